@@ -1,20 +1,25 @@
 package io.fastqueue.benchmark;
 
+import java.util.List;
 import org.openjdk.jmh.annotations.Param;
 
-/**
- * Latency and consumer CPU when elements arrive on a timetable. An element carries the time at which it was due, not the
- * time at which it was pushed, so a stall counts against every element that it delays. The producer spins between
- * arrivals, since a sleep is too coarse.
- */
+/** The wait, and the CPU on each side, when elements arrive on a {@link Timetable}. */
 public class ArrivalBenchmark extends TrafficBenchmark {
 
     private static final int IDLE_MILLIS = 20;
 
-    @Param("CQUEUE")
-    public Contender contender;
+    /**
+     * The rates through which a sweep's warm-up cycles. The fast ones give the JIT enough calls, and the slow ones make
+     * every contender park and wake.
+     */
+    private static final List<Integer> WARM_UP_RATES = List.of(1_000_000, 100_000, 20_000, 200_000, 1000);
 
-    /** Elements per second; with 0 the consumers only wait. */
+    private static final int WARM_UP_SLICE_MILLIS = 50;
+
+    @Param("CQUEUE")
+    public Route contender;
+
+    /** Elements per second, unless a sweep sets them; with 0 the consumers only wait. */
     @Param("10000")
     public int perSecond;
 
@@ -22,45 +27,47 @@ public class ArrivalBenchmark extends TrafficBenchmark {
     @Param("1")
     public int burst;
 
+    /** Whether the producer sleeps between pushes, and does not spin. */
+    @Param("false")
+    public boolean sleeping;
+
+    private Timetable timetable;
+
     @Override
     Channel open(Tallies tallies) {
         if (producers != 1) {
             throw new IllegalArgumentException("One producer keeps the timetable, but there are " + producers);
         }
-        Port port = contender.port(capacity);
-        Channel.Side producer = perSecond == 0
-                ? tally -> Thread.sleep(IDLE_MILLIS)
-                : new Timetable(port, burst, 1_000_000_000L * burst / perSecond);
-        return new Channel(producer, tally -> {
-            Message message = port.take();
-            latencies.recordValue(System.nanoTime() - message.number);
-            tally.consume(message);
-        });
+        return contender.open(load(), this::producer, new WaitTimer(tallies, latencies));
     }
 
-    /** Pushes one burst a call, when it is due. It never skips one to catch up. */
-    static final class Timetable implements Channel.Side {
-        private final Port port;
-        private final int burst;
-        private final long intervalNanos;
-        private long due;
-
-        Timetable(Port port, int burst, long intervalNanos) {
-            this.port = port;
-            this.burst = burst;
-            this.intervalNanos = intervalNanos;
+    private Channel.Side producer(Port port) {
+        if (perSecond == 0) {
+            return tally -> Thread.sleep(IDLE_MILLIS);
         }
+        timetable = new Timetable(port, perSecond, burst, sleeping);
+        return timetable;
+    }
 
-        @Override
-        @SuppressWarnings("ThreadPriorityCheck")
-        public void run(Tally tally) throws InterruptedException {
-            due = tally.produced() == 0 ? System.nanoTime() : due + intervalNanos;
-            while (System.nanoTime() - due < 0) {
-                Thread.yield(); // a consumer that wakes on this core would otherwise wait out our time slice
-            }
-            for (int i = 0; i < burst; i++) {
-                port.put(tally.produce(due));
-            }
+    @Override
+    void warmUp(long millis) throws InterruptedException {
+        if (steps.equals(Step.NONE)) {
+            super.warmUp(millis);
+            return;
         }
+        for (int slice = 0; slice < millis / WARM_UP_SLICE_MILLIS; slice++) {
+            pace(WARM_UP_RATES.get(slice % WARM_UP_RATES.size()));
+            Thread.sleep(WARM_UP_SLICE_MILLIS);
+        }
+    }
+
+    @Override
+    void pace(int rate) {
+        timetable.setRate(rate);
+    }
+
+    @Override
+    long pushNanos() {
+        return timetable == null ? 0 : timetable.pushNanos();
     }
 }

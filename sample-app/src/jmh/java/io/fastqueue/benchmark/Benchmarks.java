@@ -19,7 +19,7 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
 /**
- * Runs the rows and prints the report. Each round of a row gives every contender one fresh JVM, so that a slow spell of
+ * Runs the rows and prints the report. Each round of a {@link Sweep} gives every contender one fresh JVM, so that a slow spell of
  * the machine falls on all of them and not on every fork of one.
  */
 @Command(
@@ -28,8 +28,9 @@ import picocli.CommandLine.Spec;
         sortOptions = false)
 public final class Benchmarks implements Callable<Integer> {
 
-    static final List<Row> ROWS =
-            Stream.concat(TargetRows.all().stream(), MatrixRows.all().stream()).toList();
+    static final List<Row> ROWS = Stream.of(TargetRows.all(), BusyRows.all(), CpuRows.all(), MatrixRows.all())
+            .flatMap(List::stream)
+            .toList();
 
     /** How long the rows of the targets, and those of the matrix, are measured. */
     @SuppressWarnings("ImmutableEnumChecker") // Timing is a record of ints.
@@ -54,7 +55,8 @@ public final class Benchmarks implements Callable<Integer> {
 
     @Option(
             names = "--profile",
-            description = "full (the default), or quick: one JVM each, and only the targets unless rows are chosen.")
+            description = "full (the default), or quick: one JVM each, and only targets 1 to " + Target.LAST_QUICK
+                    + " unless rows are chosen.")
     Profile profile = Profile.FULL;
 
     @Option(names = "--part", description = "Only the rows of the targets, or of the matrix.")
@@ -127,14 +129,21 @@ public final class Benchmarks implements Callable<Integer> {
         }
         Results results = new Results();
         long start = System.nanoTime();
-        for (Row row : chosen) {
-            if (row.onNewJdk && forker.newJdk == null) {
-                System.err.println("Left out, for want of --jdk25: " + row);
+        for (Sweep sweep : Sweep.of(chosen)) {
+            if (sweep.first().onNewJdk && forker.newJdk == null) {
+                System.err.println("Left out, for want of --jdk25: " + sweep.first());
                 continue;
             }
-            results.replace(row, measure(row, start));
-            if (record) {
-                docs.record(row, results.of(row));
+            List<Fork> forks = measure(sweep, start);
+            for (Row row : sweep.rows()) {
+                results.replace(
+                        row,
+                        forks.stream()
+                                .filter(fork -> fork.row().equals(row.name))
+                                .toList());
+                if (record) {
+                    docs.record(row, results.of(row));
+                }
             }
         }
         Report report = new Report(chosen, results);
@@ -144,25 +153,28 @@ public final class Benchmarks implements Callable<Integer> {
         }
     }
 
-    private List<Fork> measure(Row row, long start) throws RunnerException {
-        Timing timing = timing(row);
+    private List<Fork> measure(Sweep sweep, long start) throws RunnerException {
+        int lastRound = timing(sweep.first()).rounds();
         List<Fork> forks = new ArrayList<>();
-        for (int round = 1; round <= timing.rounds(); round++) {
-            for (Enum<?> contender : contenders(row)) {
-                Fork fork = forker.run(row, contender, timing);
-                forks.add(fork);
-                System.err.printf(
-                        "%6.1f s  %-26s %d/%d  %-40s %s%n",
-                        (System.nanoTime() - start) / 1e9, row, round, timing.rounds(), contender, fork.figures());
+        for (int round = 1; round <= lastRound; round++) {
+            for (Enum<?> contender : contenders(sweep.first())) {
+                for (Fork fork : forker.run(sweep, contender, this::timing)) {
+                    forks.add(fork);
+                    System.err.printf(
+                            "%6.1f s  %-26s %d/%d  %-40s %s%n",
+                            (System.nanoTime() - start) / 1e9, fork.row(), round, lastRound, contender, fork.figures());
+                }
             }
         }
         return forks;
     }
 
-    private List<Row> select() {
-        Part only = part == null && rows == null && profile == Profile.QUICK ? Part.TARGETS : part;
+    /** Returns the rows that the options choose. */
+    List<Row> select() {
+        boolean onlyQuick = profile == Profile.QUICK && part == null && rows == null;
         List<Row> chosen = ROWS.stream()
-                .filter(row -> only == null || row.isTarget() == (only == Part.TARGETS))
+                .filter(row -> !onlyQuick || row.isQuick())
+                .filter(row -> part == null || row.isTarget() == (part == Part.TARGETS))
                 .filter(row -> matches(rows, row) && !contenders(row).isEmpty())
                 .toList();
         require(!chosen.isEmpty(), "No row and contender match. The rows are " + ROWS);
@@ -188,10 +200,11 @@ public final class Benchmarks implements Callable<Integer> {
         return pattern == null || pattern.matcher(named.toString()).find();
     }
 
-    private Timing timing(Row row) {
+    Timing timing(Row row) {
         Timing usual = (row.isTarget() ? profile.targets : profile.matrix).fittedTo(row.need);
+        int usualRounds = profile == Profile.FULL ? requireNonNullElse(row.fullRounds, usual.rounds()) : usual.rounds();
         return new Timing(
-                requireNonNullElse(rounds, usual.rounds()),
+                requireNonNullElse(rounds, usualRounds),
                 requireNonNullElse(warmupMillis, usual.warmupMillis()),
                 requireNonNullElse(measureMillis, usual.measureMillis()));
     }

@@ -78,17 +78,18 @@ final class Charts {
         save(chart, bars, waits, file, 460);
     }
 
-    /** Draws the ratio to the best peer of each demand in the matrix, or of each in the targets. */
+    /** Draws the ratio to the best peer of each demand in the matrix, or of each target's worst row in a family. */
     void ratios(boolean matrix, Path file) throws IOException {
-        List<Verdict> shown = verdicts.stream()
-                .filter(verdict -> verdict.inMatrix() == matrix && verdict.best() != null)
-                .filter(verdict -> Double.isFinite(Math.log(verdict.ratio())))
-                .sorted(Comparator.comparingDouble(
-                        verdict -> matrix ? verdict.ratio() : verdict.target().number()))
-                .toList();
+        List<Verdict> shown = (matrix ? verdicts : Verdict.worstOfEachFamily(verdicts))
+                .stream()
+                        .filter(verdict -> verdict.inMatrix() == matrix && verdict.best() != null)
+                        .filter(verdict -> Double.isFinite(Math.log(verdict.ratio())))
+                        .sorted(Comparator.comparingDouble(verdict ->
+                                matrix ? verdict.ratio() : verdict.target().number()))
+                        .toList();
         DefaultCategoryDataset ratios = new DefaultCategoryDataset();
         shown.forEach(verdict -> ratios.addValue(verdict.ratio(), "ratio", label(verdict)));
-        String title = (matrix ? "The matrix" : "The targets") + ": blue is met, orange is not";
+        String title = (matrix ? "The matrix" : "The targets, each by its worst row") + ": blue is met, orange is not";
         JFreeChart chart =
                 ChartFactory.createBarChart(title, null, null, ratios, PlotOrientation.HORIZONTAL, false, false, false);
         LogAxis axis = new LogAxis("times better than the best peer");
@@ -97,7 +98,7 @@ final class Charts {
         axis.setNumberFormatOverride(new DecimalFormat("0.###×"));
         axis.setRange(
                 shown.stream().mapToDouble(Verdict::ratio).reduce(1, Math::min) / 1.6,
-                shown.stream().mapToDouble(Verdict::ratio).reduce(1, Math::max) * 1.8);
+                shown.stream().mapToDouble(Verdict::ratio).reduce(1, Math::max) * 3);
         CategoryPlot plot = chart.getCategoryPlot();
         plot.setRangeAxis(axis);
         plot.addRangeMarker(new ValueMarker(1, Color.BLACK, new BasicStroke(1)));
@@ -114,9 +115,8 @@ final class Charts {
     private static String label(Verdict verdict) {
         Target target = verdict.target();
         String number = verdict.inMatrix() ? "" : target.number() + ". ";
-        String figure =
-                target.metric() == Metric.SPEED ? "" : " " + target.metric().key();
-        return number + verdict.row().name + figure + ": " + target.ours() + " / " + target.group();
+        String figure = target.metric().isCost() ? " " + target.metric().key() : "";
+        return number + verdict.row().name + figure + ": " + target.subject() + " / " + target.group();
     }
 
     private void save(JFreeChart chart, BarRenderer bars, List<Verdict> shown, Path file, int height)

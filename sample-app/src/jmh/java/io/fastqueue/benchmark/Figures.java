@@ -9,7 +9,10 @@ import org.openjdk.jmh.annotations.State;
 @AuxCounters(AuxCounters.Type.EVENTS)
 public class Figures {
     public double speed;
+    public double trips;
+    public double requests;
     public double cpu;
+    public double pushing;
     public double allocated;
     public double gc;
     public double p50;

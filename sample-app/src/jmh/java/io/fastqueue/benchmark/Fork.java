@@ -3,7 +3,7 @@ package io.fastqueue.benchmark;
 import java.util.Map;
 
 /**
- * What one JVM measured.
+ * What one JVM measured for one row.
  *
  * @param row the row's name
  * @param contender the name of the contender's constant

@@ -2,11 +2,14 @@ package io.fastqueue.benchmark;
 
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.apache.commons.math3.util.Precision;
+import org.openjdk.jmh.results.IterationResult;
 import org.openjdk.jmh.results.RunResult;
 import org.openjdk.jmh.runner.Runner;
 import org.openjdk.jmh.runner.RunnerException;
@@ -17,7 +20,7 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 import oshi.SystemInfo;
 import picocli.CommandLine.Option;
 
-/** Runs one contender of one row in a fresh JVM, through JMH. */
+/** Runs one contender of one sweep in a fresh JVM, through JMH. */
 final class Forker {
 
     private static final List<String> JVM_ARGS = List.of(
@@ -60,7 +63,33 @@ final class Forker {
         return !overrides.isEmpty() || !extraJvmArgs.isEmpty() || !profilers.isEmpty();
     }
 
-    Fork run(Row row, Enum<?> contender, Timing timing) throws RunnerException {
+    /** Returns what the JVM measured for each of the sweep's rows, in their order. */
+    List<Fork> run(Sweep sweep, Enum<?> contender, Function<Row, Timing> timings) throws RunnerException {
+        Timing timing = timings.apply(sweep.first());
+        ChainedOptionsBuilder options = options(sweep.first(), contender, timing)
+                .measurementIterations(sweep.rows().size());
+        List<Step> steps = sweep.steps(timings);
+        if (!steps.isEmpty()) {
+            options.param("steps", Step.format(steps));
+        }
+        RunResult run = new Runner(options.build()).runSingle();
+        String conditions = machine + ", JDK " + run.getParams().getJdkVersion();
+        Iterator<IterationResult> iterations =
+                run.getAggregatedResult().getIterationResults().iterator();
+        List<Fork> forks = new ArrayList<>();
+        for (Row row : sweep.rows()) {
+            forks.add(new Fork(
+                    row.name,
+                    contender.name(),
+                    figures(row, iterations.next()),
+                    timing.warmupMillis(),
+                    timings.apply(row).measureMillis(),
+                    conditions));
+        }
+        return forks;
+    }
+
+    private ChainedOptionsBuilder options(Row row, Enum<?> contender, Timing timing) {
         List<String> jvmArgs = new ArrayList<>(JVM_ARGS);
         jvmArgs.addAll(extraJvmArgs);
         ChainedOptionsBuilder options = new OptionsBuilder()
@@ -70,7 +99,6 @@ final class Forker {
                 .jvmArgs(jvmArgs.toArray(String[]::new))
                 .warmupIterations(0) // TrafficBenchmark spends the warm-up time itself.
                 .warmupTime(TimeValue.milliseconds(timing.warmupMillis()))
-                .measurementIterations(1)
                 .measurementTime(TimeValue.milliseconds(timing.measureMillis()))
                 .shouldFailOnError(true)
                 .verbosity(verbose || !profilers.isEmpty() ? VerboseMode.NORMAL : VerboseMode.SILENT);
@@ -82,14 +110,15 @@ final class Forker {
         parameters.putAll(overrides);
         parameters.forEach((name, value) -> options.param(name, value.toString()));
         profilers.forEach(options::addProfiler);
+        return options;
+    }
 
-        RunResult run = new Runner(options.build()).runSingle();
+    private static Map<String, Double> figures(Row row, IterationResult iteration) {
         Map<String, Double> figures = new LinkedHashMap<>();
         for (Metric metric : row.metrics) {
-            double score = run.getSecondaryResults().get(metric.key()).getScore();
+            double score = iteration.getSecondaryResults().get(metric.key()).getScore();
             figures.put(metric.key(), Precision.round(score, 4));
         }
-        String conditions = machine + ", JDK " + run.getParams().getJdkVersion();
-        return new Fork(row.name, contender.name(), figures, timing.warmupMillis(), timing.measureMillis(), conditions);
+        return figures;
     }
 }

@@ -1,6 +1,5 @@
 package io.fastqueue.benchmark;
 
-import static io.fastqueue.benchmark.Contender.ARRAY_BLOCKING;
 import static io.fastqueue.benchmark.Contender.CQUEUE;
 import static io.fastqueue.benchmark.Contender.CQUEUE_BEAN;
 import static io.fastqueue.benchmark.Contender.CQUEUE_CONTEXT;
@@ -20,7 +19,10 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** The wider matrix. Each row changes one thing from a row of the targets, and runs only the peers that matter there. */
+/**
+ * The wider matrix. Each row changes one thing from a row of the targets, and runs only the peers that matter there.
+ * Some of these rows also carry targets 18 and 19.
+ */
 final class MatrixRows {
 
     private static final Shape FOUR_TO_ONE = new Shape(4, 1);
@@ -47,6 +49,10 @@ final class MatrixRows {
         return shape.row(prefix).showing(STDQUEUE);
     }
 
+    private static Row withStdQueueTarget(Shape shape, String prefix) {
+        return shape.row(prefix).beats(18, STDQUEUE, 2, "JDK", JDK);
+    }
+
     private static Stream<Row> shapes() {
         Stream<Row> transfers = Stream.of(
                         new Shape(2, 1),
@@ -58,7 +64,7 @@ final class MatrixRows {
                         new Shape(2, 4),
                         new Shape(4, 8),
                         new Shape(8, 16))
-                .map(shape -> both(shape, "shape"));
+                .map(shape -> withStdQueueTarget(shape, "shape"));
         Stream<Row> pushPops = Stream.of(2, 16)
                 .map(threads -> pushPop("pushpop-" + threads, Metric.SPEED)
                         .with("producers", threads)
@@ -84,9 +90,9 @@ final class MatrixRows {
                 both(FOUR_TO_FOUR, "load-40ns").with("workNanos", 40),
                 both(FOUR_TO_FOUR, "load-1us").with("workNanos", 1000),
                 both(ONE_TO_ONE, "load-1kb").with("payloadBytes", 1024),
-                both(ONE_TO_ONE, "capacity-8192").with("capacity", IQueue.MIN_CAPACITY),
-                both(FOUR_TO_FOUR, "capacity-8192").with("capacity", IQueue.MIN_CAPACITY),
-                both(FOUR_TO_FOUR, "capacity-1m").with("capacity", DEEP),
+                withStdQueueTarget(ONE_TO_ONE, "capacity-8192").with("capacity", IQueue.MIN_CAPACITY),
+                withStdQueueTarget(FOUR_TO_FOUR, "capacity-8192").with("capacity", IQueue.MIN_CAPACITY),
+                withStdQueueTarget(FOUR_TO_FOUR, "capacity-1m").with("capacity", DEEP),
                 pushPop("backlog-1m", Metric.SPEED, Metric.GC)
                         .with("capacity", DEEP)
                         .with("backlog", 1_000_000)
@@ -110,22 +116,17 @@ final class MatrixRows {
         return FOUR_TO_ONE.row("overflow-" + name).with("calls", calls).with("capacity", IQueue.MIN_CAPACITY);
     }
 
-    private static Stream<Row> latencies() {
-        return Stream.of(
-                arrivals("latency-100k", 100_000),
-                arrivals("latency-1m", 1_000_000),
-                arrivals("latency-bursts", 100_000).with("burst", 1000));
-    }
-
     /**
-     * Returns a row in which pacing must not cost a worse p99 than {@code ArrayBlockingQueue}'s. At these rates the JIT
-     * takes seconds to see enough calls, and until it is done its threads hold a core for milliseconds at a time.
+     * Pacing must not cost a worse p99 than {@code ArrayBlockingQueue}'s. At this rate the JIT takes seconds to see
+     * enough calls, and until it is done its threads hold a core for milliseconds at a time.
      */
-    static Row arrivals(String name, int perSecond) {
-        return new Row(name, ArrivalBenchmark.class, Metric.CPU, Metric.P50, Metric.P99, Metric.P999)
-                .with("perSecond", perSecond)
+    private static Stream<Row> latencies() {
+        return Stream.of(new Row(
+                        "latency-bursts", ArrivalBenchmark.class, Metric.CPU, Metric.P50, Metric.P99, Metric.P999)
+                .with("perSecond", 100_000)
+                .with("burst", 1000)
                 .atLeast(7000, 2000)
-                .demands(new Target(MATRIX, Metric.P99, CQUEUE, 1, "JDK", List.of(ARRAY_BLOCKING)));
+                .demands(new Target(MATRIX, Metric.P99, Route.CQUEUE, 1, "JDK", List.of(Route.ARRAY_BLOCKING))));
     }
 
     private static Stream<Row> rates() {
@@ -164,7 +165,7 @@ final class MatrixRows {
                         Dispatcher.CONTEXT_LISTENER)
                 .forEach(ours ->
                         row.beats(MATRIX, ours, 1, "Spring", List.of(Dispatcher.ASYNC, Dispatcher.INTEGRATION)));
-        return Stream.of(row);
+        return Stream.of(row.beats(19, Dispatcher.CONTEXT_LISTENER, 3, "Integration", List.of(Dispatcher.INTEGRATION)));
     }
 
     private static Stream<Row> pipelines() {

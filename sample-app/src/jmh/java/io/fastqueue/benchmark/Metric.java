@@ -5,7 +5,10 @@ import java.util.Locale;
 /** The fields of {@link Figures}, with their units. */
 enum Metric {
     SPEED("million/s"),
+    TRIPS("round trips/s"),
+    REQUESTS("requests/s"),
     CPU("consumer CPU, % of a core"),
+    PUSHING("producer in push, % of a core"),
     ALLOCATED("B allocated per element"),
     GC("GC ms per million elements"),
     P50("p50, µs"),
@@ -27,8 +30,13 @@ enum Metric {
         return name().toLowerCase(Locale.ROOT);
     }
 
-    /** Returns how many times better {@code ours} is than {@code theirs}. Everything but speed is a cost. */
+    /** Returns whether less is better. */
+    boolean isCost() {
+        return this != SPEED && this != TRIPS && this != REQUESTS;
+    }
+
+    /** Returns how many times better {@code ours} is than {@code theirs}. */
     double advantage(double ours, double theirs) {
-        return this == SPEED ? ours / theirs : theirs / ours;
+        return isCost() ? theirs / ours : ours / theirs;
     }
 }

@@ -35,7 +35,11 @@ public class PipelineBenchmark extends TrafficBenchmark {
             throw new IllegalArgumentException("The pipelines take one producer, but there are " + producers);
         }
         Stages stages = new Stages(
-                Work.tokens(workNanos), Work.tokens(workNanos + middleNanos), blockNanos, workers, tallies.add());
+                Work.tokens(workNanos),
+                Work.tokens(workNanos + middleNanos),
+                blockNanos,
+                workers,
+                tallies.add()::consume);
         // The stages' threads count when the producer decides whether to spin.
         return contender.open(stages, new Load(1, workers + 2, capacity, 1, Calls.WAIT));
     }

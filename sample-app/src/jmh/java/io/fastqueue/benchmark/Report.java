@@ -32,7 +32,7 @@ final class Report {
         this.results = results;
     }
 
-    /** Returns a line for each demand of the eleven targets. One with peers missing is not yet met. */
+    /** Returns a line for each demand of the numbered targets. One with peers missing is not yet met. */
     String targets() {
         return table(
                 prepend("Target", VERDICT_TITLES),
@@ -60,10 +60,10 @@ final class Report {
         Target target = verdict.target();
         Metric metric = target.metric();
         Enum<?> best = verdict.best();
-        List<String> cells = new ArrayList<>(
-                List.of(row.name, metric.unit, target.ours().toString(), summary(row, target.ours(), metric)));
+        List<String> cells =
+                new ArrayList<>(List.of(row.name, metric.unit, target.subject(), summary(row, target.ours(), metric)));
         if (best == null) {
-            cells.addAll(List.of("", "", "", (metric == Metric.SPEED ? "≥ " : "≤ ") + figure(target.level())));
+            cells.addAll(List.of("", "", "", (metric.isCost() ? "≤ " : "≥ ") + figure(target.level())));
         } else {
             cells.addAll(List.of(
                     best.toString(),

@@ -94,6 +94,11 @@ final class Results {
         return of(row, contender, metric).getN() > 0;
     }
 
+    double worst(Row row, Enum<?> contender, Metric metric) {
+        DescriptiveStatistics forks = of(row, contender, metric);
+        return metric.isCost() ? forks.getMax() : forks.getMin();
+    }
+
     double median(Row row, Enum<?> contender, Metric metric) {
         return of(row, contender, metric).getPercentile(50);
     }

@@ -21,4 +21,9 @@ public class RoundTripBenchmark extends TrafficBenchmark {
                 },
                 tally -> back.put(there.take()));
     }
+
+    @Override
+    void derive(Figures figures) {
+        figures.trips = 1e6 * figures.speed;
+    }
 }

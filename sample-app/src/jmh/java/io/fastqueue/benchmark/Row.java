@@ -8,6 +8,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.openjdk.jmh.annotations.Param;
 
 /** One comparison: a benchmark with fixed parameters, run for each of its contenders. */
@@ -25,6 +26,14 @@ final class Row {
     final Set<Enum<?>> contenders = new LinkedHashSet<>();
     Timing need = new Timing(Integer.MAX_VALUE, 0, 0);
     boolean onNewJdk;
+
+    /** What sets the row apart from the others of its {@link Sweep}, or null if it shares no JVM. */
+    @Nullable
+    Setting setting;
+
+    /** The JVMs per contender in the full profile, or null for the usual number. */
+    @Nullable
+    Integer fullRounds;
 
     /** Targets are on the first of the metrics unless they name another. */
     Row(String name, Class<?> benchmark, Metric... metrics) {
@@ -73,26 +82,53 @@ final class Row {
         return this;
     }
 
+    Row inRounds(int rounds) {
+        fullRounds = rounds;
+        return this;
+    }
+
+    /** Makes the row a step of a {@link Sweep}. */
+    Row sweptAt(Setting setting) {
+        this.setting = setting;
+        return this;
+    }
+
     Row onNewJdk() {
         onNewJdk = true;
         return this;
     }
 
-    /** Returns whether the row belongs to one of the eleven targets. */
+    /** Returns whether the row belongs to one of the numbered targets. */
     boolean isTarget() {
         return targets.stream().anyMatch(target -> target.number() != Target.MATRIX);
+    }
+
+    /** Returns whether the quick profile runs the row. */
+    boolean isQuick() {
+        return targets.stream()
+                .anyMatch(target -> target.number() != Target.MATRIX && target.number() <= Target.LAST_QUICK);
+    }
+
+    /** Returns a rate as the names of rows have it: 100, 10k or 3m. */
+    static String abbreviated(int perSecond) {
+        if (perSecond % 1_000_000 == 0) {
+            return perSecond / 1_000_000 + "m";
+        }
+        return perSecond % 1000 == 0 ? perSecond / 1000 + "k" : String.valueOf(perSecond);
     }
 
     String family() {
         return name.split("-", 2)[0];
     }
 
-    /** Returns the parameters that the benchmark takes. */
+    /** Returns the parameters that the benchmark takes, less those that the runner sets. */
     List<String> parameterNames() {
+        Set<String> reserved =
+                setting == null ? Set.of("contender", "steps") : Set.of("contender", "steps", "perSecond");
         return Arrays.stream(benchmark.getFields())
                 .filter(field -> field.isAnnotationPresent(Param.class))
                 .map(Field::getName)
-                .filter(parameter -> !parameter.equals("contender"))
+                .filter(parameter -> !reserved.contains(parameter))
                 .toList();
     }
 

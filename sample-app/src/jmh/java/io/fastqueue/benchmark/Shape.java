@@ -23,10 +23,14 @@ record Shape(int producers, int consumers) {
 
     static final List<Contender> JDK = List.of(ARRAY_BLOCKING, LINKED_BLOCKING);
 
-    /** Returns a transfer with no demands yet. The more threads there are, the less of the processor the JIT gets. */
+    /** Returns a transfer with no demands yet. */
     Row bare(String prefix, Metric... metrics) {
-        return new Row(prefix + "-" + producers + "to" + consumers, TransferBenchmark.class, metrics)
-                .with("producers", producers)
+        return applyTo(new Row(prefix + "-" + this, TransferBenchmark.class, metrics));
+    }
+
+    /** Gives a row these threads. The more there are, the less of the processor the JIT gets. */
+    Row applyTo(Row row) {
+        return row.with("producers", producers)
                 .with("consumers", consumers)
                 .atLeast(producers + consumers > 4 ? 1100 : 0, 0);
     }
@@ -48,5 +52,10 @@ record Shape(int producers, int consumers) {
         return Stream.of(supported(SPSC, MPSC, SPMC), supported(AGRONA_SPSC, AGRONA_MPSC, AGRONA_MPMC))
                 .flatMap(family -> family.stream().limit(1))
                 .toList();
+    }
+
+    @Override
+    public String toString() {
+        return producers + "to" + consumers;
     }
 }

@@ -25,7 +25,7 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 
-/** The rows of the eleven targets. */
+/** The rows of targets 1 to 11, and of 17. */
 final class TargetRows {
 
     private static final List<Shape> SHAPES = List.of(ONE_TO_ONE, EIGHT_TO_ONE, ONE_TO_EIGHT, FOUR_TO_FOUR);
@@ -41,7 +41,7 @@ final class TargetRows {
         SHAPES.forEach(shape -> rows.add(waiting(shape)));
         SHAPES.forEach(shape -> rows.add(trying(shape)));
         SHAPES.forEach(shape -> rows.add(batches(shape)));
-        rows.addAll(List.of(roundTrip(), trickle(), idle(), limiter(1, 1.2), limiter(4, 2)));
+        rows.addAll(List.of(roundTrip(), idle(), limiter(1, 1.2), limiter(4, 2)));
         for (Shape shape : List.of(ONE_TO_ONE, FOUR_TO_FOUR)) {
             rows.addAll(List.of(limitedBatches(shape), limitedCalls(shape)));
         }
@@ -50,7 +50,8 @@ final class TargetRows {
                 pipeline(),
                 allocation(),
                 retained("131072", 131_072).showing(ARRAY_BLOCKING, LINKED_BLOCKING),
-                retained("max", IQueue.MAX_CAPACITY)));
+                retained("max", IQueue.MAX_CAPACITY),
+                steady()));
         return rows;
     }
 
@@ -64,6 +65,15 @@ final class TargetRows {
                 .beats(3, STDQUEUE, 2, "JDK", JDK)
                 .beats(1, CQUEUE, 2, "parking", parking(shape))
                 .beats(1, CQUEUE, 2, "spinning", List.of(MPMC));
+    }
+
+    /** The peers are the two parking queues that are fastest in {@code wait-1to1}. */
+    private static Row steady() {
+        List<Contender> peers = List.of(MPSC_BLOCKING, LMAX_LITE_BLOCKING);
+        return ONE_TO_ONE
+                .bare("steady", Metric.SPEED)
+                .demands(new Target(17, Metric.SPEED, CQUEUE, 1.5, "parking", peers, /* bySlowest= */ true))
+                .inRounds(10);
     }
 
     private static Row trying(Shape shape) {
@@ -85,17 +95,10 @@ final class TargetRows {
                 .beats(5, CQUEUE, 5, "JDK", List.of(ARRAY_BLOCKING));
     }
 
-    /** The JIT takes longest at this rate, and a short measurement has so few elements that one stall sets its p99. */
-    private static Row trickle() {
-        return MatrixRows.arrivals("cpu-10k", 10_000)
-                .beats(6, CQUEUE, 1 / 1.25, "JDK", List.of(ARRAY_BLOCKING))
-                .atLeast(12_000, 4000);
-    }
-
     private static Row idle() {
         return new Row("cpu-idle", ArrivalBenchmark.class, Metric.CPU)
                 .with("perSecond", 0)
-                .reaches(6, CQUEUE, Metric.CPU, NIL)
+                .reaches(6, Route.CQUEUE, Metric.CPU, NIL)
                 .atLeast(0, 1000);
     }
 
@@ -108,7 +111,7 @@ final class TargetRows {
 
     private static Row limitedBatches(Shape shape) {
         Row row = shape.bare("limits-batch", Metric.SPEED).with("batch", 100);
-        LIMITED.forEach(ours -> row.beats(8, ours, 0.6, "unlimited", List.of(CQUEUE)));
+        LIMITED.forEach(ours -> row.beats(8, ours, ours == CQUEUE_RATE ? 0.6 : 0.7, "unlimited", List.of(CQUEUE)));
         return row.beats(Target.MATRIX, CQUEUE_LIMITS, 1, "JDK", JDK);
     }
 

@@ -1,12 +1,16 @@
 package io.fastqueue.benchmark;
 
 import com.sun.management.ThreadMXBean;
+import java.io.IOException;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.HdrHistogram.Histogram;
 import org.HdrHistogram.Recorder;
@@ -24,10 +28,15 @@ import org.openjdk.jmh.infra.BenchmarkParams;
  * Measures a channel by the wall clock. The traffic has threads of its own and JMH's thread only watches it: JMH would
  * add up rates that each thread took over its own interval, and cannot end an iteration while a thread is parked in a
  * queue.
+ *
+ * <p>In a {@link Sweep} the traffic runs on through all iterations, and each of them measures one step.
  */
 @State(Scope.Benchmark)
 @BenchmarkMode(Mode.SingleShotTime)
 public abstract class TrafficBenchmark {
+
+    /** How long a step runs before it is measured: many time slices, and enough to drain a full queue. */
+    private static final int SETTLING_MILLIS = 50;
 
     @Param("1")
     public int producers = 1;
@@ -38,10 +47,21 @@ public abstract class TrafficBenchmark {
     @Param("131072")
     public int capacity = 131_072;
 
+    /** The steps of a sweep, which the runner sets. */
+    @Param(Step.NONE)
+    public String steps = Step.NONE;
+
     /** Nanoseconds, from the benchmarks that time single elements. */
     final Recorder latencies = new Recorder(TimeUnit.MINUTES.toNanos(1), 3);
 
     Traffic traffic;
+
+    private List<Step> sweep;
+    private int nextStep;
+    private BusyLoad busy;
+
+    /** The threads that were there before the contender. All later ones but the producers count as its consumers. */
+    private Set<Long> harnessThreads;
 
     /** Returns the contender, ready for traffic. */
     abstract Channel open(Tallies tallies) throws Exception;
@@ -54,6 +74,19 @@ public abstract class TrafficBenchmark {
         return Traffic.DAEMONS;
     }
 
+    /** Lets the traffic run on an idle machine until the JIT has compiled it. */
+    void warmUp(long millis) throws InterruptedException {
+        Thread.sleep(millis);
+    }
+
+    /** Changes the rate of arrivals, in a benchmark that has one. */
+    void pace(int perSecond) {}
+
+    /** Returns the time that the producer has spent in its push calls, in a benchmark that times them. */
+    long pushNanos() {
+        return 0;
+    }
+
     /** Adds what follows from the common figures. */
     void derive(Figures figures) {}
 
@@ -64,6 +97,11 @@ public abstract class TrafficBenchmark {
 
     @Setup
     public void start() throws Exception {
+        sweep = Step.parse(steps);
+        busy = new BusyLoad(sweep.stream().map(Step::setting).toList());
+        harnessThreads = LongStream.of(ManagementFactory.getThreadMXBean().getAllThreadIds())
+                .boxed()
+                .collect(Collectors.toSet());
         Tallies tallies = tallies();
         Channel channel = open(tallies);
         // A queue in service is in the old generation, where G1 makes each store of a reference dearer. Without this,
@@ -74,12 +112,30 @@ public abstract class TrafficBenchmark {
 
     /** Warms up and measures in one iteration, since JMH's reporting between two would take a core from the traffic. */
     @Benchmark
-    public void watch(BenchmarkParams timing, Figures figures) throws InterruptedException {
-        read(); // Loads the classes that a reading needs.
-        timing.getWarmup().getTime().sleep();
+    public void watch(BenchmarkParams timing, Figures figures) throws InterruptedException, IOException {
+        if (nextStep == 0) {
+            read(); // Loads the classes that a reading needs.
+            warmUp(timing.getWarmup().getTime().convertTo(TimeUnit.MILLISECONDS));
+        }
+        if (sweep.isEmpty()) {
+            measure(timing.getMeasurement().getTime().convertTo(TimeUnit.MILLISECONDS), figures);
+        } else {
+            measure(sweep.get(nextStep++), figures);
+        }
+    }
+
+    private void measure(Step step, Figures figures) throws InterruptedException, IOException {
+        pace(step.setting().perSecond());
+        busy.apply(step.setting());
+        Thread.sleep(SETTLING_MILLIS);
+        measure(step.measureMillis(), figures);
+        busy.apply(Setting.IDLE); // so that JMH's reporting is soon over
+    }
+
+    private void measure(long millis, Figures figures) throws InterruptedException {
         latencies.reset();
         Reading before = read();
-        timing.getMeasurement().getTime().sleep();
+        Thread.sleep(millis);
         Reading after = read();
         Histogram times = latencies.getIntervalHistogram();
 
@@ -88,6 +144,7 @@ public abstract class TrafficBenchmark {
         double produced = (double) Math.max(1, after.produced - before.produced);
         figures.speed = 1e3 * delivered / nanos;
         figures.cpu = 100.0 * (after.consumerNanos - before.consumerNanos) / nanos;
+        figures.pushing = Math.max(0, 100.0 * (after.pushNanos - before.pushNanos) / nanos);
         figures.allocated = Math.max(0, (after.allocated - before.allocated) / produced - Message.BYTES);
         figures.gc = 1e6 * (after.gcMillis - before.gcMillis) / produced;
         figures.p50 = times.getValueAtPercentile(50) / 1e3;
@@ -97,7 +154,8 @@ public abstract class TrafficBenchmark {
     }
 
     @TearDown
-    public void stop() throws InterruptedException, ExecutionException, TimeoutException {
+    public void stop() throws InterruptedException, ExecutionException, TimeoutException, IOException {
+        busy.stop();
         traffic.stop();
     }
 
@@ -106,13 +164,28 @@ public abstract class TrafficBenchmark {
         long gcMillis = ManagementFactory.getGarbageCollectorMXBeans().stream()
                 .mapToLong(GarbageCollectorMXBean::getCollectionTime)
                 .sum();
-        long consumerNanos = traffic.consumerNanos();
+        long consumerNanos = LongStream.of(threads.getAllThreadIds())
+                .filter(id -> !harnessThreads.contains(id) && !traffic.isProducer(id))
+                .map(threads::getThreadCpuTime)
+                .sum();
         long allocated = LongStream.of(threads.getThreadAllocatedBytes(threads.getAllThreadIds()))
                 .sum();
         return new Reading(
-                gcMillis, consumerNanos, allocated, traffic.produced(), traffic.delivered(), System.nanoTime());
+                gcMillis,
+                consumerNanos,
+                pushNanos(),
+                allocated,
+                traffic.produced(),
+                traffic.delivered(),
+                System.nanoTime());
     }
 
     private record Reading(
-            long gcMillis, long consumerNanos, long allocated, long produced, long delivered, long nanos) {}
+            long gcMillis,
+            long consumerNanos,
+            long pushNanos,
+            long allocated,
+            long produced,
+            long delivered,
+            long nanos) {}
 }

@@ -1,12 +1,15 @@
 package io.fastqueue.benchmark;
 
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BinaryOperator;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a target came out, by medians.
+ * How a target came out, by medians unless it asks for our slowest JVM.
  *
  * @param best the best peer, or null for a target without peers
  * @param ratio how many times better ours is than that peer, or else than the target's level
@@ -26,7 +29,9 @@ record Verdict(Row row, Target target, @Nullable Enum<?> best, double ratio, boo
         if (!results.has(row, target.ours(), metric)) {
             return Optional.empty();
         }
-        double ours = results.median(row, target.ours(), metric);
+        double ours = target.bySlowest()
+                ? results.worst(row, target.ours(), metric)
+                : results.median(row, target.ours(), metric);
         if (target.peers().isEmpty()) {
             return Optional.of(new Verdict(row, target, null, metric.advantage(ours, target.level()), true));
         }
@@ -38,8 +43,24 @@ record Verdict(Row row, Target target, @Nullable Enum<?> best, double ratio, boo
                 .min(Comparator.comparingDouble(Verdict::ratio));
     }
 
+    /** Keeps, of the verdicts on one demand in the rows of one family, the one that does worst against its goal. */
+    static List<Verdict> worstOfEachFamily(List<Verdict> verdicts) {
+        BinaryOperator<Verdict> worse = BinaryOperator.minBy(Comparator.comparingDouble(Verdict::margin));
+        return List.copyOf(verdicts.stream()
+                .collect(Collectors.toMap(Verdict::demand, verdict -> verdict, worse, LinkedHashMap::new))
+                .values());
+    }
+
+    private List<Object> demand() {
+        return List.of(row.family(), target.number(), target.metric(), target.ours(), target.group());
+    }
+
+    private double margin() {
+        return best == null ? ratio : ratio / target.level();
+    }
+
     boolean reached() {
-        return ratio >= (best == null ? 1 : target.level());
+        return margin() >= 1;
     }
 
     boolean inMatrix() {

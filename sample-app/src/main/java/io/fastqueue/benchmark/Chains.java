@@ -30,10 +30,13 @@ final class Chains {
                 .closedBy(() -> pipeline.stop(Duration.ofSeconds(10)));
     }
 
-    /** Several workers keep order by passing their futures on. */
     static Channel queues(Stages stages, Load load) {
+        return queues(stages, new ArrayBlockingQueue<>(load.capacity()));
+    }
+
+    /** Several workers keep order by passing their futures on. */
+    static Channel queues(Stages stages, BlockingQueue<Message> source) {
         ExecutorService threads = Executors.newFixedThreadPool(stages.workers() + 2, Traffic.DAEMONS);
-        BlockingQueue<Message> source = new ArrayBlockingQueue<>(load.capacity());
         if (stages.workers() == 1) {
             BlockingQueue<Message> toMiddle = new ArrayBlockingQueue<>(DEFAULT_LINK_CAPACITY);
             BlockingQueue<Message> toLast = new ArrayBlockingQueue<>(DEFAULT_LINK_CAPACITY);

@@ -23,6 +23,10 @@ record Channel(Side producer, @Nullable Side consumer, Side drain, LongSupplier 
         this(producer, null);
     }
 
+    Channel producedBy(Side side) {
+        return new Channel(side, consumer, drain, evicted, close);
+    }
+
     Channel drainedBy(Side action) {
         return new Channel(producer, consumer, action, evicted, close);
     }

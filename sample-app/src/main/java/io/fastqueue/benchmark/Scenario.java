@@ -42,7 +42,7 @@ public enum Scenario {
     Channel open(Candidate queue, Load load, Tallies tallies) {
         return switch (this) {
             case RATE_LIMITED -> queue.rateLimited(load, 100_000, 1000);
-            case PIPELINE -> queue.pipeline(load, new Stages(0, 0, 0, 1, tallies.add()));
+            case PIPELINE -> queue.pipeline(load, new Stages(0, 0, 0, 1, tallies.add()::consume));
             default -> queue.transfer(load);
         };
     }

@@ -1,6 +1,7 @@
 package io.fastqueue.benchmark;
 
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 
 /**
  * The three stages of every pipeline. The first two each change the element and the last undoes both, so the checksum
@@ -10,9 +11,9 @@ import java.util.concurrent.locks.LockSupport;
  * @param middleTokens that of the second
  * @param blockNanos how long the second also sleeps
  * @param workers the threads of the second
- * @param sink the tally of the last, which has one thread
+ * @param sink what the last, which has one thread, does with each element
  */
-record Stages(long firstTokens, long middleTokens, long blockNanos, int workers, Tally sink) {
+record Stages(long firstTokens, long middleTokens, long blockNanos, int workers, Consumer<Message> sink) {
 
     Message first(Message message) {
         Work.spend(firstTokens);
@@ -31,7 +32,7 @@ record Stages(long firstTokens, long middleTokens, long blockNanos, int workers,
 
     void last(Message message) {
         message.number -= 3;
-        sink.consume(message);
+        sink.accept(message);
     }
 
     /** A park may end early, on a permit that the contender's own signalling left. */

@@ -2,7 +2,6 @@ package io.fastqueue.benchmark;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
@@ -58,11 +57,8 @@ final class Traffic {
         return tallies.sum(Tally::delivered);
     }
 
-    /** Returns the processor time of the consumer threads, which only platform threads have. */
-    long consumerNanos() {
-        return consumers.threads.stream()
-                .mapToLong(thread -> ManagementFactory.getThreadMXBean().getThreadCpuTime(thread.getId()))
-                .sum();
+    boolean isProducer(long threadId) {
+        return producers.threads.stream().anyMatch(thread -> thread.getId() == threadId);
     }
 
     /**

@@ -66,6 +66,30 @@ class ReportTest {
         assertThat(report().matrix()).endsWith("| LinkedBlockingQueue | 24 |  |  |  | ≤ 8 | **no** |\n");
     }
 
+    @Test
+    void aTargetOnTheSlowestJvmIsMissedThoughTheMedianWouldMeetIt() {
+        row = new Row("r", TransferBenchmark.class, Metric.SPEED)
+                .demands(new Target(17, Metric.SPEED, CQUEUE, 1.5, "JDK", List.of(ARRAY_BLOCKING), true));
+        add(CQUEUE, 100, 12, 110);
+        add(ARRAY_BLOCKING, 1, 10, 11);
+
+        assertThat(report().targets())
+                .endsWith(
+                        "| CQueue, slowest JVM | 100 (12–110) | ArrayBlockingQueue | 10 (1–11) | 1.20× | 1.5× JDK | **no** |\n");
+    }
+
+    @Test
+    void theChartKeepsOnlyTheWorstRowOfEachFamily() {
+        List<Verdict> verdicts = List.of(verdict("a-1", 3), verdict("a-2", 1), verdict("a-3", 2), verdict("b-1", 4));
+
+        assertThat(Verdict.worstOfEachFamily(verdicts)).containsExactly(verdicts.get(1), verdicts.get(3));
+    }
+
+    private Verdict verdict(String name, double ratio) {
+        return new Verdict(
+                new Row(name, TransferBenchmark.class, Metric.SPEED), row.targets.get(0), ARRAY_BLOCKING, ratio, true);
+    }
+
     private static Row twiceTheJdk(Metric metric) {
         return new Row("r", TransferBenchmark.class, metric).beats(1, CQUEUE, 2, "JDK", Shape.JDK);
     }

@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.stream.Stream;
+import org.HdrHistogram.Recorder;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -50,7 +51,7 @@ class TrafficTest {
     void everyPipelinePassesAllElementsThroughAllStages(Chain chain) throws Exception {
         for (int workers : List.of(1, 2)) {
             Load load = new Load(1, workers + 2, CAPACITY, 1, Calls.WAIT);
-            flowing(chain.open(new Stages(0, 0, 0, workers, tallies.add()), load), load)
+            flowing(chain.open(new Stages(0, 0, 0, workers, tallies.add()::consume), load), load)
                     .stop();
         }
     }
@@ -60,6 +61,17 @@ class TrafficTest {
     void everyDispatcherCallsItsMethodWithAllElements(Dispatcher dispatcher) throws Exception {
         Load load = new Load(1, 2, CAPACITY, 1, Calls.WAIT);
         flowing(dispatcher.open(load, tallies), load).stop();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void everyRouteDeliversAllElementsAndTimesOnlyASample(Route route) throws Exception {
+        Recorder waits = new Recorder(3);
+        Channel channel =
+                route.open(SINGLE, port -> new Timetable(port, 1_000_000, 1, false), new WaitTimer(tallies, waits));
+        flowing(channel, SINGLE).stop();
+
+        assertThat(waits.getIntervalHistogram().getTotalCount()).isBetween(1L, tallies.sum(Tally::delivered) / 10);
     }
 
     @ParameterizedTest
@@ -87,16 +99,16 @@ class TrafficTest {
     }
 
     @Test
-    void aLateProducerStillStampsElementsWithTheTimeAtWhichTheyWereDue() throws InterruptedException {
+    void aSpinningProducerStampsElementsWithTheTimeAtWhichTheyWereDue() throws InterruptedException {
         Port port = Contender.CQUEUE.port(CAPACITY);
-        Channel.Side alwaysLate = new ArrivalBenchmark.Timetable(port, 1, 1);
+        Channel.Side timetable = new Timetable(port, 10_000, 1, false);
         Tally tally = tallies.add();
         for (int i = 0; i < 3; i++) {
-            alwaysLate.run(tally);
+            timetable.run(tally);
         }
 
         long first = port.take().number;
-        assertThat(List.of(port.take().number, port.take().number)).containsExactly(first + 1, first + 2);
+        assertThat(List.of(port.take().number, port.take().number)).containsExactly(first + 100_000, first + 200_000);
     }
 
     @Test
