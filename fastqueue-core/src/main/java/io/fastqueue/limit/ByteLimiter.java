@@ -7,11 +7,13 @@ import io.fastqueue.internal.Pauses;
 public final class ByteLimiter {
 
     /*
-     * Two running totals, each on its own cache line; their difference is right even when they wrap. Acquirers keep the
-     * last released total that they saw, and read the releasers' line only when that is not enough.
+     * Two running totals, each on its own cache line; their difference is right even when they wrap. Each side keeps
+     * the last total that it saw of the other, and reads the other's line only when that is not enough. The released
+     * total moves by CAS, and only up to a value that the acquired total has had, so it never overtakes that.
      *
-     * Memory ordering: both totals are volatile and change atomically, so a release is ordered before its caller's next
-     * volatile read on every processor. The kept total is stored with release alone, as a stale one only overstates use.
+     * Memory ordering: both totals are volatile and change atomically, so a release of one byte or more is ordered
+     * before its caller's next volatile read on every processor. The kept totals are stored with release alone, as a
+     * stale one is too low and only causes a fresh read.
      */
     private final Cursor acquired = new Cursor();
     private final Cursor released = new Cursor();
@@ -57,9 +59,28 @@ public final class ByteLimiter {
         }
     }
 
-    /** Gives back bytes that {@link #tryAcquire} granted, once. */
+    /**
+     * Gives back bytes that {@link #tryAcquire} granted. Whatever exceeds {@link #used()} is ignored, so it never adds
+     * to the budget. The limiter does not know who holds what: releasing twice frees bytes that others hold.
+     *
+     * @throws IllegalArgumentException if {@code bytes} is negative
+     */
     public void release(long bytes) {
-        released.add(requireSize("bytes", bytes));
+        if (requireSize("bytes", bytes) == 0) {
+            return; // a queue releases 0 for each element that only carries a context, and its workers would contend
+        }
+        while (true) {
+            long freed = released.position();
+            long usedAtLeast = released.limit() - freed;
+            if (usedAtLeast < bytes) {
+                long total = acquired.position();
+                released.limit(total);
+                usedAtLeast = total - freed;
+            }
+            if (released.move(freed, freed + Math.min(bytes, usedAtLeast))) {
+                return;
+            }
+        }
     }
 
     /** Returns the bytes that are held. */

@@ -4,7 +4,6 @@ import io.fastqueue.internal.Pauses;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
 
 /**
@@ -21,6 +20,7 @@ public final class RateLimiter {
      * reads the clock ahead of the state, as ARM may, the time is too early, which grants fewer tokens and never more.
      */
     private final LongSupplier clock;
+    private final Sleepers sleepers = new Sleepers();
     private volatile Bucket bucket;
 
     /** Set once untimed grants have left a request for nearly the whole burst short, since they could starve it. */
@@ -45,14 +45,15 @@ public final class RateLimiter {
 
     /**
      * Changes the limit, with arguments as for the constructor. The bucket lacks as many tokens as it did, or is empty,
-     * so a larger burst adds the difference at once. Other calls wait for the instant that the change takes. A
-     * thread that sleeps in {@link #waitAcquire} sees the change when it next wakes.
+     * so a larger burst adds the difference at once. Other calls wait for the instant that the change takes. Threads
+     * that sleep in {@link #waitAcquire} wake and go by the new limit.
      */
     public void setLimit(double perSecond, long burst) {
         int round = 0;
         while (!replace(bucket, perSecond, burst, 0, round)) {
             round++;
         }
+        sleepers.wakeAll();
     }
 
     /** Makes one attempt to put a new bucket in the place of one, which lacks {@code refund} fewer tokens. */
@@ -93,26 +94,39 @@ public final class RateLimiter {
     }
 
     /**
-     * Takes {@code n} tokens, waiting up to {@code timeout} for them. Returns false at once if they cannot be there in
-     * time. Waiting threads are not served in order.
+     * Takes {@code n} tokens, waiting up to {@code timeout} for them. The call waits even if they cannot come in time
+     * at the present limit, or are more than the burst, because {@link #setLimit} or {@link #refund} may yet bring
+     * them. To give up early, ask {@link #nanosUntil} first. Waiting threads are not served in order.
+     *
+     * @param n the number of tokens
+     * @param timeout the longest wait, by the system's clock; zero or less makes one attempt
+     * @return true if the tokens were taken, or false, with none taken, once the timeout has passed
+     * @throws IllegalArgumentException if {@code n} is negative
+     * @throws InterruptedException if the thread is interrupted while it waits, which takes no tokens
      */
     public boolean waitAcquire(long n, Duration timeout) throws InterruptedException {
-        long budget = Math.max(0, TimeUnit.NANOSECONDS.convert(timeout));
-        long start = System.nanoTime();
-        while (!tryAcquire(n)) {
-            long due = nanosUntil(n);
-            if (due >= budget - (System.nanoTime() - start)) {
-                return false;
-            }
-            LockSupport.parkNanos(this, due);
-            if (Thread.interrupted()) {
-                throw new InterruptedException();
-            }
-        }
-        return true;
+        long nanos = TimeUnit.NANOSECONDS.convert(timeout);
+        return tryAcquire(n) || (nanos > 0 && sleepUntilAcquired(n, nanos));
     }
 
-    /** Gives back tokens that were taken and not used. The bucket never holds more than the burst. */
+    private boolean sleepUntilAcquired(long n, long timeoutNanos) throws InterruptedException {
+        long start = System.nanoTime();
+        try (Sleepers.Sleeper sleeper = sleepers.register()) {
+            do {
+                long remaining = timeoutNanos - (System.nanoTime() - start);
+                if (remaining <= 0) {
+                    return false;
+                }
+                sleeper.sleep(Math.min(remaining, nanosUntil(n)));
+            } while (!tryAcquire(n));
+            return true;
+        }
+    }
+
+    /**
+     * Gives back tokens that were taken and not used, and wakes the threads that sleep in {@link #waitAcquire}. The
+     * bucket never holds more than the burst.
+     */
     public void refund(long n) {
         requireCount(n);
         for (int round = 0; ; round++) {
@@ -121,6 +135,7 @@ public final class RateLimiter {
             if (current.grantsUntimed() // which relies on a state that never falls
                     ? replace(current, current.perSecond, current.burst, n, round)
                     : isLive(state, round) && current.state.move(state, Bucket.afterRefunding(state, n))) {
+                sleepers.wakeAll();
                 return;
             }
         }

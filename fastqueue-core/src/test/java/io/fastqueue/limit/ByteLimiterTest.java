@@ -9,6 +9,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class ByteLimiterTest {
 
@@ -48,6 +50,49 @@ class ByteLimiterTest {
         assertThat(limiter.tryAcquire(1)).isFalse();
         limiter.release(6);
         assertThat(limiter.tryAcquire(1)).isTrue();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"5, 5", "3, 3", "6, 0", "0, 9223372036854775807", "9223372036854775807, 9223372036854775807"})
+    void releasingMoreThanIsHeldLeavesTheBudgetAsItWas(long first, long second) {
+        for (int lap = 0; lap < 3; lap++) {
+            assertThat(limiter.tryAcquire(5)).isTrue();
+
+            limiter.release(first);
+            limiter.release(second);
+
+            assertThat(limiter.used()).isZero();
+            assertThat(limiter.tryAcquire(11)).isFalse();
+        }
+        assertThat(limiter.tryAcquire(10)).isTrue();
+        assertThat(limiter.tryAcquire(1)).isFalse();
+    }
+
+    @Test
+    void aReleaseCoversBytesThatWereAcquiredSinceTheLastOne() {
+        limiter.tryAcquire(4);
+        limiter.release(1);
+        limiter.tryAcquire(6);
+
+        limiter.release(8);
+
+        assertThat(limiter.used()).isEqualTo(1);
+    }
+
+    @Test
+    void racingReleasesOfTooMuchNeverEnlargeTheBudget() throws Exception {
+        Calls.results(calls.start(4, t -> () -> {
+            for (int i = 0; i < 200_000; i++) {
+                limiter.tryAcquire(1 + t);
+                limiter.release(2 + t);
+                assertThat(limiter.used()).isBetween(0L, 10L);
+            }
+            return null;
+        }));
+
+        assertThat(limiter.used()).isZero();
+        assertThat(limiter.tryAcquire(11)).isFalse();
+        assertThat(limiter.tryAcquire(10)).isTrue();
     }
 
     @Test

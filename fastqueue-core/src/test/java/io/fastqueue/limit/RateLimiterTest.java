@@ -176,19 +176,20 @@ class RateLimiterTest {
     }
 
     @Test
-    void moreThanTheBurstIsRefusedAtOnce() throws Exception {
+    void moreThanTheBurstIsRefusedAndCostsNothing() throws Exception {
         RateLimiter limiter = new RateLimiter(1000, 10, clock);
 
         assertThat(limiter.tryAcquire(11)).isFalse();
-        assertThat(limiter.waitAcquire(11, ChronoUnit.FOREVER.getDuration())).isFalse();
+        assertWaitsItsTimeoutOut(limiter, 11);
         assertThat(limiter.tryAcquire(10)).isTrue();
     }
 
     @Test
-    void aWaitThatCannotSucceedInTimeEndsAtOnceAndCostsNothing() throws Exception {
+    void aWaitThatCannotSucceedInTimeLastsItsTimeoutAndCostsNothing() throws Exception {
         RateLimiter limiter = emptied(0.0001, 1);
 
-        assertThat(limiter.waitAcquire(1, ofHours(1))).isFalse();
+        assertWaitsItsTimeoutOut(limiter, 1);
+        assertThat(limiter.waitAcquire(1, Duration.ZERO)).isFalse();
         assertThat(limiter.waitAcquire(1, ofSeconds(Long.MIN_VALUE))).isFalse();
 
         clock.advance(ofSeconds(10_000));
@@ -216,6 +217,12 @@ class RateLimiterTest {
         assertThatThrownBy(waiter::result).isInstanceOf(InterruptedException.class);
         clock.advance(ofSeconds(1000));
         assertThat(limiter.tryAcquire(1)).isTrue();
+    }
+
+    private static void assertWaitsItsTimeoutOut(RateLimiter limiter, long tokens) throws InterruptedException {
+        long start = System.nanoTime();
+        assertThat(limiter.waitAcquire(tokens, ofMillis(20))).isFalse();
+        assertThat(ofNanos(System.nanoTime() - start)).isGreaterThanOrEqualTo(ofMillis(20));
     }
 
     private RateLimiter emptied(double rate, long burst) {
