@@ -22,6 +22,6 @@ public final class CQueue<T> extends QueueFront<T> {
     }
 
     CQueue(QueueBuilder<T> settings) {
-        super(settings, Implementation.CQUEUE, new SegmentStore(settings.capacity));
+        super(settings, Implementation.CQUEUE, release -> new SegmentStore(settings.capacity, release));
     }
 }

@@ -1,8 +1,8 @@
 package io.fastqueue;
 
+import io.fastqueue.internal.Backoff;
 import io.fastqueue.internal.Envelope;
 import io.fastqueue.internal.Mutex;
-import io.fastqueue.internal.Pauses;
 import io.fastqueue.internal.Store;
 import io.fastqueue.internal.Waiter;
 import io.fastqueue.internal.Waiters;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The producers' half of a queue: admits items by slots and bytes, evicts, waits for room and counts refusals.
  *
- * <p>A bare item goes straight to the store. A measured one needs a slot and bytes together, and takes both under the
+ * <p>An item of size 0 goes straight to the store. A measured one needs a slot and bytes together, and takes both under the
  * admission lock: without it, bytes held for an item that then finds no slot would get a neighbour refused. Evicting and
  * closing take the same lock, so nothing is evicted for an item that a close then refuses. Consumers never take it.
  */
@@ -56,9 +56,9 @@ final class Inlet {
         this.producers = new Waiters(() -> delay(0) == 0, store::added, () -> store.added() - store.removed());
     }
 
-    /** Adds a bare item if it fits, and counts no refusal. */
-    boolean offerBare(Object item) {
-        if (store.offer(item)) {
+    /** Adds an item of size 0 if it fits, and counts no refusal. */
+    boolean offerUnmeasured(Object item) {
+        if (store.offer(item, 0)) {
             consumers.signal();
             return true;
         }
@@ -66,34 +66,37 @@ final class Inlet {
     }
 
     /** Adds an item, waiting up to a timeout for room. */
-    boolean put(Object item, long timeoutNanos) throws InterruptedException {
-        Refusal refusal = offer(item);
-        if (isPassing(refusal) && timeoutNanos > 0) {
-            try (Waiter waiter = awaitRoom(item, timeoutNanos)) {
-                while (isPassing(refusal) && waiter.pause()) {
-                    refusal = offer(item);
-                }
-            } catch (InterruptedException e) {
-                count(refusal, 1);
-                throw e;
-            }
+    boolean put(Object item, long size, long timeoutNanos) throws InterruptedException {
+        Refusal refusal = offer(item, size);
+        if (!isPassing(refusal) || timeoutNanos <= 0) {
+            return count(refusal, 1);
         }
-        return count(refusal, 1);
+        @Nullable Refusal[] last = {refusal};
+        try {
+            awaitRoom(size, timeoutNanos).retry(() -> {
+                last[0] = offer(item, size);
+                return !isPassing(last[0]);
+            });
+        } catch (InterruptedException e) {
+            count(last[0], 1);
+            throw e;
+        }
+        return count(last[0], 1);
     }
 
     /** Adds an item if it fits now. */
-    boolean put(Object item) {
-        return count(offer(item), 1);
+    boolean put(Object item, long size) {
+        return count(offer(item, size), 1);
     }
 
     /** Adds an item, evicting the oldest until it fits. */
-    boolean putEvicting(Object item) {
+    boolean putEvicting(Object item, long size) {
         Refusal refusal;
         admission.lock();
         try {
-            refusal = admit(item);
+            refusal = admit(item, size);
             if (isPassing(refusal)) {
-                refusal = evictFor(item);
+                refusal = evictFor(item, size);
             }
         } finally {
             admission.unlock();
@@ -103,22 +106,21 @@ final class Inlet {
         return count(refusal, 1);
     }
 
-    private @Nullable Refusal evictFor(Object item) {
+    private @Nullable Refusal evictFor(Object item, long size) {
         settling.lock();
         try {
             for (int round = 0; ; round++) {
                 long removed = store.removed();
-                Refusal refusal = admit(item);
+                Refusal refusal = admit(item, size);
                 if (!isPassing(refusal)) {
                     return refusal;
                 }
                 // If a consumer has popped since the attempt, there may be room, and nothing is evicted.
                 Object oldest = store.pollAt(removed);
                 if (oldest == null) {
-                    Pauses.forRunningThread(round);
+                    Backoff.pause(round);
                 } else {
                     evicted++;
-                    bytes.release(Envelope.bytesOf(oldest));
                     Consumer<Object> watcher = evictionWatcher;
                     if (watcher != null) {
                         watcher.accept(Objects.requireNonNull(Envelope.elementOf(oldest)));
@@ -130,46 +132,25 @@ final class Inlet {
         }
     }
 
-    /** Adds a prefix of items that are all bare or all measured, if it fits now. Returns its length. */
-    int putAll(Object[] items, long totalBytes) {
-        Batch batch = new Batch(items, totalBytes);
-        batch.offer();
-        return batch.finish();
-    }
-
-    /** Adds items that are all bare or all measured, in order, waiting up to a timeout. Returns how many went in. */
-    int putAll(Object[] items, long totalBytes, long timeoutNanos) throws InterruptedException {
-        Batch batch = new Batch(items, totalBytes);
-        batch.offer();
-        try {
-            while (isPassing(batch.refusal) && timeoutNanos > 0) {
-                try (Waiter waiter = awaitRoom(items[batch.taken], timeoutNanos)) {
-                    int before = batch.taken;
-                    while (batch.taken == before && isPassing(batch.refusal) && waiter.pause()) {
-                        batch.offer();
-                    }
-                    timeoutNanos = waiter.remaining();
-                }
-            }
-        } catch (InterruptedException e) {
-            if (batch.taken == 0) {
-                batch.finish();
-                throw e;
-            }
-            Thread.currentThread().interrupt();
-        }
-        return batch.finish();
+    /**
+     * Returns a bulk push that has not begun.
+     *
+     * @param sizes from {@link SizeBuffers}, or null if the items are not measured
+     * @param totalBytes their sum, or a negative number if that may have overflowed
+     */
+    BulkPush bulkPush(Object[] items, long @Nullable [] sizes, long totalBytes) {
+        return new BulkPush(items, sizes, totalBytes);
     }
 
     /** Makes one attempt, and returns null if the item is in. */
-    private @Nullable Refusal offer(Object item) {
-        if (Envelope.bytesOf(item) == 0) {
-            return offerBare(item) ? null : whyNoSlot();
+    private @Nullable Refusal offer(Object item, long size) {
+        if (size == 0) {
+            return offerUnmeasured(item) ? null : whyNoSlot();
         }
         Refusal refusal;
         admission.lock();
         try {
-            refusal = admit(item);
+            refusal = admit(item, size);
         } finally {
             admission.unlock();
         }
@@ -178,14 +159,13 @@ final class Inlet {
     }
 
     /** Takes bytes and a slot, or neither. The caller holds the admission lock. */
-    private @Nullable Refusal admit(Object item) {
-        long size = Envelope.bytesOf(item);
+    private @Nullable Refusal admit(Object item, long size) {
         if (size > 0 && !bytes.tryAcquire(size)) {
             return whyNoBytes(size);
         }
         boolean stored = false;
         try {
-            stored = store.offer(item);
+            stored = store.offer(item, size);
         } finally {
             if (!stored) {
                 bytes.release(size);
@@ -221,8 +201,7 @@ final class Inlet {
         return refusal == Refusal.FULL || refusal == Refusal.BYTES;
     }
 
-    private Waiter awaitRoom(Object item, long timeoutNanos) {
-        long size = Envelope.bytesOf(item);
+    private Waiter awaitRoom(long size, long timeoutNanos) {
         return producers.begin(timeoutNanos, () -> delay(size));
     }
 
@@ -281,74 +260,99 @@ final class Inlet {
     record Departures(long popped, long evicted) {}
 
     /** The progress of one bulk push. */
-    private final class Batch {
-        final Object[] items;
+    final class BulkPush {
+        private final Object[] items;
+        private final long @Nullable [] sizes;
+        private final long totalBytes;
+        private int taken;
+        private @Nullable Refusal refusal;
 
-        /** The sum of all sizes, or a negative number if that overflows. */
-        final long totalBytes;
-
-        int taken;
-
-        @Nullable
-        Refusal refusal;
-
-        Batch(Object[] items, long totalBytes) {
-            this.totalBytes = totalBytes;
+        private BulkPush(Object[] items, long @Nullable [] sizes, long totalBytes) {
             this.items = items;
+            this.sizes = sizes;
+            this.totalBytes = totalBytes;
         }
 
-        void offer() {
+        /** Adds the prefix that fits now, and returns its length. */
+        int pushNow() {
+            offer();
+            return finish();
+        }
+
+        /** Adds the items in order, waiting up to a timeout, and returns how many went in. */
+        int pushWithin(long timeoutNanos) throws InterruptedException {
+            offer();
+            try {
+                while (isPassing(refusal) && timeoutNanos > 0) {
+                    Waiter waiter = awaitRoom(sizes == null ? 0 : sizes[taken], timeoutNanos);
+                    waiter.retry(() -> offer() || !isPassing(refusal));
+                    timeoutNanos = waiter.remaining();
+                }
+            } catch (InterruptedException e) {
+                if (taken == 0) {
+                    finish();
+                    throw e;
+                }
+                Thread.currentThread().interrupt();
+            }
+            return finish();
+        }
+
+        /** Makes one attempt, and returns whether any item went in. */
+        private boolean offer() {
             int before = taken;
-            if (taken < items.length && items[taken] instanceof Envelope) {
+            if (taken < items.length && sizes != null) {
                 admission.lock();
                 try {
-                    admitMeasured();
+                    admitMeasured(sizes);
                 } finally {
                     admission.unlock();
                 }
             } else {
-                taken += store.offer(items, taken, items.length);
+                taken += store.offer(items, null, taken, items.length);
                 refusal = taken == items.length ? null : whyNoSlot();
             }
             signalAfter(taken > before, refusal);
+            return taken > before;
         }
 
-        private void admitMeasured() {
-            // Mostly the whole batch fits, which takes no look at its items or at the consumers' cache lines.
+        private void admitMeasured(long[] sizes) {
+            // Mostly the whole batch fits, which takes no look at the consumers' cache lines.
             int last = items.length;
             int end = last;
             if (refusal != null || totalBytes < 0 || !bytes.tryAcquire(totalBytes)) {
                 // A pass is bounded by what can fit, so a long list that trickles in takes linear time.
                 last = (int) Math.min(last, taken + capacity - (store.added() - store.removed()) + 1);
-                end = acquireUpTo(last);
+                end = acquireUpTo(sizes, last);
             }
             try {
-                taken += store.offer(items, taken, end);
+                taken += store.offer(items, sizes, taken, end);
             } finally {
                 for (int unplaced = taken; unplaced < end; unplaced++) { // no allocation: memory may have run out
-                    bytes.release(Envelope.bytesOf(items[unplaced]));
+                    bytes.release(sizes[unplaced]);
                 }
             }
             if (taken == items.length) {
                 refusal = null;
             } else {
-                refusal = taken < end || end == last ? whyNoSlot() : whyNoBytes(Envelope.bytesOf(items[taken]));
+                refusal = taken < end || end == last ? whyNoSlot() : whyNoBytes(sizes[taken]);
             }
         }
 
         /** Takes the bytes of as many items before {@code last} as the budget allows, and returns where they end. */
-        private int acquireUpTo(int last) {
+        private int acquireUpTo(long[] sizes, int last) {
             int end = taken;
             long total = 0;
-            for (long free = Math.max(0, bytes.available());
-                    end < last && Envelope.bytesOf(items[end]) <= free - total;
-                    end++) {
-                total += Envelope.bytesOf(items[end]);
+            for (long free = Math.max(0, bytes.available()); end < last && sizes[end] <= free - total; end++) {
+                total += sizes[end];
             }
             return total == 0 || bytes.tryAcquire(total) ? end : taken; // the budget may have been lowered
         }
 
-        int finish() {
+        private int finish() {
+            if (sizes != null) {
+                SizeBuffers.giveBack(sizes);
+            }
             count(refusal, items.length - taken);
             return taken;
         }

@@ -11,21 +11,21 @@ import io.fastqueue.limit.RateLimiter;
 import java.util.Arrays;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The consumers' half of a queue: charges tokens, takes items, releases their bytes and waits for more.
+ * The consumers' half of a queue: charges tokens, takes items and waits for more.
  *
  * <p>Tokens are taken only for elements that were seen in the store. If another consumer gets those first, the tokens
  * are refunded.
  *
- * <p><b>Memory ordering.</b> {@code enveloped} is set before a producer can see the size function, and read after an item
- * is taken, so a consumer that holds an envelope sees it set. Closing writes {@code closed} and then wakes those who look
- * at the store; the last pop changes the store and then reads {@code closed}. All are volatile accesses, which stay in
- * order on ARM too, so one of the two ends the wait of a consumer that lacks a token.
+ * <p><b>Memory ordering.</b> Closing writes {@code closed} and then wakes those who look at the store; the last pop
+ * changes the store and then reads {@code closed}. All are volatile accesses, which stay in order on ARM too, so one of
+ * the two ends the wait of a consumer that lacks a token.
  */
 final class Outlet implements Feed {
 
@@ -41,7 +41,7 @@ final class Outlet implements Feed {
     private final Waiters consumers;
 
     /** Workers that already hold their elements, and wait for tokens alone. */
-    private final Waiters debtors = new Waiters(() -> true, () -> 0);
+    private final Waiters debtors = new Waiters(() -> true, () -> 0, () -> 0);
 
     private final Set<Thread> workers = ConcurrentHashMap.newKeySet();
     private final @Nullable Mutex settling;
@@ -56,8 +56,7 @@ final class Outlet implements Feed {
     /** Repeats the store's flag, which lies on the producers' cache line. */
     private volatile boolean closed;
 
-    /** Set before the first envelope is pushed. Until then items are handed out without a look at them. */
-    private volatile boolean enveloped;
+    private volatile boolean measured;
 
     private volatile boolean heldElsewhere;
 
@@ -72,7 +71,7 @@ final class Outlet implements Feed {
         this.capacity = capacity;
         this.bytes = bytes;
         this.rate = new RateLimiter(0, 0, clock);
-        this.consumers = new Waiters(() -> heldElsewhere || store.size() > 0 || store.isClosed(), store::removed);
+        this.consumers = new Waiters(() -> heldElsewhere || store.size() > 0, store::removed, this::slack);
         this.inlet = new Inlet(store, capacity, bytes, consumers);
         this.producers = inlet.producers;
         this.settling = overflow == Overflow.DROP_OLDEST ? inlet.settling : null;
@@ -84,13 +83,20 @@ final class Outlet implements Feed {
         return capture;
     }
 
-    void expectEnvelopes() {
-        enveloped = true;
+    void expectSizes() {
+        measured = true;
     }
 
     @Override
-    public boolean usesEnvelopes() {
-        return enveloped;
+    public boolean isMeasured() {
+        return measured;
+    }
+
+    /** Returns about how many elements the empty queue takes, by its slots and by the size of the latest. */
+    private long slack() {
+        long maxBytes = bytes.maxBytes();
+        long size = store.recentSize();
+        return maxBytes == 0 || size == 0 ? capacity : Math.min(capacity, maxBytes / size);
     }
 
     void setRateLimit(double perSecond, long burst) {
@@ -122,20 +128,23 @@ final class Outlet implements Feed {
 
     @Nullable
     Object pop() {
-        Object item = takeOne(limiter);
-        return enveloped ? Envelope.elementOf(item) : item;
+        Object item = takeOne(limiter, null);
+        return capture != null ? Envelope.elementOf(item) : item;
     }
 
     /** Waits for one element, after a failed {@link #pop()}. */
     @Nullable
     Object awaitPop(long timeoutNanos) throws InterruptedException {
-        Object element = null;
-        try (Waiter waiter = consumers.begin(timeoutNanos, this::popDelay)) {
-            while (element == null && !isDrained() && waiter.pause()) {
-                element = pop();
-            }
-        }
-        return element;
+        @Nullable Object[] popped = {null};
+        awaitAttempt(timeoutNanos, () -> {
+            popped[0] = pop();
+            return popped[0] != null;
+        });
+        return popped[0];
+    }
+
+    private void awaitAttempt(long timeoutNanos, BooleanSupplier attempt) throws InterruptedException {
+        consumers.begin(timeoutNanos, () -> delay(1)).until(this::isDrained).retry(attempt);
     }
 
     /** Pops {@code min(max, size, burst)} items. Short of tokens, it pops fewer if {@code partly}, or else none. */
@@ -147,20 +156,19 @@ final class Outlet implements Feed {
             return NONE;
         }
         @Nullable Object[] items = new Object[paid];
-        int count = takePaid(limiter, items, paid);
+        int count = takePaid(limiter, items, null, paid);
         return count == paid ? items : Arrays.copyOf(items, count);
     }
 
     /** Waits for up to {@code max} items, after a failed {@link #pop(int, boolean)}. */
     @Nullable
     Object[] awaitPop(int max, long timeoutNanos) throws InterruptedException {
-        @Nullable Object[] items = NONE;
-        try (Waiter waiter = consumers.begin(timeoutNanos, this::popDelay)) {
-            while (items.length == 0 && !isDrained() && waiter.pause()) {
-                items = pop(max, true);
-            }
-        }
-        return items;
+        @Nullable Object[][] popped = {NONE};
+        awaitAttempt(timeoutNanos, () -> {
+            popped[0] = pop(max, true);
+            return popped[0].length > 0;
+        });
+        return popped[0];
     }
 
     @Override
@@ -172,28 +180,25 @@ final class Outlet implements Feed {
     }
 
     @Override
-    public int take(@Nullable Object[] into, int max, boolean metered) {
+    public int take(@Nullable Object[] into, long @Nullable [] sizes, int max, boolean metered) {
         RateLimiter limiter = metered ? this.limiter : null;
         if (max == 1) {
-            Object item = takeOne(limiter);
+            Object item = takeOne(limiter, sizes);
             into[0] = item;
             return item == null ? 0 : 1;
         }
         int paid = charge(limiter, store.available(max), true);
-        return paid == 0 ? 0 : takePaid(limiter, into, paid);
+        return paid == 0 ? 0 : takePaid(limiter, into, sizes, paid);
     }
 
-    private @Nullable Object takeOne(@Nullable RateLimiter limiter) {
+    private @Nullable Object takeOne(@Nullable RateLimiter limiter, long @Nullable [] size) {
         if (limiter != null && charge(limiter, store.available(1), false) == 0) {
             return null;
         }
         Object item;
         Mutex held = beginSettling();
         try {
-            item = store.poll();
-            if (enveloped && item instanceof Envelope envelope) {
-                bytes.release(envelope.bytes);
-            }
+            item = store.poll(size);
         } finally {
             endSettling(held);
         }
@@ -201,27 +206,16 @@ final class Outlet implements Feed {
         return item;
     }
 
-    private int takePaid(@Nullable RateLimiter limiter, @Nullable Object[] into, int paid) {
+    private int takePaid(@Nullable RateLimiter limiter, @Nullable Object[] into, long @Nullable [] sizes, int paid) {
         int count;
         Mutex held = beginSettling();
         try {
-            count = store.poll(into, paid);
-            if (enveloped) {
-                release(into, count);
-            }
+            count = store.poll(into, sizes, paid);
         } finally {
             endSettling(held);
         }
         afterTaking(limiter, paid, count);
         return count;
-    }
-
-    private void release(@Nullable Object[] items, int count) {
-        long total = 0;
-        for (int i = 0; i < count; i++) {
-            total += Envelope.bytesOf(items[i]);
-        }
-        bytes.release(total);
     }
 
     /** Takes {@link Inlet#settling} if this queue can evict for bytes, and returns the lock that it took. */
@@ -295,10 +289,6 @@ final class Outlet implements Feed {
 
     private boolean isDrained() {
         return store.isClosed() && store.size() == 0;
-    }
-
-    private long popDelay() {
-        return isDrained() ? 0 : delay(1);
     }
 
     @Override

@@ -12,6 +12,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.function.Function;
+import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -40,18 +42,15 @@ abstract class QueueFront<T> implements IQueue<T>, Feed.Source {
     /** Outlasts the budget. Guarded by {@link #bytes}. */
     private @Nullable ToLongFunction<? super T> lastSizeOf;
 
-    QueueFront(QueueBuilder<T> settings, Implementation implementation, Store store) {
+    QueueFront(QueueBuilder<T> settings, Implementation implementation, Function<LongConsumer, Store> newStore) {
         this.name = settings.name;
         this.implementation = implementation;
         this.capacity = settings.capacity;
         this.overflow = settings.overflow;
-        this.store = store;
+        this.store = newStore.apply(bytes::release);
         this.outlet = new Outlet(store, capacity, bytes, settings.clock, overflow, settings.capture);
         this.inlet = outlet.inlet;
         this.capture = settings.capture;
-        if (capture != null) {
-            outlet.expectEnvelopes();
-        }
         setRateLimit(settings.rate, settings.burst);
         this.lastSizeOf = settings.sizeOf;
         setMaxBytes(settings.maxBytes);
@@ -59,21 +58,22 @@ abstract class QueueFront<T> implements IQueue<T>, Feed.Source {
 
     @Override
     public boolean push(T element) {
-        Object item = pack(element);
-        if (item == element && inlet.offerBare(item)) {
+        long size = measure(element);
+        Object item = wrap(element);
+        if (size == 0 && inlet.offerUnmeasured(item)) {
             return true;
         }
         return switch (overflow) {
-            case REJECT -> inlet.put(item);
-            case DROP_OLDEST -> inlet.putEvicting(item);
-            case BLOCK -> putBlocking(item);
+            case REJECT -> inlet.put(item, size);
+            case DROP_OLDEST -> inlet.putEvicting(item, size);
+            case BLOCK -> putBlocking(item, size);
         };
     }
 
-    private boolean putBlocking(Object item) {
+    private boolean putBlocking(Object item, long size) {
         try {
             // A handler that waited for room in its own queue would wait for itself.
-            return inlet.put(item, outlet.isConsuming() ? 0 : Waiters.FOREVER);
+            return inlet.put(item, size, outlet.isConsuming() ? 0 : Waiters.FOREVER);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             return false;
@@ -82,63 +82,78 @@ abstract class QueueFront<T> implements IQueue<T>, Feed.Source {
 
     @Override
     public boolean tryPush(T element) {
-        return inlet.put(pack(element));
+        long size = measure(element);
+        return inlet.put(wrap(element), size);
     }
 
     @Override
     public boolean waitPush(T element, Duration timeout) throws InterruptedException {
         Objects.requireNonNull(timeout, "timeout");
-        Object item = pack(element);
-        return (item == element && inlet.offerBare(item)) || inlet.put(item, NANOSECONDS.convert(timeout));
+        long size = measure(element);
+        Object item = wrap(element);
+        return (size == 0 && inlet.offerUnmeasured(item)) || inlet.put(item, size, NANOSECONDS.convert(timeout));
     }
 
     @Override
     public int tryPushBulk(List<? extends T> elements) {
-        Object[] items = elements.toArray();
-        return inlet.putAll(items, packAll(items));
+        return prepare(elements.toArray()).pushNow();
     }
 
     @Override
     public int waitPushBulk(List<? extends T> elements, Duration timeout) throws InterruptedException {
-        Object[] items = elements.toArray();
-        return inlet.putAll(items, packAll(items), NANOSECONDS.convert(timeout));
+        return prepare(elements.toArray()).pushWithin(NANOSECONDS.convert(timeout));
     }
 
-    private Object pack(T element) {
+    /** Returns an element's size in bytes, which is 0 without a budget. */
+    private long measure(T element) {
         Objects.requireNonNull(element, "element");
         ToLongFunction<? super T> sizeOf = this.sizeOf;
-        return sizeOf == null && capture == null ? element : wrap(element, sizeOf, context());
+        return sizeOf == null ? 0 : requireSize(sizeOf.applyAsLong(element));
     }
 
-    /** Replaces elements by their items. Returns the sum of their sizes, or a negative number if that overflows. */
+    /** Checks, measures and wraps the elements of a bulk push. */
     @SuppressWarnings("unchecked")
-    private long packAll(Object[] items) {
-        for (Object item : items) {
-            Objects.requireNonNull(item, "element");
-        }
+    private Inlet.BulkPush prepare(Object[] elements) {
         ToLongFunction<? super T> sizeOf = this.sizeOf;
-        long total = 0;
-        if (sizeOf != null || capture != null) {
-            PushContext context = context();
-            for (int i = 0; i < items.length; i++) {
-                Envelope envelope = wrap((T) items[i], sizeOf, context);
-                items[i] = envelope;
-                total = total < 0 ? total : total + envelope.bytes;
+        if (sizeOf == null) {
+            for (Object element : elements) {
+                Objects.requireNonNull(element, "element");
             }
+            return inlet.bulkPush(wrapAll(elements), null, 0);
         }
-        return total;
+        long[] sizes = SizeBuffers.borrow(elements.length);
+        long total = 0;
+        long bits = 0;
+        for (int i = 0; i < elements.length; i++) {
+            long size = requireSize(sizeOf.applyAsLong((T) Objects.requireNonNull(elements[i], "element")));
+            sizes[i] = size;
+            total += size;
+            bits |= size;
+        }
+        return inlet.bulkPush(wrapAll(elements), sizes, bits >>> Integer.SIZE == 0 ? total : -1);
     }
 
-    private @Nullable PushContext context() {
-        return capture == null ? null : capture.get();
-    }
-
-    private Envelope wrap(T element, @Nullable ToLongFunction<? super T> sizeOf, @Nullable PushContext context) {
-        long size = sizeOf == null ? 0 : sizeOf.applyAsLong(element);
+    private long requireSize(long size) {
         if (size < 0) {
             throw new IllegalArgumentException("The size function of queue '" + name + "' returned " + size);
         }
-        return context == null ? new Envelope(element, size) : new Envelope.Annotated(element, size, context, null);
+        return size;
+    }
+
+    /** Returns what the store keeps for an element: an envelope with its context, or else the element itself. */
+    private Object wrap(T element) {
+        return capture == null ? element : new Envelope(element, capture.get(), null);
+    }
+
+    /** Replaces each element as {@link #wrap} does, with one context for all, and returns the array. */
+    private Object[] wrapAll(Object[] elements) {
+        if (capture != null) {
+            PushContext context = capture.get();
+            for (int i = 0; i < elements.length; i++) {
+                elements[i] = new Envelope(elements[i], context, null);
+            }
+        }
+        return elements;
     }
 
     @Override
@@ -176,7 +191,7 @@ abstract class QueueFront<T> implements IQueue<T>, Feed.Source {
 
     @SuppressWarnings("unchecked")
     private List<T> listOf(@Nullable Object[] items) {
-        return outlet.usesEnvelopes() ? new Popped<>(items) : (List<T>) Arrays.asList(items);
+        return capture != null ? new Popped<>(items) : (List<T>) Arrays.asList(items);
     }
 
     @Override
@@ -237,7 +252,7 @@ abstract class QueueFront<T> implements IQueue<T>, Feed.Source {
     private void limitBytes(long maxBytes, @Nullable ToLongFunction<? super T> sizeOf) {
         inlet.setMaxBytes(maxBytes);
         if (maxBytes > 0) {
-            outlet.expectEnvelopes();
+            outlet.expectSizes();
         }
         this.sizeOf = maxBytes > 0 ? sizeOf : null;
         this.lastSizeOf = sizeOf;

@@ -20,6 +20,6 @@ public final class StdQueue<T> extends QueueFront<T> {
     }
 
     StdQueue(QueueBuilder<T> settings) {
-        super(settings, Implementation.STDQUEUE, new LockedStore(settings.capacity));
+        super(settings, Implementation.STDQUEUE, release -> new LockedStore(settings.capacity, release));
     }
 }

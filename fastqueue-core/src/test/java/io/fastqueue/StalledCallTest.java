@@ -58,8 +58,12 @@ class StalledCallTest {
     }
 
     private IQueue<Integer> stalling(QueueBuilder<Integer> limits) {
-        Store store = new SegmentStore(limits.capacity);
-        Store proxy = (Store) Proxy.newProxyInstance(
+        return new QueueFront<>(
+                limits, Implementation.CQUEUE, release -> stalling(new SegmentStore(limits.capacity, release))) {};
+    }
+
+    private Store stalling(Store store) {
+        return (Store) Proxy.newProxyInstance(
                 Store.class.getClassLoader(), new Class<?>[] {Store.class}, (self, method, arguments) -> {
                     Object result = method.invoke(store, arguments);
                     if (!method.getName().equals(stall)) {
@@ -68,6 +72,5 @@ class StalledCallTest {
                     stall = "";
                     return answer.get();
                 });
-        return new QueueFront<>(limits, Implementation.CQUEUE, proxy) {};
     }
 }

@@ -6,7 +6,10 @@ import io.fastqueue.internal.TinyStores;
 public final class TinyQueue<T> extends QueueFront<T> {
 
     private TinyQueue(QueueBuilder<T> settings, long firstIndex) {
-        super(settings, settings.implementation, TinyStores.of(settings.implementation, settings.capacity, firstIndex));
+        super(
+                settings,
+                settings.implementation,
+                release -> TinyStores.of(settings.implementation, settings.capacity, firstIndex, release));
     }
 
     public static <T> IQueue<T> of(QueueBuilder<T> settings, int capacity) {

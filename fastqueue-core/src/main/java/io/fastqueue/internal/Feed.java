@@ -20,12 +20,13 @@ public interface Feed {
     /**
      * Moves up to {@code max} items, still in their envelopes, to the start of {@code into}, and returns their number.
      *
+     * @param sizes takes their sizes in bytes, if given
      * @param metered whether to charge tokens now; if not, the caller charges them later with {@link #charge}
      */
-    int take(@Nullable Object[] into, int max, boolean metered);
+    int take(@Nullable Object[] into, long @Nullable [] sizes, int max, boolean metered);
 
-    /** Returns false if no item taken so far can have been an envelope. */
-    boolean usesEnvelopes();
+    /** Returns whether the queue has ever had a byte budget. Until then all sizes are 0. */
+    boolean isMeasured();
 
     /** Returns what captures a thread's {@code PushContext}, or null if no context travels with the elements. */
     @Nullable

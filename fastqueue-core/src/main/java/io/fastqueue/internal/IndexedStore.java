@@ -1,6 +1,8 @@
 package io.fastqueue.internal;
 
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The two indexes that bound a store and count its traffic. Each side caches how far it may go, and reads the other's
@@ -15,15 +17,39 @@ import java.util.concurrent.atomic.AtomicInteger;
  */
 abstract class IndexedStore implements Store {
 
+    private static final int RECENT_ITEMS = 64;
+
     final Cursor head = new Cursor();
     final Cursor tail = new Cursor();
 
-    private final Distance distance = new Distance(this::added, this::removed);
+    private final ConsumerSlip slip = new ConsumerSlip(this::refreshBacklog);
     private final int capacity;
+    private final LongConsumer releaseBytes;
     private final AtomicInteger peak = new AtomicInteger();
 
-    IndexedStore(int capacity) {
+    IndexedStore(int capacity, int segmentLength, long firstIndex, LongConsumer releaseBytes) {
         this.capacity = capacity;
+        this.releaseBytes = releaseBytes;
+        Segment first = new Segment(firstIndex, segmentLength);
+        for (Cursor cursor : new Cursor[] {head, tail}) {
+            cursor.add(firstIndex);
+            cursor.moveSegment(null, first);
+        }
+    }
+
+    /** Releases the bytes of the one item that was removed from a slot, and reports them to the caller of a poll. */
+    final void releaseSlot(Segment segment, int offset, long @Nullable [] size) {
+        long bytes = segment.sizeAt(offset);
+        if (size != null) {
+            size[0] = bytes;
+        }
+        release(bytes);
+    }
+
+    final void release(long bytes) {
+        if (bytes != 0) {
+            releaseBytes.accept(bytes);
+        }
     }
 
     /** Returns how many of {@code wanted} items fit from a tail index on. */
@@ -59,9 +85,17 @@ abstract class IndexedStore implements Store {
     }
 
     final void keepDistance(long index, int wanted) {
-        if (index + wanted > head.limit() && distance.isDue(index)) {
-            head.limit(distance.keep(index));
+        if (index + wanted > head.limit()) {
+            slip.slip();
         }
+    }
+
+    /** Returns the number of items, and lets the consumers go as far without another look at the tail. */
+    private long refreshBacklog() {
+        long removed = removed();
+        long added = added();
+        head.limit(added);
+        return added - removed;
     }
 
     @Override
@@ -78,6 +112,14 @@ abstract class IndexedStore implements Store {
     @Override
     public final long removed() {
         return head.position();
+    }
+
+    @Override
+    public final long recentSize() {
+        Segment segment = head.segment();
+        int end = (int) Math.min(segment.slots.length, head.position() - segment.start);
+        int count = Math.min(end, RECENT_ITEMS);
+        return count == 0 ? 0 : Math.max(0, segment.readSizes(end - count, count, null, 0) / count);
     }
 
     @Override

@@ -1,47 +1,49 @@
 package io.fastqueue.internal;
 
-import org.jctools.queues.varhandle.SpscUnboundedVarHandleArrayQueue;
+import java.util.Arrays;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The store of {@code StdQueue}: JCTools' chunked single-producer, single-consumer queue with one lock per side.
+ * The store of {@code StdQueue}: a chain of segments with one lock per side, as in Michael and Scott's two-lock queue.
  *
- * <p>The locks make each side a single thread, and JCTools orders the hand-over between the sides. The bound is kept
- * here because JCTools' bounded queues round it to a power of two. Producers publish a count after each whole call and
- * consumers go no further than that count, and likewise the other way, which makes bulk calls atomic.
+ * <p>The locks make each side a single thread. Producers publish the tail index after each whole call and consumers go no
+ * further than that, and likewise the other way, which makes bulk calls atomic. Producers allocate all that they need
+ * before they write, so an {@link OutOfMemoryError} changes nothing.
  *
- * <p><b>Memory ordering.</b> A count is stored with release and read with acquire. {@link #size()} takes both locks, so
- * a thread that announces itself and then reads the size either sees a call's effect, or is seen by that call's thread
- * after it unlocks. JCTools writes a slot with release and reads it with acquire, which publishes the element's fields.
- * Unlocking is a volatile store, so no processor lets the caller's next volatile read overtake the count before it.
+ * <p><b>Memory ordering.</b> An index is stored with release and read with acquire, which publishes the slots, sizes and
+ * elements below it. {@link #size()} takes both locks, so a thread that announces itself and then reads the size either
+ * sees a call's effect, or is seen by that call's thread once it has the lock.
  */
 public final class LockedStore extends IndexedStore {
 
-    private static final int CHUNK_SIZE = 1024;
-
-    private final SpscUnboundedVarHandleArrayQueue<Object> items;
     private final Mutex putLock = new Mutex();
     private final Mutex takeLock = new Mutex();
     private volatile boolean closed;
 
-    public LockedStore(int capacity) {
-        this(capacity, CHUNK_SIZE);
+    public LockedStore(int capacity, LongConsumer releaseBytes) {
+        this(capacity, Segment.DEFAULT_LENGTH, 0, releaseBytes);
     }
 
-    /** For tests, which need tiny chunks. */
-    LockedStore(int capacity, int chunkSize) {
-        super(capacity);
-        this.items = new SpscUnboundedVarHandleArrayQueue<>(chunkSize);
+    /** For tests, which need tiny segments and indexes near a boundary. */
+    LockedStore(int capacity, int segmentLength, long firstIndex, LongConsumer releaseBytes) {
+        super(capacity, segmentLength, firstIndex, releaseBytes);
     }
 
     @Override
-    public boolean offer(Object item) {
+    public boolean offer(Object item, long size) {
         putLock.lock();
         try {
-            if (closed || room(tail.position(), 1) == 0) {
+            long index = tail.position();
+            if (closed || room(index, 1) == 0) {
                 return false;
             }
-            items.offer(item);
+            Segment segment = segmentToWrite(index);
+            int offset = (int) (index - segment.start);
+            if (size != 0) {
+                segment.sizes()[offset] = size;
+            }
+            segment.slots[offset] = item;
             tail.advanceAlone(1);
             return true;
         } finally {
@@ -50,30 +52,48 @@ public final class LockedStore extends IndexedStore {
     }
 
     @Override
-    public int offer(Object[] batch, int from, int to) {
-        int added = 0;
+    public int offer(Object[] items, long @Nullable [] sizes, int from, int to) {
         putLock.lock();
         try {
-            int count = closed ? 0 : room(tail.position(), to - from);
-            for (; added < count; added++) {
-                items.offer(batch[from + added]);
+            long index = tail.position();
+            int count = closed ? 0 : room(index, to - from);
+            if (count > 0) {
+                Segment segment = segmentToWrite(index);
+                segment.prepareUpTo(index + count, sizes != null);
+                tail.moveSegment(segment, segment.write(index, items, sizes, from, count));
+                tail.advanceAlone(count);
             }
-        } catch (OutOfMemoryError e) {
-            if (added == 0) { // otherwise the caller must learn of the prefix that is in
-                throw e;
-            }
+            return count;
         } finally {
-            tail.advanceAlone(added);
             putLock.unlock();
         }
-        return added;
+    }
+
+    private Segment segmentToWrite(long index) {
+        Segment segment = tail.segment();
+        if (index < segment.end()) {
+            return segment;
+        }
+        tail.moveSegment(segment, segment.extend());
+        return tail.segment();
+    }
+
+    /** Returns the segment of an item that is there. The tail has left any before it, so that can be retired. */
+    private Segment segmentToRead(long index) {
+        Segment segment = head.segment();
+        if (index < segment.end()) {
+            return segment;
+        }
+        head.moveSegment(segment, segment.extend());
+        segment.next = segment;
+        return head.segment();
     }
 
     @Override
-    public @Nullable Object poll() {
+    public @Nullable Object poll(long @Nullable [] size) {
         takeLock.lock();
         try {
-            return takeOne();
+            return takeOne(size);
         } finally {
             takeLock.unlock();
         }
@@ -83,30 +103,44 @@ public final class LockedStore extends IndexedStore {
     public @Nullable Object pollAt(long removed) {
         takeLock.lock();
         try {
-            return head.position() == removed ? takeOne() : null;
+            return head.position() == removed ? takeOne(null) : null;
         } finally {
             takeLock.unlock();
         }
     }
 
-    private @Nullable Object takeOne() {
-        if (available(head.position(), 1) == 0) {
+    private @Nullable Object takeOne(long @Nullable [] size) {
+        long index = head.position();
+        if (available(index, 1) == 0) {
             return null;
         }
-        Object item = items.poll();
+        Segment segment = segmentToRead(index);
+        int offset = (int) (index - segment.start);
+        Object item = segment.slots[offset];
+        segment.slots[offset] = null;
         head.advanceAlone(1);
+        releaseSlot(segment, offset, size);
         return item;
     }
 
     @Override
-    public int poll(@Nullable Object[] into, int max) {
+    public int poll(@Nullable Object[] into, long @Nullable [] sizes, int max) {
         takeLock.lock();
         try {
-            int count = available(head.position(), max);
-            for (int i = 0; i < count; i++) {
-                into[i] = items.poll();
+            long index = head.position();
+            int count = available(index, max);
+            long bytes = 0;
+            for (int copied = 0; copied < count; ) {
+                Segment segment = segmentToRead(index + copied);
+                int offset = (int) (index + copied - segment.start);
+                int run = Math.min(count - copied, segment.slots.length - offset);
+                System.arraycopy(segment.slots, offset, into, copied, run);
+                Arrays.fill(segment.slots, offset, offset + run, null);
+                bytes += segment.readSizes(offset, run, sizes, copied);
+                copied += run;
             }
             head.advanceAlone(count);
+            release(bytes);
             return count;
         } finally {
             takeLock.unlock();

@@ -1,35 +1,30 @@
 package io.fastqueue.internal;
 
-import java.util.concurrent.locks.AbstractQueuedSynchronizer;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 
 /**
- * A lock for short sections, not reentrant. A thread that finds it taken pauses once before it blocks, which lets the
- * holder run a streak of calls on a warm cache line. The padding keeps two locks off each other's line.
+ * A test-and-set lock with {@link Backoff}, for short sections. It is neither reentrant nor fair. It keeps no queue of
+ * waiters, so a section costs one atomic instruction and its holder never has to wake anyone.
+ *
+ * <p><b>Memory ordering.</b> Locking is a volatile access, and unlocking only a release. So a volatile read after the
+ * unlock may overtake the section's writes, but not the lock before them.
  */
-@SuppressWarnings({"serial", "unused"})
-public final class Mutex extends AbstractQueuedSynchronizer {
+@SuppressWarnings("unused")
+public final class Mutex extends Padded {
 
+    private static final VarHandle HELD = handle(MethodHandles.lookup(), "held", long.class);
+
+    private volatile long held;
     private long q0, q1, q2, q3, q4, q5, q6, q7, q8, q9, q10, q11, q12, q13, q14, q15;
 
     public void lock() {
-        if (!compareAndSetState(0, 1)) {
-            Pauses.afterLostRace();
-            acquire(1);
+        for (int round = 0; !HELD.compareAndSet(this, 0L, 1L); round++) {
+            Backoff.pause(round);
         }
     }
 
     public void unlock() {
-        release(1);
-    }
-
-    @Override
-    protected boolean tryAcquire(int ignored) {
-        return getState() == 0 && compareAndSetState(0, 1);
-    }
-
-    @Override
-    protected boolean tryRelease(int ignored) {
-        setState(0);
-        return true;
+        HELD.setRelease(this, 0L);
     }
 }

@@ -3,6 +3,7 @@ package io.fastqueue.internal;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.Arrays;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,39 +18,33 @@ import org.jspecify.annotations.Nullable;
  * hide later elements whose pushes have returned. That is the one place where a thread depends on another's progress.
  *
  * <p><b>Segments.</b> Each cursor points at a segment that starts at or before its index, and is read before the index
- * so that this holds for the pair. Producers link every segment that they need before they claim, so an
+ * so that this holds for the pair. Producers allocate all that they need before they claim, so an
  * {@link OutOfMemoryError} leaves no hole. A segment that the head has left is linked to itself: otherwise one that was
  * promoted would keep the whole chain after it alive. A thread that meets such a link starts again from its cursor.
  *
  * <p><b>Memory ordering.</b> Indexes, cursors and links are volatile. A single slot is written with release and read
  * with acquire; a run of slots is copied after a release fence and read before an acquire fence. Either pair publishes
- * the element's fields. Clearing is a plain store after the CAS, and can only be seen by a consumer whose own CAS will
+ * the element's fields, and its size, which is written before the slot and read after it. Clearing is a plain store after the CAS, and can only be seen by a consumer whose own CAS will
  * fail. A waiter decides by the indexes and never by a slot, so it does not matter that on ARM the read of {@link Waiters}'
  * flag may overtake the write of a slot: it cannot overtake the CAS. Nothing relies on the order that x86 gives for free.
  */
 public final class SegmentStore extends IndexedStore {
 
-    private static final int SEGMENT_SIZE = 1024;
     private static final int POLLS_PER_LOOK = 64;
     private static final long CLOSED = 1L << 62;
     private static final VarHandle SLOT = MethodHandles.arrayElementVarHandle(Object[].class);
 
-    public SegmentStore(int capacity) {
-        this(capacity, SEGMENT_SIZE, 0);
+    public SegmentStore(int capacity, LongConsumer releaseBytes) {
+        this(capacity, Segment.DEFAULT_LENGTH, 0, releaseBytes);
     }
 
     /** For tests, which need tiny segments and indexes near a boundary. */
-    SegmentStore(int capacity, int segmentSize, long firstIndex) {
-        super(capacity);
-        Segment first = new Segment(firstIndex, segmentSize);
-        for (Cursor cursor : new Cursor[] {head, tail}) {
-            cursor.add(firstIndex);
-            cursor.moveSegment(null, first);
-        }
+    SegmentStore(int capacity, int segmentLength, long firstIndex, LongConsumer releaseBytes) {
+        super(capacity, segmentLength, firstIndex, releaseBytes);
     }
 
     @Override
-    public boolean offer(Object item) {
+    public boolean offer(Object item, long size) {
         Cursor tail = this.tail;
         for (int losses = 0; ; ) {
             Segment segment = tail.segment();
@@ -61,17 +56,22 @@ public final class SegmentStore extends IndexedStore {
             long offset = index - segment.start;
             if (offset >= slots.length) {
                 advanceTail(segment);
-            } else if (tail.move(index, index + 1)) {
+                continue;
+            }
+            long[] sizes = size == 0 ? null : segment.sizes();
+            if (tail.move(index, index + 1)) {
+                if (sizes != null) {
+                    sizes[(int) offset] = size;
+                }
                 SLOT.setRelease(slots, (int) offset, item);
                 return true;
-            } else {
-                Pauses.afterLostRace(losses++);
             }
+            Backoff.pause(losses++);
         }
     }
 
     @Override
-    public int offer(Object[] items, int from, int to) {
+    public int offer(Object[] items, long @Nullable [] sizes, int from, int to) {
         for (int losses = 0; ; ) {
             Segment segment = tail.segment();
             long index = tail.position();
@@ -81,11 +81,11 @@ public final class SegmentStore extends IndexedStore {
             }
             if (index >= segment.end()) {
                 advanceTail(segment);
-            } else if (linkUpTo(segment, index + count) && tail.move(index, index + count)) {
-                write(segment, index, items, from, count);
+            } else if (segment.prepareUpTo(index + count, sizes != null) && tail.move(index, index + count)) {
+                segment.write(index, items, sizes, from, count);
                 return count;
             } else {
-                Pauses.afterLostRace(losses++);
+                Backoff.pause(losses++);
             }
         }
     }
@@ -94,35 +94,8 @@ public final class SegmentStore extends IndexedStore {
         tail.moveSegment(segment, segment.extend()); // fails if the segment is retired, as the tail left it first
     }
 
-    /** Returns false if the chain turns out to be retired. */
-    private static boolean linkUpTo(Segment segment, long end) {
-        while (segment.end() < end) {
-            Segment next = segment.extend();
-            if (next == segment) {
-                return false;
-            }
-            segment = next;
-        }
-        return true;
-    }
-
-    private static void write(Segment segment, long index, Object[] items, int from, int count) {
-        VarHandle.releaseFence();
-        int offset = (int) (index - segment.start);
-        while (offset + count > segment.slots.length) {
-            int run = segment.slots.length - offset;
-            Segment next = segment.extend(); // read first: once it is written, the segment may be retired
-            System.arraycopy(items, from, segment.slots, offset, run);
-            from += run;
-            count -= run;
-            offset = 0;
-            segment = next;
-        }
-        System.arraycopy(items, from, segment.slots, offset, count);
-    }
-
     @Override
-    public @Nullable Object poll() {
+    public @Nullable Object poll(long @Nullable [] size) {
         Cursor head = this.head;
         for (int losses = 0; ; ) {
             Segment segment = head.segment();
@@ -143,26 +116,27 @@ public final class SegmentStore extends IndexedStore {
                 awaitSlot(segment, index, index);
             } else if (head.move(index, index + 1)) {
                 slots[(int) offset] = null;
+                releaseSlot(segment, (int) offset, size);
                 if ((offset & (POLLS_PER_LOOK - 1)) == 0) {
                     keepDistance(index, POLLS_PER_LOOK);
                 }
                 return item;
             } else {
-                Pauses.afterLostRace(losses++);
+                Backoff.pause(losses++);
             }
         }
     }
 
     @Override
-    public int poll(@Nullable Object[] into, int max) {
+    public int poll(@Nullable Object[] into, long @Nullable [] sizes, int max) {
         for (int losses = 0; ; ) {
             Segment segment = head.segment();
             long index = head.position();
-            int count = take(segment, index, into, max);
+            int count = take(segment, index, into, sizes, max);
             if (count >= 0) {
                 return count;
             }
-            Pauses.afterLostRace(losses++);
+            Backoff.pause(losses++);
         }
     }
 
@@ -170,58 +144,62 @@ public final class SegmentStore extends IndexedStore {
     public @Nullable Object pollAt(long removed) {
         @Nullable Object[] into = new Object[1];
         Segment segment = head.segment();
-        while (head.position() == removed && take(segment, removed, into, 1) < 0) {
+        while (head.position() == removed && take(segment, removed, into, null, 1) < 0) {
             segment = head.segment();
         }
         return into[0];
     }
 
     /** Takes up to {@code max} items from head index {@code index}. Returns -1 if another consumer interfered. */
-    private int take(Segment segment, long index, @Nullable Object[] into, int max) {
+    private int take(Segment segment, long index, @Nullable Object[] into, long @Nullable [] sizes, int max) {
         max = available(index, max);
         if (max == 0) {
             return 0;
         }
         long end = index + max;
-        Segment last = read(segment, index, end, into);
-        if (last == null || !head.move(index, end)) {
-            Arrays.fill(into, 0, max, null);
-            return -1;
-        }
-        // Earlier segments need no clearing: they are unreachable once the head has left them.
-        Arrays.fill(last.slots, (int) Math.max(0, index - last.start), (int) (end - last.start), null);
-        for (Segment first = head.segment(); first.start < last.start; first = head.segment()) {
-            advanceHead(first);
-        }
-        return max;
-    }
-
-    /** Copies the claimed slots {@code [index, end)} and returns their last segment, or null if the head moved on. */
-    private @Nullable Segment read(Segment segment, long index, long end, @Nullable Object[] into) {
-        int offset = 0;
-        for (long at = index; at < end; ) {
+        long bytes = 0;
+        int copied = 0;
+        while (copied < max) {
+            long at = index + copied;
             if (at >= segment.end()) {
                 Segment next = segment.extend();
                 if (next == segment) {
-                    return null;
+                    break;
                 }
                 segment = next;
                 continue;
             }
+            int offset = (int) (at - segment.start);
             int run = (int) (Math.min(end, segment.end()) - at);
-            System.arraycopy(segment.slots, (int) (at - segment.start), into, offset, run);
-            int written = 0;
-            while (written < run && into[offset + written] != null) {
-                written++;
-            }
-            at += written;
-            offset += written;
-            if (written < run && !awaitSlot(segment, at, index)) {
-                return null;
+            int written = copyWritten(segment, offset, into, copied, run);
+            bytes += segment.readSizes(offset, written, sizes, copied);
+            copied += written;
+            if (written < run && !awaitSlot(segment, at + written, index)) {
+                break;
             }
         }
+        if (copied < max || !head.move(index, end)) {
+            Arrays.fill(into, 0, max, null);
+            return -1;
+        }
+        // Earlier segments need no clearing: they are unreachable once the head has left them.
+        Arrays.fill(segment.slots, (int) Math.max(0, index - segment.start), (int) (end - segment.start), null);
+        for (Segment first = head.segment(); first.start < segment.start; first = head.segment()) {
+            advanceHead(first);
+        }
+        release(bytes);
+        return max;
+    }
+
+    /** Copies a run of claimed slots, and returns how many of them come before the first that is not yet written. */
+    private static int copyWritten(Segment segment, int offset, @Nullable Object[] into, int at, int run) {
+        System.arraycopy(segment.slots, offset, into, at, run);
+        int written = 0;
+        while (written < run && into[at + written] != null) {
+            written++;
+        }
         VarHandle.acquireFence();
-        return segment;
+        return written;
     }
 
     /** Waits until a claimed slot is written. Returns false if the head leaves {@code headIndex} first. */
@@ -230,7 +208,7 @@ public final class SegmentStore extends IndexedStore {
             if (SLOT.getAcquire(segment.slots, (int) (index - segment.start)) != null) {
                 return true;
             }
-            Pauses.forRunningThread(round);
+            Backoff.pause(round);
         }
         return false;
     }

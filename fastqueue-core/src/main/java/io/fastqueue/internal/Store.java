@@ -3,24 +3,34 @@ package io.fastqueue.internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A bounded FIFO of non-null objects for many threads. Each call that changes it is atomic, never waits for room or
- * elements, and is ordered before any volatile read that its caller makes next, which {@link Waiters} relies on.
- * A bulk call fixes its length first, so under a race it may move fewer items than it could have by its end.
+ * A bounded FIFO of non-null objects for many threads. Each call that changes it is atomic, and never waits for room or
+ * elements. {@link Waiters} relies on this: if one thread changes the store and then reads a volatile field, while another
+ * writes that field and then calls {@link #size()}, at least one of them sees the other's write. A bulk call fixes its length first, so under a race it may move fewer items than it could have by its end.
+ *
+ * <p>Each item has a size in bytes. A store is created with a function that releases bytes, and each poll passes it the
+ * total that it has removed before it returns.
  */
 public interface Store {
 
-    /** Adds an item. Returns false if the store is full or closed. */
-    boolean offer(Object item);
+    /** Adds an item with its size, which is 0 if it is not measured. Returns false if the store is full or closed. */
+    boolean offer(Object item, long size);
 
-    /** Adds as many as fit of {@code items[from, to)}, all of them non-null, and returns their number. */
-    int offer(Object[] items, int from, int to);
+    /**
+     * Adds as many as fit of {@code items[from, to)}, all of them non-null, and returns their number.
+     *
+     * @param sizes their sizes at the same indexes, or null if they are not measured
+     */
+    int offer(Object[] items, long @Nullable [] sizes, int from, int to);
 
-    /** Removes the oldest item, or returns null if there is none. */
+    /** Removes the oldest item, or returns null if there is none. Its size goes to the start of {@code size}, if given. */
     @Nullable
-    Object poll();
+    Object poll(long @Nullable [] size);
 
-    /** Moves up to {@code max} items to the start of {@code into}. Its other entries stay null if they were. */
-    int poll(@Nullable Object[] into, int max);
+    /**
+     * Moves up to {@code max} items to the start of {@code into}, whose other entries stay null if they were. Their sizes
+     * go to {@code sizes}, if given.
+     */
+    int poll(@Nullable Object[] into, long @Nullable [] sizes, int max);
 
     /** Removes the oldest item only if there is one and {@link #removed()} still equals {@code removed}. */
     @Nullable
@@ -40,6 +50,9 @@ public interface Store {
 
     /** Returns the number of items at one instant during the call. */
     int size();
+
+    /** Returns about the mean size in bytes of the latest items, or 0 if they were not measured. */
+    long recentSize();
 
     /** Returns the largest size so far. */
     int peak();

@@ -1,23 +1,26 @@
 package io.fastqueue.internal;
 
-import io.fastqueue.internal.Pacing.Start;
+import io.fastqueue.internal.WaitStrategy.Tactic;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One thread's wait: a moment's pause or polling, then yielding, then parked; or parked at once, as {@link Pacing}
- * decides. Closing passes the wake-up on, so close it after the successful attempt:
+ * One thread's wait. It naps or spins if the {@link WaitStrategy} says so, and then parks among the {@link Waiters}.
+ * It is used once:
  *
  * <pre>{@code
- * try (Waiter waiter = waiters.begin(timeoutNanos, delay)) {
- *     while (waiter.pause() && !attempt()) {}
- * }
+ * boolean done = attempt() || waiters.begin(timeoutNanos, delay).retry(this::attempt);
  * }</pre>
  */
-public final class Waiter implements AutoCloseable {
+public final class Waiter {
 
     final Thread thread = Thread.currentThread();
+
+    /** The nanoseconds until this waiter can go on. */
+    final LongSupplier delay;
+
     volatile boolean woken;
 
     // Guarded by the lock of the Waiters.
@@ -29,20 +32,31 @@ public final class Waiter implements AutoCloseable {
 
     boolean listed;
 
-    /** When it was last chosen as the scout, or 0. */
+    /** When it was last signalled, or 0. */
     long signalledAt;
 
+    /** Whether its thread has really slept, and not found at the last moment that it can go on. */
+    boolean slept;
+
     private final Waiters waiters;
-    private final LongSupplier delay;
+    private final WaitStrategy strategy;
     private final long timeout;
     private final long start = System.nanoTime();
     private @Nullable BooleanSupplier cancelled;
-    private @Nullable Start style;
-    private int yields;
-    private long starts;
 
-    Waiter(Waiters waiters, long timeoutNanos, LongSupplier delay) {
+    /** Null until the first pause, and {@code PARK} once a nap or spin is over. */
+    private @Nullable Tactic tactic;
+
+    private long spinTicket;
+    private long lookInterval;
+    private long positionBeforeNap;
+
+    /** How long the nap or spin has lasted. */
+    private long spent;
+
+    Waiter(Waiters waiters, WaitStrategy strategy, long timeoutNanos, LongSupplier delay) {
         this.waiters = waiters;
+        this.strategy = strategy;
         this.timeout = Math.max(0, timeoutNanos);
         this.delay = delay;
     }
@@ -53,8 +67,24 @@ public final class Waiter implements AutoCloseable {
         return this;
     }
 
+    /** Makes an attempt whenever that is worthwhile, until one succeeds. Returns false if time is up or it is cancelled. */
+    public boolean retry(BooleanSupplier attempt) throws InterruptedException {
+        return OutOfLine.call(() -> {
+            try {
+                while (pause()) {
+                    if (attempt.getAsBoolean()) {
+                        return true;
+                    }
+                }
+                return false;
+            } finally {
+                end();
+            }
+        });
+    }
+
     /** Waits until another attempt is worthwhile. Returns false, without waiting, if time is up or it is cancelled. */
-    public boolean pause() throws InterruptedException {
+    private boolean pause() throws InterruptedException {
         long remaining = remaining();
         if (remaining <= 0 || isCancelled()) {
             return false;
@@ -62,36 +92,45 @@ public final class Waiter implements AutoCloseable {
         if (Thread.interrupted()) {
             throw new InterruptedException();
         }
-        long waited = timeout - remaining;
-        boolean first = style == null;
-        if (first) {
-            style = waiters.pacing.start(start);
-            starts = waiters.pacing.starts();
-        } else if (style != Start.NAP && starts != waiters.pacing.starts()) {
-            style = Start.PARK; // one spinner a side is enough, and more would take the other side's core
+        if (tactic == null) {
+            beginTactic();
+        } else if (tactic != Tactic.SPIN || !strategy.keepsSpinning(spinTicket, timeout - remaining)) {
+            endTactic();
         }
-        if (style == Start.PARK || style == Start.NAP || listed || (!first && waited >= Pacing.YIELD_NANOS)) {
-            waiters.park(this, remaining);
-        } else if (style == Start.POLL && waited < Pacing.PAUSE_NANOS) {
-            Pauses.spin(Pacing.POLL_NANOS);
-        } else if (first) {
-            Pauses.spin(Math.min(remaining, Pacing.PAUSE_NANOS));
+        if (tactic == Tactic.SPIN) {
+            long nanos = Math.min(remaining, lookInterval);
+            Backoff.spin(nanos);
+            spent = timeout - remaining + nanos;
+        } else if (tactic == Tactic.NAP) {
+            LockSupport.parkNanos(waiters, Math.min(remaining, WaitStrategy.NAP_NANOS));
+            spent = System.nanoTime() - start;
         } else {
-            yields++;
-            Pauses.giveWay();
+            waiters.park(this, remaining);
         }
         return true;
     }
 
-    /** Returns the nanoseconds until this waiter can go on. One that naps lacks only time, as for a token. */
-    long delay() {
-        long nap = nap();
-        return nap > 0 ? nap : delay.getAsLong();
+    private void beginTactic() {
+        Tactic chosen = strategy.begin(start, Backoff.maySpin());
+        if (chosen == Tactic.SPIN) {
+            spinTicket = strategy.beginSpin();
+            lookInterval = strategy.lookInterval();
+        } else if (chosen == Tactic.NAP) {
+            positionBeforeNap = strategy.position();
+            chosen = waiters.beginNap() ? chosen : Tactic.PARK;
+        }
+        tactic = chosen;
     }
 
-    /** Returns the nanoseconds left of its nap, which are positive only during one. */
-    long nap() {
-        return style == Start.NAP ? Pacing.NAP_NANOS - (System.nanoTime() - start) : 0;
+    private void endTactic() {
+        Tactic ended = tactic;
+        tactic = Tactic.PARK;
+        if (ended == Tactic.SPIN) {
+            strategy.spun(spent);
+        } else if (ended == Tactic.NAP) {
+            waiters.endNap();
+            strategy.napped(spent, positionBeforeNap);
+        }
     }
 
     /** Returns the nanoseconds left of the timeout. */
@@ -108,19 +147,15 @@ public final class Waiter implements AutoCloseable {
         return cancelled != null && cancelled.getAsBoolean();
     }
 
-    @Override
-    public void close() {
+    /** Passes the wake-up on, and tells the strategy how the wait went. */
+    private void end() {
+        endTactic();
+        boolean waited = listed;
         if (listed) {
             waiters.leave(this);
         }
-        if (style == Start.PARK || style == Start.NAP) {
-            if (signalledAt != 0 && signalledAt - start < Pacing.NEEDLESS_PARK_NANOS) {
-                waiters.pacing.reward();
-            }
-        } else if (listed || yields > Pacing.CHEAP_YIELDS) {
-            waiters.pacing.penalise();
-        } else if (style != null) {
-            waiters.pacing.reward();
+        if (spent == 0 && (signalledAt != 0 || (waited && !slept))) {
+            strategy.signalledAfter(slept ? signalledAt - start : 0);
         }
     }
 }

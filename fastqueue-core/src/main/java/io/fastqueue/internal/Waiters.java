@@ -9,13 +9,17 @@ import org.jspecify.annotations.Nullable;
 /**
  * The threads that are parked on one side of a queue, and the protocol that wakes them.
  *
- * <p><b>One scout at a time.</b> {@link #signal()} wakes the first waiter that can go on, and makes it the scout. While
- * there is a scout, signals do nothing, so a stream of pushes pays for one wake-up and not for one each. When the scout
- * leaves or parks again it signals in its turn, so waiters wake in a chain for as long as there is work. A waiter that
- * lacks only time, such as a token, sleeps as the scout, and the others need no timers.
+ * <p><b>One leader at a time.</b> {@link #signal()} wakes the first waiter that can go on, and makes it the leader. While
+ * there is a leader, signals do nothing, so a stream of pushes pays for one wake-up and not for one each. When the leader
+ * leaves or parks again it signals in its turn, so waiters wake in a chain for as long as there is work. As in {@code
+ * DelayQueue}, a waiter that lacks only time, such as a token, sleeps as the leader, and the others need no timers.
  *
- * <p><b>No lost wake-up.</b> A signaller changes the queue and then reads {@code armed}. A waiter that parks, or a scout
- * that gives up its role, writes {@code armed} and then reads the queue. All four are volatile accesses or lock
+ * <p><b>Naps.</b> Signals also do nothing while a thread naps, since its timer will wake it. The last to end its nap
+ * signals. Two may nap at once: when one goes off to handle an element, the other's timer covers for it, and nobody has
+ * to be woken in case that takes long.
+ *
+ * <p><b>No lost wake-up.</b> A signaller changes the queue and then reads {@code armed}. A waiter that parks, ends a nap
+ * or stops being the leader writes {@code armed} and then reads the queue. All four are volatile accesses or lock
  * operations, which are totally ordered on every processor, so at least one of the two sees the other. The same
  * holds for {@code woken}: a waiter clears it under the lock before it looks at the queue, a waker sets it under the lock
  * before it unparks, and an unpark that comes before the park leaves a permit.
@@ -25,31 +29,29 @@ public final class Waiters {
     /** The delay of a waiter that only a signal can help. */
     public static final long FOREVER = Long.MAX_VALUE;
 
-    final Pacing pacing;
+    private static final int MAX_NAPPERS = 2;
 
+    private final WaitStrategy strategy;
     private final BooleanSupplier anyChance;
+    private final OutOfLine.Call<RuntimeException> wakeLeader = this::wakeLeader;
     private final ReentrantLock lock = new ReentrantLock();
     private @Nullable Waiter first;
     private @Nullable Waiter last;
-    private @Nullable Waiter scout;
+    private @Nullable Waiter leader;
+    private int nappers;
 
-    /** Whether someone is parked and there is no scout. */
+    /** Whether a signal is wanted: someone is parked, and there is neither a leader nor a napper. */
     private volatile boolean armed;
-
-    /** Creates an empty set of waiters that never nap. */
-    public Waiters(BooleanSupplier anyChance, LongSupplier position) {
-        this(anyChance, position, () -> 0);
-    }
 
     /**
      * Creates an empty set of waiters.
      *
      * @param anyChance false when no waiter can go on, whatever it needs; it spares a look at each of them
      * @param position the number of elements that this side has moved so far
-     * @param backlog the number of elements that keep the other side busy while this one waits
+     * @param slack how many elements the other side could move before it needs this one; with 0 nobody naps
      */
-    public Waiters(BooleanSupplier anyChance, LongSupplier position, LongSupplier backlog) {
-        this.pacing = new Pacing(position, backlog);
+    public Waiters(BooleanSupplier anyChance, LongSupplier position, LongSupplier slack) {
+        this.strategy = new WaitStrategy(position, slack, System.nanoTime());
         this.anyChance = anyChance;
     }
 
@@ -59,22 +61,22 @@ public final class Waiters {
      * @param delay the nanoseconds until this waiter can go on: 0 for now, or {@link #FOREVER}. Any thread may ask.
      */
     public Waiter begin(long timeoutNanos, LongSupplier delay) {
-        return new Waiter(this, timeoutNanos, delay);
+        return new Waiter(this, strategy, timeoutNanos, delay);
     }
 
     /** Call after a change that may let a waiter go on. */
     public void signal() {
         if (armed) {
-            wakeScout();
+            OutOfLine.call(wakeLeader);
         }
     }
 
-    /** Like {@link #signal()}, but also cuts short the sleep of a scout, whose time may have come early. */
+    /** Like {@link #signal()}, but also cuts short the sleep of a leader, whose time may have come early. */
     public void rouse() {
         lock.lock();
         try {
-            if (scout != null) {
-                wake(scout);
+            if (leader != null) {
+                wake(leader);
             }
         } finally {
             lock.unlock();
@@ -87,21 +89,22 @@ public final class Waiters {
         LockSupport.unpark(waiter.thread);
     }
 
-    private void wakeScout() {
+    /** Returns whether it woke one. */
+    private boolean wakeLeader() {
         if (!anyChance.getAsBoolean()) {
-            return;
+            return false;
         }
         Waiter chosen;
         lock.lock();
         try {
-            chosen = scout == null ? first : null;
-            while (chosen != null && chosen.delay() == FOREVER) {
+            chosen = armed ? first : null;
+            while (chosen != null && chosen.delay.getAsLong() == FOREVER) {
                 chosen = chosen.next;
             }
             if (chosen == null) {
-                return;
+                return false;
             }
-            scout = chosen;
+            leader = chosen;
             chosen.woken = true;
             chosen.signalledAt = System.nanoTime();
             armed = false;
@@ -109,6 +112,7 @@ public final class Waiters {
             lock.unlock();
         }
         LockSupport.unpark(chosen.thread);
+        return true;
     }
 
     /** Makes every parked waiter look again, after a change to the rules such as a new limit or a close. */
@@ -123,23 +127,45 @@ public final class Waiters {
         }
     }
 
+    /** Holds signals back until {@link #endNap()}. Returns false, and does nothing, if enough threads nap already. */
+    boolean beginNap() {
+        return addNappers(1);
+    }
+
+    /** Sends the signal that a nap has held back. */
+    void endNap() {
+        addNappers(-1);
+        signal();
+    }
+
+    private boolean addNappers(int delta) {
+        lock.lock();
+        try {
+            if (nappers + delta > MAX_NAPPERS) {
+                return false;
+            }
+            nappers += delta;
+            rearm();
+            return true;
+        } finally {
+            lock.unlock();
+        }
+    }
+
     /** Parks for at most {@code nanos}, unless the waiter can go on. It may return early for no reason. */
     void park(Waiter waiter, long nanos) {
-        boolean wasScout = update(waiter, true);
-        boolean napping = waiter.nap() > 0;
-        long due = waiter.isCancelled() ? 0 : waiter.delay();
-        if (due != 0 && due != FOREVER && becomeScout(waiter)) {
+        boolean wasLeader = update(waiter, true);
+        long due = waiter.isCancelled() ? 0 : waiter.delay.getAsLong();
+        if (due != 0 && due != FOREVER && becomeLeader(waiter)) {
             nanos = Math.min(nanos, due);
-        } else if (wasScout) {
-            signal(); // signals were dropped while it was the scout, and its own attempt may yet fail
-        }
-        if (napping) {
-            nanos = Math.min(nanos, Pacing.NAP_NANOS); // the nap hides what else it may be ready for
+        } else if (wasLeader) {
+            signal(); // signals were dropped while it was the leader, and its own attempt may yet fail
         }
         // A lock taken above may have used up the thread's permit, so the wake-up is also read from a field.
         if (due == 0 || waiter.woken) {
             return;
         }
+        waiter.slept = true;
         if (nanos > FOREVER / 2) {
             LockSupport.park(this);
         } else {
@@ -153,20 +179,20 @@ public final class Waiters {
         signal();
     }
 
-    private boolean becomeScout(Waiter waiter) {
+    private boolean becomeLeader(Waiter waiter) {
         lock.lock();
         try {
-            if (scout == null) {
-                scout = waiter;
+            if (leader == null) {
+                leader = waiter;
                 armed = false;
             }
-            return scout == waiter;
+            return leader == waiter;
         } finally {
             lock.unlock();
         }
     }
 
-    /** Lists or unlists a waiter. Returns whether it was the scout, which it no longer is. */
+    /** Lists or unlists a waiter. Returns whether it was the leader, which it no longer is. */
     private boolean update(Waiter waiter, boolean listed) {
         lock.lock();
         try {
@@ -177,15 +203,19 @@ public final class Waiters {
             }
             waiter.listed = listed;
             waiter.woken = false;
-            boolean wasScout = scout == waiter;
-            if (wasScout) {
-                scout = null;
+            boolean wasLeader = leader == waiter;
+            if (wasLeader) {
+                leader = null;
             }
-            armed = scout == null && first != null;
-            return wasScout;
+            rearm();
+            return wasLeader;
         } finally {
             lock.unlock();
         }
+    }
+
+    private void rearm() {
+        armed = first != null && leader == null && nappers == 0;
     }
 
     private void link(Waiter waiter) {

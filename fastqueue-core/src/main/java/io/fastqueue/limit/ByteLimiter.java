@@ -1,7 +1,7 @@
 package io.fastqueue.limit;
 
+import io.fastqueue.internal.Backoff;
 import io.fastqueue.internal.Cursor;
-import io.fastqueue.internal.Pauses;
 
 /** A lock-free budget of bytes. A refused request takes nothing, so it never causes another to be refused. */
 public final class ByteLimiter {
@@ -11,7 +11,7 @@ public final class ByteLimiter {
      * the last total that it saw of the other, and reads the other's line only when that is not enough. The released
      * total moves by CAS, and only up to a value that the acquired total has had, so it never overtakes that.
      *
-     * Memory ordering: both totals are volatile and change atomically, so a release of one byte or more is ordered
+     * Memory ordering: both totals are volatile and change atomically, so a release is ordered
      * before its caller's next volatile read on every processor. The kept totals are stored with release alone, as a
      * stale one is too low and only causes a fresh read.
      */
@@ -55,7 +55,7 @@ public final class ByteLimiter {
             if (acquired.move(total, total + bytes)) {
                 return true;
             }
-            Pauses.afterLostRace();
+            Backoff.pause(0);
         }
     }
 
@@ -66,9 +66,7 @@ public final class ByteLimiter {
      * @throws IllegalArgumentException if {@code bytes} is negative
      */
     public void release(long bytes) {
-        if (requireSize("bytes", bytes) == 0) {
-            return; // a queue releases 0 for each element that only carries a context, and its workers would contend
-        }
+        requireSize("bytes", bytes);
         while (true) {
             long freed = released.position();
             long usedAtLeast = released.limit() - freed;

@@ -1,6 +1,6 @@
 package io.fastqueue.limit;
 
-import io.fastqueue.internal.Pauses;
+import io.fastqueue.internal.Backoff;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
@@ -187,7 +187,7 @@ public final class RateLimiter {
                         return granted;
                     }
                 }
-                Pauses.afterLostRace(); // where it spins, it also outlasts the microsecond that settling may cost
+                Backoff.pause(0); // where it spins, it also outlasts the microsecond that settling may cost
             }
         }
     }
@@ -195,7 +195,7 @@ public final class RateLimiter {
     /** Returns false, after a moment's wait, if the next bucket is about to be published. */
     private static boolean isLive(long state, int round) {
         if (state == Bucket.RETIRED) {
-            Pauses.forRunningThread(round);
+            Backoff.pause(round);
         }
         return state != Bucket.RETIRED;
     }

@@ -38,8 +38,8 @@ final class Link extends Intake implements Exit {
     private final Queue<Batch> batches = new SpscUnboundedVarHandleArrayQueue<>(CHUNK_SIZE);
     private final Cursor added = new Cursor();
     private final Cursor removed = new Cursor();
-    private final Waiters consumers = new Waiters(() -> ready() > 0, removed::position);
-    private final Waiters producers = new Waiters(() -> ready() <= capacity() / 2, added::position);
+    private final Waiters consumers = new Waiters(() -> ready() > 0, removed::position, this::capacity);
+    private final Waiters producers = new Waiters(() -> ready() <= capacity() / 2, added::position, this::ready);
 
     // Written under the offering lock.
     private final Mutex offering = new Mutex();
@@ -185,13 +185,10 @@ final class Link extends Intake implements Exit {
     }
 
     @Override
-    protected boolean replay(Object element, long sequence, @Nullable Envelope envelope) {
+    protected boolean replay(Object element, long sequence, long bytes, @Nullable Envelope envelope) {
         Batch one = new Batch(1);
         // A new envelope, since a trace would count the time spent as a dead letter.
-        one.add(
-                element,
-                sequence,
-                envelope == null ? null : new Envelope.Annotated(null, envelope.bytes, envelope.context(), null));
+        one.add(element, sequence, bytes, envelope == null ? null : new Envelope(null, envelope.context(), null));
         offering.lock();
         try {
             if (ready() + earlyWeight >= capacity) {

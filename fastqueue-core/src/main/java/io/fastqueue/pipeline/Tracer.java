@@ -37,11 +37,7 @@ final class Tracer {
             Envelope own = batch.envelope((int) i);
             batch.setEnvelope(
                     (int) i,
-                    new Traced(
-                            new Journey(first + i),
-                            Envelope.bytesOf(own),
-                            own == null ? null : own.context(),
-                            Envelope.receiptOf(own)));
+                    new Traced(new Journey(first + i), own == null ? null : own.context(), Envelope.receiptOf(own)));
         }
     }
 
@@ -58,12 +54,12 @@ final class Tracer {
     }
 
     /** The envelope of a traced element. Only its journey is kept afterwards, so that no context stays alive. */
-    private static final class Traced extends Envelope.Annotated implements Watched {
+    private static final class Traced extends Envelope implements Watched {
 
         private final Journey journey;
 
-        Traced(Journey journey, long bytes, @Nullable Object context, @Nullable Receipt receipt) {
-            super(null, bytes, context, receipt);
+        Traced(Journey journey, @Nullable Object context, @Nullable Receipt receipt) {
+            super(null, context, receipt);
             this.journey = journey;
         }
 
@@ -74,7 +70,7 @@ final class Tracer {
 
         @Override
         public Envelope with(@Nullable Object context, @Nullable Receipt receipt) {
-            return new Traced(journey, bytes, context, receipt);
+            return new Traced(journey, context, receipt);
         }
     }
 

@@ -37,39 +37,32 @@ class StoreLincheckTest {
     /** Segments of two, with indexes that pass the largest {@code int}. */
     public static final class Segments extends StoreOperations {
         public Segments() {
-            super(new SegmentStore(3, 2, Integer.MAX_VALUE - 1L));
+            super(new SegmentStore(3, 2, Integer.MAX_VALUE - 1L, bytes -> {}));
         }
     }
 
     /** Every call changes segment, and a batch spans several. */
     public static final class OneSlotSegments extends StoreOperations {
         public OneSlotSegments() {
-            super(new SegmentStore(3, 1, 0));
+            super(new SegmentStore(3, 1, 0, bytes -> {}));
         }
     }
 
     public static final class Locked extends StoreOperations {
         public Locked() {
-            super(new LockedStore(3));
+            super(new LockedStore(3, 2, Integer.MAX_VALUE - 1L, bytes -> {}));
         }
     }
 
-    /** Just large enough to need a second chunk, as JCTools makes none smaller than 16. */
-    public static final class LockedChunks extends StoreOperations {
-        public LockedChunks() {
-            super(new LockedStore(17, 16));
+    public static final class LockedOneSlotSegments extends StoreOperations {
+        public LockedOneSlotSegments() {
+            super(new LockedStore(3, 1, 0, bytes -> {}));
         }
     }
 
     public static final class ModelOf3 extends StoreModel {
         public ModelOf3() {
             super(3);
-        }
-    }
-
-    public static final class ModelOf17 extends StoreModel {
-        public ModelOf17() {
-            super(17);
         }
     }
 
@@ -89,9 +82,8 @@ class StoreLincheckTest {
     }
 
     @Test
-    void lockedStoreMatchesTheModelAcrossAChunk() {
-        options(ModelOf17.class, List.of("offerAll 14 1 | offerAll 4 5, offer 1 | pollAll 16, poll"), 0, 300)
-                .check(LockedChunks.class);
+    void lockedStoreMatchesTheModelWhenEveryCallChangesSegment() {
+        options(ModelOf3.class, AIMED, 0, 200).check(LockedOneSlotSegments.class);
     }
 
     private static ModelCheckingOptions options(
@@ -99,8 +91,10 @@ class StoreLincheckTest {
         ModelCheckingOptions options = new ModelCheckingOptions()
                 .sequentialSpecification(model)
                 .verifier(ShortBatchVerifier.class)
-                // Lincheck freezes the clock by which a pause ends.
-                .addGuarantee(forClasses(Pauses.class.getName()).allMethods().ignore())
+                // Lincheck freezes the clock by which a spin ends.
+                .addGuarantee(forClasses(Backoff.class.getName())
+                        .methods("spin", "maySpin")
+                        .ignore())
                 .actorsBefore(2)
                 .threads(3)
                 .actorsPerThread(2)

@@ -17,14 +17,14 @@ import org.junit.jupiter.api.Test;
 /** Interleavings of the wake-up protocol that are too narrow to meet through a queue. */
 class WaitersTest {
 
-    private Waiters waiters = new Waiters(() -> true, () -> 0);
+    private Waiters waiters = new Waiters(() -> true, () -> 0, () -> 0);
     private final AtomicInteger free = new AtomicInteger();
 
     @AutoClose
     private final Calls calls = new Calls();
 
     @Test
-    void aScoutThatIsOvertakenTwicePassesTheWakeUpOn() throws Exception {
+    void aLeaderThatIsOvertakenTwicePassesTheWakeUpOn() throws Exception {
         AtomicInteger overtaken = new AtomicInteger();
         calls.parked(() -> await(5, () -> {
             if (free.get() == 5) {
@@ -52,13 +52,10 @@ class WaitersTest {
             return Waiters.FOREVER;
         };
 
+        Waiter[] waiter = new Waiter[1];
         Call<Boolean> call = calls.start(() -> {
-            try (Waiter waiter = waiters.begin(Waiters.FOREVER, overtaken)) {
-                while (!waiter.hasParked()) {
-                    waiter.pause();
-                }
-                return true;
-            }
+            waiter[0] = waiters.begin(Waiters.FOREVER, overtaken);
+            return waiter[0].retry(waiter[0]::hasParked);
         });
 
         assertThat(call.result()).isTrue();
@@ -81,13 +78,7 @@ class WaitersTest {
     }
 
     private boolean await(int needed, BooleanSupplier attempt) throws InterruptedException {
-        try (Waiter waiter = waiters.begin(Waiters.FOREVER, () -> free.get() >= needed ? 0 : Waiters.FOREVER)) {
-            while (waiter.pause()) {
-                if (attempt.getAsBoolean()) {
-                    return true;
-                }
-            }
-            return false;
-        }
+        return waiters.begin(Waiters.FOREVER, () -> free.get() >= needed ? 0 : Waiters.FOREVER)
+                .retry(attempt);
     }
 }

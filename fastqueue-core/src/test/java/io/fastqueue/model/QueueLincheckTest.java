@@ -3,7 +3,7 @@ package io.fastqueue.model;
 import static org.jetbrains.lincheck.datastructures.ManagedStrategyGuaranteeKt.forClasses;
 
 import io.fastqueue.Implementation;
-import io.fastqueue.internal.Pauses;
+import io.fastqueue.internal.Backoff;
 import io.fastqueue.internal.Waiter;
 import io.fastqueue.internal.Waiters;
 import io.fastqueue.testing.Scripts;
@@ -97,8 +97,8 @@ class QueueLincheckTest {
     @Test
     void everyInterleavingKeepsTheContract() {
         ModelCheckingOptions options = new ModelCheckingOptions()
-                // Lincheck freezes the clock by which a pause ends, and by which a waiter decides to park.
-                .addGuarantee(methods(Pauses.class).ignore())
+                // Lincheck freezes the clock by which a spin ends, and by which a waiter decides to park.
+                .addGuarantee(methods(Backoff.class, "spin", "maySpin").ignore())
                 .addGuarantee(methods(Waiter.class, "remaining").ignore())
                 // Lincheck ends every park at once, which hides a lost wake-up, except in a muted method.
                 .addGuarantee(methods(Waiters.class, "park").mute$lincheck())

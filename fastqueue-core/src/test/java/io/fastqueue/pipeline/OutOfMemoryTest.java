@@ -46,7 +46,7 @@ class OutOfMemoryTest extends PipelineFixture {
     void anEnvelopeThatWasNotYetOpenedReachesNoFunction() throws Exception {
         push(0, FAILING_FILL);
 
-        start(batch -> batch.add(new Envelope(FAILING_FILL, 0), 0, null));
+        start(batch -> batch.add(new Envelope(FAILING_FILL, null, null), 0, 0, null));
 
         assertThat(Crews.awaitIdle(stages, PATIENCE)).as("idle").isTrue();
         assertThat(sunk).isEqualTo(range(0, FAILING_FILL + 1));
@@ -57,7 +57,7 @@ class OutOfMemoryTest extends PipelineFixture {
         push(0, FAILING_FILL);
 
         start(batch -> {
-            batch.add(new Envelope(FAILING_FILL, 0), 0, null);
+            batch.add(new Envelope(FAILING_FILL, null, null), 0, 0, null);
             stages.get(0).pause(true);
             gate.countDown();
         });

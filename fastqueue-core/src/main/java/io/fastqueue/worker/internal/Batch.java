@@ -9,7 +9,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A run of elements, each with its sequence number and, if anything travels with it, its opened envelope. One thread
+ * A run of elements, each with its sequence number, its size in bytes and, if anything travels with it, its opened envelope. One thread
  * uses it at a time. Those before {@link #position} are done.
  */
 public final class Batch {
@@ -29,6 +29,10 @@ public final class Batch {
     long ticket;
 
     private long[] sequences = NO_SEQUENCES;
+
+    /** Null while every size is 0. */
+    private long @Nullable [] sizes;
+
     private @Nullable Envelope @Nullable [] envelopes;
 
     public Batch(int capacity) {
@@ -55,6 +59,20 @@ public final class Batch {
 
     long sequence(int index) {
         return index < sequences.length ? sequences[index] : UNNUMBERED;
+    }
+
+    /** Returns what an element, or the one that it was made from, was charged against the queue's byte budget. */
+    long bytes(int index) {
+        long[] all = sizes;
+        return all == null ? 0 : all[index];
+    }
+
+    /** Returns the array of the elements' sizes, making it if there is none. */
+    long[] sizes() {
+        if (sizes == null) {
+            sizes = new long[elements.length];
+        }
+        return sizes;
     }
 
     public @Nullable Envelope envelope(int index) {
@@ -106,6 +124,9 @@ public final class Batch {
         if (envelopes != null) {
             envelopes = Arrays.copyOf(envelopes, capacity);
         }
+        if (sizes != null) {
+            sizes = Arrays.copyOf(sizes, capacity);
+        }
         elements = Arrays.copyOf(elements, capacity);
     }
 
@@ -135,13 +156,16 @@ public final class Batch {
         }
     }
 
-    public void add(Object element, long sequence, @Nullable Envelope envelope) {
+    public void add(Object element, long sequence, long bytes, @Nullable Envelope envelope) {
         int index = size;
         if (index >= sequences.length) {
             reserveNumbered(index + 1);
         }
         elements[index] = element;
         sequences[index] = sequence;
+        if (bytes != 0 || sizes != null) {
+            sizes()[index] = bytes;
+        }
         if (envelope != null) {
             setEnvelope(index, envelope);
         }
@@ -153,6 +177,9 @@ public final class Batch {
         target.reserveNumbered(target.size + count);
         System.arraycopy(elements, position, target.elements, target.size, count);
         System.arraycopy(sequences, position, target.sequences, target.size, count);
+        if (sizes != null || target.sizes != null) {
+            System.arraycopy(sizes(), position, target.sizes(), target.size, count);
+        }
         for (int i = 0; envelopes != null && i < count; i++) {
             Envelope envelope = envelopes[position + i];
             if (envelope != null) {
@@ -171,6 +198,9 @@ public final class Batch {
             if (!Objects.requireNonNull(Envelope.receiptOf(all[i])).isStale() && --first != i) {
                 elements[first] = elements[i];
                 all[first] = all[i];
+                if (sizes != null) {
+                    sizes[first] = sizes[i];
+                }
                 if (first < sequences.length) {
                     sequences[first] = sequences[i];
                 }

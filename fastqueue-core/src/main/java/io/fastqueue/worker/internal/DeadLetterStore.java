@@ -51,10 +51,9 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
             }
             DeadLetter<T> letter =
                     new DeadLetter<>((T) batch.element(i), error, attempts, now, job.name(), batch.sequence(i));
+            long size = batch.bytes(i);
             added.add(new Entry<>(
-                    letter,
-                    Envelope.bytesOf(envelope),
-                    () -> job.intake().replay(letter.element(), letter.sequence(), envelope)));
+                    letter, size, () -> job.intake().replay(letter.element(), letter.sequence(), size, envelope)));
         }
         keep(added, false);
         log.failed(job.staged() ? job.name() : null, count, attempts, error);

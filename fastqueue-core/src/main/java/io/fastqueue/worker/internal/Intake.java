@@ -36,7 +36,7 @@ public abstract class Intake {
     protected abstract void removeAll(Batch into);
 
     /** Puts a dead letter at the back. Returns false if it does not fit. */
-    protected abstract boolean replay(Object element, long sequence, @Nullable Envelope envelope);
+    protected abstract boolean replay(Object element, long sequence, long bytes, @Nullable Envelope envelope);
 
     /** Waits for the tokens to call again with elements that were taken. Returns false if the worker is held up first. */
     boolean recharge(Worker worker, int count) throws InterruptedException {

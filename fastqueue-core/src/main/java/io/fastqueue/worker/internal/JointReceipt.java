@@ -39,7 +39,7 @@ final class JointReceipt implements Receipt {
                 inputs.add(receiptAt(in, i));
             }
             Receipt joint = new JointReceipt(inputs, results);
-            Envelope plain = new Envelope.Annotated(null, 0, null, joint);
+            Envelope plain = new Envelope(null, null, joint);
             for (int i = first; i < out.size; i++) {
                 Envelope own = out.envelope(i);
                 out.setEnvelope(i, own == null ? plain : own.with(own.context(), joint));

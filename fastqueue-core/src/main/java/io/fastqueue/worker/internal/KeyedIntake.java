@@ -118,7 +118,7 @@ public final class KeyedIntake extends QueueIntake {
                 return;
             }
             try {
-                route(new Entry(scratch.element(0), scratch.envelope(0)));
+                route(new Entry(scratch.element(0), scratch.bytes(0), scratch.envelope(0)));
             } catch (Throwable keyFailed) {
                 worker.bury(scratch, 1, keyFailed, 1);
             } finally {
@@ -137,7 +137,7 @@ public final class KeyedIntake extends QueueIntake {
         lane.add(entry);
         held++;
         heldReady += lane.inHand ? 0 : 1;
-        heldBytes += Envelope.bytesOf(entry.envelope);
+        heldBytes += entry.bytes;
     }
 
     /** Takes a fair share of the ready lanes in hand, and as many of their elements as there are tokens for. */
@@ -155,8 +155,8 @@ public final class KeyedIntake extends QueueIntake {
             heldReady -= lane.size;
             while (lane.size > 0 && batch.size < count) {
                 Entry entry = lane.remove();
-                batch.add(entry.element, Batch.UNNUMBERED, entry.envelope);
-                heldBytes -= Envelope.bytesOf(entry.envelope);
+                batch.add(entry.element, Batch.UNNUMBERED, entry.bytes, entry.envelope);
+                heldBytes -= entry.bytes;
             }
         }
         held -= count;
@@ -206,7 +206,7 @@ public final class KeyedIntake extends QueueIntake {
     protected void removeAll(Batch into) {
         for (Lane lane : lanes.values()) {
             while (lane.size > 0) {
-                into.add(lane.remove().element, Batch.UNNUMBERED, null);
+                into.add(lane.remove().element, Batch.UNNUMBERED, 0, null);
             }
         }
         lanes.clear();
@@ -222,13 +222,15 @@ public final class KeyedIntake extends QueueIntake {
 
     private static final class Entry {
         final Object element;
+        final long bytes;
         final @Nullable Envelope envelope;
 
         @Nullable
         Entry next;
 
-        Entry(Object element, @Nullable Envelope envelope) {
+        Entry(Object element, long bytes, @Nullable Envelope envelope) {
             this.element = element;
+            this.bytes = bytes;
             this.envelope = envelope;
         }
     }

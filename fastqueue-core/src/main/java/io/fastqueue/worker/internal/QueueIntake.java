@@ -25,6 +25,7 @@ public class QueueIntake extends Intake {
     final Feed feed;
 
     private final @Nullable Upstream upstream;
+    private final boolean enveloped;
     private final long lingerNanos;
 
     /** One worker lingers at a time, or each would take a part of the same batch. */
@@ -38,6 +39,7 @@ public class QueueIntake extends Intake {
         this.queue = (IQueue<Object>) queue;
         this.feed = Job.feedOf(queue);
         this.upstream = queue instanceof Upstream remote ? remote : null;
+        this.enveloped = upstream != null || feed.capture() != null;
         this.lingerNanos = TimeUnit.NANOSECONDS.convert(linger);
     }
 
@@ -108,8 +110,8 @@ public class QueueIntake extends Intake {
 
     final void fetch(Batch batch, int max, boolean metered) {
         batch.reserve(max);
-        batch.size = feed.take(batch.elements, max, metered);
-        if (feed.usesEnvelopes() || upstream != null) {
+        batch.size = feed.take(batch.elements, feed.isMeasured() ? batch.sizes() : null, max, metered);
+        if (enveloped) {
             batch.openEnvelopes();
         }
     }
@@ -147,14 +149,14 @@ public class QueueIntake extends Intake {
             fetch(backlog, size, false);
         }
         for (int i = 0; i < backlog.size; i++) {
-            into.add(backlog.element(i), Batch.UNNUMBERED, null);
+            into.add(backlog.element(i), Batch.UNNUMBERED, 0, null);
         }
     }
 
     @Override
     @SuppressWarnings("try")
-    protected final boolean replay(Object element, long sequence, @Nullable Envelope envelope) {
-        if (!DeadLetterStore.hasRoom(queue, () -> Envelope.bytesOf(envelope))) {
+    protected final boolean replay(Object element, long sequence, long bytes, @Nullable Envelope envelope) {
+        if (!DeadLetterStore.hasRoom(queue, () -> bytes)) {
             return false;
         }
         if (envelope == null || !(envelope.context() instanceof PushContext context)) {

@@ -73,7 +73,7 @@ public final class Step {
         int index = in.position;
         Object result = apply(in.element(index));
         if (result != null) {
-            out.add(result, in.sequence(index), in.envelope(index));
+            out.add(result, in.sequence(index), in.bytes(index), in.envelope(index));
         }
         return result == null && kind == Kind.FILTER ? 1 : 0;
     }
@@ -110,7 +110,12 @@ public final class Step {
         for (Object result : output) {
             int source = first + Math.min(results, count - 1);
             Envelope envelope = keepContexts ? in.envelope(source) : withoutContext(in.envelope(source));
-            out.add(present(result), in.sequence(source), results < count ? envelope : contextOf(envelope));
+            boolean extra = results >= count;
+            out.add(
+                    present(result),
+                    in.sequence(source),
+                    extra ? 0 : in.bytes(source),
+                    extra ? contextOf(envelope) : envelope);
             results++;
         }
         return Math.max(0, count - results);
@@ -121,9 +126,7 @@ public final class Step {
     }
 
     private static @Nullable Envelope contextOf(@Nullable Envelope envelope) {
-        return envelope == null || envelope.context() == null
-                ? null
-                : new Envelope.Annotated(null, 0, envelope.context(), null);
+        return envelope == null || envelope.context() == null ? null : new Envelope(null, envelope.context(), null);
     }
 
     private static Object present(@Nullable Object result) {

@@ -197,7 +197,7 @@ public final class Worker extends Padded {
         do {
             Object result = step.apply(in.element(index));
             if (result != null) {
-                out.add(result, in.sequence(index), null);
+                out.add(result, in.sequence(index), in.bytes(index), null);
                 passedOn++;
             } else if (job.exit() != null) {
                 filtered++;
@@ -290,15 +290,7 @@ public final class Worker extends Padded {
 
     /** Waits, with work in hand, until an attempt succeeds. Returns false on timeout or if held up by an order. */
     boolean await(Waiter waiter, BooleanSupplier attempt) throws InterruptedException {
-        try (waiter) {
-            waiter.until(this::isHeld);
-            while (waiter.pause()) {
-                if (attempt.getAsBoolean()) {
-                    return true;
-                }
-            }
-            return false;
-        }
+        return waiter.until(this::isHeld).retry(attempt);
     }
 
     /** Like {@link #await}, but with nothing in hand: between attempts the worker counts as idle. */

@@ -25,7 +25,7 @@ class StaleElementsTest {
         Batch batch = new Batch(0);
         for (int i = 0; i < letters.length(); i++) {
             char letter = letters.charAt(i);
-            batch.add(letter, i, new Envelope.Annotated(null, i, null, new Fixed(Character.isUpperCase(letter))));
+            batch.add(letter, i, i, new Envelope(null, null, new Fixed(Character.isUpperCase(letter))));
         }
         return batch;
     }
@@ -38,7 +38,7 @@ class StaleElementsTest {
 
         assertThat(batch.copyOfNext(batch.remaining())).containsExactly('a', 'c', 'f');
         assertThat(batch.sequence(batch.position + 1)).isEqualTo(2);
-        assertThat(batch.envelope(batch.position + 1).bytes).isEqualTo(2);
+        assertThat(batch.bytes(batch.position + 1)).isEqualTo(2);
     }
 
     @Test

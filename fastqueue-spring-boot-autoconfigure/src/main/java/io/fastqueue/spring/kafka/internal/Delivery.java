@@ -35,7 +35,7 @@ final class Delivery extends Envelope implements Receipt {
             ConsumerRecord<byte[], byte[]> record,
             Ledger ledger,
             DeadLetterTopic deadLetters) {
-        super(element, 0);
+        super(element, null, null);
         this.record = record;
         this.offset = record.offset();
         this.ledger = ledger;

@@ -34,7 +34,7 @@ final class Inbox {
     /** Drops some of the deliveries, at no cost in tokens. */
     synchronized void purge(Predicate<Delivery> unwanted) {
         @Nullable Object[] all = new Object[queue.size()];
-        int count = all.length == 0 ? 0 : feed.take(all, all.length, false);
+        int count = all.length == 0 ? 0 : feed.take(all, null, all.length, false);
         purged += count;
         List<Delivery> kept = new ArrayList<>();
         for (Object item : all) {
