@@ -1,7 +1,7 @@
 package io.fastqueue;
 
 import io.fastqueue.internal.Backoff;
-import io.fastqueue.internal.Envelope;
+import io.fastqueue.internal.Evictable;
 import io.fastqueue.internal.Mutex;
 import io.fastqueue.internal.Store;
 import io.fastqueue.internal.Waiter;
@@ -9,9 +9,7 @@ import io.fastqueue.internal.Waiters;
 import io.fastqueue.limit.ByteLimiter;
 import java.util.EnumMap;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.atomic.LongAdder;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,19 +25,10 @@ final class Inlet {
 
     private static final Refusal[] REASONS = Refusal.values();
 
-    final Waiters producers;
-
-    /**
-     * Held while evicting. Where elements are measured, consumers hold it from taking an element to releasing its bytes,
-     * so that nothing is evicted for bytes that are about to be free.
-     */
-    final Mutex settling = new Mutex();
-
-    volatile @Nullable Consumer<Object> evictionWatcher;
-
+    private final Buffer buffer;
     private final Store store;
-    private final int capacity;
     private final ByteLimiter bytes;
+    private final Waiters producers;
     private final Waiters consumers;
     private final Mutex admission = new Mutex();
     private final LongAdder[] refusals =
@@ -48,12 +37,12 @@ final class Inlet {
     /** Guarded by the admission lock. */
     private long evicted;
 
-    Inlet(Store store, int capacity, ByteLimiter bytes, Waiters consumers) {
-        this.store = store;
-        this.capacity = capacity;
-        this.bytes = bytes;
-        this.consumers = consumers;
-        this.producers = new Waiters(() -> delay(0) == 0, store::added, () -> store.added() - store.removed());
+    Inlet(Buffer buffer) {
+        this.buffer = buffer;
+        this.store = buffer.store;
+        this.bytes = buffer.bytes;
+        this.producers = buffer.producers;
+        this.consumers = buffer.consumers;
     }
 
     /** Adds an item of size 0 if it fits, and counts no refusal. */
@@ -68,14 +57,14 @@ final class Inlet {
     /** Adds an item, waiting up to a timeout for room. */
     boolean put(Object item, long size, long timeoutNanos) throws InterruptedException {
         Refusal refusal = offer(item, size);
-        if (!isPassing(refusal) || timeoutNanos <= 0) {
+        if (!isTransient(refusal) || timeoutNanos <= 0) {
             return count(refusal, 1);
         }
         @Nullable Refusal[] last = {refusal};
         try {
             awaitRoom(size, timeoutNanos).retry(() -> {
                 last[0] = offer(item, size);
-                return !isPassing(last[0]);
+                return !isTransient(last[0]);
             });
         } catch (InterruptedException e) {
             count(last[0], 1);
@@ -95,7 +84,7 @@ final class Inlet {
         admission.lock();
         try {
             refusal = admit(item, size);
-            if (isPassing(refusal)) {
+            if (isTransient(refusal)) {
                 refusal = evictFor(item, size);
             }
         } finally {
@@ -107,12 +96,12 @@ final class Inlet {
     }
 
     private @Nullable Refusal evictFor(Object item, long size) {
-        settling.lock();
+        buffer.evictionLock.lock();
         try {
             for (int round = 0; ; round++) {
                 long removed = store.removed();
                 Refusal refusal = admit(item, size);
-                if (!isPassing(refusal)) {
+                if (!isTransient(refusal)) {
                     return refusal;
                 }
                 // If a consumer has popped since the attempt, there may be room, and nothing is evicted.
@@ -121,14 +110,13 @@ final class Inlet {
                     Backoff.pause(round);
                 } else {
                     evicted++;
-                    Consumer<Object> watcher = evictionWatcher;
-                    if (watcher != null) {
-                        watcher.accept(Objects.requireNonNull(Envelope.elementOf(oldest)));
+                    if (oldest instanceof Evictable evictable) {
+                        evictable.evicted();
                     }
                 }
             }
         } finally {
-            settling.unlock();
+            buffer.evictionLock.unlock();
         }
     }
 
@@ -188,28 +176,16 @@ final class Inlet {
     }
 
     private Refusal whyNoBytes(long size) {
-        return store.isClosed() ? Refusal.CLOSED : isOversized(size) ? Refusal.OVERSIZED : Refusal.BYTES;
-    }
-
-    private boolean isOversized(long size) {
-        long max = bytes.maxBytes();
-        return max > 0 && size > max;
+        return store.isClosed() ? Refusal.CLOSED : buffer.isOversized(size) ? Refusal.OVERSIZED : Refusal.BYTES;
     }
 
     /** Returns whether making room would end a refusal. */
-    private static boolean isPassing(@Nullable Refusal refusal) {
+    private static boolean isTransient(@Nullable Refusal refusal) {
         return refusal == Refusal.FULL || refusal == Refusal.BYTES;
     }
 
     private Waiter awaitRoom(long size, long timeoutNanos) {
-        return producers.begin(timeoutNanos, () -> delay(size));
-    }
-
-    private long delay(long size) {
-        boolean decided = store.isClosed()
-                || isOversized(size)
-                || (store.size() < capacity && (size == 0 || size <= bytes.available()));
-        return decided ? 0 : Waiters.FOREVER;
+        return producers.begin(timeoutNanos, () -> buffer.isPushDecided(size) ? 0 : Waiters.FOREVER);
     }
 
     /** Counts a refusal if there is one, and returns whether there was none. */
@@ -247,7 +223,7 @@ final class Inlet {
         return counts;
     }
 
-    /** Splits what has left the store, between evictions so that neither count ever falls. */
+    /** Returns the popped and evicted counts. It locks, since a read during an eviction would count that element as popped. */
     Departures departures() {
         admission.lock();
         try {
@@ -283,9 +259,9 @@ final class Inlet {
         int pushWithin(long timeoutNanos) throws InterruptedException {
             offer();
             try {
-                while (isPassing(refusal) && timeoutNanos > 0) {
+                while (isTransient(refusal) && timeoutNanos > 0) {
                     Waiter waiter = awaitRoom(sizes == null ? 0 : sizes[taken], timeoutNanos);
-                    waiter.retry(() -> offer() || !isPassing(refusal));
+                    waiter.retry(() -> offer() || !isTransient(refusal));
                     timeoutNanos = waiter.remaining();
                 }
             } catch (InterruptedException e) {
@@ -322,7 +298,7 @@ final class Inlet {
             int end = last;
             if (refusal != null || totalBytes < 0 || !bytes.tryAcquire(totalBytes)) {
                 // A pass is bounded by what can fit, so a long list that trickles in takes linear time.
-                last = (int) Math.min(last, taken + capacity - (store.added() - store.removed()) + 1);
+                last = (int) Math.min(last, taken + buffer.capacity - (store.added() - store.removed()) + 1);
                 end = acquireUpTo(sizes, last);
             }
             try {

@@ -2,8 +2,9 @@ package io.fastqueue;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.fastqueue.internal.Consumable;
+import io.fastqueue.internal.ConsumerView;
 import io.fastqueue.internal.Envelope;
-import io.fastqueue.internal.Feed;
 import io.fastqueue.internal.Store;
 import io.fastqueue.internal.Waiters;
 import io.fastqueue.limit.ByteLimiter;
@@ -12,6 +13,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
@@ -22,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * All of {@link IQueue} but the store. It checks arguments and runs the user's code, so that the {@link Inlet} and the
  * {@link Outlet} behind it never do.
  */
-abstract class QueueFront<T> implements IQueue<T>, Feed.Source {
+abstract class QueueFront<T> extends Consumable implements IQueue<T> {
 
     static final String UNNAMED = "unnamed";
 
@@ -31,7 +33,10 @@ abstract class QueueFront<T> implements IQueue<T>, Feed.Source {
     private final int capacity;
     private final Overflow overflow;
     private final Store store;
-    private final ByteLimiter bytes = new ByteLimiter(0);
+    private final ByteLimiter bytes;
+    private final Buffer buffer;
+    private final Throttle throttle;
+    private final ConsumerView view;
     private final Inlet inlet;
     private final Outlet outlet;
     private final @Nullable Supplier<? extends PushContext> capture;
@@ -39,7 +44,7 @@ abstract class QueueFront<T> implements IQueue<T>, Feed.Source {
     /** Null while there is no byte budget. */
     private volatile @Nullable ToLongFunction<? super T> sizeOf;
 
-    /** Outlasts the budget. Guarded by {@link #bytes}. */
+    /** Kept while the budget is 0, so that {@link #setMaxBytes} can switch it on again. Guarded by {@link #bytes}. */
     private @Nullable ToLongFunction<? super T> lastSizeOf;
 
     QueueFront(QueueBuilder<T> settings, Implementation implementation, Function<LongConsumer, Store> newStore) {
@@ -47,10 +52,14 @@ abstract class QueueFront<T> implements IQueue<T>, Feed.Source {
         this.implementation = implementation;
         this.capacity = settings.capacity;
         this.overflow = settings.overflow;
-        this.store = newStore.apply(bytes::release);
-        this.outlet = new Outlet(store, capacity, bytes, settings.clock, overflow, settings.capture);
-        this.inlet = outlet.inlet;
+        this.buffer = new Buffer(capacity, newStore);
+        this.store = buffer.store;
+        this.bytes = buffer.bytes;
         this.capture = settings.capture;
+        this.throttle = new Throttle(settings.clock);
+        this.inlet = new Inlet(buffer);
+        this.outlet = new Outlet(buffer, throttle, overflow == Overflow.DROP_OLDEST, capture != null);
+        this.view = new ConsumerView(outlet, throttle, buffer.consumers, capture, ConcurrentHashMap.newKeySet());
         setRateLimit(settings.rate, settings.burst);
         this.lastSizeOf = settings.sizeOf;
         setMaxBytes(settings.maxBytes);
@@ -73,7 +82,7 @@ abstract class QueueFront<T> implements IQueue<T>, Feed.Source {
     private boolean putBlocking(Object item, long size) {
         try {
             // A handler that waited for room in its own queue would wait for itself.
-            return inlet.put(item, size, outlet.isConsuming() ? 0 : Waiters.FOREVER);
+            return inlet.put(item, size, view.workers().contains(Thread.currentThread()) ? 0 : Waiters.FOREVER);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             return false;
@@ -235,7 +244,7 @@ abstract class QueueFront<T> implements IQueue<T>, Feed.Source {
         synchronized (bytes) { // racing calls must not leave one's budget with the other's function
             limitBytes(maxBytes, sizeOf);
         }
-        inlet.producers.wakeAll();
+        buffer.producers.wakeAll();
     }
 
     @Override
@@ -246,7 +255,7 @@ abstract class QueueFront<T> implements IQueue<T>, Feed.Source {
             }
             limitBytes(maxBytes, lastSizeOf);
         }
-        inlet.producers.wakeAll();
+        buffer.producers.wakeAll();
     }
 
     private void limitBytes(long maxBytes, @Nullable ToLongFunction<? super T> sizeOf) {
@@ -260,12 +269,19 @@ abstract class QueueFront<T> implements IQueue<T>, Feed.Source {
 
     @Override
     public void setRate(double perSecond) {
-        outlet.setRate(perSecond);
+        throttle.setRate(perSecond);
+        wakeConsumers();
     }
 
     @Override
     public void setRateLimit(double perSecond, long burst) {
-        outlet.setRateLimit(perSecond, burst);
+        throttle.setLimit(perSecond, burst);
+        wakeConsumers();
+    }
+
+    private void wakeConsumers() {
+        buffer.consumers.wakeAll();
+        throttle.waiters().wakeAll();
     }
 
     @Override
@@ -280,8 +296,8 @@ abstract class QueueFront<T> implements IQueue<T>, Feed.Source {
                 store.peak(),
                 maxBytes(),
                 bytesUsed(),
-                outlet.rate.rate(),
-                outlet.rate.burst(),
+                throttle.rate(),
+                throttle.burst(),
                 store.added(),
                 left.popped(),
                 left.evicted(),
@@ -290,7 +306,10 @@ abstract class QueueFront<T> implements IQueue<T>, Feed.Source {
 
     @Override
     public void close() {
+        inlet.close();
         outlet.close();
+        buffer.producers.wakeAll();
+        wakeConsumers();
     }
 
     @Override
@@ -299,8 +318,8 @@ abstract class QueueFront<T> implements IQueue<T>, Feed.Source {
     }
 
     @Override
-    public Feed feed() {
-        return outlet;
+    protected final ConsumerView consumerView() {
+        return view;
     }
 
     @Override

@@ -2,17 +2,17 @@ package io.fastqueue.internal;
 
 import org.jspecify.annotations.Nullable;
 
-/** An element together with its context and receipt. Elements that have neither travel bare. */
+/** An element together with its context and acknowledgment. Elements that have neither travel bare. */
 public class Envelope {
 
     private final @Nullable Object context;
-    private final @Nullable Receipt receipt;
+    private final @Nullable Acknowledgment acknowledgment;
     private @Nullable Object element;
 
-    public Envelope(@Nullable Object element, @Nullable Object context, @Nullable Receipt receipt) {
+    public Envelope(@Nullable Object element, @Nullable Object context, @Nullable Acknowledgment acknowledgment) {
         this.element = element;
         this.context = context;
-        this.receipt = receipt;
+        this.acknowledgment = acknowledgment;
     }
 
     /** Takes the element out, so that an envelope which travels on does not keep it alive. */
@@ -32,19 +32,24 @@ public class Envelope {
         return context;
     }
 
-    /** Returns the receipt of an element that came from an {@link Upstream}. */
-    public @Nullable Receipt receipt() {
-        return receipt;
+    /** Returns the acknowledgment of an element that came from a durable queue. */
+    public @Nullable Acknowledgment acknowledgment() {
+        return acknowledgment;
     }
 
-    /** Returns an opened envelope that takes this one's place, with another context and receipt. */
-    public Envelope with(@Nullable Object context, @Nullable Receipt receipt) {
-        return new Envelope(null, context, receipt);
+    /** Returns an opened envelope that takes this one's place, with another context and acknowledgment. */
+    public Envelope with(@Nullable Object context, @Nullable Acknowledgment acknowledgment) {
+        return new Envelope(null, context, acknowledgment);
     }
 
-    /** Returns the receipt in an envelope, if there is one. */
-    public static @Nullable Receipt receiptOf(@Nullable Envelope envelope) {
-        return envelope == null ? null : envelope.receipt();
+    /** Returns the acknowledgment in an envelope, if there is one. */
+    public static @Nullable Acknowledgment acknowledgmentOf(@Nullable Envelope envelope) {
+        return envelope == null ? null : envelope.acknowledgment();
+    }
+
+    /** Returns the context in an envelope, if there is one. */
+    public static @Nullable Object contextOf(@Nullable Envelope envelope) {
+        return envelope == null ? null : envelope.context;
     }
 
     /** Returns the element of an item, which is the item itself if that is bare. */

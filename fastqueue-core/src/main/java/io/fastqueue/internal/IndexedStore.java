@@ -22,7 +22,7 @@ abstract class IndexedStore implements Store {
     final Cursor head = new Cursor();
     final Cursor tail = new Cursor();
 
-    private final ConsumerSlip slip = new ConsumerSlip(this::refreshBacklog);
+    private final ConsumerSlip consumerSlip = new ConsumerSlip(this::refreshBacklog);
     private final int capacity;
     private final LongConsumer releaseBytes;
     private final AtomicInteger peak = new AtomicInteger();
@@ -80,13 +80,13 @@ abstract class IndexedStore implements Store {
     }
 
     @Override
-    public final void keepDistance(int wanted) {
-        keepDistance(head.position(), wanted);
+    public final void slip(int wanted) {
+        slip(head.position(), wanted);
     }
 
-    final void keepDistance(long index, int wanted) {
+    final void slip(long index, int wanted) {
         if (index + wanted > head.limit()) {
-            slip.slip();
+            consumerSlip.slip();
         }
     }
 

@@ -118,7 +118,7 @@ public final class SegmentStore extends IndexedStore {
                 slots[(int) offset] = null;
                 releaseSlot(segment, (int) offset, size);
                 if ((offset & (POLLS_PER_LOOK - 1)) == 0) {
-                    keepDistance(index, POLLS_PER_LOOK);
+                    slip(index, POLLS_PER_LOOK);
                 }
                 return item;
             } else {

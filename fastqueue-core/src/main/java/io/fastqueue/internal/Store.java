@@ -40,7 +40,7 @@ public interface Store {
     int available(int max);
 
     /** Pauses for microseconds if a consumer that wants so many items is on the heels of a fast stream. */
-    void keepDistance(int wanted);
+    void slip(int wanted);
 
     /** Returns how many items were ever added. It includes every offer that has returned. */
     long added();

@@ -43,6 +43,8 @@ public final class Waiters {
     /** Whether a signal is wanted: someone is parked, and there is neither a leader nor a napper. */
     private volatile boolean armed;
 
+    private volatile boolean ignoresAnyChance;
+
     /**
      * Creates an empty set of waiters.
      *
@@ -64,6 +66,11 @@ public final class Waiters {
         return new Waiter(this, strategy, timeoutNanos, delay);
     }
 
+    /** Says that some waiters get their elements from elsewhere too, so that {@code anyChance} does not speak for them. */
+    public void ignoreAnyChance() {
+        ignoresAnyChance = true;
+    }
+
     /** Call after a change that may let a waiter go on. */
     public void signal() {
         if (armed) {
@@ -72,7 +79,7 @@ public final class Waiters {
     }
 
     /** Like {@link #signal()}, but also cuts short the sleep of a leader, whose time may have come early. */
-    public void rouse() {
+    public void signalNow() {
         lock.lock();
         try {
             if (leader != null) {
@@ -91,7 +98,7 @@ public final class Waiters {
 
     /** Returns whether it woke one. */
     private boolean wakeLeader() {
-        if (!anyChance.getAsBoolean()) {
+        if (!ignoresAnyChance && !anyChance.getAsBoolean()) {
             return false;
         }
         Waiter chosen;

@@ -3,14 +3,17 @@ package io.fastqueue.pipeline;
 import io.fastqueue.IQueue;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.QueueConsumer;
-import io.fastqueue.worker.internal.Crew;
-import io.fastqueue.worker.internal.DeadLetterStore;
-import io.fastqueue.worker.internal.Job;
+import io.fastqueue.worker.internal.Dataflow;
+import io.fastqueue.worker.internal.Plan;
+import io.fastqueue.worker.internal.StageSnapshot;
+import io.fastqueue.worker.internal.UtilizationTracker;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 /**
  * Stages that work on a queue's elements, each on its own threads, joined by bounded links.
@@ -31,21 +34,21 @@ public final class Pipeline extends QueueConsumer<Object> {
 
     private static final int DEFAULT_TRACE_EVERY = 1000;
 
-    private final DeadLetterStore<Object> deadLetters;
+    /** Below this share of time, even the busiest stage holds nothing up. */
+    private static final double IDLE_SHARE = 0.05;
 
-    // Written within replaceCrews.
-    private volatile PipelineBuilder<?> plan;
-    private Function<String, ThreadFactory> threads = Job::threadsNamed;
-    private volatile Assembly assembly;
+    private final String name;
+    private final Dataflow dataflow;
+    private final Tracer tracer;
 
-    Pipeline(PipelineBuilder<?> plan) {
-        super(plan.queue);
-        this.plan = plan;
-        this.deadLetters = new DeadLetterStore<>("Pipeline '" + plan.name + "'", plan.queue, plan.deadLetterCapacity);
-        this.assembly = new Assembly(plan, threads, deadLetters);
+    Pipeline(String name, Dataflow dataflow, Tracer tracer) {
+        super(dataflow);
+        this.name = name;
+        this.dataflow = dataflow;
+        this.tracer = tracer;
     }
 
-    /** Starts to describe a pipeline that consumes a queue made by this library. */
+    /** Starts to describe a pipeline that consumes a queue. */
     public static <T> PipelineBuilder<T> from(String name, IQueue<T> queue) {
         if (name.isBlank()) {
             throw new IllegalArgumentException("A pipeline's name must not be blank");
@@ -60,12 +63,12 @@ public final class Pipeline extends QueueConsumer<Object> {
 
     /** Returns the name that the pipeline was given. */
     public String name() {
-        return plan.name;
+        return name;
     }
 
     /** Returns the names of the stages, in order. */
     public List<String> stageNames() {
-        return plan.stages.stream().map(Stage::name).toList();
+        return dataflow.plan().stages().stream().map(Plan.Stage::name).toList();
     }
 
     /**
@@ -79,11 +82,7 @@ public final class Pipeline extends QueueConsumer<Object> {
             throw new IllegalArgumentException(
                     "Pipeline '" + name() + "' has no stage '" + stage + "', only " + stageNames());
         }
-        replaceCrews(() -> reassemble(
-                plan.withStages(plan.stages.stream()
-                        .map(each -> each.name().equals(stage) ? each.with(changes) : each)
-                        .toList()),
-                threads));
+        replan(plan -> plan.withConfig(stage, config -> StageOptions.change(config, changes)));
     }
 
     /**
@@ -93,30 +92,48 @@ public final class Pipeline extends QueueConsumer<Object> {
      * @throws IllegalStateException if the pipeline has run
      */
     public void defaultThreads(Function<String, ThreadFactory> factories) {
-        replaceCrews(() -> reassemble(plan, factories));
+        replan(plan -> plan.withDefaultThreads(stage -> factories.apply(name + "-" + stage)));
     }
 
-    private void reassemble(PipelineBuilder<?> newPlan, Function<String, ThreadFactory> newThreads) {
-        if (state() != State.STOPPED || assembly.hasRun()) {
-            throw new IllegalStateException("Pipeline '" + name() + "' was started, so it can no longer be tuned");
+    private void replan(UnaryOperator<Plan> change) {
+        if (!dataflow.replan(change)) {
+            throw new IllegalStateException("Pipeline '" + name + "' was started, so it can no longer be tuned");
         }
-        assembly = new Assembly(newPlan, newThreads, deadLetters);
-        plan = newPlan;
-        threads = newThreads;
-    }
-
-    @Override
-    protected List<Crew> crews() {
-        return assembly.crews;
-    }
-
-    @Override
-    public DeadLetters<Object> deadLetters() {
-        return deadLetters;
     }
 
     /** Returns the pipeline's state, counters and timings. */
     public PipelineStats stats() {
-        return assembly.stats(state());
+        List<StageStats> stages =
+                dataflow.pools().stream().map(pool -> statsOf(pool.snapshot())).toList();
+        String bottleneck = stages.stream()
+                .filter(stage -> stage.busy() >= IDLE_SHARE)
+                .max(Comparator.comparingDouble(StageStats::busy))
+                .map(StageStats::name)
+                .orElse(null);
+        return new PipelineStats(
+                state(),
+                stages,
+                bottleneck,
+                tracer.latency(),
+                tracer.recent(),
+                deadLetters().size(),
+                deadLetters().lost());
+    }
+
+    private static StageStats statsOf(StageSnapshot stage) {
+        return new StageStats(
+                stage.name(),
+                stage.workers(),
+                stage.handled() + stage.failed(),
+                stage.out(),
+                stage.filtered(),
+                stage.failed(),
+                stage.retried(),
+                stage.inputDepth(),
+                stage.inputCapacity(),
+                stage.share(UtilizationTracker.Phase.BUSY),
+                stage.share(UtilizationTracker.Phase.STARVED),
+                stage.share(UtilizationTracker.Phase.BLOCKED),
+                stage.callTime());
     }
 }

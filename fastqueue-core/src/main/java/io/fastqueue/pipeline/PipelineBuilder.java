@@ -3,7 +3,9 @@ package io.fastqueue.pipeline;
 import io.fastqueue.IQueue;
 import io.fastqueue.worker.Handler;
 import io.fastqueue.worker.Transform;
-import io.fastqueue.worker.internal.Job;
+import io.fastqueue.worker.internal.Dataflow;
+import io.fastqueue.worker.internal.Plan;
+import io.fastqueue.worker.internal.StageConfig;
 import io.fastqueue.worker.internal.Step;
 import java.util.List;
 import java.util.function.Consumer;
@@ -17,13 +19,13 @@ import java.util.stream.Stream;
  */
 public final class PipelineBuilder<T> {
 
-    final String name;
-    final IQueue<?> queue;
-    final List<Stage> stages;
-    final int traceEvery;
-    final int deadLetterCapacity;
+    private final String name;
+    private final IQueue<?> queue;
+    private final List<Plan.Stage> stages;
+    private final int traceEvery;
+    private final int deadLetterCapacity;
 
-    PipelineBuilder(String name, IQueue<?> queue, List<Stage> stages, int traceEvery, int deadLetterCapacity) {
+    PipelineBuilder(String name, IQueue<?> queue, List<Plan.Stage> stages, int traceEvery, int deadLetterCapacity) {
         this.name = name;
         this.queue = queue;
         this.stages = stages;
@@ -34,13 +36,13 @@ public final class PipelineBuilder<T> {
     /** Traces one element in {@code elements}, which also feeds the end-to-end latency. The default is 1,000. */
     public PipelineBuilder<T> traceEvery(int elements) {
         return new PipelineBuilder<>(
-                name, queue, stages, Job.requirePositive("traceEvery", elements), deadLetterCapacity);
+                name, queue, stages, StageConfig.requirePositive("traceEvery", elements), deadLetterCapacity);
     }
 
     /** Sets how many dead letters are kept, for all stages together. There is always room for one whole batch. */
     public PipelineBuilder<T> deadLetterCapacity(int capacity) {
         return new PipelineBuilder<>(
-                name, queue, stages, traceEvery, Job.requirePositive("deadLetterCapacity", capacity));
+                name, queue, stages, traceEvery, StageConfig.requirePositive("deadLetterCapacity", capacity));
     }
 
     /** Adds a stage that replaces each element. A null result is a failure. */
@@ -102,7 +104,7 @@ public final class PipelineBuilder<T> {
 
     /** Like {@link #sink(String, Handler)}, with options. */
     public Pipeline sink(String stage, Handler<? super T> handler, Consumer<StageOptions> options) {
-        return new Pipeline(then(stage, Step.sink(handler), options));
+        return then(stage, Step.sink(handler), options).build();
     }
 
     /** Ends the pipeline with a stage that consumes batches. Each list is the handler's to change or keep. */
@@ -112,7 +114,13 @@ public final class PipelineBuilder<T> {
 
     /** Like {@link #sinkBatch(String, Handler)}, with options. */
     public Pipeline sinkBatch(String stage, Handler<? super List<T>> handler, Consumer<StageOptions> options) {
-        return new Pipeline(then(stage, Step.sinkBatch(handler), options));
+        return then(stage, Step.sinkBatch(handler), options).build();
+    }
+
+    private Pipeline build() {
+        Tracer tracer = new Tracer(stages.stream().map(Plan.Stage::name).toList(), traceEvery);
+        Plan plan = new Plan(queue, stages, stage -> Plan.threadsNamed(name + "-" + stage), tracer::enter);
+        return new Pipeline(name, new Dataflow("Pipeline '" + name + "'", plan, deadLetterCapacity), tracer);
     }
 
     private <R> PipelineBuilder<R> then(String stage, Step step, Consumer<StageOptions> options) {
@@ -121,11 +129,10 @@ public final class PipelineBuilder<T> {
             throw new IllegalArgumentException(
                     "Each stage of pipeline '" + name + "' needs a name of its own, but one is called '" + stage + "'");
         }
-        Stage added = new Stage(stage, step, new StageOptions()).with(options);
-        return withStages(Stream.concat(stages.stream(), Stream.of(added)).toList());
-    }
-
-    <R> PipelineBuilder<R> withStages(List<Stage> changed) {
+        String last = stages.isEmpty() ? null : stages.get(stages.size() - 1).name();
+        StageConfig config = StageOptions.change(new StageConfig(StageOptions.DEFAULT_BATCH_SIZE), options);
+        List<Plan.Stage> changed = Stream.concat(stages.stream(), Stream.of(new Plan.Stage(stage, last, step, config)))
+                .toList();
         return new PipelineBuilder<>(name, queue, changed, traceEvery, deadLetterCapacity);
     }
 }

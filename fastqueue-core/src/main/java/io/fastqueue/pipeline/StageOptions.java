@@ -1,88 +1,61 @@
 package io.fastqueue.pipeline;
 
-import io.fastqueue.worker.Retry;
-import io.fastqueue.worker.internal.Job;
-import java.util.Objects;
-import java.util.concurrent.ThreadFactory;
-import org.jspecify.annotations.Nullable;
+import io.fastqueue.worker.WorkerOptions;
+import io.fastqueue.worker.internal.StageConfig;
+import java.util.function.Consumer;
 
 /** The settings of one stage. The default is one worker and one attempt. */
-public final class StageOptions {
+public final class StageOptions extends WorkerOptions<StageOptions> {
 
     /** How many elements may wait before a stage unless configured otherwise. */
-    public static final int DEFAULT_LINK_CAPACITY = 8192;
+    public static final int DEFAULT_LINK_CAPACITY = StageConfig.DEFAULT_LINK_CAPACITY;
 
     /** The most elements that a worker takes at once unless configured otherwise. */
     public static final int DEFAULT_BATCH_SIZE = 1024;
 
-    int workers = 1;
-    int batchSize = DEFAULT_BATCH_SIZE;
-    int linkCapacity = DEFAULT_LINK_CAPACITY;
-    boolean ordered = true;
-    Retry retry = Retry.NONE;
+    private final StageConfig config;
 
-    @Nullable
-    ThreadFactory threads;
+    private StageOptions(StageConfig config) {
+        super(config);
+        this.config = config;
+    }
 
-    StageOptions() {}
+    /** Returns a copy of a stage's settings with changes. */
+    static StageConfig change(StageConfig config, Consumer<StageOptions> changes) {
+        StageConfig changed = config.copy();
+        changes.accept(new StageOptions(changed));
+        return changed;
+    }
 
-    /** Sets the number of threads that call the stage's function. Several workers of a sink call it in no set order. */
-    public StageOptions workers(int workers) {
-        this.workers = Job.requirePositive("workers", workers);
+    /**
+     * Sets how many elements may wait before this stage. The first stage has the queue in place of a link.
+     *
+     * @param capacity 1 or more
+     * @return these options
+     * @throws IllegalArgumentException if {@code capacity} is less than 1
+     */
+    public StageOptions linkCapacity(int capacity) {
+        config.linkCapacity = StageConfig.requirePositive("linkCapacity", capacity);
         return this;
     }
 
     /**
-     * Sets the most elements that a worker takes at once. It never waits to fill a batch, and where the function takes
-     * single elements, it takes only as many as it gets through in about a millisecond.
+     * Lets several workers pass their results on as they finish, and not in the order of the input.
+     *
+     * @return these options
      */
-    public StageOptions batchSize(int batchSize) {
-        this.batchSize = Job.requirePositive("batchSize", batchSize);
-        return this;
-    }
-
-    /** Sets how many elements may wait before this stage. The first stage has the queue in place of a link. */
-    public StageOptions linkCapacity(int capacity) {
-        this.linkCapacity = Job.requirePositive("linkCapacity", capacity);
-        return this;
-    }
-
-    /** Lets several workers pass their results on as they finish, and not in the order of the input. */
     public StageOptions unordered() {
         return ordered(false);
     }
 
-    /** Says whether the results of several workers keep the order of the input, as they do by default. */
+    /**
+     * Says whether the results of several workers keep the order of the input.
+     *
+     * @param ordered true by default
+     * @return these options
+     */
     public StageOptions ordered(boolean ordered) {
-        this.ordered = ordered;
+        config.ordered = ordered;
         return this;
-    }
-
-    /** Sets how often a failing call is tried. */
-    public StageOptions retry(Retry retry) {
-        this.retry = Objects.requireNonNull(retry, "retry");
-        return this;
-    }
-
-    /** Returns how often a failing call is tried. */
-    public Retry retry() {
-        return retry;
-    }
-
-    /** Supplies the stage's threads, for example virtual ones or ones pinned to a core. */
-    public StageOptions threadFactory(ThreadFactory threads) {
-        this.threads = Objects.requireNonNull(threads, "threads");
-        return this;
-    }
-
-    StageOptions copy() {
-        StageOptions copy = new StageOptions()
-                .workers(workers)
-                .batchSize(batchSize)
-                .linkCapacity(linkCapacity)
-                .ordered(ordered)
-                .retry(retry);
-        copy.threads = threads;
-        return copy;
     }
 }

@@ -1,26 +1,28 @@
 package io.fastqueue.pipeline;
 
+import io.fastqueue.internal.Acknowledgment;
 import io.fastqueue.internal.Envelope;
-import io.fastqueue.internal.Receipt;
 import io.fastqueue.worker.Percentiles;
 import io.fastqueue.worker.internal.Batch;
+import io.fastqueue.worker.internal.CallObserver;
 import io.fastqueue.worker.internal.Samples;
-import io.fastqueue.worker.internal.Watched;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** Follows every nth element through a pipeline, in an envelope that the stages report to. */
+/** Numbers the elements that enter a pipeline, and follows every nth through it in an envelope that the stages report to. */
 final class Tracer {
 
     private static final int KEPT = 16;
 
     private final List<String> stages;
     private final int every;
+    private final AtomicLong entered = new AtomicLong();
     private final Samples latency = new Samples();
 
     /** Guarded by itself. */
@@ -31,13 +33,18 @@ final class Tracer {
         this.every = every;
     }
 
-    /** Starts the traces that are due in a fresh batch, whose first element has the sequence number {@code first}. */
-    void sample(Batch batch, long first) {
+    /** Numbers a batch that has just left the queue, and starts the traces that are due in it. */
+    void enter(Batch batch) {
+        long first = entered.getAndAdd(batch.remaining());
+        batch.number(first);
         for (long i = Math.floorMod(-first, every); i < batch.remaining(); i += every) {
             Envelope own = batch.envelope((int) i);
             batch.setEnvelope(
                     (int) i,
-                    new Traced(new Journey(first + i), own == null ? null : own.context(), Envelope.receiptOf(own)));
+                    new Traced(
+                            new Journey(first + i),
+                            own == null ? null : own.context(),
+                            Envelope.acknowledgmentOf(own)));
         }
     }
 
@@ -54,23 +61,23 @@ final class Tracer {
     }
 
     /** The envelope of a traced element. Only its journey is kept afterwards, so that no context stays alive. */
-    private static final class Traced extends Envelope implements Watched {
+    private static final class Traced extends CallObserver {
 
         private final Journey journey;
 
-        Traced(Journey journey, @Nullable Object context, @Nullable Receipt receipt) {
-            super(null, context, receipt);
+        Traced(Journey journey, @Nullable Object context, @Nullable Acknowledgment acknowledgment) {
+            super(context, acknowledgment);
             this.journey = journey;
         }
 
         @Override
-        public void called(long nanos, boolean filtered) {
+        protected void called(long nanos, boolean filtered) {
             journey.called(nanos, filtered);
         }
 
         @Override
-        public Envelope with(@Nullable Object context, @Nullable Receipt receipt) {
-            return new Traced(journey, context, receipt);
+        public Envelope with(@Nullable Object context, @Nullable Acknowledgment acknowledgment) {
+            return new Traced(journey, context, acknowledgment);
         }
     }
 

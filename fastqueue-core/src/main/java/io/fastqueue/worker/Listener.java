@@ -1,19 +1,15 @@
 package io.fastqueue.worker;
 
 import io.fastqueue.IQueue;
-import io.fastqueue.worker.internal.Counters;
-import io.fastqueue.worker.internal.Crew;
-import io.fastqueue.worker.internal.DeadLetterStore;
-import io.fastqueue.worker.internal.Intake;
-import io.fastqueue.worker.internal.Job;
-import io.fastqueue.worker.internal.KeyedIntake;
-import io.fastqueue.worker.internal.QueueIntake;
-import io.fastqueue.worker.internal.SingleIntake;
+import io.fastqueue.worker.internal.Dataflow;
+import io.fastqueue.worker.internal.KeyedLanes;
+import io.fastqueue.worker.internal.Plan;
+import io.fastqueue.worker.internal.StageConfig;
+import io.fastqueue.worker.internal.StageSnapshot;
 import io.fastqueue.worker.internal.Step;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.ThreadFactory;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -39,59 +35,32 @@ public final class Listener<T> extends QueueConsumer<T> {
     public static final int DEFAULT_BATCH_SIZE = 256;
 
     /** How many elements may wait outside the queue behind earlier ones of their key, unless a batch is larger. */
-    public static final int MAX_HELD_BY_KEY = 1024;
+    public static final int MAX_HELD_BY_KEY = KeyedLanes.MAX_HELD;
 
-    private final Crew crew;
-    private final DeadLetterStore<T> deadLetters;
+    private final Dataflow dataflow;
 
-    private Listener(Builder<T> settings, Step step) {
-        super(settings.queue);
-        IQueue<T> queue = settings.queue;
-        int batchSize = step.takesBatches() ? settings.batchSize : 1;
-        String title = "The listener of queue '" + queue.name() + "'";
-        this.deadLetters = new DeadLetterStore<>(title, queue, settings.deadLetterCapacity);
-        ThreadFactory threads = settings.threads == null ? Job.threadsNamed(queue.name()) : settings.threads;
-        this.crew = new Crew(new Job(
-                queue.name(),
-                queue,
-                settings.intake(batchSize),
-                step,
-                false,
-                null,
-                settings.concurrency,
-                batchSize,
-                settings.retry,
-                threads,
-                deadLetters));
+    private Listener(Dataflow dataflow) {
+        super(dataflow);
+        this.dataflow = dataflow;
     }
 
-    /** Starts to describe a listener of a queue that was made by this library. */
+    /** Starts to describe a listener of a queue. */
     public static <T> Builder<T> on(IQueue<T> queue) {
-        return new Builder<>(queue);
-    }
-
-    @Override
-    protected List<Crew> crews() {
-        return List.of(crew);
-    }
-
-    @Override
-    public DeadLetters<T> deadLetters() {
-        return deadLetters;
+        return new Builder<>(queue, new StageConfig(DEFAULT_BATCH_SIZE));
     }
 
     /** Returns the listener's state and counters. */
     public ListenerStats stats() {
-        Counters counters = crew.counters();
+        StageSnapshot stage = dataflow.pools().get(0).snapshot();
         return new ListenerStats(
                 state(),
-                crew.job.workers(),
-                counters.handled(),
-                counters.failed(),
-                counters.retried(),
-                deadLetters.size(),
-                deadLetters.lost(),
-                crew.callTimes.percentiles());
+                stage.workers(),
+                stage.handled(),
+                stage.failed(),
+                stage.retried(),
+                deadLetters().size(),
+                deadLetters().lost(),
+                stage.callTime());
     }
 
     /**
@@ -99,31 +68,21 @@ public final class Listener<T> extends QueueConsumer<T> {
      *
      * @param <T> the type of the elements
      */
-    public static final class Builder<T> {
+    public static final class Builder<T> extends WorkerOptions<Builder<T>> {
 
         private final IQueue<T> queue;
-        private int concurrency = 1;
-        private int batchSize = DEFAULT_BATCH_SIZE;
-        private Duration linger = Duration.ZERO;
-        private Retry retry = Retry.NONE;
+        private final StageConfig config;
         private int deadLetterCapacity = DeadLetters.DEFAULT_CAPACITY;
-        private @Nullable Function<? super T, ? extends @Nullable Object> key;
-        private @Nullable ThreadFactory threads;
 
-        private Builder(IQueue<T> queue) {
+        private Builder(IQueue<T> queue, StageConfig config) {
+            super(config);
             this.queue = Objects.requireNonNull(queue, "queue");
+            this.config = config;
         }
 
-        /** Sets the number of workers. */
+        /** Sets the number of workers, as {@link #workers} does. */
         public Builder<T> concurrency(int workers) {
-            this.concurrency = Job.requirePositive("concurrency", workers);
-            return this;
-        }
-
-        /** Sets the most elements in a batch, for {@link #handleBatches}. */
-        public Builder<T> batchSize(int batchSize) {
-            this.batchSize = Job.requirePositive("batchSize", batchSize);
-            return this;
+            return workers(StageConfig.requirePositive("concurrency", workers));
         }
 
         /**
@@ -134,19 +93,13 @@ public final class Listener<T> extends QueueConsumer<T> {
             if (linger.isNegative()) {
                 throw new IllegalArgumentException("linger must be 0 or more, but is " + linger);
             }
-            this.linger = linger;
-            return this;
-        }
-
-        /** Sets how often a failing call is tried. */
-        public Builder<T> retry(Retry retry) {
-            this.retry = Objects.requireNonNull(retry, "retry");
+            config.linger = linger;
             return this;
         }
 
         /** Sets how many dead letters are kept. There is always room for one whole batch. */
         public Builder<T> deadLetterCapacity(int capacity) {
-            this.deadLetterCapacity = Job.requirePositive("deadLetterCapacity", capacity);
+            this.deadLetterCapacity = StageConfig.requirePositive("deadLetterCapacity", capacity);
             return this;
         }
 
@@ -156,32 +109,27 @@ public final class Listener<T> extends QueueConsumer<T> {
          * all workers need, so it must not block. An element for which it throws becomes a dead letter.
          */
         public Builder<T> key(Function<? super T, ? extends @Nullable Object> key) {
-            this.key = Objects.requireNonNull(key, "key");
+            config.key = Objects.requireNonNull(key, "key");
             return this;
-        }
-
-        /** Supplies the threads. By default they are platform threads named after the queue, and keep the JVM alive. */
-        public Builder<T> threadFactory(ThreadFactory threads) {
-            this.threads = Objects.requireNonNull(threads, "threads");
-            return this;
-        }
-
-        private Intake intake(int batch) {
-            Duration wait = batch > 1 ? linger : Duration.ZERO;
-            if (key != null && concurrency > 1) {
-                return new KeyedIntake(queue, wait, key, concurrency, Math.max(batch, MAX_HELD_BY_KEY));
-            }
-            return batch > 1 ? new QueueIntake(queue, wait) : new SingleIntake(queue);
         }
 
         /** Returns a listener, not yet started, that handles one element at a time. */
         public Listener<T> handle(Handler<? super T> handler) {
-            return new Listener<>(this, Step.sink(handler));
+            return build(Step.sink(handler));
         }
 
         /** Returns a listener, not yet started, that handles batches. Each list is the handler's to change or keep. */
         public Listener<T> handleBatches(Handler<? super List<T>> handler) {
-            return new Listener<>(this, Step.sinkBatch(handler));
+            return build(Step.sinkBatch(handler));
+        }
+
+        private Listener<T> build(Step step) {
+            StageConfig stage = config.copy();
+            stage.batchSize = step.takesBatches() ? stage.batchSize : 1;
+            Plan plan =
+                    new Plan(queue, List.of(new Plan.Stage(queue.name(), null, step, stage)), Plan::threadsNamed, null);
+            return new Listener<>(
+                    new Dataflow("The listener of queue '" + queue.name() + "'", plan, deadLetterCapacity));
         }
     }
 }

@@ -1,13 +1,10 @@
 package io.fastqueue.worker;
 
 import io.fastqueue.IQueue;
-import io.fastqueue.worker.internal.Crew;
-import io.fastqueue.worker.internal.Crews;
-import io.fastqueue.worker.internal.DeadLetterStore;
+import io.fastqueue.worker.internal.Dataflow;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
-import java.util.concurrent.locks.ReentrantLock;
 
 /**
  * The life cycle of the threads that consume a queue: a {@link Listener} or a pipeline. It is not for extending.
@@ -28,60 +25,49 @@ public abstract class QueueConsumer<T> {
         DEAD
     }
 
-    private final IQueue<?> queue;
-    private final ReentrantLock lifeCycle = new ReentrantLock();
+    private final Dataflow dataflow;
 
-    /** Creates a stopped consumer of a queue. */
-    protected QueueConsumer(IQueue<?> queue) {
-        this.queue = queue;
-    }
-
-    /** Not API. Returns the workers, stage by stage from the queue on. */
-    protected abstract List<Crew> crews();
-
-    /** Not API. Runs a change to what {@link #crews()} returns, apart from any start or stop, and carries a pause over. */
-    protected final void replaceCrews(Runnable change) {
-        lifeCycle.lock();
-        try {
-            Crew first = crews().get(0);
-            change.run();
-            crews().get(0).pause(first.isPaused());
-        } finally {
-            lifeCycle.unlock();
-        }
+    /**
+     * Not for users, who get a consumer from {@link Listener#on} or {@code Pipeline.from}.
+     *
+     * @param dataflow the stages
+     */
+    protected QueueConsumer(Dataflow dataflow) {
+        this.dataflow = dataflow;
     }
 
     /** Returns the queue that is consumed. */
     public final IQueue<?> queue() {
-        return queue;
+        return dataflow.plan().queue();
     }
 
     /** Returns the elements that failed. */
-    public abstract DeadLetters<T> deadLetters();
+    @SuppressWarnings("unchecked")
+    public final DeadLetters<T> deadLetters() {
+        return (DeadLetters<T>) dataflow.deadLetters();
+    }
 
     /** Starts the workers, unless they run. A stopped consumer can be started again. */
     public final void start() {
-        lifeCycle.lock();
-        try {
-            Crews.start(crews());
-        } finally {
-            lifeCycle.unlock();
-        }
+        dataflow.start();
     }
 
     /** Stops taking elements from the queue. Calls in progress finish, and so does what has left a first stage. */
     public final void pause() {
-        crews().get(0).pause(true);
+        dataflow.setPaused(true);
     }
 
     /** Ends a pause. */
     public final void resume() {
-        crews().get(0).pause(false);
+        dataflow.setPaused(false);
     }
 
     /** Returns whether the consumer is at work. */
     public final State state() {
-        return Crews.state(crews());
+        if (dataflow.hasLostAThread()) {
+            return State.DEAD;
+        }
+        return !dataflow.isStarted() ? State.STOPPED : dataflow.isPaused() ? State.PAUSED : State.RUNNING;
     }
 
     /** Waits until the queue is empty and all that was taken is handled or a dead letter. Returns false on timeout. */
@@ -92,7 +78,7 @@ public abstract class QueueConsumer<T> {
     /** Waits until all the consumers are idle at once, also where they feed each other. Returns false on timeout. */
     public static boolean awaitIdle(Collection<? extends QueueConsumer<?>> consumers, Duration timeout)
             throws InterruptedException {
-        return Crews.awaitIdle(crewsOf(consumers), timeout);
+        return Dataflow.awaitIdle(dataflowsOf(consumers), timeout);
     }
 
     /**
@@ -101,42 +87,24 @@ public abstract class QueueConsumer<T> {
      */
     @SuppressWarnings("unchecked")
     public final List<Leftover<T>> stop(Duration timeout) {
-        List<Leftover<?>> left;
-        lifeCycle.lock();
-        try {
-            suspend(List.of(this), timeout);
-            left = Crews.collect(crews());
-        } finally {
-            lifeCycle.unlock();
-        }
-        DeadLetterStore.drainTo(left, deadLetters());
-        return (List<Leftover<T>>) (List<?>) left;
+        return (List<Leftover<T>>) (List<?>) dataflow.stop(timeout);
     }
 
     /**
      * Lets the consumers work off their backlogs together, under their rate limits, and ends their threads. What is left
      * stays in memory for the next {@link #start()} or {@link #stop}. A paused consumer handles nothing more. A
-     * Kafka queue keeps its backlog, and all else that is left, in its topic.
+     * durable queue keeps its backlog, and delivers all else that is left again.
      *
      * <p>If time runs short, the last two tenths of the timeout (two seconds at most) wind the work up: in the first,
      * calls in progress may finish; in the second they are interrupted. A call that ignores this is left running.
      */
     public static void suspend(Collection<? extends QueueConsumer<?>> consumers, Duration timeout) {
-        Crews.suspend(crewsOf(consumers), timeout);
-        consumers.forEach(consumer -> ((QueueConsumer<?>) consumer).abandon());
+        Dataflow.suspend(dataflowsOf(consumers), timeout);
     }
 
-    private void abandon() {
-        if (lifeCycle.tryLock()) { // otherwise it is being started, or stopped by a call that does this too
-            try {
-                Crews.abandon(crews());
-            } finally {
-                lifeCycle.unlock();
-            }
-        }
-    }
-
-    private static List<Crew> crewsOf(Collection<? extends QueueConsumer<?>> consumers) {
-        return consumers.stream().flatMap(consumer -> consumer.crews().stream()).toList();
+    private static List<Dataflow> dataflowsOf(Collection<? extends QueueConsumer<?>> consumers) {
+        return consumers.stream()
+                .map((QueueConsumer<?> consumer) -> consumer.dataflow)
+                .toList();
     }
 }

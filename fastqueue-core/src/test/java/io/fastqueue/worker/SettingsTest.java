@@ -3,9 +3,7 @@ package io.fastqueue.worker;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
-import io.fastqueue.IQueue;
 import io.fastqueue.QueueBuilder;
-import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -27,14 +25,6 @@ class SettingsTest {
 
     private static void assertRefused(Runnable setting, String name) {
         assertThatIllegalArgumentException().isThrownBy(setting::run).withMessageStartingWith(name);
-    }
-
-    @Test
-    void aQueueFromElsewhereIsRefused() {
-        IQueue<?> mock = (IQueue<?>) Proxy.newProxyInstance(
-                getClass().getClassLoader(), new Class<?>[] {IQueue.class}, (proxy, method, arguments) -> "mock");
-
-        assertRefused(() -> Listener.on(mock).handle(element -> {}), "Queue 'mock'");
     }
 
     @Test

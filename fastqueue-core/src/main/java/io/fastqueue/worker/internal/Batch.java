@@ -9,7 +9,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A run of elements, each with its sequence number, its size in bytes and, if anything travels with it, its opened envelope. One thread
+ * A run of elements, each with its sequence number, its size in bytes and, if anything travels with it, its opened envelope, and the attempts made for it. One thread
  * uses it at a time. Those before {@link #position} are done.
  */
 public final class Batch {
@@ -25,7 +25,7 @@ public final class Batch {
     int size;
     int position;
 
-    /** The place of this batch among those that its intake dealt. */
+    /** The place of this batch among those that the {@link Dispatcher} has handed out. */
     long ticket;
 
     private long[] sequences = NO_SEQUENCES;
@@ -34,6 +34,9 @@ public final class Batch {
     private long @Nullable [] sizes;
 
     private @Nullable Envelope @Nullable [] envelopes;
+
+    /** Null until a call has failed. */
+    private @Nullable Attempts @Nullable [] attempts;
 
     public Batch(int capacity) {
         elements = new Object[capacity];
@@ -80,22 +83,55 @@ public final class Batch {
         return all == null ? null : all[index];
     }
 
-    /** Returns how many of the next elements, up to {@code max}, have no envelope. */
-    int bareAhead(int max) {
+    /** Returns how many of the next elements, up to {@code max}, have no envelope and are yet to be tried. */
+    int plainAhead(int max) {
         int limit = Math.max(0, Math.min(max, remaining()));
-        @Nullable Envelope[] all = envelopes;
-        if (all == null) {
+        if (envelopes == null && attempts == null) {
             return limit;
         }
         int count = 0;
-        while (count < limit && all[position + count] == null) {
+        while (count < limit
+                && envelope(position + count) == null
+                && attempts(position + count).lastError() == null) {
             count++;
         }
         return count;
     }
 
-    boolean hasEnvelopes() {
-        return envelopes != null;
+    /** Returns the context of the next elements if they all share one. A call for several pushes belongs to none of them. */
+    @Nullable
+    Object sharedContext(int count) {
+        Object context = Envelope.contextOf(envelope(position));
+        for (int i = 1; context != null && i < count; i++) {
+            if (Envelope.contextOf(envelope(position + i)) != context) {
+                return null;
+            }
+        }
+        return context;
+    }
+
+    /** Returns whether one of the next elements has a {@link CallObserver}. */
+    boolean isObserved(int count) {
+        for (int i = 0; envelopes != null && i < count; i++) {
+            if (envelopes[position + i] instanceof CallObserver) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    Attempts attempts(int index) {
+        @Nullable Attempts[] all = attempts;
+        Attempts made = all == null || index >= all.length ? null : all[index];
+        return made == null ? Attempts.NONE : made;
+    }
+
+    /** Records the attempts of the next elements. */
+    void setAttempts(int count, Attempts made) {
+        if (attempts == null) {
+            attempts = new Attempts[size];
+        }
+        Arrays.fill(attempts, position, position + count, made);
     }
 
     public void setEnvelope(int index, Envelope envelope) {
@@ -190,12 +226,12 @@ public final class Batch {
         position += count;
     }
 
-    /** Passes over those of the next {@code count} elements whose receipts are stale, and returns their number. */
+    /** Passes over those of the next {@code count} elements whose acknowledgments are stale, and returns their number. */
     int skipStale(int count) {
         @Nullable Envelope[] all = Objects.requireNonNull(envelopes);
         int first = position + count;
         for (int i = first - 1; i >= position; i--) {
-            if (!Objects.requireNonNull(Envelope.receiptOf(all[i])).isStale() && --first != i) {
+            if (!Objects.requireNonNull(Envelope.acknowledgmentOf(all[i])).isStale() && --first != i) {
                 elements[first] = elements[i];
                 all[first] = all[i];
                 if (sizes != null) {
@@ -236,6 +272,7 @@ public final class Batch {
 
     void clear() {
         truncate(0);
+        attempts = null;
         position = 0;
     }
 }

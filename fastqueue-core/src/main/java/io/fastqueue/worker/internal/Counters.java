@@ -1,24 +1,27 @@
 package io.fastqueue.worker.internal;
 
-/**
- * What workers have done, in elements.
- *
- * @param handled inputs of calls that returned
- * @param results what those calls passed on
- * @param filtered inputs that gave no result
- * @param failed inputs whose every attempt failed
- * @param retried inputs of further attempts
- */
-public record Counters(long handled, long results, long filtered, long failed, long retried) {
+import java.lang.invoke.VarHandle;
 
-    static final Counters ZERO = new Counters(0, 0, 0, 0, 0);
+/** What a worker has done, in elements. Only its thread writes them, without fences, so readers may lag a little. */
+final class Counters {
 
-    Counters plus(Counters other) {
-        return new Counters(
-                handled + other.handled,
-                results + other.results,
-                filtered + other.filtered,
-                failed + other.failed,
-                retried + other.retried);
+    /** Inputs of calls that returned. */
+    long handled;
+
+    /** What those calls passed on. */
+    long results;
+
+    /** Inputs that gave no result. */
+    long filtered;
+
+    /** Inputs of further attempts. */
+    long retried;
+
+    void add(Counters other) {
+        VarHandle.acquireFence();
+        handled += other.handled;
+        results += other.results;
+        filtered += other.filtered;
+        retried += other.retried;
     }
 }

@@ -1,8 +1,8 @@
 package io.fastqueue.worker.internal;
 
 import io.fastqueue.IQueue;
+import io.fastqueue.internal.Acknowledgment;
 import io.fastqueue.internal.Envelope;
-import io.fastqueue.internal.Receipt;
 import io.fastqueue.worker.DeadLetter;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
@@ -37,26 +37,26 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
         this.log = new FailureLog(title);
     }
 
-    /** Keeps the next elements of a batch, or leaves that to their upstream. */
+    /** Keeps the next elements of a batch, or leaves that to their durable queue. */
     @SuppressWarnings("unchecked")
-    void add(Job job, Batch batch, int count, Throwable error, int attempts) {
+    void add(String stage, Input input, Batch batch, int count, Throwable error, int attempts) {
         Instant now = Instant.now();
         List<Entry<T>> added = new ArrayList<>(count);
         for (int i = batch.position; i < batch.position + count; i++) {
             Envelope envelope = batch.envelope(i);
-            Receipt receipt = Envelope.receiptOf(envelope);
-            if (receipt != null) {
-                receipt.failed(job.name(), attempts, error);
+            Acknowledgment acknowledgment = Envelope.acknowledgmentOf(envelope);
+            if (acknowledgment != null) {
+                acknowledgment.failed(stage, attempts, error);
                 continue;
             }
             DeadLetter<T> letter =
-                    new DeadLetter<>((T) batch.element(i), error, attempts, now, job.name(), batch.sequence(i));
+                    new DeadLetter<>((T) batch.element(i), error, attempts, now, stage, batch.sequence(i));
             long size = batch.bytes(i);
-            added.add(new Entry<>(
-                    letter, size, () -> job.intake().replay(letter.element(), letter.sequence(), size, envelope)));
+            added.add(
+                    new Entry<>(letter, size, () -> input.replay(letter.element(), letter.sequence(), size, envelope)));
         }
         keep(added, false);
-        log.failed(job.staged() ? job.name() : null, count, attempts, error);
+        log.failed(batch.sequence(batch.position) == Batch.UNNUMBERED ? null : stage, count, attempts, error);
     }
 
     /** Keeps an element that failed outside a worker. {@code replay} sends it again, and says whether it fitted. */

@@ -62,6 +62,11 @@ public final class Step {
         return kind == Kind.SINK_BATCH || kind == Kind.MAP_BATCH;
     }
 
+    /** Returns how many elements of a batch the next call takes. */
+    int inputsOfNextCall(Batch batch) {
+        return takesBatches() ? batch.remaining() : 1;
+    }
+
     /**
      * Makes one call for the next {@code count} elements, and adds its results to {@code out}, where a throw may leave
      * some. Returns how many of the elements were filtered out.
@@ -104,8 +109,7 @@ public final class Step {
         // The nth result stands for the nth input, and any further ones for the last. In a list of another length
         // that is a guess, too weak to run one push's element in the context of another.
         Iterable<?> output = (Iterable<?>) present(transform.apply(input));
-        boolean keepContexts =
-                count == 1 || ((List<?>) output).size() == count || Caller.sharedContext(in, count) != null;
+        boolean keepContexts = count == 1 || ((List<?>) output).size() == count || in.sharedContext(count) != null;
         int results = 0;
         for (Object result : output) {
             int source = first + Math.min(results, count - 1);
@@ -122,7 +126,9 @@ public final class Step {
     }
 
     private static @Nullable Envelope withoutContext(@Nullable Envelope envelope) {
-        return envelope == null || envelope.context() == null ? envelope : envelope.with(null, envelope.receipt());
+        return envelope == null || envelope.context() == null
+                ? envelope
+                : envelope.with(null, envelope.acknowledgment());
     }
 
     private static @Nullable Envelope contextOf(@Nullable Envelope envelope) {

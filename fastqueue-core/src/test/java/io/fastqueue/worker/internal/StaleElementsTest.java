@@ -2,13 +2,13 @@ package io.fastqueue.worker.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fastqueue.internal.Acknowledgment;
 import io.fastqueue.internal.Envelope;
-import io.fastqueue.internal.Receipt;
 import org.junit.jupiter.api.Test;
 
 class StaleElementsTest {
 
-    private record Fixed(boolean isStale) implements Receipt {
+    private record Fixed(boolean isStale) implements Acknowledgment {
         @Override
         public void done() {
             throw new AssertionError("done");
@@ -45,8 +45,8 @@ class StaleElementsTest {
     void aResultIsStaleOnlyIfAllThatItCameFromIs() {
         Batch results = batchOf("xy");
 
-        JointReceipt.passOn(batchOf("Ab"), 2, results, 0);
-        JointReceipt.passOn(batchOf("AB"), 2, results, 1);
+        JointAcknowledgment.passOn(batchOf("Ab"), 2, results, 0);
+        JointAcknowledgment.passOn(batchOf("AB"), 2, results, 1);
 
         assertThat(results.skipStale(2)).isOne();
         assertThat(results.copyOfNext(1)).containsExactly('x');

@@ -110,14 +110,14 @@ final class Assignment implements ConsumerRebalanceListener {
                     }
                 });
                 trouble.clear(Trouble.Kind.COMMITTING);
-            } else if (!isPassing(error)) {
+            } else if (!isTransient(error)) {
                 trouble.report(Trouble.Kind.COMMITTING, error);
             }
         });
     }
 
     /** The next commit, or the next owner, makes up for these. An outage shows as trouble of its own. */
-    private static boolean isPassing(Exception error) {
+    private static boolean isTransient(Exception error) {
         return error instanceof RetriableException
                 || error instanceof RebalanceInProgressException
                 || error instanceof StaleMemberEpochException

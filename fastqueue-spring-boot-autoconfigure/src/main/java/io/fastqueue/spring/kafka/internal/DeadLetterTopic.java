@@ -116,7 +116,7 @@ final class DeadLetterTopic {
                     NestedExceptionUtils.getMostSpecificCause(error).getMessage(), "");
             return message.substring(0, Math.min(message.length(), MAX_MESSAGE_CHARS));
         } catch (RuntimeException e) {
-            return ""; // it is the user's code, and a receipt must not throw
+            return ""; // it is the user's code, and an acknowledgment must not throw
         }
     }
 

@@ -1,12 +1,12 @@
 package io.fastqueue.spring.kafka.internal;
 
 import io.fastqueue.internal.Envelope;
-import io.fastqueue.internal.Receipt;
+import io.fastqueue.internal.Acknowledgment;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
-/** A fetched record on its way through this instance: its element's envelope, and the receipt in it. */
-final class Delivery extends Envelope implements Receipt {
+/** A fetched record on its way through this instance: its element's envelope, and the acknowledgment in it. */
+final class Delivery extends Envelope implements Acknowledgment {
 
     /** How far a record has come. */
     enum State {
@@ -47,7 +47,7 @@ final class Delivery extends Envelope implements Receipt {
     }
 
     @Override
-    public Receipt receipt() {
+    public Acknowledgment acknowledgment() {
         return this;
     }
 

@@ -2,7 +2,8 @@ package io.fastqueue.spring.kafka.internal;
 
 import io.fastqueue.IQueue;
 import io.fastqueue.QueueBuilder;
-import io.fastqueue.internal.Feed;
+import io.fastqueue.internal.ConsumerView;
+import io.fastqueue.internal.Consumable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
@@ -15,14 +16,14 @@ import org.jspecify.annotations.Nullable;
 final class Inbox {
 
     final IQueue<Delivery> queue;
-    final Feed feed;
+    final ConsumerView view;
 
     private long purged;
     private volatile boolean saturated;
 
     Inbox(String name) {
         queue = QueueBuilder.<Delivery>named(name).capacity(IQueue.MAX_CAPACITY).build();
-        feed = ((Feed.Source) queue).feed();
+        view = ConsumerView.of((Consumable) queue);
     }
 
     synchronized void add(List<Delivery> deliveries) {
@@ -34,7 +35,7 @@ final class Inbox {
     /** Drops some of the deliveries, at no cost in tokens. */
     synchronized void purge(Predicate<Delivery> unwanted) {
         @Nullable Object[] all = new Object[queue.size()];
-        int count = all.length == 0 ? 0 : feed.take(all, null, all.length, false);
+        int count = all.length == 0 ? 0 : view.elements().take(all, null, all.length, false);
         purged += count;
         List<Delivery> kept = new ArrayList<>();
         for (Object item : all) {
@@ -54,7 +55,7 @@ final class Inbox {
         if (saturated != paused) {
             saturated = paused;
             if (paused) {
-                feed.wakeAll();
+                view.waiters().wakeAll();
             }
         }
     }

@@ -1,12 +1,13 @@
 package io.fastqueue.spring.kafka.internal;
 
+import io.fastqueue.internal.Evictable;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /** A pushed element, until it is settled. Several threads may try to settle it, and one succeeds. */
-final class Outgoing<T> {
+class Outgoing<T> extends Evictable {
 
     /** What the caller waits on, if it does. */
     final @Nullable CompletableFuture<Void> durable;
@@ -34,6 +35,9 @@ final class Outgoing<T> {
         element = null;
         return content;
     }
+
+    @Override
+    public void evicted() {}
 
     void sending(Future<?> answer) {
         sending = answer;

@@ -2,7 +2,6 @@ package io.fastqueue.spring.kafka.internal;
 
 import io.fastqueue.IQueue;
 import io.fastqueue.QueueStats;
-import io.fastqueue.internal.Feed;
 import io.fastqueue.spring.kafka.NotDurableException;
 import io.fastqueue.spring.kafka.NotDurableException.Reason;
 import io.fastqueue.worker.DeadLetters;
@@ -90,7 +89,16 @@ final class Sender<T> {
                 new LinkedBlockingQueue<>(),
                 Loop.threads(name + "-durable"),
                 (task, pool) -> task.run());
-        ((Feed.Source) outbox).feed().onEviction(evicted -> tell((Outgoing<T>) evicted, Reason.EVICTED, null));
+    }
+
+    /** Returns an element for the outbox whose caller waits on a result. */
+    Outgoing<T> durable(T element, CompletableFuture<Void> result) {
+        return new Outgoing<>(element, result) {
+            @Override
+            public void evicted() {
+                tell(this, Reason.EVICTED, null);
+            }
+        };
     }
 
     void start() {

@@ -4,8 +4,9 @@ import io.fastqueue.IQueue;
 import io.fastqueue.Overflow;
 import io.fastqueue.QueueBuilder;
 import io.fastqueue.QueueStats;
-import io.fastqueue.internal.Feed;
-import io.fastqueue.internal.Upstream;
+import io.fastqueue.internal.ConsumerView;
+import io.fastqueue.internal.Consumable;
+import io.fastqueue.worker.internal.DurableSource;
 import io.fastqueue.spring.kafka.KafkaQueue;
 import io.fastqueue.spring.kafka.KafkaStats;
 import io.fastqueue.spring.kafka.NotDurableException;
@@ -21,7 +22,7 @@ import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** A {@link KafkaQueue}: its pushes go to an outbox, and its pops to an inbox. It touches no network until it starts. */
-public final class TopicQueue<T> implements KafkaQueue<T>, Upstream {
+public final class TopicQueue<T> extends Consumable implements KafkaQueue<T>, DurableSource {
 
     /** What {@link QueueStats#implementation()} is. */
     public static final String IMPLEMENTATION = "kafka";
@@ -84,7 +85,7 @@ public final class TopicQueue<T> implements KafkaQueue<T>, Upstream {
     public CompletableFuture<Void> pushDurably(T element) {
         CompletableFuture<Void> durable = new CompletableFuture<>();
         start(); // the caller may wait for it while the application is still starting
-        if (!outbox.push(new Outgoing<>(element, durable))) {
+        if (!outbox.push(sender.durable(element, durable))) {
             durable.completeExceptionally(new NotDurableException(name(), NotDurableException.Reason.REFUSED, null));
         }
         return durable;
@@ -263,8 +264,8 @@ public final class TopicQueue<T> implements KafkaQueue<T>, Upstream {
     }
 
     @Override
-    public Feed feed() {
-        return inbox.feed;
+    protected ConsumerView consumerView() {
+        return inbox.view;
     }
 
     @Override
@@ -274,7 +275,7 @@ public final class TopicQueue<T> implements KafkaQueue<T>, Upstream {
     }
 
     @Override
-    public void windDown(Object consumer) {
+    public void beginDrain(Object consumer) {
         membership.windDown(consumer);
     }
 

@@ -1,13 +1,11 @@
-package io.fastqueue.pipeline;
+package io.fastqueue.worker.internal;
 
 import io.fastqueue.internal.Cursor;
 import io.fastqueue.internal.Envelope;
 import io.fastqueue.internal.Mutex;
+import io.fastqueue.internal.TokenSource;
 import io.fastqueue.internal.Waiter;
 import io.fastqueue.internal.Waiters;
-import io.fastqueue.worker.internal.Batch;
-import io.fastqueue.worker.internal.Exit;
-import io.fastqueue.worker.internal.Intake;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
@@ -29,10 +27,11 @@ import org.jspecify.annotations.Nullable;
  * {@link Waiters} requires; the next stage takes no more than the count, so it never finds the queue short.
  */
 @SuppressWarnings("NonAtomicVolatileUpdate") // written under a lock
-final class Link extends Intake implements Exit {
+final class Link implements Input, Downstream {
 
     private static final int CHUNK_SIZE = 64;
 
+    private final String stage;
     private final int capacity;
     private final boolean ordered;
     private final Queue<Batch> batches = new SpscUnboundedVarHandleArrayQueue<>(CHUNK_SIZE);
@@ -47,7 +46,9 @@ final class Link extends Intake implements Exit {
     private volatile long earlyWeight;
     private volatile long turn;
 
-    Link(int capacity, boolean ordered) {
+    /** Takes the name of the stage after it, and whether results must be put back in the order of their tickets. */
+    Link(String stage, int capacity, boolean ordered) {
+        this.stage = stage;
         this.capacity = capacity;
         this.ordered = ordered;
     }
@@ -57,8 +58,14 @@ final class Link extends Intake implements Exit {
         return capacity;
     }
 
-    /** Returns how many elements wait here, in turn or set aside. */
-    int depth() {
+    @Override
+    public String stage() {
+        return stage;
+    }
+
+    /** Counts the results that are set aside too. */
+    @Override
+    public int depth() {
         offering.lock();
         try {
             return (int) ready()
@@ -141,12 +148,12 @@ final class Link extends Intake implements Exit {
     }
 
     @Override
-    protected int available(int max) {
+    public int available(int max) {
         return (int) Math.min(max, ready());
     }
 
     @Override
-    protected void fill(Batch batch, int max) {
+    public void fill(Batch batch, int max, boolean metered) {
         for (int wanted = max; wanted > 0; ) {
             Batch oldest = Objects.requireNonNull(batches.peek());
             int count = Math.min(wanted, oldest.remaining());
@@ -161,17 +168,27 @@ final class Link extends Intake implements Exit {
     }
 
     @Override
-    protected Waiter awaitElements() {
-        return consumers.begin(Waiters.FOREVER, () -> ready() > 0 ? 0 : Waiters.FOREVER);
+    public long delay(int count) {
+        return ready() > 0 ? 0 : Waiters.FOREVER;
     }
 
     @Override
-    protected void wakeConsumers() {
-        consumers.wakeAll();
+    public Waiters waiters() {
+        return consumers;
     }
 
     @Override
-    protected void removeAll(Batch into) {
+    public TokenSource tokens() {
+        return TokenSource.UNLIMITED;
+    }
+
+    @Override
+    public long maxBytes() {
+        return 0;
+    }
+
+    @Override
+    public void drainTo(Batch into) {
         offering.lock();
         try {
             early.values().forEach(this::append);
@@ -181,11 +198,11 @@ final class Link extends Intake implements Exit {
         } finally {
             offering.unlock();
         }
-        fill(into, (int) ready());
+        fill(into, (int) ready(), false);
     }
 
     @Override
-    protected boolean replay(Object element, long sequence, long bytes, @Nullable Envelope envelope) {
+    public boolean replay(Object element, long sequence, long bytes, @Nullable Envelope envelope) {
         Batch one = new Batch(1);
         // A new envelope, since a trace would count the time spent as a dead letter.
         one.add(element, sequence, bytes, envelope == null ? null : new Envelope(null, envelope.context(), null));

@@ -1,9 +1,6 @@
 package io.fastqueue.worker.internal;
 
-import io.fastqueue.IQueue;
 import io.fastqueue.internal.Envelope;
-import io.fastqueue.internal.Waiters;
-import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -16,18 +13,22 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes from a queue so that elements of one key are handled in order.
+ * Keeps the elements of each key in order.
  *
- * <p>Elements go from the queue to the lane of their key. A lane is either in one worker's hands or ready for any, so
- * two busy keys never wait for each other as they would if keys were hashed to workers. A worker reads on in the queue
+ * <p>Elements go from the input to the lane of their key. A lane is either in one worker's hands or ready for any, so
+ * two busy keys never wait for each other as they would if keys were hashed to workers. A worker reads on in the input
  * only while too little is ready, and the lanes together are bounded in count and in bytes. Elements pay their tokens
  * when they leave a lane, so one that has filled behind a stall adds nothing to the burst.
  *
- * <p>All state is guarded by the dealing lock, which also makes taking from the queue and routing one step. The two
- * volatile fields repeat what a waiting worker must know.
+ * <p>All state is guarded by the {@link Dispatcher}'s lock, which also makes taking from the input and routing one step.
+ * The two volatile fields repeat what a waiting worker must know.
  */
-public final class KeyedIntake extends QueueIntake {
+public final class KeyedLanes {
 
+    public static final int MAX_HELD = 1024;
+
+    private final Input input;
+    private final FailurePolicy failurePolicy;
     private final Function<Object, ? extends @Nullable Object> keyOf;
     private final int maxHeld;
     private final Map<Lane, Lane> lanes = new HashMap<>();
@@ -41,55 +42,40 @@ public final class KeyedIntake extends QueueIntake {
     private volatile boolean full;
 
     @SuppressWarnings("unchecked")
-    public KeyedIntake(
-            IQueue<?> queue, Duration linger, Function<?, ? extends @Nullable Object> keyOf, int workers, int maxHeld) {
-        super(queue, linger);
-        this.keyOf = (Function<Object, ? extends @Nullable Object>) keyOf;
-        this.maxHeld = maxHeld;
-        this.hands = Stream.<List<Lane>>generate(ArrayList::new).limit(workers).toList();
-        this.freeHands = workers;
-        feed.expectHeldElements();
+    KeyedLanes(Input input, StageConfig config, FailurePolicy failurePolicy) {
+        this.input = input;
+        this.failurePolicy = failurePolicy;
+        this.keyOf = (Function<Object, ? extends @Nullable Object>) Objects.requireNonNull(config.key);
+        this.maxHeld = Math.max(config.batchSize, MAX_HELD);
+        this.hands = Stream.<List<Lane>>generate(ArrayList::new)
+                .limit(config.workers)
+                .toList();
+        this.freeHands = config.workers;
+        input.waiters().ignoreAnyChance();
     }
 
-    @Override
-    boolean take(Worker worker, Batch batch, int max) throws InterruptedException {
-        // What is in a lane has lingered in the queue already.
-        boolean taken = lingers() && attempt(worker, batch, max, 1, false);
-        if (!taken && anyReady) {
-            feed.nudge(); // only the worker that lingers can wait for a ready lane's token, and it has set no timer
-        }
-        taken = taken || super.take(worker, batch, max);
-        if (anyReady || !full) {
-            feed.nudge(); // what this worker left, or made room for, is work for another
-        }
-        return taken;
+    boolean anyReady() {
+        return anyReady;
     }
 
-    @Override
-    boolean deal(Worker worker, Batch batch, int max, boolean shared) {
-        return attempt(worker, batch, max, shared ? hands.size() : 1, true);
+    boolean isFull() {
+        return full;
     }
 
-    @Override
-    long supplyDelay(int count) {
-        return anyReady ? feed.tokenDelay(1) : full ? Waiters.FOREVER : feed.delay(count);
-    }
-
-    /** Swaps the worker's lanes for one of at most {@code maxShares} equal shares of those that are ready. */
-    private boolean attempt(Worker worker, Batch batch, int max, int maxShares, boolean readOn) {
-        List<Lane> hand = hands.get(worker.index);
-        dealing.lock();
+    /** Swaps a worker's lanes for one of at most {@code maxShares} equal shares of those that are ready. */
+    void exchange(int worker, Batch batch, int max, int maxShares, boolean readOn, boolean mayPay) {
+        List<Lane> hand = hands.get(worker);
         try {
             putDown(hand);
             int shares = Math.min(maxShares, freeHands);
             if (readOn) {
-                readOn(worker, batch, max == 1 ? 1 : (long) max * shares);
+                readOn(batch, max == 1 ? 1 : (long) max * shares);
             }
-            pickUp(hand, batch, max, shares);
-            return batch.size > 0;
+            if (mayPay) {
+                pickUp(hand, batch, max, shares);
+            }
         } finally {
             publish();
-            dealing.unlock();
         }
     }
 
@@ -111,16 +97,16 @@ public final class KeyedIntake extends QueueIntake {
     }
 
     /** Routes elements from the queue, through the worker's empty batch, until enough are ready. */
-    private void readOn(Worker worker, Batch scratch, long wanted) {
-        for (int read = 0; read < maxHeld && heldReady < wanted && !isFull(); read++) {
-            fetch(scratch, 1, false);
+    private void readOn(Batch scratch, long wanted) {
+        for (int read = 0; read < maxHeld && heldReady < wanted && !isAtItsBounds(); read++) {
+            input.fill(scratch, 1, false);
             if (scratch.size == 0) {
                 return;
             }
             try {
                 route(new Entry(scratch.element(0), scratch.bytes(0), scratch.envelope(0)));
             } catch (Throwable keyFailed) {
-                worker.bury(scratch, 1, keyFailed, 1);
+                failurePolicy.deadLetter(scratch, 1, keyFailed, 1);
             } finally {
                 scratch.clear();
             }
@@ -142,12 +128,12 @@ public final class KeyedIntake extends QueueIntake {
 
     /** Takes a fair share of the ready lanes in hand, and as many of their elements as there are tokens for. */
     private void pickUp(List<Lane> hand, Batch batch, int max, int shares) {
-        if (ready.isEmpty() || areTokensOwed()) {
+        if (ready.isEmpty()) {
             return;
         }
         int count = max == 1 ? 1 : elementsOfFirst((ready.size() - 1) / shares + 1, max);
         batch.reserveNumbered(count); // before anything leaves its lane, in case memory runs out
-        count = feed.charge(count, true);
+        count = input.tokens().take(count, true);
         while (batch.size < count) {
             Lane lane = ready.remove();
             lane.inHand = true;
@@ -174,8 +160,8 @@ public final class KeyedIntake extends QueueIntake {
         return Math.min(count, max);
     }
 
-    private boolean isFull() {
-        return held >= maxHeld || (heldBytes > 0 && heldBytes >= queue.maxBytes() && queue.maxBytes() > 0);
+    private boolean isAtItsBounds() {
+        return held >= maxHeld || (heldBytes > 0 && heldBytes >= input.maxBytes() && input.maxBytes() > 0);
     }
 
     /** Writes only what changed, since a volatile store costs as much as all the rest. */
@@ -183,27 +169,16 @@ public final class KeyedIntake extends QueueIntake {
         if (anyReady == ready.isEmpty()) {
             anyReady = !ready.isEmpty();
         }
-        if (full != isFull()) {
-            full = isFull();
+        if (full != isAtItsBounds()) {
+            full = !full;
         }
     }
 
-    /** Lanes are put down by the worker's next attempt, which saves a second turn at the lock. */
-    @Override
-    void finished() {}
-
-    @Override
     boolean isEmpty() {
-        dealing.lock();
-        try {
-            return held == 0 && super.isEmpty();
-        } finally {
-            dealing.unlock();
-        }
+        return held == 0;
     }
 
-    @Override
-    protected void removeAll(Batch into) {
+    void drainTo(Batch into) {
         for (Lane lane : lanes.values()) {
             while (lane.size > 0) {
                 into.add(lane.remove().element, Batch.UNNUMBERED, 0, null);
@@ -217,7 +192,6 @@ public final class KeyedIntake extends QueueIntake {
         heldReady = 0;
         heldBytes = 0;
         publish();
-        super.removeAll(into);
     }
 
     private static final class Entry {

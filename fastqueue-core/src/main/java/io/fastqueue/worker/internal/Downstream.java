@@ -3,7 +3,7 @@ package io.fastqueue.worker.internal;
 import io.fastqueue.internal.Waiter;
 
 /** Where a stage's results go. */
-public interface Exit {
+interface Downstream {
 
     /** Takes over the results of the input batch with a ticket, if there is room. They may be none. */
     boolean offer(long ticket, Batch results);
@@ -11,9 +11,12 @@ public interface Exit {
     /** Begins a wait for room. */
     Waiter awaitRoom(long ticket, Batch results);
 
-    /** Makes every waiting worker look again. */
+    /** Makes every worker that waits for room look again. */
     void wakeProducers();
 
     /** Returns the most results that fit at once. */
     int capacity();
+
+    /** Returns the name of the stage that takes the results. */
+    String stage();
 }

@@ -1,17 +1,17 @@
-package io.fastqueue.internal;
+package io.fastqueue.worker.internal;
 
 /**
  * A queue whose elements are kept outside the process, and fetched only while someone consumes them. Each item of its
- * {@link Feed} is an {@link Envelope} with a {@link Receipt}. A consumer is any object, compared by identity.
+ * {@code ConsumerView} is an {@code Envelope} with an {@code Acknowledgment}. A consumer is any object, compared by identity.
  * Calls may be repeated, and may name a consumer that is not attached.
  */
-public interface Upstream extends Feed.Source {
+public interface DurableSource {
 
     /** Says that a consumer has started, or still runs. */
     void attach(Object consumer);
 
-    /** Says that a consumer is about to stop. If it is the last, the feed is emptied and gets no more. */
-    void windDown(Object consumer);
+    /** Says that a consumer is about to stop. If it is the last, the view is emptied and gets no more. */
+    void beginDrain(Object consumer);
 
     /** Says that a consumer has stopped. What is finished is made final; all else, whoever holds it, comes again. */
     void detach(Object consumer);
@@ -22,9 +22,9 @@ public interface Upstream extends Feed.Source {
     /** Returns whether a look taken after a {@link System#nanoTime()} found all that was pushed to be finished. */
     boolean isExhaustedSince(long nanos);
 
-    /** Returns how many elements are in the feed. */
+    /** Returns how many elements are in the view. */
     int fetched();
 
-    /** Returns whether the feed gets no more until some are taken or finished. When that begins, its waiters are woken. */
+    /** Returns whether the view gets no more until some are taken or finished. When that begins, its waiters are woken. */
     boolean isSaturated();
 }

@@ -1,7 +1,7 @@
 package io.fastqueue.worker.internal;
 
+import io.fastqueue.internal.Acknowledgment;
 import io.fastqueue.internal.Envelope;
-import io.fastqueue.internal.Receipt;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -10,35 +10,35 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The receipt that all results of one call share. Nobody knows which of them came from which input, so the inputs are
+ * The acknowledgment that all results of one call share. Nobody knows which of them came from which input, so the inputs are
  * done when the last result is, and have all failed if one result has.
  */
-final class JointReceipt implements Receipt {
+final class JointAcknowledgment implements Acknowledgment {
 
     private record Failure(String stage, int attempts, Throwable error) {}
 
-    private final List<Receipt> inputs;
+    private final List<Acknowledgment> inputs;
     private final AtomicInteger open;
     private final AtomicReference<@Nullable Failure> failure = new AtomicReference<>();
 
-    private JointReceipt(List<Receipt> inputs, int results) {
+    private JointAcknowledgment(List<Acknowledgment> inputs, int results) {
         this.inputs = inputs;
         this.open = new AtomicInteger(results);
     }
 
-    /** Passes the receipts of a batch's next {@code count} elements on to the results from index {@code first} on. */
+    /** Passes the acknowledgments of a batch's next {@code count} elements on to the results from index {@code first} on. */
     static void passOn(Batch in, int count, Batch out, int first) {
         int results = out.size - first;
         if (results == 0) {
             for (int i = 0; i < count; i++) {
-                receiptAt(in, i).done();
+                acknowledgmentAt(in, i).done();
             }
         } else if (count > 1 || results > 1) { // a lone element's envelope travels with its lone result
-            List<Receipt> inputs = new ArrayList<>(count);
+            List<Acknowledgment> inputs = new ArrayList<>(count);
             for (int i = 0; i < count; i++) {
-                inputs.add(receiptAt(in, i));
+                inputs.add(acknowledgmentAt(in, i));
             }
-            Receipt joint = new JointReceipt(inputs, results);
+            Acknowledgment joint = new JointAcknowledgment(inputs, results);
             Envelope plain = new Envelope(null, null, joint);
             for (int i = first; i < out.size; i++) {
                 Envelope own = out.envelope(i);
@@ -47,8 +47,8 @@ final class JointReceipt implements Receipt {
         }
     }
 
-    private static Receipt receiptAt(Batch batch, int offset) {
-        return Objects.requireNonNull(Envelope.receiptOf(batch.envelope(batch.position + offset)));
+    private static Acknowledgment acknowledgmentAt(Batch batch, int offset) {
+        return Objects.requireNonNull(Envelope.acknowledgmentOf(batch.envelope(batch.position + offset)));
     }
 
     @Override
@@ -57,7 +57,7 @@ final class JointReceipt implements Receipt {
             return;
         }
         Failure first = failure.get();
-        for (Receipt input : inputs) {
+        for (Acknowledgment input : inputs) {
             if (first == null) {
                 input.done();
             } else {
@@ -74,6 +74,6 @@ final class JointReceipt implements Receipt {
 
     @Override
     public boolean isStale() {
-        return inputs.stream().allMatch(Receipt::isStale);
+        return inputs.stream().allMatch(Acknowledgment::isStale);
     }
 }

@@ -1,0 +1,32 @@
+package io.fastqueue.internal;
+
+import org.jspecify.annotations.Nullable;
+
+/** The elements of a queue, as workers take them. An <em>item</em> is an element, or an {@link Envelope} round one. */
+public interface ElementSource {
+
+    /** Returns {@code min(max, size)}. Close behind a fast stream, it first lets the {@link ConsumerSlip} pause. */
+    int available(int max);
+
+    /**
+     * Moves up to {@code max} items to the start of {@code into}, and returns their number.
+     *
+     * @param sizes takes their sizes in bytes, if given
+     * @param metered whether to pay their tokens now; if not, the caller pays the {@link TokenSource} later
+     */
+    int take(@Nullable Object[] into, long @Nullable [] sizes, int max, boolean metered);
+
+    /** Fills as much of an array as it can, whatever the rate limit, and returns the number of items. */
+    default int drain(@Nullable Object[] into) {
+        return take(into, null, into.length, false);
+    }
+
+    /** Returns whether the queue has ever had a byte budget. Until then all sizes are 0. */
+    boolean isMeasured();
+
+    /**
+     * Returns the nanoseconds until {@code count} elements and their tokens are there, or {@link Waiters#FOREVER} if that
+     * takes another push. Fewer elements will do if the queue is closed or half full.
+     */
+    long delay(int count);
+}

@@ -1,0 +1,175 @@
+package io.fastqueue.worker.internal;
+
+import io.fastqueue.worker.DeadLetters;
+import io.fastqueue.worker.Leftover;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A listener or pipeline at work: a {@link WorkerPool} per stage, joined by {@link Link}s. It is built from its {@link
+ * Plan} once, at the first start, so the plan can be changed until then.
+ */
+public final class Dataflow {
+
+    private final DeadLetterStore<Object> deadLetters;
+
+    /** Keeps a start, a stop and a change of the plan apart. */
+    private final ReentrantLock lifeCycle = new ReentrantLock();
+
+    private volatile Plan plan;
+    private volatile @Nullable List<WorkerPool> built;
+
+    /** Guarded by this, since a pause must not wait for a stop. */
+    private boolean paused;
+
+    /** Takes the {@code title} by which logs name the consumer. */
+    public Dataflow(String title, Plan plan, int deadLetterCapacity) {
+        this.plan = plan;
+        this.deadLetters = new DeadLetterStore<>(title, plan.queue(), deadLetterCapacity);
+    }
+
+    public Plan plan() {
+        return plan;
+    }
+
+    /** Changes the plan. Returns false if it is too late for that. */
+    public boolean replan(UnaryOperator<Plan> change) {
+        lifeCycle.lock();
+        try {
+            if (built == null) {
+                plan = change.apply(plan);
+            }
+            return built == null;
+        } finally {
+            lifeCycle.unlock();
+        }
+    }
+
+    /** Returns the pools in the plan's order. Before the first start they are stand-ins, which are never started. */
+    public List<WorkerPool> pools() {
+        List<WorkerPool> pools = built;
+        return pools != null ? pools : build(plan);
+    }
+
+    private List<WorkerPool> build(Plan plan) {
+        QueueInput source = new QueueInput(plan.queue(), plan.tracer());
+        Map<String, Link> linkAfter = new HashMap<>();
+        Map<String, StageConfig> configs = new HashMap<>();
+        for (Plan.Stage stage : plan.stages()) {
+            configs.put(stage.name(), stage.config());
+            StageConfig feeding = configs.get(stage.after());
+            if (feeding != null) {
+                boolean reorders = feeding.ordered && feeding.workers > 1;
+                linkAfter.put(stage.after(), new Link(stage.name(), stage.config().linkCapacity, reorders));
+            }
+        }
+        return plan.stages().stream()
+                .map(stage -> {
+                    Link link = linkAfter.get(stage.after());
+                    Input input = link != null ? link : source;
+                    return new WorkerPool(
+                            new Stage(plan, stage, source, input, linkAfter.get(stage.name()), deadLetters));
+                })
+                .toList();
+    }
+
+    public DeadLetters<Object> deadLetters() {
+        return deadLetters;
+    }
+
+    /** Starts all the stages or, if a thread cannot be made, none. */
+    public void start() {
+        lifeCycle.lock();
+        try {
+            startAll(buildOnce());
+        } finally {
+            lifeCycle.unlock();
+        }
+    }
+
+    private synchronized List<WorkerPool> buildOnce() {
+        List<WorkerPool> pools = pools();
+        pools.get(0).setPaused(paused);
+        built = pools;
+        return pools;
+    }
+
+    private static void startAll(List<WorkerPool> pools) {
+        try {
+            pools.forEach(WorkerPool::start);
+        } catch (RuntimeException | Error e) {
+            pools.forEach(WorkerPool::halt);
+            pools.forEach(WorkerPool::detach);
+            throw e;
+        }
+    }
+
+    /** Holds or releases the first stage. Later ones finish what has reached them. */
+    public synchronized void setPaused(boolean paused) {
+        this.paused = paused;
+        pools().get(0).setPaused(paused);
+    }
+
+    public synchronized boolean isPaused() {
+        return paused;
+    }
+
+    public boolean isStarted() {
+        List<WorkerPool> pools = built;
+        return pools != null && pools.get(0).isStarted();
+    }
+
+    /** Returns whether the thread of a started worker has ended. */
+    public boolean hasLostAThread() {
+        List<WorkerPool> pools = built;
+        return pools != null && pools.stream().anyMatch(WorkerPool::hasLostAThread);
+    }
+
+    /** Suspends this alone, and then removes and returns all that is left, the dead letters last. */
+    public List<Leftover<?>> stop(Duration timeout) {
+        List<Leftover<?>> left;
+        lifeCycle.lock();
+        try {
+            suspend(List.of(this), timeout);
+            left = ShutdownCoordinator.collect(pools());
+        } finally {
+            lifeCycle.unlock();
+        }
+        DeadLetterStore.drainTo(left, deadLetters);
+        return left;
+    }
+
+    /** Drains several together, and ends their threads. */
+    public static void suspend(List<Dataflow> dataflows, Duration timeout) {
+        ShutdownCoordinator.suspend(poolsOf(dataflows), timeout);
+        dataflows.forEach(Dataflow::dropWhatComesAgain);
+    }
+
+    /** Forgets the unfinished elements of a durable queue, which will deliver them again. */
+    private void dropWhatComesAgain() {
+        if (plan.queue() instanceof DurableSource && lifeCycle.tryLock()) { // or else a start or stop sees to them
+            try {
+                List<WorkerPool> pools = pools();
+                if (pools.stream().allMatch(pool -> !pool.isStarted() && pool.isAtRest())) {
+                    ShutdownCoordinator.collect(pools);
+                }
+            } finally {
+                lifeCycle.unlock();
+            }
+        }
+    }
+
+    /** Waits until several are idle at once. Returns false on timeout. */
+    public static boolean awaitIdle(List<Dataflow> dataflows, Duration timeout) throws InterruptedException {
+        return ShutdownCoordinator.awaitIdle(() -> poolsOf(dataflows), timeout);
+    }
+
+    private static List<WorkerPool> poolsOf(List<Dataflow> dataflows) {
+        return dataflows.stream().flatMap(each -> each.pools().stream()).toList();
+    }
+}

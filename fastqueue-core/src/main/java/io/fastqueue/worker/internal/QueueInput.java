@@ -1,0 +1,123 @@
+package io.fastqueue.worker.internal;
+
+import io.fastqueue.IQueue;
+import io.fastqueue.PushContext;
+import io.fastqueue.internal.Consumable;
+import io.fastqueue.internal.ConsumerView;
+import io.fastqueue.internal.ElementSource;
+import io.fastqueue.internal.Envelope;
+import io.fastqueue.internal.TokenSource;
+import io.fastqueue.internal.Waiters;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A queue, as the input of a first stage. */
+final class QueueInput implements Input {
+
+    final ConsumerView view;
+
+    /** The queue, if it keeps its elements outside the process. */
+    final @Nullable DurableSource durable;
+
+    private final IQueue<Object> queue;
+    private final ElementSource elements;
+    private final boolean enveloped;
+    private final @Nullable Consumer<Batch> tracer;
+
+    /** Takes the {@link Plan#tracer()}. */
+    @SuppressWarnings("unchecked")
+    QueueInput(IQueue<?> queue, @Nullable Consumer<Batch> tracer) {
+        this.queue = (IQueue<Object>) queue;
+        this.view = queue instanceof Consumable ours ? ConsumerView.of(ours) : PolledQueue.viewOf(queue);
+        this.elements = view.elements();
+        this.durable = queue instanceof DurableSource source ? source : null;
+        this.enveloped = durable != null || view.capture() != null;
+        this.tracer = tracer;
+    }
+
+    @Override
+    public int available(int max) {
+        return elements.available(max);
+    }
+
+    @Override
+    public void fill(Batch batch, int max, boolean metered) {
+        if (tracer == null) {
+            take(batch, max, metered);
+            return;
+        }
+        batch.reserveNumbered(max); // so that whatever leaves the queue gets its number, even if memory then runs out
+        try {
+            take(batch, max, metered);
+        } finally {
+            tracer.accept(batch);
+        }
+    }
+
+    private void take(Batch batch, int max, boolean metered) {
+        batch.reserve(max);
+        batch.size = elements.take(batch.elements, elements.isMeasured() ? batch.sizes() : null, max, metered);
+        if (enveloped) {
+            batch.openEnvelopes();
+        }
+    }
+
+    @Override
+    public long delay(int count) {
+        boolean cannotGrow = count > 1 && durable != null && durable.isSaturated();
+        return elements.delay(cannotGrow ? Math.max(1, Math.min(count, depth())) : count);
+    }
+
+    @Override
+    public Waiters waiters() {
+        return view.waiters();
+    }
+
+    @Override
+    public TokenSource tokens() {
+        return view.tokens();
+    }
+
+    @Override
+    public long maxBytes() {
+        return queue.maxBytes();
+    }
+
+    @Override
+    public int depth() {
+        return durable == null ? queue.size() : durable.fetched();
+    }
+
+    @Override
+    public int capacity() {
+        return queue.capacity();
+    }
+
+    @Override
+    public void drainTo(Batch batch) {
+        @Nullable Object[] items = new Object[durable == null ? queue.size() : 0]; // a durable queue keeps its backlog
+        int count = items.length == 0 ? 0 : elements.drain(items);
+        for (int i = 0; i < count; i++) {
+            batch.add(Objects.requireNonNull(Envelope.elementOf(items[i])), Batch.UNNUMBERED, 0, null);
+        }
+    }
+
+    @Override
+    @SuppressWarnings("try")
+    public boolean replay(Object element, long sequence, long bytes, @Nullable Envelope envelope) {
+        if (!DeadLetterStore.hasRoom(queue, () -> bytes)) {
+            return false;
+        }
+        if (envelope == null || !(envelope.context() instanceof PushContext context)) {
+            return queue.tryPush(element);
+        }
+        try (AutoCloseable entered = context.enter()) {
+            return queue.tryPush(element);
+        } catch (RuntimeException e) {
+            throw e;
+        } catch (Exception e) {
+            throw new IllegalStateException("A push context could not be left", e);
+        }
+    }
+}

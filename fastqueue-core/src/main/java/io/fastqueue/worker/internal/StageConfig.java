@@ -1,0 +1,41 @@
+package io.fastqueue.worker.internal;
+
+import io.fastqueue.worker.Retry;
+import java.time.Duration;
+import java.util.concurrent.ThreadFactory;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The settings of one stage, which {@code WorkerOptions} and its subclasses write. One in a {@link Plan} is never changed. */
+public final class StageConfig implements Cloneable {
+
+    public static final int DEFAULT_LINK_CAPACITY = 8192;
+
+    public int workers = 1;
+    public int batchSize;
+    public int linkCapacity = DEFAULT_LINK_CAPACITY;
+    public boolean ordered = true;
+    public Duration linger = Duration.ZERO;
+    public Retry retry = Retry.NONE;
+    public @Nullable Function<?, ? extends @Nullable Object> key;
+    public @Nullable ThreadFactory threads;
+
+    public StageConfig(int batchSize) {
+        this.batchSize = batchSize;
+    }
+
+    public StageConfig copy() {
+        try {
+            return (StageConfig) clone();
+        } catch (CloneNotSupportedException e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    public static int requirePositive(String name, int value) {
+        if (value < 1) {
+            throw new IllegalArgumentException(name + " must be 1 or more, but is " + value);
+        }
+        return value;
+    }
+}

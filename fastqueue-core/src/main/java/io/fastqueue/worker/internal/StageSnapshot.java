@@ -1,0 +1,30 @@
+package io.fastqueue.worker.internal;
+
+import io.fastqueue.worker.Percentiles;
+import java.util.Map;
+
+/**
+ * The statistics of one stage, of which {@code ListenerStats} and {@code StageStats} each show a part.
+ *
+ * @param handled inputs of calls that returned
+ * @param out results; for a sink, the elements that it has handled
+ * @param shares of the workers' recent time, by phase
+ */
+public record StageSnapshot(
+        String name,
+        int workers,
+        long handled,
+        long out,
+        long filtered,
+        long failed,
+        long retried,
+        int inputDepth,
+        int inputCapacity,
+        Map<UtilizationTracker.Phase, Double> shares,
+        Percentiles callTime) {
+
+    /** Returns the share of the workers' recent time in a phase, from 0 to 1. */
+    public double share(UtilizationTracker.Phase phase) {
+        return shares.getOrDefault(phase, 0.0);
+    }
+}

@@ -1,0 +1,234 @@
+package io.fastqueue.worker.internal;
+
+import io.fastqueue.worker.Leftover;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The workers of one {@link Stage} and their threads: it starts them and tells them when to pause and halt. */
+public final class WorkerPool {
+
+    private final Stage stage;
+
+    /** The queue, if this is the first stage and the queue is durable. */
+    private final @Nullable DurableSource durable;
+
+    private final ReentrantLock lock = new ReentrantLock();
+
+    /** The latest thread of each worker. */
+    private final Map<Worker, Thread> threads = new HashMap<>();
+
+    private final Counters ofReplacedWorkers = new Counters();
+    private RunControl control;
+    private volatile List<Worker> workers;
+    private volatile boolean started;
+    private volatile boolean paused;
+    private boolean draining;
+
+    WorkerPool(Stage stage) {
+        this.stage = stage;
+        this.durable = stage.input instanceof QueueInput queue ? queue.durable : null;
+        this.control = new RunControl(lock);
+        this.workers = newWorkers(stage, control);
+    }
+
+    private static List<Worker> newWorkers(Stage stage, RunControl control) {
+        return IntStream.range(0, stage.config.workers)
+                .mapToObj(index -> new Worker(stage, control, index))
+                .toList();
+    }
+
+    void start() {
+        change(() -> {
+            // The new threads wait for the lock, and so first see the new state.
+            workers.stream().filter(worker -> !isListening(worker)).forEach(this::startThread);
+            started = true;
+            draining = false;
+            if (durable != null) {
+                durable.attach(this);
+            }
+        });
+    }
+
+    private void startThread(Worker worker) {
+        Thread thread = Objects.requireNonNull(stage.threads.newThread(worker::run), "The factory made no thread");
+        thread.start();
+        threads.put(worker, thread);
+        control.listening.add(thread);
+    }
+
+    void setPaused(boolean paused) {
+        change(() -> this.paused = paused);
+    }
+
+    /** Says that a shutdown has begun. The workers go on, but wait for no batch to fill. */
+    void beginDrain() {
+        change(() -> {
+            draining = true;
+            if (durable != null) {
+                durable.beginDrain(this);
+            }
+        });
+    }
+
+    void halt() {
+        change(() -> started = false);
+    }
+
+    private void change(Runnable change) {
+        locked(() -> {
+            change.run();
+            control.set(
+                    !started ? RunControl.RunState.HALT : paused ? RunControl.RunState.PAUSE : RunControl.RunState.RUN,
+                    draining);
+            return true;
+        });
+        stage.dispatcher.wakeAll();
+        if (stage.downstream != null) {
+            stage.downstream.wakeProducers();
+        }
+    }
+
+    /** Interrupts the threads, unless the pool has been started again. */
+    void interrupt() {
+        unlessStarted(() -> threads.values().forEach(Thread::interrupt));
+    }
+
+    /** Tells a durable queue that the pool has halted, unless it has been started again. */
+    void detach() {
+        if (durable != null) {
+            unlessStarted(() -> durable.detach(this));
+        }
+    }
+
+    void awaitDetached() {
+        if (durable != null) {
+            durable.awaitDetached();
+        }
+    }
+
+    private void unlessStarted(Runnable action) {
+        locked(() -> {
+            if (!started) {
+                action.run();
+            }
+            return true;
+        });
+    }
+
+    boolean hasLostAThread() {
+        return locked(() -> started && !workers.stream().allMatch(this::isAlive));
+    }
+
+    /** Returns a number that grows whenever a worker has been active, or -1 if one is now. */
+    long activity() {
+        long sum = 0;
+        for (Worker worker : workers) {
+            long count = worker.activity.count();
+            if (count % 2 != 0) {
+                return -1;
+            }
+            sum += count;
+        }
+        return sum;
+    }
+
+    /** Returns whether anything waits for the workers. */
+    boolean hasWork() {
+        return !stage.dispatcher.isEmpty() || workers.stream().anyMatch(Worker::hasUnfinishedWork);
+    }
+
+    /** Returns whether a durable queue may have more, by a look that was taken after a {@link System#nanoTime()}. */
+    boolean expectsWork(long since) {
+        return durable != null && !durable.isExhaustedSince(since);
+    }
+
+    boolean isStarted() {
+        return started;
+    }
+
+    boolean isTaking() {
+        return started && !paused;
+    }
+
+    /** Returns whether a halt is over: every thread has ended, or a start has overtaken it. */
+    boolean hasHalted() {
+        return locked(() -> started || workers.stream().noneMatch(this::isAlive));
+    }
+
+    /** Like {@link #hasHalted}, but puts up with threads in the user's code, which we cannot make return. */
+    boolean isAtRest() {
+        return locked(() ->
+                started || workers.stream().allMatch(worker -> !isListening(worker) || worker.invoker.isCalling()));
+    }
+
+    private boolean isListening(Worker worker) {
+        return control.listening.contains(threads.get(worker)) && isAlive(worker);
+    }
+
+    private boolean isAlive(Worker worker) {
+        Thread thread = threads.get(worker);
+        return thread != null && thread.isAlive();
+    }
+
+    /**
+     * Removes all work from a halted pool, oldest first. Its workers are replaced and stay halted for good, so one that
+     * returns from the user's code later touches nothing.
+     */
+    void collect(List<Leftover<?>> into) {
+        locked(() -> {
+            workers.stream().sorted(Comparator.comparingLong(Worker::ticket)).forEach(worker -> worker.collect(into));
+            workers.forEach(worker -> ofReplacedWorkers.add(worker.invoker.counters));
+            control = new RunControl(lock);
+            workers = newWorkers(stage, control);
+            threads.clear();
+            return true;
+        });
+        Batch backlog = new Batch(0);
+        stage.dispatcher.reset(backlog);
+        backlog.collect(into, 0, backlog.size, Leftover.Kind.BACKLOG, stage.name, null);
+    }
+
+    public StageSnapshot snapshot() {
+        Counters sum = new Counters();
+        Map<UtilizationTracker.Phase, Double> shares = new HashMap<>();
+        locked(() -> {
+            sum.add(ofReplacedWorkers);
+            for (Worker worker : workers) {
+                sum.add(worker.invoker.counters);
+                if (worker.utilization != null) {
+                    worker.utilization.addShares(shares, 1.0 / workers.size());
+                }
+            }
+            return true;
+        });
+        int capacity = stage.input.capacity();
+        return new StageSnapshot(
+                stage.name,
+                stage.config.workers,
+                sum.handled,
+                stage.downstream == null ? sum.handled : sum.results,
+                sum.filtered,
+                stage.failurePolicy.failed(),
+                sum.retried,
+                durable == null ? stage.input.depth() : Math.min(stage.input.depth(), capacity),
+                capacity,
+                shares,
+                stage.callTimes.percentiles());
+    }
+
+    private <R> R locked(Supplier<R> section) {
+        lock.lock();
+        try {
+            return section.get();
+        } finally {
+            lock.unlock();
+        }
+    }
+}
