@@ -1,7 +1,11 @@
 package io.fastqueue;
 
+import static com.tngtech.archunit.core.domain.JavaAccess.Predicates.target;
+import static com.tngtech.archunit.core.domain.JavaAccess.Predicates.targetOwner;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.assignableTo;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
+import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.name;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
@@ -50,6 +54,15 @@ class ArchitectureTest {
                 .should()
                 .onlyDependOnClassesThat()
                 .resideInAnyPackage("io.fastqueue..", "java..", "org.jctools..", "org.jspecify..")
+                .check(CORE);
+    }
+
+    /** Beside a thread that computes, a yield gives away a whole time slice. */
+    @Test
+    void nothingYields() {
+        noClasses()
+                .should()
+                .accessTargetWhere(targetOwner(assignableTo(Thread.class)).and(target(name("yield"))))
                 .check(CORE);
     }
 

@@ -29,6 +29,9 @@ public final class Backoff {
             return;
         }
         boolean interrupted = Thread.interrupted(); // or the nap would end at once
+        if (interrupted) {
+            LockSupport.parkNanos(1); // uses up the permit that an interrupt leaves, which would end it too
+        }
         LockSupport.parkNanos(WaitStrategy.NAP_NANOS << Math.min(round / ROUNDS_PER_DOUBLING, MAX_DOUBLINGS));
         if (interrupted) {
             Thread.currentThread().interrupt();

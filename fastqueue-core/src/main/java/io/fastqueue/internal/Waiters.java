@@ -80,7 +80,7 @@ public final class Waiters {
 
     /** Like {@link #signal()}, but also cuts short the sleep of a leader, whose time may have come early. */
     public void signalNow() {
-        lock.lock();
+        lock();
         try {
             if (leader != null) {
                 wake(leader);
@@ -102,7 +102,7 @@ public final class Waiters {
             return false;
         }
         Waiter chosen;
-        lock.lock();
+        lock();
         try {
             chosen = armed ? first : null;
             while (chosen != null && chosen.delay.getAsLong() == FOREVER) {
@@ -124,7 +124,7 @@ public final class Waiters {
 
     /** Makes every parked waiter look again, after a change to the rules such as a new limit or a close. */
     public void wakeAll() {
-        lock.lock();
+        lock();
         try {
             for (Waiter waiter = first; waiter != null; waiter = waiter.next) {
                 wake(waiter);
@@ -146,7 +146,7 @@ public final class Waiters {
     }
 
     private boolean addNappers(int delta) {
-        lock.lock();
+        lock();
         try {
             if (nappers + delta > MAX_NAPPERS) {
                 return false;
@@ -187,7 +187,7 @@ public final class Waiters {
     }
 
     private boolean becomeLeader(Waiter waiter) {
-        lock.lock();
+        lock();
         try {
             if (leader == null) {
                 leader = waiter;
@@ -201,7 +201,7 @@ public final class Waiters {
 
     /** Lists or unlists a waiter. Returns whether it was the leader, which it no longer is. */
     private boolean update(Waiter waiter, boolean listed) {
-        lock.lock();
+        lock();
         try {
             if (!listed) {
                 unlink(waiter);
@@ -218,6 +218,20 @@ public final class Waiters {
             return wasLeader;
         } finally {
             lock.unlock();
+        }
+    }
+
+    /**
+     * Takes the lock even if memory has run out. On Java 17 a contended lock allocates, and a thread that failed here
+     * would stay a napper or the leader, and hold back every later signal.
+     */
+    private void lock() {
+        try {
+            lock.lock();
+        } catch (OutOfMemoryError e) {
+            for (int round = 0; !lock.tryLock(); round++) {
+                Backoff.pause(round);
+            }
         }
     }
 

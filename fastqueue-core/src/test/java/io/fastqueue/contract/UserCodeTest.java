@@ -115,6 +115,25 @@ class UserCodeTest extends QueueContract {
         assertThat(drain(queue)).containsExactly(1, 2, 3);
     }
 
+    @Test
+    void theSizesOfABulkPushSurviveASizeFunctionThatMakesAnother() {
+        IQueue<Integer> queue = budgetQueue(1000, Overflow.REJECT, 1, 2, 3); // leaves this thread an array to reuse
+        queue.setByteLimit(1000, e -> {
+            if (e == 30) {
+                queue.tryPushBulk(List.of(4, 5, 6));
+            }
+            return e;
+        });
+
+        assertThat(queue.tryPushBulk(List.of(10, 20, 30))).isEqualTo(3);
+
+        for (int element : List.of(1, 2, 3, 4, 5, 6, 10, 20, 30)) {
+            long before = queue.bytesUsed();
+            assertThat(queue.tryPop()).isEqualTo(element);
+            assertThat(before - queue.bytesUsed()).as("bytes released").isEqualTo(element);
+        }
+    }
+
     private static void assertEveryPushThrowsAndChangesNothing(IQueue<Integer> queue, Class<?> thrown) {
         QueueStats before = queue.stats();
 
