@@ -45,15 +45,6 @@ final class Inlet {
         this.consumers = buffer.consumers;
     }
 
-    /** Adds an item of size 0 if it fits, and counts no refusal. */
-    boolean offerUnmeasured(Object item) {
-        if (store.offer(item, 0)) {
-            consumers.signal();
-            return true;
-        }
-        return false;
-    }
-
     /** Adds an item, waiting up to a timeout for room. */
     boolean put(Object item, long size, long timeoutNanos) throws InterruptedException {
         Refusal refusal = offer(item, size);
@@ -133,7 +124,11 @@ final class Inlet {
     /** Makes one attempt, and returns null if the item is in. */
     private @Nullable Refusal offer(Object item, long size) {
         if (size == 0) {
-            return offerUnmeasured(item) ? null : whyNoSlot();
+            if (!store.offer(item, 0)) {
+                return whyNoSlot();
+            }
+            consumers.signal();
+            return null;
         }
         Refusal refusal;
         admission.lock();

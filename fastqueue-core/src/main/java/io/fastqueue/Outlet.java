@@ -143,7 +143,7 @@ final class Outlet implements ElementSource {
                 buffer.evictionLock.unlock();
             }
         }
-        afterTaking(limiter, 1, item == null ? 0 : 1);
+        settle(limiter, 1, item == null ? 0 : 1);
         return item;
     }
 
@@ -157,20 +157,26 @@ final class Outlet implements ElementSource {
                 buffer.evictionLock.unlock();
             }
         }
-        afterTaking(limiter, paid, count);
+        settle(limiter, paid, count);
         return count;
     }
 
-    private void afterTaking(@Nullable RateLimiter limiter, int paid, int taken) {
-        if (taken > 0) {
-            producers.signal();
-        }
+    /** Refunds the tokens of elements that another consumer got first. */
+    private void settle(@Nullable RateLimiter limiter, int paid, int taken) {
         if (limiter != null && taken < paid) {
             limiter.refund(paid - taken);
             consumers.signalNow();
         }
-        if (closed && taken > 0 && isDrained()) {
-            consumers.wakeAll(); // those that wait for a token have nothing left to spend it on
+        if (taken > 0) {
+            afterTaking();
+        }
+    }
+
+    /** Wakes whom a pop may concern. */
+    void afterTaking() {
+        producers.signal();
+        if (closed && isDrained()) {
+            consumers.wakeAll(); // those that wait have nothing left to wait for
         }
     }
 

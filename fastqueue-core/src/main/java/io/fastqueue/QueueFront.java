@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
@@ -34,7 +35,13 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
     private final Overflow overflow;
     private final Store store;
     private final ByteLimiter bytes;
+
+    /** Keeps racing changes from leaving one's budget with the other's size function. */
+    private final ReentrantLock byteLimitLock = new ReentrantLock();
+
+    private final boolean popsPlainly;
     private final Buffer buffer;
+    private final Waiters consumers;
     private final Throttle throttle;
     private final ConsumerView view;
     private final Inlet inlet;
@@ -44,7 +51,7 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
     /** Null while there is no byte budget. */
     private volatile @Nullable ToLongFunction<? super T> sizeOf;
 
-    /** Kept while the budget is 0, so that {@link #setMaxBytes} can switch it on again. Guarded by {@link #bytes}. */
+    /** Kept while the budget is 0, so that {@link #setMaxBytes} can switch it on again. Guarded by the lock. */
     private @Nullable ToLongFunction<? super T> lastSizeOf;
 
     QueueFront(QueueBuilder<T> settings, Implementation implementation, Function<LongConsumer, Store> newStore) {
@@ -55,11 +62,13 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
         this.buffer = new Buffer(capacity, newStore);
         this.store = buffer.store;
         this.bytes = buffer.bytes;
+        this.consumers = buffer.consumers;
         this.capture = settings.capture;
+        this.popsPlainly = overflow != Overflow.DROP_OLDEST && capture == null;
         this.throttle = new Throttle(settings.clock);
         this.inlet = new Inlet(buffer);
         this.outlet = new Outlet(buffer, throttle, overflow == Overflow.DROP_OLDEST, capture != null);
-        this.view = new ConsumerView(outlet, throttle, buffer.consumers, capture, ConcurrentHashMap.newKeySet());
+        this.view = new ConsumerView(outlet, throttle, consumers, capture, ConcurrentHashMap.newKeySet());
         setRateLimit(settings.rate, settings.burst);
         this.lastSizeOf = settings.sizeOf;
         setMaxBytes(settings.maxBytes);
@@ -67,11 +76,22 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
 
     @Override
     public boolean push(T element) {
-        long size = measure(element);
-        Object item = wrap(element);
-        if (size == 0 && inlet.offerUnmeasured(item)) {
+        return pushPlainly(element) || pushByPolicy(element);
+    }
+
+    /** The fast path, for a queue without a byte budget or context. Returns false, and counts nothing, if it cannot. */
+    private boolean pushPlainly(T element) {
+        Objects.requireNonNull(element, "element");
+        if (sizeOf == null && capture == null && store.offer(element, 0)) {
+            consumers.signal();
             return true;
         }
+        return false;
+    }
+
+    private boolean pushByPolicy(T element) {
+        long size = measure(element);
+        Object item = wrap(element);
         return switch (overflow) {
             case REJECT -> inlet.put(item, size);
             case DROP_OLDEST -> inlet.putEvicting(item, size);
@@ -91,6 +111,9 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
 
     @Override
     public boolean tryPush(T element) {
+        if (pushPlainly(element)) {
+            return true;
+        }
         long size = measure(element);
         return inlet.put(wrap(element), size);
     }
@@ -98,9 +121,11 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
     @Override
     public boolean waitPush(T element, Duration timeout) throws InterruptedException {
         Objects.requireNonNull(timeout, "timeout");
+        if (pushPlainly(element)) {
+            return true;
+        }
         long size = measure(element);
-        Object item = wrap(element);
-        return (size == 0 && inlet.offerUnmeasured(item)) || inlet.put(item, size, NANOSECONDS.convert(timeout));
+        return inlet.put(wrap(element), size, NANOSECONDS.convert(timeout));
     }
 
     @Override
@@ -115,7 +140,6 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
 
     /** Returns an element's size in bytes, which is 0 without a budget. */
     private long measure(T element) {
-        Objects.requireNonNull(element, "element");
         ToLongFunction<? super T> sizeOf = this.sizeOf;
         return sizeOf == null ? 0 : requireSize(sizeOf.applyAsLong(element));
     }
@@ -139,7 +163,8 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
             total += size;
             bits |= size;
         }
-        return inlet.bulkPush(wrapAll(elements), sizes, bits >>> Integer.SIZE == 0 ? total : -1);
+        boolean mayOverflow = bits >>> Integer.SIZE != 0; // the sum of sizes below 2^32 cannot
+        return inlet.bulkPush(wrapAll(elements), sizes, mayOverflow ? -1 : total);
     }
 
     private long requireSize(long size) {
@@ -168,14 +193,26 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
     @Override
     @SuppressWarnings("unchecked")
     public @Nullable T tryPop() {
-        return (T) outlet.pop();
+        return (T) pop();
+    }
+
+    /** A plain pop goes straight to the store, since each object on the way there costs a tenth of its time. */
+    private @Nullable Object pop() {
+        if (!popsPlainly || throttle.limiter() != null) {
+            return outlet.pop();
+        }
+        Object element = store.poll(null);
+        if (element != null) {
+            outlet.afterTaking();
+        }
+        return element;
     }
 
     @Override
     @SuppressWarnings("unchecked")
     public @Nullable T waitPop(Duration timeout) throws InterruptedException {
         Objects.requireNonNull(timeout, "timeout");
-        Object element = outlet.pop();
+        Object element = pop();
         return (T) (element != null ? element : outlet.awaitPop(NANOSECONDS.convert(timeout)));
     }
 
@@ -241,30 +278,32 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
     @Override
     public void setByteLimit(long maxBytes, ToLongFunction<? super T> sizeOf) {
         Objects.requireNonNull(sizeOf, "sizeOf");
-        synchronized (bytes) { // racing calls must not leave one's budget with the other's function
-            limitBytes(maxBytes, sizeOf);
-        }
-        buffer.producers.wakeAll();
+        limitBytes(maxBytes, sizeOf);
     }
 
     @Override
     public void setMaxBytes(long maxBytes) {
-        synchronized (bytes) {
-            if (maxBytes > 0 && lastSizeOf == null) {
-                throw new IllegalStateException("Queue '" + name + "' has no size function: use setByteLimit");
-            }
-            limitBytes(maxBytes, lastSizeOf);
-        }
-        buffer.producers.wakeAll();
+        limitBytes(maxBytes, null);
     }
 
-    private void limitBytes(long maxBytes, @Nullable ToLongFunction<? super T> sizeOf) {
-        inlet.setMaxBytes(maxBytes);
-        if (maxBytes > 0) {
-            outlet.expectSizes();
+    /** Sets the budget, and the size function unless that is null. */
+    private void limitBytes(long maxBytes, @Nullable ToLongFunction<? super T> given) {
+        byteLimitLock.lock();
+        try {
+            ToLongFunction<? super T> function = given != null ? given : lastSizeOf;
+            if (maxBytes > 0 && function == null) {
+                throw new IllegalStateException("Queue '" + name + "' has no size function: use setByteLimit");
+            }
+            inlet.setMaxBytes(maxBytes);
+            if (maxBytes > 0) {
+                outlet.expectSizes();
+            }
+            sizeOf = maxBytes > 0 ? function : null;
+            lastSizeOf = function;
+        } finally {
+            byteLimitLock.unlock();
         }
-        this.sizeOf = maxBytes > 0 ? sizeOf : null;
-        this.lastSizeOf = sizeOf;
+        buffer.producers.wakeAll();
     }
 
     @Override
@@ -280,7 +319,7 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
     }
 
     private void wakeConsumers() {
-        buffer.consumers.wakeAll();
+        consumers.wakeAll();
         throttle.waiters().wakeAll();
     }
 

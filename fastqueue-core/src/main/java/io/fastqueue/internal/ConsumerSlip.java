@@ -14,7 +14,7 @@ final class ConsumerSlip {
     /** A backlog so short that the processor's prefetching reaches the lines that producers are writing. */
     static final int NEAR = 1024;
 
-    /** What a slip must add to the backlog: 16 million a second. At lower rates it only burns a core ({@code cpu-3m}). */
+    /** The elements that a slip must add to the backlog. Behind a slower stream it only burns a core ({@code cpu-3m}). */
     static final int MIN_GAIN = 128;
 
     /** Chosen by {@code limits-single-4to4} and the batch listener. */

@@ -7,8 +7,8 @@ import java.lang.invoke.VarHandle;
  * A test-and-set lock with {@link Backoff}, for short sections. It is neither reentrant nor fair. It keeps no queue of
  * waiters, so a section costs one atomic instruction and its holder never has to wake anyone.
  *
- * <p><b>Memory ordering.</b> Locking is a volatile access, and unlocking only a release. So a volatile read after the
- * unlock may overtake the section's writes, but not the lock before them.
+ * <p><b>Memory ordering.</b> Locking is a volatile access, and unlocking only a release. So a read that follows the
+ * unlock may happen before other threads can see the section's writes. It cannot happen before the lock was taken.
  */
 @SuppressWarnings("unused")
 public final class Mutex extends Padded {

@@ -17,6 +17,7 @@ final class Trial extends Padded {
     private final long credit;
     private long balance;
     private long skipsLeft;
+    private long lastSkips;
     private long nextSkips = MIN_SKIPS;
     private long q0, q1, q2, q3, q4, q5, q6, q7, q8, q9, q10, q11, q12, q13, q14, q15;
 
@@ -40,14 +41,17 @@ final class Trial extends Padded {
         balance = sum <= 0 ? credit : Math.min(sum, credit);
         if (sum <= 0) {
             skipsLeft = nextSkips;
+            lastSkips = nextSkips;
             nextSkips = Math.min(2 * nextSkips, MAX_SKIPS);
         } else if (sum > credit && nextSkips > MIN_SKIPS) {
-            nextSkips -= nextSkips / MIN_SKIPS;
+            nextSkips -= nextSkips / MIN_SKIPS; // old failures fade while the tactic pays
         }
     }
 
-    /** Ends the skipping, on a sign that the tactic would pay now. */
+    /** Ends the skipping, on a sign that the tactic would pay now. A sixteenth of it is served in any case. */
     void resume() {
-        skipsLeft = 0;
+        if (lastSkips - skipsLeft >= lastSkips / MIN_SKIPS) {
+            skipsLeft = 0;
+        }
     }
 }

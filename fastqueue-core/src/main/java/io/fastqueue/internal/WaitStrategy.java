@@ -13,13 +13,15 @@ import java.util.function.LongSupplier;
  *
  * <ol>
  *   <li>the rate would bring several elements a nap, and
- *   <li>the other side has the slack to go on for much longer than a nap: room for producers, a backlog for consumers.
+ *   <li>the other side can go on for much longer than a nap. So consumers nap only if the queue has ample room, and
+ *       producers only if it has a long backlog.
  * </ol>
  *
  * <p>Napping has failed if it lowered the rate. That is the mark of a closed loop, such as request and reply, where the
  * other side waits for this one. It has also failed if it saved few wake-ups, as with slow handlers, or if most naps were
  * wasted: they brought nothing, as between bursts, or the timer was far too coarse. Every so often a window goes without
- * naps, to measure the rate anew.
+ * naps, to measure the rate anew. All queues take that window at the same time, or two in a closed loop would each find
+ * the rate as low without its own naps as with them.
  *
  * <p><b>Spin where the answer comes sooner than a wake-up would.</b> One thread a side spins, and only if {@link
  * Backoff#maySpin()}. Spinning has failed if it cost more than parking does, which is the rule when the other side has
@@ -43,7 +45,7 @@ final class WaitStrategy extends Padded {
         PARK
     }
 
-    /** The length of a nap, to which Linux adds 50 µs. It is the longest that keeps the {@code cpu} rows' wait short. */
+    /** The length of a nap, to which Linux adds 50 µs. A stream's median wait is half of the sum (the {@code cpu} rows). */
     static final long NAP_NANOS = 20_000;
 
     /** How long a thread keeps off shared cache lines, so that another can run a streak ({@code wait-4to4}). */
@@ -52,7 +54,7 @@ final class WaitStrategy extends Padded {
     /** The time between polls ({@code roundtrip}). */
     static final long POLL_NANOS = 40;
 
-    /** The longest spin. It outlasts a wake-up, so that two threads that park can find back ({@code roundtrip}). */
+    /** The longest spin. It outlasts a wake-up, so that two threads that park in turn can both start spinning ({@code roundtrip}). */
     static final long MAX_SPIN_NANOS = 40_000;
 
     /** About the processor time of a park and its wake-up ({@code cpu}, at 10,000 a second). */
@@ -60,8 +62,8 @@ final class WaitStrategy extends Padded {
 
     static final long WINDOW_NANOS = 1_000_000;
 
-    /** How many windows of napping pass between two that measure the rate without it. */
-    static final int WINDOWS_PER_BASELINE = 128;
+    /** Napping ends whenever the clock passes a multiple of this, about 130 ms. */
+    static final long BASELINE_PERIOD_NANOS = 1 << 27;
 
     /** What a nap can take with the timer's and the scheduler's delays. Any longer one is wasted. */
     private static final long MAX_NAP_NANOS = 500_000;
@@ -72,7 +74,7 @@ final class WaitStrategy extends Padded {
     /** The share of the rate that napping must keep. The rest is left to noise. */
     private static final double MIN_RATE_KEPT = 0.75;
 
-    /** Three bad windows in a row, as a bad one loses twice what a good one gains. */
+    /** A good window gains 1 and a bad one loses 2, so three bad ones in a row use this up. */
     private static final long NAP_CREDIT = 6;
 
     /** Enough long spins for the thread at the other end of a round trip to notice, and spin too. */
@@ -86,7 +88,9 @@ final class WaitStrategy extends Padded {
     /** The useful naps in this window, less the wasted ones. */
     private long napBalance;
 
-    private long napWindowsLeft;
+    /** 1 if this window naps. */
+    private long naps;
+
     private double baselineRate;
     private long lastSpinPosition;
     private long latestSpin;
@@ -112,26 +116,28 @@ final class WaitStrategy extends Padded {
     Tactic begin(long now, boolean maySpin) {
         long elapsed = now - windowStart;
         if (elapsed >= WINDOW_NANOS) {
+            endWindow(
+                    elapsed,
+                    Math.floorDiv(now, BASELINE_PERIOD_NANOS) != Math.floorDiv(windowStart, BASELINE_PERIOD_NANOS));
             windowStart = now;
-            endWindow(elapsed);
         }
-        if (napWindowsLeft > 0) {
+        if (naps != 0) {
             waitsInWindow++;
             return Tactic.NAP;
         }
         return maySpin && spinning.takeTurn() ? Tactic.SPIN : Tactic.PARK;
     }
 
-    private void endWindow(long elapsed) {
+    private void endWindow(long elapsed, boolean baselineDue) {
         long moved = position() - windowPosition;
         double rate = (double) moved / (double) elapsed;
-        if (napWindowsLeft > 0) {
+        if (naps != 0) {
             boolean paid = rate >= MIN_RATE_KEPT * baselineRate && moved >= 2 * waitsInWindow && napBalance >= 0;
             napping.record(paid ? 1 : -2);
-            napWindowsLeft = paid && allowsNaps(rate) ? napWindowsLeft - 1 : 0;
+            naps = paid && !baselineDue && allowsNaps(rate) ? 1 : 0;
         } else if (allowsNaps(rate) && napping.takeTurn()) {
             baselineRate = rate;
-            napWindowsLeft = WINDOWS_PER_BASELINE;
+            naps = 1;
         }
         windowPosition += moved;
         waitsInWindow = 0;
@@ -168,9 +174,9 @@ final class WaitStrategy extends Padded {
         return moved == 1 ? POLL_NANOS : PAUSE_NANOS;
     }
 
-    /** Records how long a spin lasted. */
-    void spun(long nanos) {
-        spinning.record(PARK_COST_NANOS - nanos);
+    /** Records how long a spin lasted, and whether its thread had to park all the same. */
+    void spun(long nanos, boolean parks) {
+        spinning.record(parks ? -nanos : PARK_COST_NANOS - nanos);
     }
 
     /** Records how soon a wait that parked without a spin was signalled. */

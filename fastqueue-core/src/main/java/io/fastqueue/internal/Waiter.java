@@ -95,7 +95,7 @@ public final class Waiter {
         if (tactic == null) {
             beginTactic();
         } else if (tactic != Tactic.SPIN || !strategy.keepsSpinning(spinTicket, timeout - remaining)) {
-            endTactic();
+            endTactic(true);
         }
         if (tactic == Tactic.SPIN) {
             long nanos = Math.min(remaining, lookInterval);
@@ -122,11 +122,11 @@ public final class Waiter {
         tactic = chosen;
     }
 
-    private void endTactic() {
+    private void endTactic(boolean parks) {
         Tactic ended = tactic;
         tactic = Tactic.PARK;
         if (ended == Tactic.SPIN) {
-            strategy.spun(spent);
+            strategy.spun(spent, parks);
         } else if (ended == Tactic.NAP) {
             waiters.endNap();
             strategy.napped(spent, positionBeforeNap);
@@ -149,11 +149,12 @@ public final class Waiter {
 
     /** Passes the wake-up on, and tells the strategy how the wait went. */
     private void end() {
-        endTactic();
+        endTactic(false);
         boolean waited = listed;
         if (listed) {
             waiters.leave(this);
         }
+        // A wait that began with a park shows whether a spin would have been short.
         if (spent == 0 && (signalledAt != 0 || (waited && !slept))) {
             strategy.signalledAfter(slept ? signalledAt - start : 0);
         }

@@ -14,13 +14,13 @@ import org.jspecify.annotations.Nullable;
  * leaves or parks again it signals in its turn, so waiters wake in a chain for as long as there is work. As in {@code
  * DelayQueue}, a waiter that lacks only time, such as a token, sleeps as the leader, and the others need no timers.
  *
- * <p><b>Naps.</b> Signals also do nothing while a thread naps, since its timer will wake it. The last to end its nap
- * signals. Two may nap at once: when one goes off to handle an element, the other's timer covers for it, and nobody has
- * to be woken in case that takes long.
+ * <p><b>Naps.</b> Signals also do nothing while a thread naps, since its timer will wake it. A nap counts until the
+ * attempt after it is over, and the last thread to end one signals. Up to two nap at once. With only one, that thread
+ * would have to wake a second each time that it took an element, because its handler might block.
  *
  * <p><b>No lost wake-up.</b> A signaller changes the queue and then reads {@code armed}. A waiter that parks, ends a nap
- * or stops being the leader writes {@code armed} and then reads the queue. All four are volatile accesses or lock
- * operations, which are totally ordered on every processor, so at least one of the two sees the other. The same
+ * or stops being the leader writes {@code armed} and then reads the queue. At least one of the two sees the other: {@code
+ * armed} is volatile, and the queue's accesses must be volatile too, or keep the contract of {@link Store}. The same
  * holds for {@code woken}: a waiter clears it under the lock before it looks at the queue, a waker sets it under the lock
  * before it unparks, and an unpark that comes before the park leaves a permit.
  */
@@ -30,6 +30,11 @@ public final class Waiters {
     public static final long FOREVER = Long.MAX_VALUE;
 
     private static final int MAX_NAPPERS = 2;
+
+    static {
+        // Their first use allocates, so it must not come after a push or pop has taken effect.
+        boolean unused = OutOfLine.call(Backoff::maySpin);
+    }
 
     private final WaitStrategy strategy;
     private final BooleanSupplier anyChance;

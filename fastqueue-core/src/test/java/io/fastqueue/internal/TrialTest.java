@@ -58,8 +58,11 @@ class TrialTest {
     }
 
     @Test
-    void resumingEndsTheSkippingButNotTheDoubling() {
+    void resumingEndsTheSkippingOnceAPartIsServedButNotTheDoubling() {
         trial.record(-CREDIT);
+
+        trial.resume();
+        assertThat(trial.takeTurn()).isFalse();
 
         trial.resume();
 

@@ -1,5 +1,6 @@
 package io.fastqueue.internal;
 
+import static io.fastqueue.internal.WaitStrategy.BASELINE_PERIOD_NANOS;
 import static io.fastqueue.internal.WaitStrategy.MAX_SPIN_NANOS;
 import static io.fastqueue.internal.WaitStrategy.NAP_NANOS;
 import static io.fastqueue.internal.WaitStrategy.PARK_COST_NANOS;
@@ -8,7 +9,6 @@ import static io.fastqueue.internal.WaitStrategy.POLL_NANOS;
 import static io.fastqueue.internal.WaitStrategy.Tactic.NAP;
 import static io.fastqueue.internal.WaitStrategy.Tactic.PARK;
 import static io.fastqueue.internal.WaitStrategy.Tactic.SPIN;
-import static io.fastqueue.internal.WaitStrategy.WINDOWS_PER_BASELINE;
 import static io.fastqueue.internal.WaitStrategy.WINDOW_NANOS;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -23,8 +23,8 @@ class WaitStrategyTest {
     /** The elements that a steady stream moves in a window. */
     private static final long STREAM = 1000;
 
-    /** It wraps after the first window, as {@link System#nanoTime()} may. */
-    private long now = Long.MAX_VALUE - WINDOW_NANOS;
+    /** It wraps at the end of the first window, as {@link System#nanoTime()} may. */
+    private long now = Long.MAX_VALUE - WINDOW_NANOS + 1;
 
     private long position;
     private long slack = 1 << 20;
@@ -116,12 +116,14 @@ class WaitStrategyTest {
     }
 
     @Test
-    void everySoOftenAWindowWithoutNapsMeasuresTheRateAnew() {
-        for (int i = 0; i < WINDOWS_PER_BASELINE; i++) {
+    void everySoOftenAllQueuesMeasureTheRateAnewAtTheSameTime() {
+        WaitStrategy later = new WaitStrategy(() -> position, () -> slack, now);
+        for (int i = 0; i < BASELINE_PERIOD_NANOS / WINDOW_NANOS + 1; i++) {
             assertThat(afterWindow(STREAM)).isEqualTo(NAP);
+            assertThat(i < 50 || later.begin(now, false) == NAP).isTrue();
         }
         assertThat(afterWindow(STREAM)).isEqualTo(PARK);
-
+        assertThat(later.begin(now, false)).isEqualTo(PARK);
         assertThat(afterWindow(2 * STREAM)).isEqualTo(NAP);
         assertThat(afterWindow(STREAM)).as("at half of the new baseline").isEqualTo(PARK);
     }
@@ -176,10 +178,19 @@ class WaitStrategyTest {
     @CsvSource({"1, SPIN", "2, PARK"})
     void spinningFailsIfItCostsMoreThanParking(long parks, Tactic tactic) {
         for (int i = 0; i < 1000; i++) {
-            strategy.spun(parks * PARK_COST_NANOS);
+            strategy.spun(parks * PARK_COST_NANOS, false);
         }
 
         assertThat(strategy.begin(now, true)).isEqualTo(tactic);
+    }
+
+    @Test
+    void aShortSpinThatEndsInAParkIsALoss() {
+        for (int i = 0; i < 1000; i++) {
+            strategy.spun(PARK_COST_NANOS / 2, true);
+        }
+
+        assertThat(strategy.begin(now, true)).isEqualTo(PARK);
     }
 
     @Test
@@ -238,7 +249,7 @@ class WaitStrategyTest {
     private int spinInVain() {
         int spins = 0;
         for (; spins < 100 && strategy.begin(now, true) == SPIN; spins++) {
-            strategy.spun(MAX_SPIN_NANOS);
+            strategy.spun(MAX_SPIN_NANOS, true);
         }
         return spins;
     }
