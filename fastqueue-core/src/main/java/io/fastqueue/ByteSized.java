@@ -4,6 +4,10 @@ package io.fastqueue;
 @FunctionalInterface
 public interface ByteSized {
 
-    /** Returns the number of bytes to charge for this element, never negative. */
+    /**
+     * Returns the size to charge against a queue's byte budget.
+     *
+     * @return a number of bytes, never negative
+     */
     long byteSize();
 }

@@ -31,86 +31,155 @@ public interface IQueue<T> extends AutoCloseable {
     /** A timeout that suits a consumer loop which must also notice a stop flag. */
     Duration DEFAULT_WAIT = Duration.ofMillis(100);
 
-    /** Adds an element, following the queue's {@link Overflow} policy if it does not fit. Returns whether it did. */
+    /**
+     * Adds an element, following the queue's {@link Overflow} policy if it does not fit.
+     *
+     * @param element the element
+     * @return whether it was added
+     * @throws NullPointerException if {@code element} is null
+     */
     boolean push(T element);
 
-    /** Adds an element if it fits now. Never waits for room and never evicts. */
+    /**
+     * Adds an element if it fits now. Never waits for room and never evicts.
+     *
+     * @param element the element
+     * @return whether it was added
+     * @throws NullPointerException if {@code element} is null
+     */
     boolean tryPush(T element);
 
     /**
-     * Adds an element, waiting up to {@code timeout} for room. Returns false at once if the queue is closed or the
-     * element is larger than the whole byte budget.
+     * Adds an element, waiting up to {@code timeout} for room.
+     *
+     * @param element the element
+     * @param timeout the longest wait; zero or less makes one attempt
+     * @return whether it was added; false at once if the queue is closed or the element is larger than the whole byte
+     *     budget
+     * @throws InterruptedException if the thread is interrupted while it waits
+     * @throws NullPointerException if {@code element} is null
      */
     boolean waitPush(T element, Duration timeout) throws InterruptedException;
 
     /**
-     * Adds the longest prefix of {@code elements} that fits now, with no other producer's element in between, and
-     * returns its length. If the list holds a null, or the size function throws, nothing is added.
+     * Adds the longest prefix of {@code elements} that fits now, with no other producer's element in between. If the
+     * list holds a null, or the size function throws, nothing is added.
+     *
+     * @param elements the elements, in order
+     * @return the length of the prefix
+     * @throws NullPointerException if the list holds a null
      */
     int tryPushBulk(List<? extends T> elements);
 
     /**
-     * Adds {@code elements} in order until all are in, time is up, the queue closes or one is larger than the whole byte
-     * budget. Returns how many went in. If interrupted after adding some, it returns their count with the flag set.
+     * Adds {@code elements} in order until all are in, time is up, the queue closes or one is larger than the whole
+     * byte budget. If interrupted after adding some, it returns their count with the flag set.
+     *
+     * @param elements the elements, in order
+     * @param timeout the longest wait for all of them together; zero or less makes one attempt
+     * @return how many were added
+     * @throws InterruptedException if the thread is interrupted while it waits, before it has added any
+     * @throws NullPointerException if the list holds a null; nothing is added
      */
     int waitPushBulk(List<? extends T> elements, Duration timeout) throws InterruptedException;
 
-    /** Removes the oldest element, or returns null if there is none or the rate limit has no token. */
+    /**
+     * Removes the oldest element, without waiting.
+     *
+     * @return the element, or null if there is none or the rate limit has no token
+     */
     @Nullable
     T tryPop();
 
     /**
-     * Removes the oldest element, spending one {@code timeout} on element and token together. Returns null when time is
-     * up, and at once if the queue is closed and empty.
+     * Removes the oldest element, spending one {@code timeout} on element and token together.
+     *
+     * @param timeout the longest wait; zero or less makes one attempt
+     * @return the element; null when time is up, and at once if the queue is closed and empty
+     * @throws InterruptedException if the thread is interrupted while it waits
      */
     @Nullable
     T waitPop(Duration timeout) throws InterruptedException;
 
     /**
      * Removes the oldest {@code min(max, size, burst)} elements, or none unless the rate limit has tokens for all of
-     * them. The list has a fixed size and belongs to the caller.
+     * them.
      *
+     * @param max the most elements to remove
+     * @return the elements, oldest first, in a list of fixed size that belongs to the caller
      * @throws IllegalArgumentException if {@code max} is negative
      */
     List<T> tryPopBulk(int max);
 
     /**
      * Removes up to {@code max} elements, returning as soon as one may go. The list is empty when time is up, and at
-     * once if the queue is closed and empty or {@code max} is 0. It has a fixed size and belongs to the caller.
+     * once if the queue is closed and empty or {@code max} is 0.
      *
+     * @param max the most elements to remove
+     * @param timeout the longest wait; zero or less makes one attempt
+     * @return the elements, oldest first, in a list of fixed size that belongs to the caller
+     * @throws InterruptedException if the thread is interrupted while it waits
      * @throws IllegalArgumentException if {@code max} is negative
      */
     List<T> waitPopBulk(int max, Duration timeout) throws InterruptedException;
 
-    /** Returns the name that the queue was built with, which its threads and log lines carry. */
+    /**
+     * Returns the name that the queue was built with, which its threads and log lines carry.
+     *
+     * @return the name
+     */
     String name();
 
-    /** Returns how many elements the queue can hold. */
+    /**
+     * Returns how many elements the queue can hold.
+     *
+     * @return the number of slots
+     */
     int capacity();
 
     /**
-     * Returns the number of queued elements, always from 0 to the capacity. It is exact in {@link StdQueue}, and in
-     * {@link CQueue} when no call is in flight.
+     * Returns the number of queued elements. It is exact in {@link StdQueue}, and in {@link CQueue} when no call is in
+     * flight.
+     *
+     * @return a number from 0 to the capacity
      */
     int size();
 
-    /** Returns whether {@link #size()} is 0. */
+    /**
+     * Returns whether the queue is empty.
+     *
+     * @return true if {@link #size()} is 0
+     */
     boolean isEmpty();
 
-    /** Returns the capacity less the size. Other threads may have changed it by the time the call returns. */
+    /**
+     * Returns the number of free slots. Other threads may have changed it by the time the call returns.
+     *
+     * @return the capacity less the size
+     */
     int approxFreeSlots();
 
-    /** Returns the sum of the sizes that the queued elements had when they were pushed. */
+    /**
+     * Returns how much of the byte budget is used.
+     *
+     * @return the sum of the sizes that the queued elements had when they were pushed
+     */
     long bytesUsed();
 
-    /** Returns the byte budget, or 0 if there is none. */
+    /**
+     * Returns the byte budget.
+     *
+     * @return the budget, or 0 if there is none
+     */
     long maxBytes();
 
     /**
-     * Sets the byte budget; 0 is unlimited. An element is measured once, at its push, and those pushed without a budget
-     * count as 0. Lowering the budget evicts nothing by itself. If {@code sizeOf} throws or returns a negative number,
-     * the push throws and the queue is unchanged.
+     * Sets the byte budget. An element is measured once, at its push, and those pushed without a budget count as 0.
+     * Lowering the budget evicts nothing by itself. If {@code sizeOf} throws or returns a negative number, the push
+     * throws and the queue is unchanged.
      *
+     * @param maxBytes the budget in bytes, or 0 for none
+     * @param sizeOf gives an element's size in bytes
      * @throws IllegalArgumentException if {@code maxBytes} is negative
      */
     void setByteLimit(long maxBytes, ToLongFunction<? super T> sizeOf);
@@ -118,6 +187,7 @@ public interface IQueue<T> extends AutoCloseable {
     /**
      * Changes the byte budget, and keeps the size function that the queue was last given.
      *
+     * @param maxBytes the budget in bytes, or 0 for none
      * @throws IllegalArgumentException if {@code maxBytes} is negative
      * @throws IllegalStateException if {@code maxBytes} is positive and the queue was never given a size function
      */
@@ -125,8 +195,8 @@ public interface IQueue<T> extends AutoCloseable {
 
     /**
      * Limits pops, so that at most {@code burst + perSecond * t} elements leave in any t seconds. Only delivered
-     * elements cost tokens. The change reaches threads that already wait. A first limit starts with a full bucket; a
-     * changed one lacks as many tokens as it did, or is empty, so only a larger burst adds any.
+     * elements cost tokens. The change reaches threads that already wait. A first limit starts with a full bucket. After
+     * a change, the tokens that were spent stay spent, so only a larger burst adds any.
      *
      * @param perSecond the sustained rate, or 0 for no limit
      * @param burst the size of the token bucket, or 0 for the rate rounded up
@@ -134,10 +204,19 @@ public interface IQueue<T> extends AutoCloseable {
      */
     void setRateLimit(double perSecond, long burst);
 
-    /** Changes the rate as {@link #setRateLimit} does, and keeps the burst as it was last set: 0 still follows the rate. */
+    /**
+     * Changes the rate as {@link #setRateLimit} does, and keeps the burst as it was last set: 0 still follows the rate.
+     *
+     * @param perSecond the sustained rate, or 0 for no limit
+     * @throws IllegalArgumentException if the rate is negative, NaN or infinite
+     */
     void setRate(double perSecond);
 
-    /** Returns the queue's settings and counters. */
+    /**
+     * Returns the queue's settings and counters.
+     *
+     * @return a snapshot
+     */
     QueueStats stats();
 
     /**
@@ -147,6 +226,10 @@ public interface IQueue<T> extends AutoCloseable {
     @Override
     void close();
 
-    /** Returns whether {@link #close()} was called. */
+    /**
+     * Returns whether the queue is closed.
+     *
+     * @return true once {@link #close()} was called
+     */
     boolean isClosed();
 }

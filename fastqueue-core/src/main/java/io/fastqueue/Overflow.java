@@ -4,7 +4,10 @@ package io.fastqueue;
 public enum Overflow {
     /** Returns false at once. */
     REJECT,
-    /** Waits for room. Returns false on close, or on an interrupt, whose flag stays set. A handler that pushes to the queue that it consumes is refused at once instead. */
+    /**
+     * Waits for room. Returns false on close, or on an interrupt, whose flag stays set. A handler that pushes to the
+     * queue that it consumes is refused at once instead.
+     */
     BLOCK,
     /** Evicts as many of the oldest elements as the new one needs. */
     DROP_OLDEST

@@ -7,7 +7,10 @@ import java.util.ArrayList;
 import java.util.RandomAccess;
 import org.jspecify.annotations.Nullable;
 
-/** The result of a bulk pop whose items may be envelopes. Looking into them on demand saves a pass of stores. */
+/**
+ * The result of a bulk pop whose items may be {@link Envelope}s. It unwraps each when it is read, which saves a pass
+ * over the array.
+ */
 final class Popped<T> extends AbstractList<T> implements RandomAccess, Serializable {
 
     private static final long serialVersionUID = 1L;

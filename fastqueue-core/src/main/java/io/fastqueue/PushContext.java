@@ -8,6 +8,10 @@ package io.fastqueue;
 @FunctionalInterface
 public interface PushContext {
 
-    /** Puts the state on the current thread. Closing the result restores what was there before. */
+    /**
+     * Puts the state on the current thread.
+     *
+     * @return a scope whose {@code close} restores what was there before
+     */
     AutoCloseable enter();
 }

@@ -40,7 +40,14 @@ public final class QueueBuilder<T> {
         this.name = name;
     }
 
-    /** Starts a queue with a name, which must not be blank. */
+    /**
+     * Starts to describe a queue.
+     *
+     * @param name the queue's name, which its threads and log lines carry
+     * @param <T> the type of the elements
+     * @return a builder with the default settings
+     * @throws IllegalArgumentException if {@code name} is blank
+     */
     public static <T> QueueBuilder<T> named(String name) {
         if (name.isBlank()) {
             throw new IllegalArgumentException("A queue's name must not be blank");
@@ -48,13 +55,24 @@ public final class QueueBuilder<T> {
         return new QueueBuilder<>(name);
     }
 
-    /** Chooses the kind of queue. */
+    /**
+     * Chooses the kind of queue.
+     *
+     * @param implementation {@link Implementation#CQUEUE} by default
+     * @return this builder
+     */
     public QueueBuilder<T> implementation(Implementation implementation) {
         this.implementation = Objects.requireNonNull(implementation, "implementation");
         return this;
     }
 
-    /** Sets the exact number of slots, from {@value IQueue#MIN_CAPACITY} to {@value IQueue#MAX_CAPACITY}. */
+    /**
+     * Sets the exact capacity.
+     *
+     * @param capacity the number of slots, from {@value IQueue#MIN_CAPACITY} to {@value IQueue#MAX_CAPACITY}
+     * @return this builder
+     * @throws IllegalArgumentException if {@code capacity} is out of range
+     */
     public QueueBuilder<T> capacity(int capacity) {
         if (capacity < IQueue.MIN_CAPACITY || capacity > IQueue.MAX_CAPACITY) {
             throw new IllegalArgumentException("capacity must be from " + IQueue.MIN_CAPACITY + " to "
@@ -64,56 +82,93 @@ public final class QueueBuilder<T> {
         return this;
     }
 
-    /** Limits pops per second, as {@link IQueue#setRateLimit} does; 0 is unlimited. */
+    /**
+     * Limits pops per second, as {@link IQueue#setRateLimit} does.
+     *
+     * @param perSecond the sustained rate, or 0 for no limit
+     * @return this builder
+     */
     public QueueBuilder<T> rate(double perSecond) {
         this.rate = perSecond;
         return this;
     }
 
-    /** Sets the size of the token bucket; 0 means the rate rounded up. It has no effect without a rate. */
+    /**
+     * Sets how many elements may leave at once. It has no effect without a rate.
+     *
+     * @param burst the size of the token bucket, or 0 for the rate rounded up
+     * @return this builder
+     */
     public QueueBuilder<T> burst(long burst) {
         this.burst = burst;
         return this;
     }
 
-    /** Sets a byte budget for elements that {@link Sizes} can measure; 0 is unlimited. */
+    /**
+     * Sets a byte budget for elements that {@link Sizes} can measure.
+     *
+     * @param maxBytes the budget in bytes, or 0 for none
+     * @return this builder
+     */
     public QueueBuilder<T> maxBytes(long maxBytes) {
         this.maxBytes = maxBytes;
         this.sizeOf = maxBytes == 0 ? null : Sizes::of;
         return this;
     }
 
-    /** Sets a byte budget, as {@link IQueue#setByteLimit} does; 0 is unlimited. */
+    /**
+     * Sets a byte budget, as {@link IQueue#setByteLimit} does.
+     *
+     * @param maxBytes the budget in bytes, or 0 for none
+     * @param sizeOf gives an element's size in bytes
+     * @return this builder
+     */
     public QueueBuilder<T> maxBytes(long maxBytes, ToLongFunction<? super T> sizeOf) {
         this.maxBytes = maxBytes;
         this.sizeOf = Objects.requireNonNull(sizeOf, "sizeOf");
         return this;
     }
 
-    /** Chooses what {@link IQueue#push} does with an element that does not fit. */
+    /**
+     * Chooses what {@link IQueue#push} does with an element that does not fit.
+     *
+     * @param overflow {@link Overflow#REJECT} by default
+     * @return this builder
+     */
     public QueueBuilder<T> overflow(Overflow overflow) {
         this.overflow = Objects.requireNonNull(overflow, "overflow");
         return this;
     }
 
     /**
-     * Calls {@code capture} at each push, and has listeners and pipelines handle the element in that context. A call that
-     * belongs to no single push runs in a context captured on the worker, so that it too leaves nothing behind.
+     * Has listeners and pipelines handle each element in the context of its push. A handler call that belongs to no
+     * single push, such as one for a mixed batch, runs in a context captured on the worker, so that what it sets is
+     * undone too.
+     *
+     * @param capture captures the current thread's context; it is called at each push
+     * @return this builder
      */
     public QueueBuilder<T> context(Supplier<? extends PushContext> capture) {
         this.capture = Objects.requireNonNull(capture, "capture");
         return this;
     }
 
-    /** Replaces the nanosecond clock that refills the token bucket, for tests. Timeouts stay in real time. Any thread may read the clock at any point, so it must neither block nor throw. */
+    /**
+     * Replaces the clock that refills the token bucket, for tests. Timeouts stay in real time.
+     *
+     * @param nanos gives the time in nanoseconds. Any thread may call it at any point, so it must neither block nor
+     *     throw.
+     * @return this builder
+     */
     public QueueBuilder<T> clock(LongSupplier nanos) {
         this.clock = Objects.requireNonNull(nanos, "nanos");
         return this;
     }
 
     /**
-     * Returns a new queue.
+     * Builds a queue with these settings.
      *
+     * @return a new, empty queue
      * @throws IllegalArgumentException if the rate, burst or byte budget is invalid
      */
     public IQueue<T> build() {

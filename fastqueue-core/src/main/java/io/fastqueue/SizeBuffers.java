@@ -10,7 +10,10 @@ final class SizeBuffers {
 
     private static final int MAX_KEPT_LENGTH = 1024;
 
-    /** One slot, which is empty while its array is lent. It holds no class of ours, so it keeps no class loader alive. */
+    /**
+     * Each thread's spare array, or null while it is lent. The holder is a plain Object[], so that a pooled thread does
+     * not keep this library's class loader alive.
+     */
     private static final ThreadLocal<@Nullable Object[]> SPARE = ThreadLocal.withInitial(() -> new Object[1]);
 
     private SizeBuffers() {}

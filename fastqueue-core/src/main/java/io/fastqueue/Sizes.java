@@ -12,18 +12,25 @@ public final class Sizes {
 
     private Sizes() {}
 
-    /** Returns whether {@link #of} can measure every instance of {@code type}. */
+    /**
+     * Returns whether a type has a built-in size.
+     *
+     * @param type the type of the elements
+     * @return true if {@link #of} can measure every instance of it
+     */
     public static boolean supports(Class<?> type) {
         return TYPES.stream().anyMatch(known -> known.isAssignableFrom(type));
     }
 
     /**
-     * Returns an element's size: a buffer's remaining bytes, or the length of text in UTF-8.
+     * Measures an element. A buffer counts its remaining bytes, and text its length in UTF-8.
      *
+     * @param element the element
+     * @return its size in bytes
      * @throws UnknownSizeException if the element is of none of the built-in types
      */
     public static long of(Object element) {
-        // Classes first: a failed test for an interface is the slow kind.
+        // Classes first, since an instanceof that fails is much slower for an interface.
         if (element instanceof String text) {
             return text.getBytes(StandardCharsets.UTF_8).length;
         }

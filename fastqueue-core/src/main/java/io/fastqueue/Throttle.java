@@ -10,6 +10,9 @@ import org.jspecify.annotations.Nullable;
 final class Throttle implements TokenSource {
 
     private final RateLimiter bucket;
+    /**
+     * Workers that hold their elements already, as for a retry. A pop waits for its token among the consumers instead.
+     */
     private final Waiters tokenWaiters = new Waiters(() -> true, () -> 0, () -> 0);
 
     /** The bucket while there is a limit, and null otherwise. */
@@ -51,6 +54,7 @@ final class Throttle implements TokenSource {
         return take(limiter, count, partly);
     }
 
+    /** As {@link TokenSource#take}, from a limiter that the caller has read once. A null one grants everything. */
     static int take(@Nullable RateLimiter limiter, int count, boolean partly) {
         if (limiter == null || count == 0) {
             return count;
@@ -67,6 +71,7 @@ final class Throttle implements TokenSource {
         return burst == 0 ? count : (int) Math.min(count, burst);
     }
 
+    /** Never returns {@link Waiters#FOREVER}, which would mean that no timer is needed. */
     @Override
     public long delay(int count) {
         RateLimiter limiter = this.limiter;

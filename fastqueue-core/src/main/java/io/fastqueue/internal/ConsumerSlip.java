@@ -6,8 +6,8 @@ import java.util.function.LongSupplier;
  * Keeps consumers off the producers' heels, as temporal slipping does in FastForward (Giacomoni et al., 2008). A consumer
  * that is a few elements behind a very fast stream may never find the queue empty, and so never waits. It then trades
  * cache lines with the producers for every few elements, which slows both threefold where their cores share no cache. A
- * short spin lets the producers get ahead. One that adds little to the backlog was only a delay, and fails its {@link
- * Trial}.
+ * short spin lets the producers get ahead. A spin that adds little to the backlog was only a delay, so the {@link Trial}
+ * then skips the next ones.
  */
 final class ConsumerSlip {
 

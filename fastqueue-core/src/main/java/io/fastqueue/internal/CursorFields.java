@@ -4,7 +4,11 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
-/** The fields of a {@link Cursor}. */
+/**
+ * The fields of a {@link Cursor}. The <em>position</em> is the value that its owner advances: an index in a store, a
+ * count of elements in a link, a total of bytes in {@code ByteLimiter}, or the bits of a double in a token bucket. The
+ * <em>limit</em> is a cached bound on it. Only stores use the <em>segment</em>.
+ */
 abstract class CursorFields extends Padded {
 
     private static final VarHandle POSITION = handle(MethodHandles.lookup(), "position", long.class);
@@ -19,10 +23,12 @@ abstract class CursorFields extends Padded {
         return position;
     }
 
+    /** Compares and sets the position. */
     public final boolean move(long from, long to) {
         return POSITION.compareAndSet(this, from, to);
     }
 
+    /** Adds to the position atomically, and returns its old value. */
     public final long add(long delta) {
         return (long) POSITION.getAndAdd(this, delta);
     }
@@ -47,6 +53,7 @@ abstract class CursorFields extends Padded {
         return segment;
     }
 
+    /** Compares and sets the segment. It does nothing if another thread has moved it first. */
     final void moveSegment(@Nullable Segment from, Segment to) {
         SEGMENT.compareAndSet(this, from, to);
     }

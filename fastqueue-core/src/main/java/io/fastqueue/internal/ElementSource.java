@@ -5,13 +5,13 @@ import org.jspecify.annotations.Nullable;
 /** The elements of a queue, as workers take them. An <em>item</em> is an element, or an {@link Envelope} round one. */
 public interface ElementSource {
 
-    /** Returns {@code min(max, size)}. Close behind a fast stream, it first lets the {@link ConsumerSlip} pause. */
+    /** Returns {@code min(max, size)}. It may first spin for a few microseconds: see {@link ConsumerSlip}. */
     int available(int max);
 
     /**
      * Moves up to {@code max} items to the start of {@code into}, and returns their number.
      *
-     * @param sizes takes their sizes in bytes, if given
+     * @param sizes receives their sizes in bytes, unless it is null
      * @param metered whether to pay their tokens now; if not, the caller pays the {@link TokenSource} later
      */
     int take(@Nullable Object[] into, long @Nullable [] sizes, int max, boolean metered);
@@ -25,8 +25,9 @@ public interface ElementSource {
     boolean isMeasured();
 
     /**
-     * Returns the nanoseconds until {@code count} elements and their tokens are there, or {@link Waiters#FOREVER} if that
-     * takes another push. Fewer elements will do if the queue is closed or half full.
+     * Returns the nanoseconds until {@code count} elements and their tokens are there, or {@link Waiters#FOREVER} if
+     * that takes another push. If the queue is closed or half full, it counts only the elements that are there, since a
+     * lingering batch should then wait for no more.
      */
     long delay(int count);
 }

@@ -2,7 +2,10 @@ package io.fastqueue.internal;
 
 import org.jspecify.annotations.Nullable;
 
-/** An element together with its context and acknowledgment. Elements that have neither travel bare. */
+/**
+ * An element together with its context and acknowledgment. Elements that have neither travel bare. A worker's batch
+ * {@linkplain #open opens} the envelope, and from then on keeps the element and the empty envelope side by side.
+ */
 public class Envelope {
 
     private final @Nullable Object context;
@@ -37,7 +40,7 @@ public class Envelope {
         return acknowledgment;
     }
 
-    /** Returns an opened envelope that takes this one's place, with another context and acknowledgment. */
+    /** Returns an empty envelope of the same kind, with another context and acknowledgment. A trace carries over. */
     public Envelope with(@Nullable Object context, @Nullable Acknowledgment acknowledgment) {
         return new Envelope(null, context, acknowledgment);
     }

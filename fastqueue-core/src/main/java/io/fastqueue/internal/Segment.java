@@ -23,7 +23,10 @@ final class Segment {
 
     final @Nullable Object[] slots;
 
-    /** Null until a producer needs more room; this segment itself once it is retired. */
+    /**
+     * Null until a producer needs more room. Once the head has left this segment, it is <em>retired</em> and points to
+     * itself.
+     */
     volatile @Nullable Segment next;
 
     private volatile long @Nullable [] sizes;

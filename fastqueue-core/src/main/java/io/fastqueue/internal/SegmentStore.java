@@ -20,17 +20,21 @@ import org.jspecify.annotations.Nullable;
  * <p><b>Segments.</b> Each cursor points at a segment that starts at or before its index, and is read before the index
  * so that this holds for the pair. Producers allocate all that they need before they claim, so an
  * {@link OutOfMemoryError} leaves no hole. A segment that the head has left is linked to itself: otherwise one that was
- * promoted would keep the whole chain after it alive. A thread that meets such a link starts again from its cursor.
+ * promoted to the old generation would keep the whole chain after it alive. A thread that meets such a <em>retired</em>
+ * segment starts again from its cursor.
  *
  * <p><b>Memory ordering.</b> Indexes, cursors and links are volatile. A single slot is written with release and read
  * with acquire; a run of slots is copied after a release fence and read before an acquire fence. Either pair publishes
- * the element's fields, and its size, which is written before the slot and read after it. Clearing is a plain store after the CAS, and can only be seen by a consumer whose own CAS will
- * fail. A waiter decides by the indexes and never by a slot, so it does not matter that on ARM the read of {@link Waiters}'
- * flag may overtake the write of a slot: it cannot overtake the CAS. Nothing relies on the order that x86 gives for free.
+ * the element's fields, and its size, which is written before the slot and read after it. Clearing is a plain store
+ * after the CAS, and can only be seen by a consumer whose own CAS will fail. A waiter decides by the indexes and never
+ * by a slot, so it does not matter that on ARM the read of {@link Waiters}' flag may overtake the write of a slot: it
+ * cannot overtake the CAS. Nothing relies on the order that x86 gives for free.
  */
 public final class SegmentStore extends IndexedStore {
 
-    private static final int POLLS_PER_LOOK = 64;
+    /** Single polls consult the {@link ConsumerSlip} once in so many slots. A power of two. */
+    private static final int POLLS_PER_SLIP = 64;
+
     private static final long CLOSED = 1L << 62;
     private static final VarHandle SLOT = MethodHandles.arrayElementVarHandle(Object[].class);
 
@@ -46,7 +50,7 @@ public final class SegmentStore extends IndexedStore {
     @Override
     public boolean offer(Object item, long size) {
         Cursor tail = this.tail;
-        for (int losses = 0; ; ) {
+        for (int lostRaces = 0; ; ) {
             Segment segment = tail.segment();
             long index = tail.position();
             if (room(index, 1) == 0) {
@@ -66,13 +70,13 @@ public final class SegmentStore extends IndexedStore {
                 SLOT.setRelease(slots, (int) offset, item);
                 return true;
             }
-            Backoff.pause(losses++);
+            Backoff.pause(lostRaces++);
         }
     }
 
     @Override
     public int offer(Object[] items, long @Nullable [] sizes, int from, int to) {
-        for (int losses = 0; ; ) {
+        for (int lostRaces = 0; ; ) {
             Segment segment = tail.segment();
             long index = tail.position();
             int count = room(index, to - from);
@@ -85,7 +89,7 @@ public final class SegmentStore extends IndexedStore {
                 segment.write(index, items, sizes, from, count);
                 return count;
             } else {
-                Backoff.pause(losses++);
+                Backoff.pause(lostRaces++);
             }
         }
     }
@@ -97,7 +101,7 @@ public final class SegmentStore extends IndexedStore {
     @Override
     public @Nullable Object poll(long @Nullable [] size) {
         Cursor head = this.head;
-        for (int losses = 0; ; ) {
+        for (int lostRaces = 0; ; ) {
             Segment segment = head.segment();
             long index = head.position();
             @Nullable Object[] slots = segment.slots;
@@ -117,26 +121,26 @@ public final class SegmentStore extends IndexedStore {
             } else if (head.move(index, index + 1)) {
                 slots[(int) offset] = null;
                 releaseSlot(segment, (int) offset, size);
-                if ((offset & (POLLS_PER_LOOK - 1)) == 0) {
-                    slip(index, POLLS_PER_LOOK);
+                if ((offset & (POLLS_PER_SLIP - 1)) == 0) {
+                    slip(index, POLLS_PER_SLIP);
                 }
                 return item;
             } else {
-                Backoff.pause(losses++);
+                Backoff.pause(lostRaces++);
             }
         }
     }
 
     @Override
     public int poll(@Nullable Object[] into, long @Nullable [] sizes, int max) {
-        for (int losses = 0; ; ) {
+        for (int lostRaces = 0; ; ) {
             Segment segment = head.segment();
             long index = head.position();
             int count = take(segment, index, into, sizes, max);
             if (count >= 0) {
                 return count;
             }
-            Backoff.pause(losses++);
+            Backoff.pause(lostRaces++);
         }
     }
 

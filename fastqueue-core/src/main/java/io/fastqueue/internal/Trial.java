@@ -17,7 +17,10 @@ final class Trial extends Padded {
     private final long credit;
     private long balance;
     private long skipsLeft;
+
+    /** The length of the current, or latest, run of skips. */
     private long lastSkips;
+
     private long nextSkips = MIN_SKIPS;
     private long q0, q1, q2, q3, q4, q5, q6, q7, q8, q9, q10, q11, q12, q13, q14, q15;
 
@@ -48,7 +51,10 @@ final class Trial extends Padded {
         }
     }
 
-    /** Ends the skipping, on a sign that the tactic would pay now. A sixteenth of it is served in any case. */
+    /**
+     * Ends the skipping early, on a sign that the tactic would pay now, provided that a sixteenth of the skips have
+     * passed.
+     */
     void resume() {
         if (lastSkips - skipsLeft >= lastSkips / MIN_SKIPS) {
             skipsLeft = 0;

@@ -32,6 +32,8 @@ import java.util.function.LongSupplier;
  * <p>Two waits need no signal, and follow the same lines: {@link Backoff} for a thread that is in the middle of a call,
  * and {@link ConsumerSlip} for a consumer that is too close behind the producers.
  *
+ * <p>The names in parentheses at the constants are the benchmark rows that chose them.
+ *
  * <p>A {@link Trial} backs off from a tactic that fails. Threads share the fields without synchronisation, since a lost
  * update costs one poor choice and never a wake-up: {@link Waiters} sees to those.
  */
@@ -48,7 +50,10 @@ final class WaitStrategy extends Padded {
     /** The length of a nap, to which Linux adds 50 µs. A stream's median wait is half of the sum (the {@code cpu} rows). */
     static final long NAP_NANOS = 20_000;
 
-    /** How long a thread keeps off shared cache lines, so that another can run a streak ({@code wait-4to4}). */
+    /**
+     * How long a thread stays off shared cache lines, so that another can make a run of calls on them undisturbed
+     * ({@code wait-4to4}).
+     */
     static final long PAUSE_NANOS = 2_000;
 
     /** The time between polls ({@code roundtrip}). */
@@ -88,13 +93,18 @@ final class WaitStrategy extends Padded {
     /** The useful naps in this window, less the wasted ones. */
     private long napBalance;
 
-    /** 1 if this window naps. */
-    private long naps;
+    /** 1 if the waits of this window nap, or else 0. */
+    private long nappingNow;
 
+    /** The rate in the last window without naps, against which napping is judged. */
     private double baselineRate;
+
     private long lastSpinPosition;
+    /** The ticket of the one thread that may go on spinning. */
     private long latestSpin;
+    /** How many parks in a row were signalled so soon that a spin would have been cheaper. */
     private long needlessParks;
+
     private long q0, q1, q2, q3, q4, q5, q6, q7, q8, q9, q10, q11, q12, q13, q14, q15;
 
     private final Trial napping = new Trial(NAP_CREDIT);
@@ -121,7 +131,7 @@ final class WaitStrategy extends Padded {
                     Math.floorDiv(now, BASELINE_PERIOD_NANOS) != Math.floorDiv(windowStart, BASELINE_PERIOD_NANOS));
             windowStart = now;
         }
-        if (naps != 0) {
+        if (nappingNow != 0) {
             waitsInWindow++;
             return Tactic.NAP;
         }
@@ -131,13 +141,13 @@ final class WaitStrategy extends Padded {
     private void endWindow(long elapsed, boolean baselineDue) {
         long moved = position() - windowPosition;
         double rate = (double) moved / (double) elapsed;
-        if (naps != 0) {
+        if (nappingNow != 0) {
             boolean paid = rate >= MIN_RATE_KEPT * baselineRate && moved >= 2 * waitsInWindow && napBalance >= 0;
             napping.record(paid ? 1 : -2);
-            naps = paid && !baselineDue && allowsNaps(rate) ? 1 : 0;
+            nappingNow = paid && !baselineDue && allowsNaps(rate) ? 1 : 0;
         } else if (allowsNaps(rate) && napping.takeTurn()) {
             baselineRate = rate;
-            naps = 1;
+            nappingNow = 1;
         }
         windowPosition += moved;
         waitsInWindow = 0;

@@ -18,7 +18,9 @@ public final class Waiter {
 
     final Thread thread = Thread.currentThread();
 
-    /** The nanoseconds until this waiter can go on. */
+    /**
+     * Gives the nanoseconds until this waiter can go on: 0 for now, or {@link Waiters#FOREVER} if it needs a signal.
+     */
     final LongSupplier delay;
 
     volatile boolean woken;
@@ -30,6 +32,7 @@ public final class Waiter {
     @Nullable
     Waiter next;
 
+    /** Whether it is in the list of the {@link Waiters}, as it is from its first park to the end of the wait. */
     boolean listed;
 
     /** When it was last signalled, or 0. */
@@ -122,6 +125,7 @@ public final class Waiter {
         tactic = chosen;
     }
 
+    /** Ends the nap or spin, if there is one. {@code parks} says that it was not enough, and the wait goes on. */
     private void endTactic(boolean parks) {
         Tactic ended = tactic;
         tactic = Tactic.PARK;

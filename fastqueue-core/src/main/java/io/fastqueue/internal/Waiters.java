@@ -9,30 +9,32 @@ import org.jspecify.annotations.Nullable;
 /**
  * The threads that are parked on one side of a queue, and the protocol that wakes them.
  *
- * <p><b>One leader at a time.</b> {@link #signal()} wakes the first waiter that can go on, and makes it the leader. While
- * there is a leader, signals do nothing, so a stream of pushes pays for one wake-up and not for one each. When the leader
- * leaves or parks again it signals in its turn, so waiters wake in a chain for as long as there is work. As in {@code
- * DelayQueue}, a waiter that lacks only time, such as a token, sleeps as the leader, and the others need no timers.
+ * <p><b>One leader at a time.</b> {@link #signal()} wakes the first waiter that can go on, and makes it the leader.
+ * While there is a leader, signals do nothing, so a stream of pushes pays for one wake-up and not for one each. When
+ * the leader leaves or parks again it signals in its turn, so waiters wake in a chain for as long as there is work. As
+ * in {@code DelayQueue}, a waiter that only needs time to pass, as for a token, sleeps on a timer as the leader, and
+ * the others need no timers.
  *
- * <p><b>Naps.</b> Signals also do nothing while a thread naps, since its timer will wake it. A nap counts until the
- * attempt after it is over, and the last thread to end one signals. Up to two nap at once. With only one, that thread
- * would have to wake a second each time that it took an element, because its handler might block.
+ * <p><b>Naps.</b> A nap is the short timed sleep that {@link WaitStrategy} chooses in a steady stream. Signals also do
+ * nothing while a thread naps, since its timer will wake it. A nap counts until the attempt after it is over, and the
+ * last thread to end one signals. Up to two nap at once. With only one, that thread would have to wake a second each
+ * time that it took an element, because its handler might block.
  *
- * <p><b>No lost wake-up.</b> A signaller changes the queue and then reads {@code armed}. A waiter that parks, ends a nap
- * or stops being the leader writes {@code armed} and then reads the queue. At least one of the two sees the other: {@code
- * armed} is volatile, and the queue's accesses must be volatile too, or keep the contract of {@link Store}. The same
- * holds for {@code woken}: a waiter clears it under the lock before it looks at the queue, a waker sets it under the lock
- * before it unparks, and an unpark that comes before the park leaves a permit.
+ * <p><b>No lost wake-up.</b> A signaller changes the queue and then reads {@code armed}. A waiter that parks, ends a
+ * nap or stops being the leader writes {@code armed} and then reads the queue. At least one of the two sees the other:
+ * {@code armed} is volatile, and the queue's accesses must be volatile too, or keep the contract of {@link Store}. The
+ * same holds for {@code woken}: a waiter clears it under the lock before it looks at the queue, a waker sets it under
+ * the lock before it unparks, and an unpark that comes before the park leaves a permit.
  */
 public final class Waiters {
 
-    /** The delay of a waiter that only a signal can help. */
+    /** A timeout that never ends. As a delay, it means that time alone will not help the waiter: it needs a signal. */
     public static final long FOREVER = Long.MAX_VALUE;
 
     private static final int MAX_NAPPERS = 2;
 
     static {
-        // Their first use allocates, so it must not come after a push or pop has taken effect.
+        // Initialises OutOfLine and Backoff now. That allocates, so it could fail after a push or pop has taken effect.
         boolean unused = OutOfLine.call(Backoff::maySpin);
     }
 
@@ -53,7 +55,8 @@ public final class Waiters {
     /**
      * Creates an empty set of waiters.
      *
-     * @param anyChance false when no waiter can go on, whatever it needs; it spares a look at each of them
+     * @param anyChance a quick test, such as "the queue is not empty", that is false only if no waiter can go on. A
+     *     signal then skips the lock and the walk through the waiters.
      * @param position the number of elements that this side has moved so far
      * @param slack how many elements the other side could move before it needs this one; with 0 nobody naps
      */
@@ -71,7 +74,10 @@ public final class Waiters {
         return new Waiter(this, strategy, timeoutNanos, delay);
     }
 
-    /** Says that some waiters get their elements from elsewhere too, so that {@code anyChance} does not speak for them. */
+    /**
+     * Switches the {@code anyChance} test off for good. Workers with keyed lanes need that, since they may have work
+     * while the queue is empty.
+     */
     public void ignoreAnyChance() {
         ignoresAnyChance = true;
     }
@@ -83,7 +89,7 @@ public final class Waiters {
         }
     }
 
-    /** Like {@link #signal()}, but also cuts short the sleep of a leader, whose time may have come early. */
+    /** Like {@link #signal()}, but also wakes a leader that sleeps on a timer, as after a refund of tokens. */
     public void signalNow() {
         lock();
         try {
@@ -101,7 +107,7 @@ public final class Waiters {
         LockSupport.unpark(waiter.thread);
     }
 
-    /** Returns whether it woke one. */
+    /** Makes the first waiter that needs no further signal the leader, and wakes it. Returns false if there is none. */
     private boolean wakeLeader() {
         if (!ignoresAnyChance && !anyChance.getAsBoolean()) {
             return false;

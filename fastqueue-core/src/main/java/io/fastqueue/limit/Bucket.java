@@ -29,15 +29,19 @@ final class Bucket {
     /** The size of the bucket, or 0 if there is no limit. */
     final long burst;
 
-    /** Its limit is the state that a timed call has left. A late writer puts back a lower one, which is merely cautious. */
+    /**
+     * Its position is the state, as the bits of a double. Its limit is the state after the latest timed call, so the
+     * difference is what has been granted untimed since. A racing writer may put back an older limit, which only makes
+     * the bucket stricter.
+     */
     final Cursor state = new Cursor();
 
     private final long maxUntimed;
     private final double perNano;
     private final long origin;
 
-    /** A value that "minted" has reached. An older one is merely cautious. */
-    private volatile double known;
+    /** The value of "minted" at a recent clock reading. A stale one only grants less. */
+    private volatile double lastMinted;
 
     /** Creates a bucket that, at the time {@code now}, is full but for {@code spent} tokens. */
     Bucket(double perSecond, long burst, long now, double spent) {
@@ -72,15 +76,15 @@ final class Bucket {
         return empty >= timed
                 && next > empty
                 && next <= timed + (double) maxUntimed
-                && next <= known
+                && next <= lastMinted
                 && state.move(from, Double.doubleToRawLongBits(next));
     }
 
-    /** Notes the state that a call has left, and the "minted" that it read. */
-    void timed(long left, double minted) {
+    /** Records a call that read the clock: the state after it, and the value of "minted" that it read. */
+    void timed(long stateAfter, double minted) {
         if (maxUntimed > 0) {
-            state.limit(left);
-            known = minted;
+            state.limit(stateAfter);
+            lastMinted = minted;
         }
     }
 

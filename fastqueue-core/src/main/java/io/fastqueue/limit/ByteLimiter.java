@@ -7,12 +7,13 @@ import io.fastqueue.internal.Cursor;
 public final class ByteLimiter {
 
     /*
-     * Two running totals, each on its own cache line; their difference is right even when they wrap. Each side keeps
-     * the last total that it saw of the other, and reads the other's line only when that is not enough. The released
-     * total moves by CAS, and only up to a value that the acquired total has had, so it never overtakes that.
+     * Two running totals, each on its own cache line; their difference is right even when they wrap. A cursor's
+     * position is its own total. Its limit caches the other total, which is read afresh only when the cached one is not
+     * enough. The released total moves by CAS, and only up to a value that the acquired total has had, so it never
+     * overtakes that.
      *
      * Memory ordering: both totals are volatile and change atomically, so a release is ordered
-     * before its caller's next volatile read on every processor. The kept totals are stored with release alone, as a
+     * before its caller's next volatile read on every processor. The cached totals are stored with release alone, as a
      * stale one is too low and only causes a fresh read.
      */
     private final Cursor acquired = new Cursor();
@@ -22,23 +23,39 @@ public final class ByteLimiter {
     /**
      * Creates a limiter. With a budget of 0 it grants everything, and still counts.
      *
+     * @param maxBytes the budget in bytes, or 0 for none
      * @throws IllegalArgumentException if {@code maxBytes} is negative
      */
     public ByteLimiter(long maxBytes) {
         setMaxBytes(maxBytes);
     }
 
-    /** Changes the budget; 0 is unlimited. What is held stays held, even above the new budget. */
+    /**
+     * Changes the budget. What is held stays held, even above the new budget.
+     *
+     * @param maxBytes the budget in bytes, or 0 for none
+     * @throws IllegalArgumentException if {@code maxBytes} is negative
+     */
     public void setMaxBytes(long maxBytes) {
         this.maxBytes = requireSize("maxBytes", maxBytes);
     }
 
-    /** Returns the budget, or 0 if there is none. */
+    /**
+     * Returns the budget.
+     *
+     * @return the budget in bytes, or 0 if there is none
+     */
     public long maxBytes() {
         return maxBytes;
     }
 
-    /** Takes {@code bytes} if they fit. An exact fit does. */
+    /**
+     * Takes bytes if they fit in what is left of the budget. An exact fit does.
+     *
+     * @param bytes how many to take
+     * @return true if they were taken, or false with none taken
+     * @throws IllegalArgumentException if {@code bytes} is negative
+     */
     public boolean tryAcquire(long bytes) {
         requireSize("bytes", bytes);
         while (true) {
@@ -63,6 +80,7 @@ public final class ByteLimiter {
      * Gives back bytes that {@link #tryAcquire} granted. Whatever exceeds {@link #used()} is ignored, so it never adds
      * to the budget. The limiter does not know who holds what: releasing twice frees bytes that others hold.
      *
+     * @param bytes how many to give back
      * @throws IllegalArgumentException if {@code bytes} is negative
      */
     public void release(long bytes) {
@@ -81,7 +99,11 @@ public final class ByteLimiter {
         }
     }
 
-    /** Returns the bytes that are held. */
+    /**
+     * Returns how much is held.
+     *
+     * @return the bytes that were acquired and not yet released
+     */
     public long used() {
         while (true) {
             long freed = released.position();
@@ -92,7 +114,11 @@ public final class ByteLimiter {
         }
     }
 
-    /** Returns the budget less what is held, which is negative while more than a lowered budget is held. */
+    /**
+     * Returns the budget less what is held. A budget of 0 counts as {@link Long#MAX_VALUE}.
+     *
+     * @return the free bytes, or a negative number while more than a lowered budget is held
+     */
     public long available() {
         return budget() - used();
     }

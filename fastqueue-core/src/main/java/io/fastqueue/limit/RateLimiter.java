@@ -23,8 +23,12 @@ public final class RateLimiter {
     private final Sleepers sleepers = new Sleepers();
     private volatile Bucket bucket;
 
-    /** Set once untimed grants have left a request for nearly the whole burst short, since they could starve it. */
-    private volatile boolean exact;
+    /**
+     * Switches the {@link Bucket}'s untimed grants off for good. They are charged late, which keeps the bucket just
+     * short of full and could starve a request for nearly the whole burst. So this is set when a request fails while
+     * some are still to be charged.
+     */
+    private volatile boolean alwaysReadsClock;
 
     /**
      * Creates a limiter on the system's clock.
@@ -37,16 +41,27 @@ public final class RateLimiter {
         this(perSecond, burst, System::nanoTime);
     }
 
-    /** Creates a limiter on a clock of nanoseconds, which may start anywhere and wrap. */
+    /**
+     * Creates a limiter on a given clock.
+     *
+     * @param perSecond the sustained rate, or 0 to grant everything
+     * @param burst the size of the bucket, or 0 for the rate rounded up
+     * @param nanos gives the time in nanoseconds, which may start anywhere and wrap
+     * @throws IllegalArgumentException if the rate or burst is negative, or the rate is NaN or infinite
+     */
     public RateLimiter(double perSecond, long burst, LongSupplier nanos) {
         this.clock = Objects.requireNonNull(nanos, "nanos");
         this.bucket = new Bucket(perSecond, burst, nanos.getAsLong(), 0);
     }
 
     /**
-     * Changes the limit, with arguments as for the constructor. The bucket lacks as many tokens as it did, or is empty,
-     * so a larger burst adds the difference at once. Other calls wait for the instant that the change takes. Threads
-     * that sleep in {@link #waitAcquire} wake and go by the new limit.
+     * Changes the limit. The tokens that were spent stay spent, up to the new burst, so a larger burst adds the
+     * difference at once. Concurrent calls wait for the instant that the change takes. Threads that sleep in
+     * {@link #waitAcquire} wake and go by the new limit.
+     *
+     * @param perSecond the sustained rate, or 0 to grant everything
+     * @param burst the size of the bucket, or 0 for the rate rounded up
+     * @throws IllegalArgumentException if the rate or burst is negative, or the rate is NaN or infinite
      */
     public void setLimit(double perSecond, long burst) {
         int round = 0;
@@ -56,7 +71,7 @@ public final class RateLimiter {
         sleepers.wakeAll();
     }
 
-    /** Makes one attempt to put a new bucket in the place of one, which lacks {@code refund} fewer tokens. */
+    /** Makes one attempt to replace a bucket. The new one takes over the spent tokens, less {@code refund}. */
     private boolean replace(Bucket old, double perSecond, long burst, long refund, int round) {
         long state = old.state.position();
         if (!isLive(state, round)) {
@@ -73,22 +88,42 @@ public final class RateLimiter {
         return true;
     }
 
-    /** Returns the rate per second, or 0 if there is no limit. */
+    /**
+     * Returns the sustained rate.
+     *
+     * @return the tokens per second, or 0 if there is no limit
+     */
     public double rate() {
         return bucket.perSecond;
     }
 
-    /** Returns the size of the bucket, or 0 if there is no limit. */
+    /**
+     * Returns the size of the bucket.
+     *
+     * @return the most tokens that it holds, or 0 if there is no limit
+     */
     public long burst() {
         return bucket.burst;
     }
 
-    /** Takes {@code n} tokens if all of them are there. More than the burst never are. */
+    /**
+     * Takes {@code n} tokens if all of them are there. A request for more than the burst always fails.
+     *
+     * @param n the number of tokens
+     * @return true if they were taken, or false with none taken
+     * @throws IllegalArgumentException if {@code n} is negative
+     */
     public boolean tryAcquire(long n) {
         return acquire(n, n) == n;
     }
 
-    /** Takes as many tokens as there are, up to {@code max}, and returns their number. */
+    /**
+     * Takes as many tokens as there are, up to {@code max}.
+     *
+     * @param max the most tokens to take
+     * @return how many were taken
+     * @throws IllegalArgumentException if {@code max} is negative
+     */
     public long tryAcquireUpTo(long max) {
         return acquire(1, max);
     }
@@ -126,13 +161,16 @@ public final class RateLimiter {
     /**
      * Gives back tokens that were taken and not used, and wakes the threads that sleep in {@link #waitAcquire}. The
      * bucket never holds more than the burst.
+     *
+     * @param n the number of tokens
+     * @throws IllegalArgumentException if {@code n} is negative
      */
     public void refund(long n) {
         requireCount(n);
         for (int round = 0; ; round++) {
             Bucket current = bucket;
             long state = current.state.position();
-            if (current.grantsUntimed() // which relies on a state that never falls
+            if (current.grantsUntimed() // untimed grants need a state that never falls, so replace it
                     ? replace(current, current.perSecond, current.burst, n, round)
                     : isLive(state, round) && current.state.move(state, Bucket.afterRefunding(state, n))) {
                 sleepers.wakeAll();
@@ -141,7 +179,13 @@ public final class RateLimiter {
         }
     }
 
-    /** Returns the nanoseconds until {@code n} tokens are there: 0 for now, {@link Long#MAX_VALUE} for never. */
+    /**
+     * Returns how long it is until {@code n} tokens are there, if nobody else takes any.
+     *
+     * @param n the number of tokens
+     * @return nanoseconds: 0 for now, or {@link Long#MAX_VALUE} if {@code n} is more than the burst
+     * @throws IllegalArgumentException if {@code n} is negative
+     */
     public long nanosUntil(long n) {
         requireCount(n);
         for (int round = 0; ; round++) {
@@ -159,7 +203,9 @@ public final class RateLimiter {
     private long acquire(long min, long max) {
         requireCount(max);
         Bucket current = bucket;
-        return !exact && current.tryTakeUntimed(current.state.position(), max) ? max : acquireTimed(min, max);
+        return !alwaysReadsClock && current.tryTakeUntimed(current.state.position(), max)
+                ? max
+                : acquireTimed(min, max);
     }
 
     private long acquireTimed(long min, long max) {
@@ -178,7 +224,7 @@ public final class RateLimiter {
                     return 0;
                 }
                 if (!enough) {
-                    exact = true;
+                    alwaysReadsClock = true;
                 }
                 long next = enough ? current.afterTaking(settled, minted, granted) : settled;
                 if (current.state.move(state, next)) {
@@ -187,7 +233,7 @@ public final class RateLimiter {
                         return granted;
                     }
                 }
-                Backoff.pause(0); // where it spins, it also outlasts the microsecond that settling may cost
+                Backoff.pause(0); // its spin also outlasts the microsecond of tokens that late charging may cost
             }
         }
     }

@@ -48,7 +48,15 @@ public final class Pipeline extends QueueConsumer<Object> {
         this.tracer = tracer;
     }
 
-    /** Starts to describe a pipeline that consumes a queue. */
+    /**
+     * Starts to describe a pipeline that consumes a queue.
+     *
+     * @param name the pipeline's name, which its threads and log lines carry
+     * @param queue the queue that the first stage consumes
+     * @param <T> the type of the queue's elements
+     * @return a builder without stages
+     * @throws IllegalArgumentException if {@code name} is blank
+     */
     public static <T> PipelineBuilder<T> from(String name, IQueue<T> queue) {
         if (name.isBlank()) {
             throw new IllegalArgumentException("A pipeline's name must not be blank");
@@ -61,12 +69,20 @@ public final class Pipeline extends QueueConsumer<Object> {
                 DeadLetters.DEFAULT_CAPACITY);
     }
 
-    /** Returns the name that the pipeline was given. */
+    /**
+     * Returns the name that the pipeline was given.
+     *
+     * @return the name
+     */
     public String name() {
         return name;
     }
 
-    /** Returns the names of the stages, in order. */
+    /**
+     * Returns the names of the stages.
+     *
+     * @return an unmodifiable list, from the first stage to the sink
+     */
     public List<String> stageNames() {
         return dataflow.plan().stages().stream().map(Plan.Stage::name).toList();
     }
@@ -74,8 +90,10 @@ public final class Pipeline extends QueueConsumer<Object> {
     /**
      * Changes a stage's options, for code that configures a pipeline which other code has built.
      *
+     * @param stage the stage's name
+     * @param changes gets the stage's present options, to change them
      * @throws IllegalArgumentException if there is no such stage
-     * @throws IllegalStateException if the pipeline has run
+     * @throws IllegalStateException if the pipeline has ever been started
      */
     public void tune(String stage, Consumer<StageOptions> changes) {
         if (!stageNames().contains(stage)) {
@@ -89,7 +107,7 @@ public final class Pipeline extends QueueConsumer<Object> {
      * Supplies the threads of the stages that have no factory of their own.
      *
      * @param factories gets {@code <pipeline>-<stage>}, to name the threads after
-     * @throws IllegalStateException if the pipeline has run
+     * @throws IllegalStateException if the pipeline has ever been started
      */
     public void defaultThreads(Function<String, ThreadFactory> factories) {
         replan(plan -> plan.withDefaultThreads(stage -> factories.apply(name + "-" + stage)));
@@ -101,7 +119,11 @@ public final class Pipeline extends QueueConsumer<Object> {
         }
     }
 
-    /** Returns the pipeline's state, counters and timings. */
+    /**
+     * Returns the pipeline's state, counters and timings.
+     *
+     * @return a snapshot
+     */
     public PipelineStats stats() {
         List<StageStats> stages =
                 dataflow.pools().stream().map(pool -> statsOf(pool.snapshot())).toList();

@@ -33,35 +33,79 @@ public final class PipelineBuilder<T> {
         this.deadLetterCapacity = deadLetterCapacity;
     }
 
-    /** Traces one element in {@code elements}, which also feeds the end-to-end latency. The default is 1,000. */
+    /**
+     * Sets how often an element is traced. The traces also feed the end-to-end latency.
+     *
+     * @param elements one in so many is traced; 1,000 by default
+     * @return a new builder with this setting
+     * @throws IllegalArgumentException if {@code elements} is less than 1
+     */
     public PipelineBuilder<T> traceEvery(int elements) {
         return new PipelineBuilder<>(
                 name, queue, stages, StageConfig.requirePositive("traceEvery", elements), deadLetterCapacity);
     }
 
-    /** Sets how many dead letters are kept, for all stages together. There is always room for one whole batch. */
+    /**
+     * Sets how many dead letters are kept, for all stages together. There is always room for one whole batch.
+     *
+     * @param capacity the most dead letters to keep
+     * @return a new builder with this setting
+     * @throws IllegalArgumentException if {@code capacity} is less than 1
+     */
     public PipelineBuilder<T> deadLetterCapacity(int capacity) {
         return new PipelineBuilder<>(
                 name, queue, stages, traceEvery, StageConfig.requirePositive("deadLetterCapacity", capacity));
     }
 
-    /** Adds a stage that replaces each element. A null result is a failure. */
+    /**
+     * Adds a stage that replaces each element. A null result is a failure.
+     *
+     * @param stage the stage's name
+     * @param function gives an element's replacement
+     * @param <R> the type of the results
+     * @return a new builder that ends with this stage
+     * @throws IllegalArgumentException if the name is blank or taken
+     */
     public <R> PipelineBuilder<R> map(String stage, Transform<? super T, ? extends R> function) {
         return map(stage, function, options -> {});
     }
 
-    /** Like {@link #map(String, Transform)}, with options. */
+    /**
+     * Like {@link #map(String, Transform)}, with options.
+     *
+     * @param stage the stage's name
+     * @param function gives an element's replacement
+     * @param options sets the stage's options
+     * @param <R> the type of the results
+     * @return a new builder that ends with this stage
+     * @throws IllegalArgumentException if the name is blank or taken
+     */
     public <R> PipelineBuilder<R> map(
             String stage, Transform<? super T, ? extends R> function, Consumer<StageOptions> options) {
         return then(stage, Step.map(function), options);
     }
 
-    /** Adds a stage that passes on only the elements for which {@code test} is true. */
+    /**
+     * Adds a stage that passes on only the elements for which {@code test} is true.
+     *
+     * @param stage the stage's name
+     * @param test says whether to keep an element
+     * @return a new builder that ends with this stage
+     * @throws IllegalArgumentException if the name is blank or taken
+     */
     public PipelineBuilder<T> filter(String stage, Transform<? super T, Boolean> test) {
         return filter(stage, test, options -> {});
     }
 
-    /** Like {@link #filter(String, Transform)}, with options. */
+    /**
+     * Like {@link #filter(String, Transform)}, with options.
+     *
+     * @param stage the stage's name
+     * @param test says whether to keep an element
+     * @param options sets the stage's options
+     * @return a new builder that ends with this stage
+     * @throws IllegalArgumentException if the name is blank or taken
+     */
     public PipelineBuilder<T> filter(String stage, Transform<? super T, Boolean> test, Consumer<StageOptions> options) {
         return then(stage, Step.filter(test), options);
     }
@@ -69,13 +113,28 @@ public final class PipelineBuilder<T> {
     /**
      * Adds a stage that replaces each element with any number of others, which share its sequence number. They are all
      * collected before any is passed on, so a failure passes on none.
+     *
+     * @param stage the stage's name
+     * @param function gives an element's replacements, none of them null
+     * @param <R> the type of the results
+     * @return a new builder that ends with this stage
+     * @throws IllegalArgumentException if the name is blank or taken
      */
     public <R> PipelineBuilder<R> flatMap(
             String stage, Transform<? super T, ? extends Iterable<? extends R>> function) {
         return flatMap(stage, function, options -> {});
     }
 
-    /** Like {@link #flatMap(String, Transform)}, with options. */
+    /**
+     * Like {@link #flatMap(String, Transform)}, with options.
+     *
+     * @param stage the stage's name
+     * @param function gives an element's replacements, none of them null
+     * @param options sets the stage's options
+     * @param <R> the type of the results
+     * @return a new builder that ends with this stage
+     * @throws IllegalArgumentException if the name is blank or taken
+     */
     public <R> PipelineBuilder<R> flatMap(
             String stage,
             Transform<? super T, ? extends Iterable<? extends R>> function,
@@ -85,34 +144,80 @@ public final class PipelineBuilder<T> {
 
     /**
      * Adds a stage that replaces a batch with a list of any length. The nth result takes the sequence number of the nth
-     * input, and its context too if the list is as long as the batch or the inputs all share one. A failure fails the whole batch.
+     * input, and its context too if the list is as long as the batch or the inputs all share one. A failure fails the
+     * whole batch.
+     *
+     * @param stage the stage's name
+     * @param function gives a batch's replacements, none of them null
+     * @param <R> the type of the results
+     * @return a new builder that ends with this stage
+     * @throws IllegalArgumentException if the name is blank or taken
      */
     public <R> PipelineBuilder<R> mapBatch(String stage, Transform<List<T>, ? extends List<? extends R>> function) {
         return mapBatch(stage, function, options -> {});
     }
 
-    /** Like {@link #mapBatch(String, Transform)}, with options. */
+    /**
+     * Like {@link #mapBatch(String, Transform)}, with options.
+     *
+     * @param stage the stage's name
+     * @param function gives a batch's replacements, none of them null
+     * @param options sets the stage's options
+     * @param <R> the type of the results
+     * @return a new builder that ends with this stage
+     * @throws IllegalArgumentException if the name is blank or taken
+     */
     public <R> PipelineBuilder<R> mapBatch(
             String stage, Transform<List<T>, ? extends List<? extends R>> function, Consumer<StageOptions> options) {
         return then(stage, Step.mapBatch(function), options);
     }
 
-    /** Ends the pipeline with a stage that consumes each element. The pipeline is not yet started. */
+    /**
+     * Ends the pipeline with a stage that consumes each element.
+     *
+     * @param stage the stage's name
+     * @param handler consumes an element
+     * @return the pipeline, not yet started
+     * @throws IllegalArgumentException if the name is blank or taken
+     */
     public Pipeline sink(String stage, Handler<? super T> handler) {
         return sink(stage, handler, options -> {});
     }
 
-    /** Like {@link #sink(String, Handler)}, with options. */
+    /**
+     * Like {@link #sink(String, Handler)}, with options.
+     *
+     * @param stage the stage's name
+     * @param handler consumes an element
+     * @param options sets the stage's options
+     * @return the pipeline, not yet started
+     * @throws IllegalArgumentException if the name is blank or taken
+     */
     public Pipeline sink(String stage, Handler<? super T> handler, Consumer<StageOptions> options) {
         return then(stage, Step.sink(handler), options).build();
     }
 
-    /** Ends the pipeline with a stage that consumes batches. Each list is the handler's to change or keep. */
+    /**
+     * Ends the pipeline with a stage that consumes batches. Each list is the handler's to change or keep.
+     *
+     * @param stage the stage's name
+     * @param handler consumes a batch
+     * @return the pipeline, not yet started
+     * @throws IllegalArgumentException if the name is blank or taken
+     */
     public Pipeline sinkBatch(String stage, Handler<? super List<T>> handler) {
         return sinkBatch(stage, handler, options -> {});
     }
 
-    /** Like {@link #sinkBatch(String, Handler)}, with options. */
+    /**
+     * Like {@link #sinkBatch(String, Handler)}, with options.
+     *
+     * @param stage the stage's name
+     * @param handler consumes a batch
+     * @param options sets the stage's options
+     * @return the pipeline, not yet started
+     * @throws IllegalArgumentException if the name is blank or taken
+     */
     public Pipeline sinkBatch(String stage, Handler<? super List<T>> handler, Consumer<StageOptions> options) {
         return then(stage, Step.sinkBatch(handler), options).build();
     }
