@@ -154,7 +154,7 @@
                   <fileMappers>
                     <org.codehaus.plexus.components.io.filemappers.FlattenFileMapper/>
                   </fileMappers>
-                  <outputDirectory>${project.build.outputDirectory}/io/fastqueue/spring/actuate/ui/uplot</outputDirectory>
+                  <outputDirectory>${project.build.outputDirectory}/io/fastqueue/spring/internal/actuate/ui/uplot</outputDirectory>
                 </artifactItem>
               </artifactItems>
             </configuration>

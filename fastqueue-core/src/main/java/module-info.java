@@ -9,7 +9,7 @@ module io.fastqueue {
     exports io.fastqueue.pipeline;
     exports io.fastqueue.worker;
 
-    // For the Kafka queue, which is released together with the core.
+    // For the seam of durable queues and the Kafka queue. The Spring module is released together with the core.
     exports io.fastqueue.internal to
             io.fastqueue.spring;
     exports io.fastqueue.worker.internal to

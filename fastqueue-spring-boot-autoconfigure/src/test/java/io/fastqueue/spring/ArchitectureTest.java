@@ -1,11 +1,25 @@
 package io.fastqueue.spring;
 
+import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.fastqueue.worker.internal.DurableSource;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
@@ -22,17 +36,19 @@ class ArchitectureTest {
                 .layer("autoconfigure")
                 .definedBy("io.fastqueue.spring.autoconfigure")
                 .layer("actuate")
-                .definedBy("io.fastqueue.spring.actuate..")
+                .definedBy("io.fastqueue.spring.internal.actuate..")
                 .layer("metrics")
-                .definedBy("io.fastqueue.spring.metrics")
+                .definedBy("io.fastqueue.spring.internal.metrics")
                 .layer("listener")
                 .definedBy("io.fastqueue.spring.listener..")
                 .layer("monitor")
-                .definedBy("io.fastqueue.spring.monitor")
+                .definedBy("io.fastqueue.spring.internal.monitor")
                 .layer("kafka")
                 .definedBy("io.fastqueue.spring.kafka..")
+                .layer("properties")
+                .definedBy("io.fastqueue.spring.internal.properties")
                 .layer("shared")
-                .definedBy("io.fastqueue.spring")
+                .definedBy("io.fastqueue.spring.internal")
                 .whereLayer("autoconfigure")
                 .mayNotBeAccessedByAnyLayer()
                 .whereLayer("actuate")
@@ -41,25 +57,67 @@ class ArchitectureTest {
                 .mayOnlyBeAccessedByLayers("autoconfigure")
                 .whereLayer("listener")
                 .mayOnlyBeAccessedByLayers("autoconfigure")
-                .whereLayer("shared")
-                .mayOnlyBeAccessedByLayers("autoconfigure", "actuate", "metrics", "listener", "monitor")
+                .whereLayer("kafka")
+                .mayOnlyBeAccessedByLayers("autoconfigure")
+                .whereLayer("properties")
+                .mayOnlyBeAccessedByLayers("autoconfigure", "kafka")
                 .whereLayer("monitor")
                 .mayOnlyBeAccessedByLayers("autoconfigure", "actuate", "metrics")
                 .check(MODULE);
     }
 
     @Test
-    void onlyTheKafkaQueueUsesKafkaOrTheInternalsOfTheCore() {
+    void onlyTheKafkaQueueUsesKafkaOrTheInternalsOfTheCoreBeyondTheSeam() {
         noClasses()
                 .that()
                 .resideOutsideOfPackage("io.fastqueue.spring.kafka.internal")
                 .should()
-                .dependOnClassesThat()
-                .resideInAnyPackage(
-                        "io.fastqueue.internal",
-                        "io.fastqueue.worker.internal",
-                        "org.apache.kafka..",
-                        "org.springframework.kafka..")
+                .dependOnClassesThat(resideInAnyPackage(
+                                "io.fastqueue.internal",
+                                "io.fastqueue.worker.internal",
+                                "org.apache.kafka..",
+                                "org.springframework.kafka..")
+                        .and(not(belongToAnyOf(DurableSource.class))))
                 .check(MODULE);
+    }
+
+    /** Reads the sources, since class files do not show a string or an inlined constant as a dependency. */
+    @Test
+    void outsideItsPackagesKafkaIsNamedOnlyByItsKeysAndItsRegistration() throws IOException {
+        Path root = Path.of("src/main/java/io/fastqueue/spring");
+        List<String> naming = new ArrayList<>();
+        try (Stream<Path> files = Files.walk(root)) {
+            for (Path file : files.filter(Files::isRegularFile).toList()) {
+                if (!file.startsWith(root.resolve("kafka"))
+                        && Files.readString(file).toLowerCase(Locale.ROOT).contains("kafka")) {
+                    naming.add(file.getFileName().toString());
+                }
+            }
+        }
+
+        assertThat(naming)
+                .containsExactlyInAnyOrder(
+                        "QueueKind.java",
+                        "QueueProperties.java",
+                        "KafkaQueueProperties.java",
+                        "FastqueueAutoConfiguration.java");
+    }
+
+    @Test
+    void outsideTheInternalPackagesOnlyTheDocumentedTypesAndTheAutoConfigurationsArePublic() {
+        assertThat(MODULE.stream()
+                        .filter(type ->
+                                type.isTopLevelClass() && type.getModifiers().contains(JavaModifier.PUBLIC))
+                        .filter(type -> !type.getPackageName().contains(".internal"))
+                        .map(JavaClass::getSimpleName)
+                        .filter(name -> !name.endsWith("AutoConfiguration")))
+                .containsExactlyInAnyOrder(
+                        "QueueListener",
+                        "QueueListeners",
+                        "LeftoverEvent",
+                        "MicrometerContext",
+                        "KafkaQueue",
+                        "KafkaStats",
+                        "NotDurableException");
     }
 }

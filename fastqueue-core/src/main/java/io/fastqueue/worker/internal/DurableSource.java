@@ -1,11 +1,62 @@
 package io.fastqueue.worker.internal;
 
+import io.fastqueue.worker.DeadLetters;
+import io.fastqueue.worker.Leftover;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.DoubleSupplier;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
 /**
- * A queue whose elements are kept outside the process, and fetched only while someone consumes them. Each item of its
- * {@code ConsumerView} is an {@code Envelope} with an {@code Acknowledgment}. A consumer is any object, compared by identity.
- * Calls may be repeated, and may name a consumer that is not attached.
+ * What an {@code IQueue} also implements if it keeps its elements outside the process. Workers, the life cycle and
+ * monitoring know such a queue by this interface alone.
+ *
+ * <p>It fetches elements only while someone consumes them. Each item of its {@code ConsumerView} is an {@code Envelope}
+ * with an {@code Acknowledgment}. A consumer is any object, compared by identity. Calls may be repeated, and may name a
+ * consumer that is not attached. Only {@link #shutdown} and {@link #awaitDetached} wait.
  */
 public interface DurableSource {
+
+    /**
+     * What monitoring shows of a durable queue beside its {@code QueueStats}, under the name of its implementation.
+     *
+     * @param details a public record, whose components become fields of the endpoint and of the health details
+     * @param trouble what keeps the queue from working now, which makes the health DOWN, or null
+     * @param adviceWhenFull what the log advises when the queue fills up, without a full stop, or null for the usual
+     * @param metrics the same ones in every report
+     */
+    record Report(
+            Record details,
+            @Nullable String trouble,
+            @Nullable String adviceWhenFull,
+            List<Metric> metrics) {}
+
+    /**
+     * A figure that becomes the meter {@code fastqueue.<implementation>.<name>}.
+     *
+     * @param isCounter whether it only ever grows
+     * @param value reads the current value, or NaN while that is unknown
+     */
+    record Metric(String name, boolean isCounter, String description, DoubleSupplier value) {}
+
+    /** Starts the queue's threads, unless they run. */
+    void start();
+
+    /**
+     * Closes the queue, stores what it has accepted for up to a timeout, and ends its threads. Returns the elements that
+     * may not be stored, and its {@link #deadLetters}. A later call does nothing, and returns none.
+     */
+    List<Leftover<?>> shutdown(Duration timeout);
+
+    /** Returns the dead letters that an operator can replay. They stand in for the consumer's own, which stay empty. */
+    DeadLetters<?> deadLetters();
+
+    /** Asks the queue to keep elements with equal keys in order. Returns false if it has already stored some without. */
+    boolean keyBy(Function<Object, ? extends @Nullable Object> key);
+
+    /** Returns the queue's state, for monitoring. */
+    Report report();
 
     /** Says that a consumer has started, or still runs. */
     void attach(Object consumer);
@@ -16,10 +67,10 @@ public interface DurableSource {
     /** Says that a consumer has stopped. What is finished is made final; all else, whoever holds it, comes again. */
     void detach(Object consumer);
 
-    /** Waits, for a bounded time, until the last {@link #detach} has taken effect. No other method waits. */
+    /** Waits, for a bounded time, until the last {@link #detach} has taken effect. */
     void awaitDetached();
 
-    /** Returns whether a look taken after a {@link System#nanoTime()} found all that was pushed to be finished. */
+    /** Returns whether a check that began after a {@link System#nanoTime()} found every pushed element finished. */
     boolean isExhaustedSince(long nanos);
 
     /** Returns how many elements are in the view. */

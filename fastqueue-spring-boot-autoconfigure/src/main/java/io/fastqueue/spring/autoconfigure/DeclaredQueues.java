@@ -3,19 +3,22 @@ package io.fastqueue.spring.autoconfigure;
 import io.fastqueue.IQueue;
 import io.fastqueue.Implementation;
 import io.fastqueue.QueueBuilder;
-import io.fastqueue.spring.QueueConfigurationException;
-import io.fastqueue.spring.kafka.KafkaQueue;
-import io.fastqueue.spring.kafka.internal.TopicQueue;
-import io.fastqueue.spring.monitor.QueueMonitor;
+import io.fastqueue.spring.internal.QueueConfigurationException;
+import io.fastqueue.spring.internal.monitor.QueueMonitor;
+import io.fastqueue.spring.internal.properties.QueueDeclaration;
+import io.fastqueue.spring.internal.properties.QueueDeclarations;
+import io.fastqueue.spring.internal.properties.QueueFactory;
+import io.fastqueue.spring.internal.properties.QueueKind;
+import io.fastqueue.spring.internal.properties.QueueProperties;
+import io.fastqueue.spring.listener.MicrometerContext;
+import io.fastqueue.worker.internal.DurableSource;
 import java.time.Duration;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -44,19 +47,19 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Dispo
 
     private static final Log log = LogFactory.getLog(DeclaredQueues.class);
 
-    private final Map<String, QueueDeclaration> declarations = new LinkedHashMap<>();
     private final Map<String, String> declaredNames = new ConcurrentHashMap<>();
-    private final List<IQueue<?>> created = new CopyOnWriteArrayList<>();
-    private final QueueDeclarations.Result configuration;
+    private final Map<String, IQueue<?>> created = new ConcurrentHashMap<>();
+    private final QueueDeclarations declarations;
     private final DefaultListableBeanFactory beans;
-    private final KafkaQueues kafka;
+    private final Map<QueueKind, QueueFactory> factories;
     private volatile Runnable lastStep = () -> {};
 
-    DeclaredQueues(QueueDeclarations.Result configuration, DefaultListableBeanFactory beans, KafkaQueues kafka) {
-        configuration.queues().forEach(queue -> declarations.put(queue.name(), queue));
-        this.configuration = configuration;
+    /** Takes the {@code factories} of the kinds of queue that {@link QueueBuilder} does not make. */
+    DeclaredQueues(
+            QueueDeclarations declarations, DefaultListableBeanFactory beans, Map<QueueKind, QueueFactory> factories) {
+        this.declarations = declarations;
         this.beans = beans;
-        this.kafka = kafka;
+        this.factories = factories;
     }
 
     /** Returns the declared name of a queue bean, which a user's own bean may have only as an alias, or else its name. */
@@ -65,70 +68,72 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Dispo
     }
 
     /** Returns the keys of a queue: the entry of its name, or else the defaults. */
-    QueueSettings settingsOf(String name) {
-        return Objects.requireNonNullElse(declarations.get(name), configuration.defaults());
+    QueueDeclaration settingsOf(String name) {
+        return declarations.queues().getOrDefault(name, declarations.defaults());
     }
 
     /** Returns the queue that was built for a bean name, unless the user's own bean has that name. */
     Optional<QueueMonitor.Declared> built(String bean) {
-        return Optional.ofNullable(declarations.get(bean))
-                .flatMap(declaration -> created.stream()
-                        .filter(queue -> queue.name().equals(bean))
-                        .findFirst()
-                        .map(queue -> new QueueMonitor.Declared(queue, declaration.key(""))));
+        String prefix = settingsOf(bean).key("");
+        return Optional.ofNullable(created.get(bean)).map(queue -> new QueueMonitor.Declared(queue, prefix));
     }
 
     Duration shutdownTimeout() {
-        return configuration.shutdownTimeout();
+        return declarations.shutdownTimeout();
     }
 
     @Override
     public void postProcessBeanDefinitionRegistry(BeanDefinitionRegistry registry) {
-        declarations.values().forEach(this::register);
+        declarations.queues().values().forEach(this::register);
     }
 
     @Override
     public void postProcessBeanFactory(ConfigurableListableBeanFactory beanFactory) {
-        declarations.keySet().forEach(name -> declaredNames.putIfAbsent(beans.canonicalName(name), name));
+        Set<String> names = declarations.queues().keySet();
+        names.forEach(name -> declaredNames.putIfAbsent(beans.canonicalName(name), name));
         beans.setAutowireCandidateResolver(new QueueCandidateResolver(beans.getAutowireCandidateResolver(), beans));
     }
 
     /** Builds a queue. Bean definitions call this. */
     IQueue<?> create(String name) {
-        QueueDeclaration declaration = declarations.get(name);
+        QueueDeclaration declaration = declarations.queues().get(name);
         if (declaration == null) {
             throw new QueueConfigurationException(
                     "The queue '" + name + "' was declared during AOT processing, but is not declared now.",
                     "Declare it under fastqueue.queues, or build the application again without it.");
         }
         QueueProperties properties = declaration.properties();
-        // Without either key, nothing says that the elements can be measured if a budget is set later.
-        ToLongFunction<Object> sizeOf =
-                properties.sizer() != null || properties.maxBytes().toBytes() > 0
-                        ? Sizers.of(declaration, beans)
-                        : null;
-        IQueue<Object> queue = isOnKafka(declaration) ? kafka.create(declaration) : inMemory(declaration);
+        IQueue<Object> queue = factoryOf(declaration).create(declaration);
         queue.setRateLimit(properties.rate(), properties.burst());
-        if (sizeOf != null) {
-            queue.setByteLimit(properties.maxBytes().toBytes(), sizeOf);
+        // Without either key, nothing says that the elements can be measured if a budget is set later.
+        if (properties.sizer() != null || properties.maxBytes().toBytes() > 0) {
+            queue.setByteLimit(properties.maxBytes().toBytes(), Sizers.of(declaration, beans));
         }
-        created.add(queue);
+        created.put(name, queue);
         return queue;
     }
 
-    private IQueue<Object> inMemory(QueueDeclaration declaration) {
-        QueueProperties properties = declaration.properties();
-        QueueBuilder<Object> builder = QueueBuilder.named(declaration.name())
+    private QueueFactory factoryOf(QueueDeclaration queue) {
+        return factories.getOrDefault(queue.properties().implementation(), this::inMemory);
+    }
+
+    private IQueue<Object> inMemory(QueueDeclaration queue) {
+        QueueProperties properties = queue.properties();
+        QueueBuilder<Object> builder = QueueBuilder.named(queue.name())
                 .implementation(
                         Implementation.valueOf(properties.implementation().name()))
                 .capacity(properties.capacity())
                 .overflow(properties.overflow());
-        declaration.context(beans.getBeanClassLoader()).ifPresent(builder::context);
-        return builder.build();
-    }
-
-    private static boolean isOnKafka(QueueDeclaration queue) {
-        return queue.properties().implementation() == QueueKind.KAFKA;
+        if (!properties.propagateContext()) {
+            return builder.build();
+        }
+        if (!ClassUtils.isPresent("io.micrometer.context.ContextSnapshotFactory", beans.getBeanClassLoader())) {
+            throw queue.invalid(
+                    "propagate-context",
+                    "Propagating context needs a library that is not on the class path.",
+                    "Add the dependency io.micrometer:context-propagation, or set the key to false.");
+        }
+        return builder.context(new MicrometerContext()).build();
     }
 
     /** Sets what runs once the application's beans are destroyed, and can push no more. */
@@ -138,10 +143,11 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Dispo
 
     @Override
     public void destroy() {
-        for (IQueue<?> queue : created) {
+        for (IQueue<?> queue : created.values()) {
             queue.close();
-            int left = queue instanceof TopicQueue<?> topic
-                    ? topic.finish(shutdownTimeout()).size()
+            // After a normal close, the queue is already empty or shut down.
+            int left = queue instanceof DurableSource durable
+                    ? durable.shutdown(shutdownTimeout()).size()
                     : queue.size();
             if (left > 0) {
                 log.warn("Queue '" + queue.name() + "' loses " + left
@@ -158,9 +164,7 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Dispo
         List<String> taken = names.stream().filter(beans::containsLocalBean).toList();
         taken.forEach(name -> requireQueue(name, queue));
         if (taken.isEmpty()) {
-            if (isOnKafka(queue)) {
-                kafka.check(queue);
-            }
+
             beans.registerBeanDefinition(queue.name(), definition(queue));
         }
         String owner = taken.isEmpty() ? queue.name() : taken.get(0);
@@ -179,7 +183,8 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Dispo
     }
 
     /** The definitions have no instance supplier, which AOT processing could not turn into code. */
-    private static RootBeanDefinition definition(QueueDeclaration queue) {
+    private RootBeanDefinition definition(QueueDeclaration queue) {
+        Class<?> queueType = factoryOf(queue).check(queue);
         RootBeanDefinition definition = new RootBeanDefinition();
         definition.getConstructorArgumentValues().addIndexedArgumentValue(0, queue.name());
         Class<?> type = queue.properties().type();
@@ -189,8 +194,8 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Dispo
         } else {
             definition.setFactoryBeanName(BEAN_NAME);
             definition.setUniqueFactoryMethodName("create");
-            definition.setTargetType(ResolvableType.forClassWithGenerics(
-                    isOnKafka(queue) ? KafkaQueue.class : IQueue.class, ClassUtils.resolvePrimitiveIfNecessary(type)));
+            definition.setTargetType(
+                    ResolvableType.forClassWithGenerics(queueType, ClassUtils.resolvePrimitiveIfNecessary(type)));
             definition.setDestroyMethodName("");
         }
         return definition;

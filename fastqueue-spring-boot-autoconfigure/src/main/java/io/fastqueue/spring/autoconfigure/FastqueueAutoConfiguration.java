@@ -1,15 +1,18 @@
 package io.fastqueue.spring.autoconfigure;
 
 import io.fastqueue.IQueue;
-import io.fastqueue.spring.MonitoredQueues;
+import io.fastqueue.spring.internal.MonitoredQueues;
+import io.fastqueue.spring.internal.monitor.QueueMonitor;
+import io.fastqueue.spring.internal.properties.QueueDeclarations;
+import io.fastqueue.spring.internal.properties.QueueFactory;
+import io.fastqueue.spring.internal.properties.QueueKind;
+import io.fastqueue.spring.kafka.internal.KafkaQueueFactory;
 import io.fastqueue.spring.listener.internal.ConsumerLifecycle;
-import io.fastqueue.spring.monitor.QueueMonitor;
+import java.util.Map;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
 import org.springframework.boot.LazyInitializationExcludeFilter;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
-import org.springframework.boot.autoconfigure.condition.SearchStrategy;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.Environment;
@@ -22,10 +25,9 @@ public final class FastqueueAutoConfiguration {
 
     @Bean(DeclaredQueues.BEAN_NAME)
     static DeclaredQueues fastqueueDeclaredQueues(Environment environment, ConfigurableListableBeanFactory beans) {
-        return new DeclaredQueues(
-                new QueueDeclarations(environment).read(),
-                (DefaultListableBeanFactory) beans,
-                new KafkaQueues(environment, beans));
+        // Each implementation that QueueBuilder does not make is registered here.
+        Map<QueueKind, QueueFactory> factories = Map.of(QueueKind.KAFKA, new KafkaQueueFactory(environment, beans));
+        return new DeclaredQueues(QueueDeclarations.read(environment), (DefaultListableBeanFactory) beans, factories);
     }
 
     /** Queues are cheap, and a lazy one would hide its mistakes at start-up and be missing from the endpoint. */
@@ -35,24 +37,21 @@ public final class FastqueueAutoConfiguration {
     }
 
     @Bean
-    @ConditionalOnMissingBean(search = SearchStrategy.CURRENT)
     static MonitoredQueues fastqueueMonitoredQueues(DeclaredQueues declared, ConfigurableListableBeanFactory beans) {
         return new MonitoredQueues((DefaultListableBeanFactory) beans, declared::nameOf);
     }
 
     @Bean
-    static AnnotatedListeners fastqueueListeners(
+    static ConsumerRegistrar fastqueueListeners(
             DeclaredQueues declared,
             MonitoredQueues queues,
             ConfigurableListableBeanFactory beans,
             Environment environment) {
-        WorkerThreads threads = new WorkerThreads(environment, beans);
-        ConsumerBeans consumers = new ConsumerBeans(beans, queues, new PipelineTuning(environment, threads));
-        return new AnnotatedListeners(declared, queues, (DefaultListableBeanFactory) beans, threads, consumers);
+        return new ConsumerRegistrar(declared, queues, beans, environment);
     }
 
     /** Starts before the consumers and stops after them, so that it sees the whole of a shutdown. */
-    @Bean
+    @Bean(destroyMethod = "stop")
     static QueueMonitor fastqueueMonitor(DeclaredQueues declared, MonitoredQueues queues) {
         QueueMonitor monitor = new QueueMonitor(queues, declared::built, ConsumerLifecycle.PHASE - 1);
         declared.onDestroy(monitor::finish);
@@ -63,6 +62,6 @@ public final class FastqueueAutoConfiguration {
     @Bean
     static ConsumerLifecycle fastqueueLifecycle(
             DeclaredQueues declared, MonitoredQueues queues, ConfigurableApplicationContext context) {
-        return new ConsumerLifecycle(queues::consumers, queues, declared.shutdownTimeout(), context);
+        return new ConsumerLifecycle(queues, declared.shutdownTimeout(), context);
     }
 }

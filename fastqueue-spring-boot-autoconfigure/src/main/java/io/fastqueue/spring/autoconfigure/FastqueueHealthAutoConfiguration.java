@@ -1,7 +1,7 @@
 package io.fastqueue.spring.autoconfigure;
 
-import io.fastqueue.spring.actuate.HealthIndicatorFactory;
-import io.fastqueue.spring.monitor.QueueMonitor;
+import io.fastqueue.spring.internal.actuate.HealthIndicatorFactory;
+import io.fastqueue.spring.internal.monitor.QueueMonitor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;

@@ -1,8 +1,8 @@
 package io.fastqueue.spring.autoconfigure;
 
-import io.fastqueue.spring.MonitoredQueues;
-import io.fastqueue.spring.metrics.QueueMetrics;
-import io.fastqueue.spring.monitor.QueueMonitor;
+import io.fastqueue.spring.internal.MonitoredQueues;
+import io.fastqueue.spring.internal.metrics.QueueMetrics;
+import io.fastqueue.spring.internal.monitor.QueueMonitor;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;

@@ -1,9 +1,9 @@
 package io.fastqueue.spring.autoconfigure;
 
-import io.fastqueue.spring.MonitoredQueues;
-import io.fastqueue.spring.actuate.FastqueueEndpoint;
-import io.fastqueue.spring.actuate.ui.FastqueueUiEndpoint;
-import io.fastqueue.spring.monitor.QueueMonitor;
+import io.fastqueue.spring.internal.MonitoredQueues;
+import io.fastqueue.spring.internal.actuate.FastqueueEndpoint;
+import io.fastqueue.spring.internal.actuate.ui.FastqueueUiEndpoint;
+import io.fastqueue.spring.internal.monitor.QueueMonitor;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;
 import org.springframework.boot.autoconfigure.AutoConfiguration;

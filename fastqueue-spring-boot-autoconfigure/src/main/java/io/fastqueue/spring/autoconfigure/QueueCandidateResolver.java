@@ -1,7 +1,7 @@
 package io.fastqueue.spring.autoconfigure;
 
 import io.fastqueue.IQueue;
-import io.fastqueue.spring.QueueConfigurationException;
+import io.fastqueue.spring.internal.QueueConfigurationException;
 import java.lang.annotation.Annotation;
 import java.util.Objects;
 import java.util.Optional;

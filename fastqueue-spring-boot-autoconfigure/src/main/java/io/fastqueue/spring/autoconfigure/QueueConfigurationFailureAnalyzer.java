@@ -1,6 +1,6 @@
 package io.fastqueue.spring.autoconfigure;
 
-import io.fastqueue.spring.QueueConfigurationException;
+import io.fastqueue.spring.internal.QueueConfigurationException;
 import org.springframework.boot.diagnostics.AbstractFailureAnalyzer;
 import org.springframework.boot.diagnostics.FailureAnalysis;
 

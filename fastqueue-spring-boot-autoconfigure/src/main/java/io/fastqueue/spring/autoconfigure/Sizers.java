@@ -2,6 +2,7 @@ package io.fastqueue.spring.autoconfigure;
 
 import io.fastqueue.ByteSized;
 import io.fastqueue.Sizes;
+import io.fastqueue.spring.internal.properties.QueueDeclaration;
 import java.util.function.ToLongFunction;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.ResolvableType;

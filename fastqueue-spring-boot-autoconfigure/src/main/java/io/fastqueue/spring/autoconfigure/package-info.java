@@ -1,4 +1,4 @@
-/** Reads the {@code fastqueue.*} properties and turns them into beans. May import every other package; none imports this one. */
+/** Makes beans of the queues that the properties declare, and of what runs and shows them. No other package imports this one. */
 @NullMarked
 package io.fastqueue.spring.autoconfigure;
 

@@ -20,12 +20,24 @@ public interface KafkaQueue<T> extends IQueue<T> {
      * Adds an element as {@link #push} does. The result completes once every in-sync replica of the element's partition
      * has it, however long that takes. It fails with a {@link NotDurableException} if the element is refused, evicted,
      * cannot be sent or is left over at shutdown. One thread completes all results, so do not block in a callback.
+     *
+     * @param element what to add
+     * @return a result that completes once the broker has the element
+     * @throws NullPointerException if {@code element} is null
      */
     CompletableFuture<Void> pushDurably(T element);
 
-    /** Returns the elements that could not be serialised, or that the broker will not take. They are in memory. */
+    /**
+     * Returns the elements that could not be serialised, or that the broker will not take. They are in memory.
+     *
+     * @return a live view of them, through which they can be sent again
+     */
     DeadLetters<T> unsendable();
 
-    /** Returns the state of the topic and of this instance's clients. */
+    /**
+     * Returns the state of the topic and of this instance's clients.
+     *
+     * @return a snapshot
+     */
     KafkaStats kafkaStats();
 }

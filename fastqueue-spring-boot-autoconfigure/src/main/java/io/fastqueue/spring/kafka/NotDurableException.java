@@ -21,7 +21,13 @@ public final class NotDurableException extends RuntimeException {
 
     private final Reason reason;
 
-    /** Creates the exception of a queue. It has no stack trace, and names only the class of what went wrong. */
+    /**
+     * Creates the exception of a queue. It has no stack trace, and names only the class of what went wrong.
+     *
+     * @param queue the name of the queue
+     * @param reason what became of the element
+     * @param error what kept it from being sent, or null
+     */
     public NotDurableException(String queue, Reason reason, @Nullable Throwable error) {
         super(
                 "An element of queue '" + queue + "' is not durable: " + reason
@@ -32,7 +38,11 @@ public final class NotDurableException extends RuntimeException {
         this.reason = reason;
     }
 
-    /** Returns what became of the element. */
+    /**
+     * Returns what became of the element.
+     *
+     * @return the reason, never null
+     */
     public Reason reason() {
         return reason;
     }

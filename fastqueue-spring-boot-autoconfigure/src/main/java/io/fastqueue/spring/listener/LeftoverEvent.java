@@ -13,17 +13,33 @@ import java.util.List;
  */
 public record LeftoverEvent(String queue, List<Leftover<?>> leftovers) {
 
-    /** Copies the leftovers. */
+    /**
+     * Copies the leftovers.
+     *
+     * @param queue the name of the queue
+     * @param leftovers what is left of it
+     */
     public LeftoverEvent {
         leftovers = List.copyOf(leftovers);
     }
 
-    /** Returns the elements alone, which must all be of {@code type}. */
+    /**
+     * Returns the elements alone, which must all be of {@code type}.
+     *
+     * @param <T> the type of the elements
+     * @param type their class
+     * @return the elements in order, as an unmodifiable list
+     * @throws ClassCastException if one is of another type, as those of a pipeline may be
+     */
     public <T> List<T> elements(Class<T> type) {
         return leftovers.stream().map(left -> type.cast(left.element())).toList();
     }
 
-    /** Leaves out the elements, so that logging the event shows no payload. */
+    /**
+     * Leaves out the elements, so that logging the event shows no payload.
+     *
+     * @return the name of the queue and the number of leftovers
+     */
     @Override
     public String toString() {
         return "LeftoverEvent[queue=" + queue + ", leftovers=" + leftovers.size() + "]";

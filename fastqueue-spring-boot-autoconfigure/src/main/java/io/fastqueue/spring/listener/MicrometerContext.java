@@ -41,7 +41,11 @@ public final class MicrometerContext implements Supplier<PushContext> {
         this.accessors = registry.getThreadLocalAccessors();
     }
 
-    /** Returns the current thread's context. */
+    /**
+     * Returns the current thread's context.
+     *
+     * @return a snapshot that any thread may enter, any number of times
+     */
     @Override
     public PushContext get() {
         Map<String, String> mdc = copyOfMdc();

@@ -21,12 +21,18 @@ import org.springframework.aot.hint.annotation.Reflective;
 @Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})
 public @interface QueueListener {
 
-    /** The name of the queue bean, which may hold {@code ${placeholders}}. A queue has one listener at most. */
+    /**
+     * The name of the queue bean, which may hold {@code ${placeholders}}. A queue has one listener at most.
+     *
+     * @return the name, or an alias of it
+     */
     String value();
 
     /**
      * A SpEL expression on the element, such as {@code accountId}. Elements with equal keys are handled in order, retries
      * included, while different keys run in parallel.
+     *
+     * @return the expression, or an empty string for no key
      */
     String key() default "";
 }

@@ -14,18 +14,43 @@ public interface QueueListeners {
     /**
      * Returns the listener of a queue.
      *
+     * @param <T> the type of the queue's elements, which is not checked
+     * @param queue the name of the queue bean, or an alias of it
+     * @return the listener
      * @throws IllegalArgumentException if there is none
+     * @throws IllegalStateException if not all singletons exist yet
      */
     <T> Listener<T> of(String queue);
 
-    /** Returns the listeners by the names of their queues. */
+    /**
+     * Returns the listeners by the names of their queues.
+     *
+     * @return an unmodifiable map, in alphabetical order
+     * @throws IllegalStateException if not all singletons exist yet
+     */
     Map<String, Listener<?>> all();
 
-    /** Waits until a queue is empty and all that was taken is handled or a dead letter. Returns false on timeout. */
+    /**
+     * Waits until a queue is empty and all that was taken is handled or a dead letter.
+     *
+     * @param queue the name of the queue bean, or an alias of it
+     * @param timeout how long to wait at most
+     * @return true if its listener became idle, and false on timeout
+     * @throws InterruptedException if the thread is interrupted while it waits
+     * @throws IllegalArgumentException if the queue has no listener
+     * @throws IllegalStateException if not all singletons exist yet
+     */
     default boolean awaitIdle(String queue, Duration timeout) throws InterruptedException {
         return of(queue).awaitIdle(timeout);
     }
 
-    /** Waits until all listeners and pipelines are idle at once, also where they feed each other. Returns false on timeout. */
+    /**
+     * Waits until all listeners and pipelines are idle at once, also where they feed each other.
+     *
+     * @param timeout how long to wait at most
+     * @return true if they became idle, and false on timeout
+     * @throws InterruptedException if the thread is interrupted while it waits
+     * @throws IllegalStateException if not all singletons exist yet
+     */
     boolean awaitIdle(Duration timeout) throws InterruptedException;
 }

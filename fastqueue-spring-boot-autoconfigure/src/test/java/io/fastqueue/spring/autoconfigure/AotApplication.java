@@ -1,7 +1,7 @@
 package io.fastqueue.spring.autoconfigure;
 
 import io.fastqueue.IQueue;
-import io.fastqueue.spring.MonitoredQueues;
+import io.fastqueue.spring.internal.MonitoredQueues;
 import io.fastqueue.spring.listener.QueueListener;
 import java.util.Map;
 import org.springframework.boot.SpringApplication;

@@ -7,7 +7,7 @@ import static io.fastqueue.spring.autoconfigure.Contexts.yaml;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.fastqueue.spring.QueueConfigurationException;
+import io.fastqueue.spring.internal.QueueConfigurationException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -60,6 +60,7 @@ class BadConfigurationTest {
             listener.retry.max-attempts | 0           | a whole number from 1
             listener.retry.backoff      | -1s         | a duration of 0 or more
             listener.retry.bakoff       | 1s          | Did you mean 'backoff'?
+            listener.workers            | 2           | concurrency, batch-size, linger, retry, max-dead-letters, thread-factory.
             listener.retry              | 3           | max-attempts, backoff, max-backoff
             capcity        | 9000          | Did you mean 'capacity'?
             max-byte       | 1KB           | Did you mean 'max-bytes'?

@@ -3,11 +3,18 @@ package io.fastqueue.spring.autoconfigure;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.jayway.jsonpath.JsonPath;
+import io.fastqueue.pipeline.StageOptions;
+import io.fastqueue.spring.internal.properties.FastqueueProperties;
+import io.fastqueue.spring.internal.properties.PipelineProperties;
+import io.fastqueue.spring.internal.properties.PropertyBinder;
+import io.fastqueue.spring.internal.properties.PropertyKeys;
+import io.fastqueue.spring.internal.properties.QueueProperties;
+import io.fastqueue.spring.internal.properties.WorkerProperties;
 import java.io.File;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -15,6 +22,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.boot.context.properties.source.ConfigurationProperty;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.core.env.StandardEnvironment;
 
 /** Keeps the manual and the IDE metadata in step with the properties. */
@@ -33,22 +41,32 @@ class ConfigurationManualTest {
     }
 
     static Stream<Arguments> tables() {
+        // The record has a listener's default for the batch size, and a stage gets its own from the core.
         return Stream.of(
-                Arguments.of("Queue keys", QueueProperties.class), Arguments.of("Stage keys", StageProperties.class));
+                Arguments.of("Queue keys", QueueProperties.class, PropertyKeys.QUEUE, Map.of()),
+                Arguments.of(
+                        "Stage keys",
+                        WorkerProperties.class,
+                        PropertyKeys.STAGE,
+                        Map.of("batch-size", "" + StageOptions.DEFAULT_BATCH_SIZE)));
+    }
+
+    private static Object bind(Class<?> type, Map<String, String> values) {
+        Map<String, ConfigurationProperty> given = new HashMap<>();
+        values.forEach((key, value) -> given.put(
+                key, new ConfigurationProperty(ConfigurationPropertyName.of(key), value.replace("none", ""), null)));
+        return new PropertyBinder(new StandardEnvironment()).bind(type, given);
     }
 
     @ParameterizedTest
     @MethodSource("tables")
-    void aTableHasEveryKeyWithItsDefault(String section, Class<?> type) throws IOException {
+    void aTableHasEveryKeyWithItsDefault(
+            String section, Class<?> type, List<String> keys, Map<String, String> coreDefaults) throws IOException {
         Map<String, String> documented = documented(section);
-        assertThat(documented).containsOnlyKeys(PropertyKeys.leaves(type).toList());
+        assertThat(documented).containsOnlyKeys(keys);
 
-        PropertyBinder binder = new PropertyBinder(new StandardEnvironment());
-        Object fromTheManual = binder.bind(
-                type,
-                key -> Optional.of(new ConfigurationProperty(
-                        key, documented.get(key.toString()).replace("none", ""), null)));
-        assertThat(fromTheManual).isEqualTo(binder.bind(type, key -> Optional.empty()));
+        Object fromTheManual = bind(type, documented);
+        assertThat(fromTheManual).isEqualTo(bind(type, coreDefaults));
         assertThat(fromTheManual.toString().split("=null", -1))
                 .hasSize(1
                         + (int) documented.values().stream()
@@ -79,6 +97,9 @@ class ConfigurationManualTest {
                                 (String) metadata.get("fastqueue." + key).get("description"))
                         .as(key)
                         .endsWith("."));
+        assertThat(metadata.keySet())
+                .filteredOn(key -> key.startsWith("fastqueue.defaults."))
+                .hasSameSizeAs(PropertyKeys.QUEUE);
         assertThat((String) metadata.get("fastqueue.queues").get("type")).contains(QueueProperties.class.getName());
         assertThat((String) metadata.get("fastqueue.pipelines").get("type"))
                 .contains(PipelineProperties.class.getName());

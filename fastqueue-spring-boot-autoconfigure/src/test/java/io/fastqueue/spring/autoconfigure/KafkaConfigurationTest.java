@@ -50,7 +50,7 @@ class KafkaConfigurationTest extends KafkaFixture {
     }
 
     @Test
-    void aQueueCannotBuryRecordsInItsOwnTopic() {
+    void aQueueCannotSendDeadLettersToItsOwnTopic() {
         assertThat(Contexts.failure(application(KEYS + "kafka.dead-letter-topic=" + topic)))
                 .contains("its own dead letters");
     }

@@ -3,11 +3,11 @@ package io.fastqueue.spring.autoconfigure;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.jayway.jsonpath.JsonPath;
-import io.fastqueue.spring.actuate.FastqueueEndpoint;
 import io.fastqueue.spring.autoconfigure.Contexts.Order;
+import io.fastqueue.spring.internal.actuate.FastqueueEndpoint;
+import io.fastqueue.spring.internal.metrics.QueueMetrics;
 import io.fastqueue.spring.kafka.KafkaQueue;
 import io.fastqueue.spring.kafka.NotDurableException.Reason;
-import io.fastqueue.spring.metrics.QueueMetrics;
 import io.fastqueue.worker.Leftover;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;

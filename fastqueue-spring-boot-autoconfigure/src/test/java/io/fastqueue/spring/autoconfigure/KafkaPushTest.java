@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.jayway.jsonpath.JsonPath;
 import io.fastqueue.Refusal;
-import io.fastqueue.spring.actuate.FastqueueEndpoint;
 import io.fastqueue.spring.autoconfigure.Contexts.Order;
+import io.fastqueue.spring.internal.actuate.FastqueueEndpoint;
 import io.fastqueue.spring.kafka.KafkaQueue;
 import io.fastqueue.spring.kafka.KafkaStats;
 import io.fastqueue.spring.kafka.NotDurableException.Reason;

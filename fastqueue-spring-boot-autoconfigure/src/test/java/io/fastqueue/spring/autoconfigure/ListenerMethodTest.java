@@ -30,6 +30,7 @@ import org.mockito.AdditionalAnswers;
 import org.mockito.Mockito;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
@@ -144,10 +145,15 @@ class ListenerMethodTest {
     }
 
     @Test
-    void aQueueThatWorkersCannotConsumeIsReported() {
-        IQueue<?> foreign = Mockito.mock(IQueue.class, AdditionalAnswers.delegatesTo(new CQueue<>(8192)));
-        assertThat(failure(listening(element -> {}).withBean("orders", IQueue.class, () -> foreign)))
-                .contains("Single.on", "made by QueueBuilder");
+    void aUsersOwnQueueIsConsumed() {
+        IQueue<?> decorator = Mockito.mock(IQueue.class, AdditionalAnswers.delegatesTo(new CQueue<>(8192)));
+        List<Object> seen = new CopyOnWriteArrayList<>();
+
+        listening(seen::add)
+                .withBean("orders", IQueue.class, () -> decorator)
+                .run(context -> deliver(context, "orders", 1, 2, 3));
+
+        assertThat(seen).containsExactly(1, 2, 3);
     }
 
     static class Base<T> extends Recorder {
@@ -277,13 +283,7 @@ class ListenerMethodTest {
                             .isEqualTo(jdk);
                     assertThat(context.getBean(Transactions.class).ends)
                             .containsExactly("commit", "rollback", "commit");
-                    assertThat(listeners(context)
-                                    .of("orders")
-                                    .deadLetters()
-                                    .list()
-                                    .get(0)
-                                    .error())
-                            .isExactlyInstanceOf(IOException.class);
+                    assertThat(firstError(context)).isExactlyInstanceOf(IOException.class);
                 });
     }
 
@@ -318,16 +318,15 @@ class ListenerMethodTest {
                 .withBean(restart.loadClass(Subclassed.class.getName()))
                 .run(context -> {
                     deliver(context, "orders", 2);
-                    assertThat(listeners(context)
-                                    .of("orders")
-                                    .deadLetters()
-                                    .list()
-                                    .get(0)
-                                    .error())
+                    assertThat(firstError(context))
                             .isExactlyInstanceOf(IOException.class)
                             .satisfies(error -> assertThat(error.getStackTrace())
                                     .noneMatch(frame -> frame.getClassName().contains(".reflect.")));
                 });
+    }
+
+    private static Throwable firstError(ApplicationContext context) {
+        return listeners(context).of("orders").deadLetters().list().get(0).error();
     }
 
     record Payment(int account, int number) {}

@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fastqueue.CQueue;
 import io.fastqueue.IQueue;
-import io.fastqueue.spring.MonitoredQueues;
-import io.fastqueue.spring.metrics.QueueMetrics;
-import io.fastqueue.spring.monitor.QueueMonitor;
+import io.fastqueue.spring.internal.MonitoredQueues;
+import io.fastqueue.spring.internal.metrics.QueueMetrics;
+import io.fastqueue.spring.internal.monitor.QueueMonitor;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;

@@ -10,8 +10,8 @@ import static org.awaitility.Awaitility.await;
 
 import io.fastqueue.CQueue;
 import io.fastqueue.IQueue;
-import io.fastqueue.spring.monitor.QueueMonitor;
-import io.fastqueue.spring.monitor.QueueSnapshot;
+import io.fastqueue.spring.internal.monitor.QueueMonitor;
+import io.fastqueue.spring.internal.monitor.QueueSnapshot;
 import java.time.Duration;
 import java.util.Set;
 import java.util.function.Supplier;

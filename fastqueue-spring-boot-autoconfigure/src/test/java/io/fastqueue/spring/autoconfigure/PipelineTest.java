@@ -16,9 +16,9 @@ import io.fastqueue.IQueue;
 import io.fastqueue.QueueBuilder;
 import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.pipeline.StageStats;
-import io.fastqueue.spring.actuate.FastqueueEndpoint;
+import io.fastqueue.spring.internal.actuate.FastqueueEndpoint;
+import io.fastqueue.spring.internal.metrics.QueueMetrics;
 import io.fastqueue.spring.listener.LeftoverEvent;
-import io.fastqueue.spring.metrics.QueueMetrics;
 import io.fastqueue.worker.Leftover;
 import io.fastqueue.worker.Retry;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -33,6 +33,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.mockito.Mockito;
 import org.springframework.boot.LazyInitializationBeanFactoryPostProcessor;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.ApplicationListener;
@@ -173,6 +174,7 @@ class PipelineTest {
             number.stages.parse.workers=2               | no pipeline named 'number'     | [numbers]
             numbers.stages.prase.workers=2              | has no stage 'prase'           | [parse, only-even, collect]
             numbers.stages.parse.worker=2               | no key 'worker'                | Did you mean 'workers'?
+            numbers.stages.parse.linger=1s              | no key 'linger'                | workers, batch-size, link-capacity, ordered, retry, thread-factory.
             numbers.stages.parse.workers=0              | '0' is not a valid workers     | from 1
             numbers.stages.parse.link-capacity=9        | is the first stage             | capacity of the pipeline's queue
             numbers.stages.parse.thread-factory=missing | no ThreadFactory bean          | name of a
@@ -214,6 +216,19 @@ class PipelineTest {
         assertThat(seen).isEqualTo(elements);
         assertThat(own.isClosed()).isTrue();
         assertThat(events).isEmpty();
+    }
+
+    @Test
+    void aPipelineOnAQueueWithoutCapacityIsLeftOutWithItsKeysAndTheQueueIsAskedOnce() {
+        IQueue<?> mock = Mockito.mock(IQueue.class);
+        numbers(STAGES + "parse.workers=4", "management.endpoints.web.exposure.include=fastqueue")
+                .withBean("orders", IQueue.class, () -> mock, definition -> definition.setDestroyMethodName(""))
+                .run(context -> assertThat(
+                                context.getBean(FastqueueEndpoint.class).all())
+                        .isEqualTo(Map.of("queues", Map.of(), "pipelines", Map.of())));
+
+        Mockito.verify(mock).capacity();
+        Mockito.verifyNoMoreInteractions(mock);
     }
 
     @Test

@@ -15,6 +15,10 @@ import io.fastqueue.IQueue;
 import io.fastqueue.Implementation;
 import io.fastqueue.Overflow;
 import io.fastqueue.QueueBuilder;
+import io.fastqueue.spring.internal.properties.PropertyKeys;
+import io.fastqueue.spring.internal.properties.QueueProperties;
+import io.fastqueue.spring.internal.properties.RetryProperties;
+import io.fastqueue.spring.internal.properties.WorkerProperties;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -252,10 +256,13 @@ class PropertiesTest {
                                 .settingsOf("orders")
                                 .properties()
                                 .listener())
-                        .isEqualTo(new ListenerProperties(
+                        .isEqualTo(new WorkerProperties(
+                                1,
                                 1,
                                 7,
                                 Duration.ZERO,
+                                8192,
+                                true,
                                 new RetryProperties(3, Duration.ofMillis(100), Duration.ofSeconds(2)),
                                 10_000,
                                 null)));

@@ -14,7 +14,7 @@ import io.fastqueue.CQueue;
 import io.fastqueue.IQueue;
 import io.fastqueue.StdQueue;
 import io.fastqueue.pipeline.Pipeline;
-import io.fastqueue.spring.actuate.FastqueueEndpoint;
+import io.fastqueue.spring.internal.actuate.FastqueueEndpoint;
 import io.fastqueue.spring.listener.LeftoverEvent;
 import io.fastqueue.spring.listener.QueueListener;
 import io.fastqueue.spring.listener.internal.ConsumerLifecycle;

@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -19,18 +20,18 @@ import org.apache.kafka.common.errors.StaleMemberEpochException;
 import org.apache.kafka.common.errors.TimeoutException;
 
 /**
- * The partitions of one Kafka consumer: it commits what their ledgers allow, and hands them over at a rebalance. All of it
+ * The partitions of one Kafka consumer: it commits what their trackers allow, and hands them over at a rebalance. All of it
  * runs on the fetcher's thread, as do Kafka's callbacks.
  */
 final class Assignment implements ConsumerRebalanceListener {
 
-    /** The most records from the oldest unfinished ones on, which bounds what a stuck record makes us repeat. */
+    /** Fetching pauses at this many uncommitted records, which bounds what a crash repeats behind a stuck one. */
     private static final int MAX_UNCOMMITTED = 131_072;
 
     private static final long MAX_BYTES = 32L << 20;
     private static final Duration HANDOVER_WAIT = Duration.ofSeconds(5);
     static final Duration COMMIT_WAIT = Duration.ofSeconds(5);
-    private static final long LOOK_NANOS = 2_000_000;
+    private static final long POLL_NANOS = 2_000_000;
 
     private final Consumer<?, ?> consumer;
     private final Inbox inbox;
@@ -38,62 +39,63 @@ final class Assignment implements ConsumerRebalanceListener {
     private final String queue;
     private final long handoverNanos;
     private final BooleanSupplier consumersGone;
-    private final Map<TopicPartition, Ledger> ledgers = new HashMap<>();
+    private final Map<TopicPartition, OffsetTracker> trackers = new HashMap<>();
     private boolean committing;
 
-    Assignment(Consumer<?, ?> consumer, Clients clients, Inbox inbox, Trouble trouble, BooleanSupplier consumersGone) {
+    Assignment(Consumer<?, ?> consumer, Fetcher.Parts parts, BooleanSupplier consumersGone) {
         this.consumer = consumer;
-        this.inbox = inbox;
-        this.trouble = trouble;
-        this.queue = clients.route.queue();
-        // The wait is within a poll, and so counts against the interval between two.
+        Clients clients = parts.clients();
+        this.inbox = parts.inbox();
+        this.trouble = parts.trouble();
+        this.queue = clients.route().queue();
+        // The wait at a rebalance happens inside poll(), so it must stay well below max.poll.interval.ms.
         this.handoverNanos =
                 Math.min(HANDOVER_WAIT.toNanos(), clients.maxPollInterval().toNanos() / 2);
         this.consumersGone = consumersGone;
     }
 
-    Ledger ledgerOf(TopicPartition partition) {
-        return ledgers.computeIfAbsent(partition, unused -> new Ledger());
+    OffsetTracker trackerOf(TopicPartition partition) {
+        return trackers.computeIfAbsent(partition, unused -> new OffsetTracker());
     }
 
     Set<TopicPartition> partitions() {
-        return Set.copyOf(ledgers.keySet());
+        return Set.copyOf(trackers.keySet());
     }
 
     /** Returns whether any record may still be finished. */
     boolean isBusy() {
-        return ledgers.values().stream().anyMatch(this::isBusy);
+        return trackers.values().stream().anyMatch(this::isBusy);
     }
 
     boolean isCommitted() {
-        return uncommitted(ledgers).isEmpty();
+        return uncommitted(trackers).isEmpty();
     }
 
     boolean isFull() {
         long records = 0;
         long bytes = 0;
-        for (Ledger ledger : ledgers.values()) {
-            records += ledger.advance();
-            bytes += ledger.bytes();
+        for (OffsetTracker tracker : trackers.values()) {
+            records += tracker.advance();
+            bytes += tracker.bytes();
         }
         return records >= MAX_UNCOMMITTED || bytes >= MAX_BYTES;
     }
 
-    /** Starts a commit, unless one is under way. Call it only when every record that was polled is in its ledger. */
+    /** Starts a commit, unless one is under way. Call it only when every record that was polled is in its tracker. */
     void commit() {
         if (committing) {
             return;
         }
-        ledgers.forEach((partition, ledger) -> {
+        trackers.forEach((partition, tracker) -> {
             try {
-                if (ledger.advance() == 0) {
-                    ledger.skipTo(consumer.position(partition, Duration.ZERO));
+                if (tracker.advance() == 0) {
+                    tracker.skipTo(consumer.position(partition, Duration.ZERO));
                 }
             } catch (TimeoutException expected) {
                 // The consumer has yet to learn where it starts.
             }
         });
-        Map<TopicPartition, Ledger> asked = Map.copyOf(ledgers);
+        Map<TopicPartition, OffsetTracker> asked = Map.copyOf(trackers);
         Map<TopicPartition, OffsetAndMetadata> offsets = uncommitted(asked);
         if (offsets.isEmpty()) {
             trouble.clear(Trouble.Kind.COMMITTING);
@@ -103,12 +105,8 @@ final class Assignment implements ConsumerRebalanceListener {
         consumer.commitAsync(offsets, (unused, error) -> {
             committing = false;
             if (error == null) {
-                asked.forEach((partition, ledger) -> {
-                    OffsetAndMetadata offset = offsets.get(partition);
-                    if (offset != null) {
-                        ledger.committed(offset.offset());
-                    }
-                });
+                offsets.forEach((partition, offset) ->
+                        Objects.requireNonNull(asked.get(partition)).committed(offset.offset()));
                 trouble.clear(Trouble.Kind.COMMITTING);
             } else if (!isTransient(error)) {
                 trouble.report(Trouble.Kind.COMMITTING, error);
@@ -116,7 +114,7 @@ final class Assignment implements ConsumerRebalanceListener {
         });
     }
 
-    /** The next commit, or the next owner, makes up for these. An outage shows as trouble of its own. */
+    /** These need no report: a later commit or the partition's next owner covers them, and the lag monitor reports an outage. */
     private static boolean isTransient(Exception error) {
         return error instanceof RetriableException
                 || error instanceof RebalanceInProgressException
@@ -124,12 +122,12 @@ final class Assignment implements ConsumerRebalanceListener {
                 || error instanceof CommitFailedException;
     }
 
-    private static Map<TopicPartition, OffsetAndMetadata> uncommitted(Map<TopicPartition, Ledger> ledgers) {
+    private static Map<TopicPartition, OffsetAndMetadata> uncommitted(Map<TopicPartition, OffsetTracker> trackers) {
         Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
-        ledgers.forEach((partition, ledger) -> {
-            ledger.advance();
-            if (!ledger.isCommitted()) {
-                offsets.put(partition, new OffsetAndMetadata(ledger.finished()));
+        trackers.forEach((partition, tracker) -> {
+            tracker.advance();
+            if (!tracker.isCommitted()) {
+                offsets.put(partition, new OffsetAndMetadata(tracker.finished()));
             }
         });
         return offsets;
@@ -137,19 +135,19 @@ final class Assignment implements ConsumerRebalanceListener {
 
     @Override
     public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
-        partitions.forEach(this::ledgerOf);
+        partitions.forEach(this::trackerOf);
         trouble.clear(Trouble.Kind.FETCHING);
     }
 
-    /** Gives the work in hand a moment to finish, so that the next owner neither repeats nor overtakes it. */
+    /** Gives the records that are being handled a moment to finish, so that the next owner neither repeats nor overtakes it. */
     @Override
     public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
-        Map<TopicPartition, Ledger> leaving = remove(partitions);
+        Map<TopicPartition, OffsetTracker> leaving = remove(partitions);
         long start = System.nanoTime();
         while (leaving.values().stream().anyMatch(this::isBusy) && System.nanoTime() - start < handoverNanos) {
-            LockSupport.parkNanos(LOOK_NANOS);
+            LockSupport.parkNanos(POLL_NANOS);
         }
-        leaving.values().forEach(Ledger::disown);
+        leaving.values().forEach(OffsetTracker::markRevoked);
         Map<TopicPartition, OffsetAndMetadata> offsets = uncommitted(leaving);
         try {
             if (!offsets.isEmpty()) {
@@ -167,15 +165,16 @@ final class Assignment implements ConsumerRebalanceListener {
         }
     }
 
-    private boolean isBusy(Ledger ledger) {
-        return ledger.has(Delivery.State.BURYING) || (!consumersGone.getAsBoolean() && ledger.has(Delivery.State.OPEN));
+    private boolean isBusy(OffsetTracker tracker) {
+        return tracker.has(Delivery.State.DEAD_LETTERING)
+                || (!consumersGone.getAsBoolean() && tracker.has(Delivery.State.OPEN));
     }
 
     /** Another member may own them already, so there is nothing to wait for or to commit. */
     @Override
     public void onPartitionsLost(Collection<TopicPartition> partitions) {
-        Map<TopicPartition, Ledger> lost = remove(partitions);
-        lost.values().forEach(Ledger::disown);
+        Map<TopicPartition, OffsetTracker> lost = remove(partitions);
+        lost.values().forEach(OffsetTracker::markRevoked);
         warnOfRepeats(uncommitted(lost));
     }
 
@@ -184,12 +183,12 @@ final class Assignment implements ConsumerRebalanceListener {
         onPartitionsLost(partitions());
     }
 
-    private Map<TopicPartition, Ledger> remove(Collection<TopicPartition> partitions) {
-        Map<TopicPartition, Ledger> removed = new HashMap<>(ledgers);
+    private Map<TopicPartition, OffsetTracker> remove(Collection<TopicPartition> partitions) {
+        Map<TopicPartition, OffsetTracker> removed = new HashMap<>(trackers);
         removed.keySet().retainAll(partitions);
-        ledgers.keySet().removeAll(removed.keySet());
+        trackers.keySet().removeAll(removed.keySet());
         if (!removed.isEmpty()) {
-            inbox.purge(delivery -> removed.containsValue(delivery.ledger));
+            inbox.purge(delivery -> removed.containsValue(delivery.tracker));
         }
         return removed;
     }

@@ -22,28 +22,17 @@ import org.springframework.kafka.core.DefaultKafkaConsumerFactory;
 import org.springframework.kafka.core.DefaultKafkaProducerFactory;
 import org.springframework.kafka.core.ProducerFactory;
 
-/** Makes a queue's Kafka clients with the settings of the application's own, but for those that its promises rest on. */
-public final class Clients {
+/** Makes a queue's Kafka clients with the settings of the application's own, overriding those that delivery and order depend on. */
+record Clients(Route route, ProducerFactory<byte[], byte[]> producers, ConsumerFactory<byte[], byte[]> consumers) {
 
     private static final int DEFAULT_MAX_POLL_MILLIS = 300_000;
     private static final int ADMIN_TIMEOUT_MILLIS = 10_000;
     private static final Duration CLOSE_WAIT = Duration.ofSeconds(2);
     private static final int MAX_IDEMPOTENT_REQUESTS = 5;
 
-    final Route route;
-
-    private final ProducerFactory<byte[], byte[]> producers;
-    private final ConsumerFactory<byte[], byte[]> consumers;
-
-    private Clients(Route route, ProducerFactory<byte[], byte[]> producers, ConsumerFactory<byte[], byte[]> consumers) {
-        this.route = route;
-        this.producers = producers;
-        this.consumers = consumers;
-    }
-
     /** Returns null unless the application has one factory of each kind, or a primary one. */
     @SuppressWarnings("unchecked") // only their settings, listeners and post-processors are used
-    public static @Nullable Clients of(Route route, BeanFactory beans) {
+    static @Nullable Clients of(Route route, BeanFactory beans) {
         ProducerFactory<byte[], byte[]> producers =
                 beans.getBeanProvider(ProducerFactory.class).getIfUnique();
         ConsumerFactory<byte[], byte[]> consumers =
@@ -51,7 +40,10 @@ public final class Clients {
         return producers == null || consumers == null ? null : new Clients(route, producers, consumers);
     }
 
-    /** Returns the factory of an idempotent producer, which a reset closes at once. It keeps its delivery timeout, the one way out for a batch that the broker refuses for good with an error that counts as passing. */
+    /**
+     * Returns the factory of an idempotent producer, which {@code reset()} closes at once. Retries are unlimited, but the
+     * delivery timeout stays: nothing else ends a batch that the broker keeps refusing with a retriable error.
+     */
     DefaultKafkaProducerFactory<byte[], byte[]> producer(String role, Map<String, Object> overrides) {
         Map<String, Object> config = named(producers.getConfigurationProperties(), role);
         config.remove(ProducerConfig.TRANSACTIONAL_ID_CONFIG);
@@ -98,7 +90,7 @@ public final class Clients {
         return consumer;
     }
 
-    /** It tells the listeners itself, since Spring Kafka 4 does not for the one timed close that all clients have. */
+    /** Calls the factory's listeners itself. Spring Kafka 4 skips them for close(Duration), the only timed close of Kafka 3. */
     @SuppressWarnings("deprecation")
     void close(Consumer<byte[], byte[]> consumer) {
         consumers.getListeners().forEach(listener -> listener.consumerRemoved(idOf("fetcher"), consumer));
@@ -126,7 +118,7 @@ public final class Clients {
         try {
             work.run(admin);
         } finally {
-            Loop.close(() -> admin.close(Duration.ZERO));
+            RetryingThread.close(() -> admin.close(Duration.ZERO));
         }
     }
 

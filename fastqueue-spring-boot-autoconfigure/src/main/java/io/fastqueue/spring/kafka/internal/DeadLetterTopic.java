@@ -6,7 +6,7 @@ import io.fastqueue.limit.RateLimiter;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -15,6 +15,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.Config;
@@ -33,7 +34,8 @@ import org.springframework.kafka.support.KafkaHeaders;
 
 /**
  * Copies failed records to the dead-letter topic, on a thread that starts with the first of them. A record is done only
- * when the broker has acknowledged its copy, and is tried until then. The ledgers bound how many wait here.
+ * when the broker has acknowledged its copy, and is tried until then. Few can wait here, since
+ * fetching pauses when too many records are uncommitted.
  */
 final class DeadLetterTopic {
 
@@ -45,58 +47,52 @@ final class DeadLetterTopic {
     /** Whatever could be fetched must fit, whatever limit the application sets for its own records. */
     private static final int MAX_RECORD_BYTES = 128 << 20;
 
-    private static final Duration PATIENCE = Duration.ofSeconds(30);
+    private static final Duration SEND_TIMEOUT = Duration.ofSeconds(30);
 
     private final Clients clients;
     private final Route route;
     private final Trouble trouble;
     private final boolean mayCreate;
     private final DefaultKafkaProducerFactory<byte[], byte[]> producers;
-    private final Loop loop;
-    private final BlockingQueue<Burial> waiting = new LinkedBlockingQueue<>();
+    private final RetryingThread thread;
+    private final BlockingQueue<FailedRecord> waiting = new LinkedBlockingQueue<>();
     private final AtomicLong written = new AtomicLong();
     private final AtomicLong unreadable = new AtomicLong();
     private final RateLimiter logLines = new RateLimiter(0.1, 1);
 
-    /** The thread's own, and kept across its failures. */
-    private final List<Burial> inHand = new ArrayList<>();
+    /** The batch that is being written. Only the thread uses it, and keeps it across its failures. */
+    private final List<FailedRecord> pending = new ArrayList<>();
 
     DeadLetterTopic(Clients clients, Trouble trouble, boolean mayCreate) {
         this.clients = clients;
-        this.route = clients.route;
+        this.route = clients.route();
         this.trouble = trouble;
         this.mayCreate = mayCreate;
-        // Time limits, so that a broker that will not take the records shows as trouble. Compression, since a
-        // topic's limit applies after it, and the original may have fitted only that way. One request at a
-        // time, for the reason given at Clients.awaitLeaders.
-        this.producers = clients.producer(
-                "dead-letters",
-                Map.of(
-                        ProducerConfig.MAX_REQUEST_SIZE_CONFIG,
-                        MAX_RECORD_BYTES,
-                        ProducerConfig.BUFFER_MEMORY_CONFIG,
-                        MAX_RECORD_BYTES,
-                        ProducerConfig.MAX_BLOCK_MS_CONFIG,
-                        PATIENCE.toMillis() / 3,
-                        ProducerConfig.MAX_IN_FLIGHT_REQUESTS_PER_CONNECTION,
-                        1,
-                        ProducerConfig.LINGER_MS_CONFIG,
-                        0,
-                        ProducerConfig.COMPRESSION_TYPE_CONFIG,
-                        "gzip",
-                        ProducerConfig.REQUEST_TIMEOUT_MS_CONFIG,
-                        (int) PATIENCE.toMillis(),
-                        ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG,
-                        (int) PATIENCE.toMillis()));
-        this.loop = new Loop(
-                route.queue() + "-dead-letters", this::run, error -> trouble.report(Trouble.Kind.BURYING, error));
+        int timeout = (int) SEND_TIMEOUT.toMillis();
+        Map<String, Object> overrides = new HashMap<>();
+        overrides.put(ProducerConfig.MAX_REQUEST_SIZE_CONFIG, MAX_RECORD_BYTES);
+        overrides.put(ProducerConfig.BUFFER_MEMORY_CONFIG, MAX_RECORD_BYTES);
+        // Time limits, so that a broker that will not take the records shows as trouble.
+        overrides.put(ProducerConfig.MAX_BLOCK_MS_CONFIG, timeout / 3);
+        overrides.put(ProducerConfig.REQUEST_TIMEOUT_MS_CONFIG, timeout);
+        overrides.put(ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, timeout);
+        overrides.put(ProducerConfig.LINGER_MS_CONFIG, 0);
+        // For the reason given at Clients.awaitLeaders.
+        overrides.put(ProducerConfig.MAX_IN_FLIGHT_REQUESTS_PER_CONNECTION, 1);
+        // A topic's size limit applies after compression, and the original may have fitted only that way.
+        overrides.put(ProducerConfig.COMPRESSION_TYPE_CONFIG, "gzip");
+        this.producers = clients.producer("dead-letters", overrides);
+        this.thread = new RetryingThread(
+                route.queue() + "-dead-letters",
+                this::run,
+                error -> trouble.report(Trouble.Kind.DEAD_LETTERING, error));
     }
 
     /** Takes a record whose handler failed. It keeps two strings of the error, and not its frames. */
     void add(Delivery delivery, ConsumerRecord<byte[], byte[]> record, String stage, int attempts, Throwable error) {
-        waiting.add(
-                new Burial(delivery, record, stage, attempts, error.getClass().getName(), messageOf(error)));
-        loop.start();
+        String type = error.getClass().getName();
+        waiting.add(new FailedRecord(delivery, record, stage, attempts, type, messageOf(error), new AtomicBoolean()));
+        thread.start();
     }
 
     void addUnreadable(Delivery delivery, ConsumerRecord<byte[], byte[]> record, Throwable error) {
@@ -125,15 +121,15 @@ final class DeadLetterTopic {
             if (mayCreate) {
                 create();
             }
-            while (!loop.isStopping()) {
-                if (inHand.isEmpty()) {
-                    inHand.add(waiting.take());
+            while (!thread.isStopping()) {
+                if (pending.isEmpty()) {
+                    pending.add(waiting.take());
                 }
-                waiting.drainTo(inHand, BATCH);
+                waiting.drainTo(pending, BATCH);
                 writeAll();
             }
         } finally {
-            Loop.close(producers::reset);
+            RetryingThread.close(producers::reset);
         }
     }
 
@@ -164,61 +160,52 @@ final class DeadLetterTopic {
         }
     }
 
-    /** Writes what is in hand, and keeps there what fails. */
+    /** Writes the pending records. Those that fail stay pending. */
     private void writeAll() throws InterruptedException, ExecutionException {
-        inHand.removeIf(burial -> burial.delivery.isStale()); // the partition's next owner gets it again
-        Map<Burial, Future<?>> answers = new LinkedHashMap<>();
-        ExecutionException failure = null;
-        for (Burial burial : inHand) {
-            Future<?> answer = producers.createProducer().send(copyOf(burial), (metadata, error) -> {});
-            answers.put(burial, answer);
+        pending.removeIf(failed -> failed.delivery.isStale()); // the partition's next owner gets it again
+        List<Future<?>> answers = new ArrayList<>();
+        for (FailedRecord failed : pending) {
+            Future<?> answer = producers.createProducer().send(copyOf(failed), (metadata, error) -> {});
+            answers.add(answer);
             if (answer.isDone()) {
-                break; // it may have waited in vain for the topic, and so would each of the rest
+                break; // it may have timed out waiting for the topic, and so would each of the rest
             }
         }
-        for (Map.Entry<Burial, Future<?>> answer : answers.entrySet()) {
-            Burial burial = answer.getKey();
+        ExecutionException failure = null;
+        for (int i = 0; i < answers.size(); i++) {
             try {
-                answer.getValue().get();
+                answers.get(i).get();
                 written.incrementAndGet();
-                burial.delivery.done();
+                pending.get(i).delivery.done();
             } catch (ExecutionException e) {
-                if (e.getCause() instanceof RecordTooLargeException && !burial.bare) {
-                    burial.bare = true;
-                } else {
-                    failure = e;
-                }
+                boolean retryBare = e.getCause() instanceof RecordTooLargeException
+                        && !pending.get(i).bare.getAndSet(true);
+                failure = retryBare ? failure : e;
             }
         }
-        inHand.removeIf(burial -> burial.delivery.state() == Delivery.State.DONE);
+        pending.removeIf(failed -> failed.delivery.state() == Delivery.State.DONE);
         if (failure != null) {
             throw failure;
         }
-        if (inHand.isEmpty()) {
-            trouble.clear(Trouble.Kind.BURYING);
+        if (pending.isEmpty()) {
+            trouble.clear(Trouble.Kind.DEAD_LETTERING);
         }
     }
 
-    private ProducerRecord<byte[], byte[]> copyOf(Burial burial) {
-        ConsumerRecord<byte[], byte[]> record = burial.record;
+    private ProducerRecord<byte[], byte[]> copyOf(FailedRecord failed) {
+        ConsumerRecord<byte[], byte[]> record = failed.record;
         Headers headers = new RecordHeaders(record.headers().toArray());
-        if (!burial.bare) {
+        if (!failed.bare.get()) {
+            ByteBuffer partition = ByteBuffer.allocate(Integer.BYTES).putInt(record.partition());
+            ByteBuffer offset = ByteBuffer.allocate(Long.BYTES).putLong(record.offset());
             headers.add(KafkaHeaders.DLT_ORIGINAL_TOPIC, record.topic().getBytes(UTF_8))
-                    .add(
-                            KafkaHeaders.DLT_ORIGINAL_PARTITION,
-                            ByteBuffer.allocate(Integer.BYTES)
-                                    .putInt(record.partition())
-                                    .array())
-                    .add(
-                            KafkaHeaders.DLT_ORIGINAL_OFFSET,
-                            ByteBuffer.allocate(Long.BYTES)
-                                    .putLong(record.offset())
-                                    .array())
+                    .add(KafkaHeaders.DLT_ORIGINAL_PARTITION, partition.array())
+                    .add(KafkaHeaders.DLT_ORIGINAL_OFFSET, offset.array())
                     .add(KafkaHeaders.DLT_ORIGINAL_CONSUMER_GROUP, route.group().getBytes(UTF_8))
-                    .add(KafkaHeaders.DLT_EXCEPTION_FQCN, burial.errorClass.getBytes(UTF_8))
-                    .add(KafkaHeaders.DLT_EXCEPTION_MESSAGE, burial.message.getBytes(UTF_8))
-                    .add(STAGE_HEADER, burial.stage.getBytes(UTF_8))
-                    .add(ATTEMPTS_HEADER, String.valueOf(burial.attempts).getBytes(UTF_8));
+                    .add(KafkaHeaders.DLT_EXCEPTION_FQCN, failed.errorClass.getBytes(UTF_8))
+                    .add(KafkaHeaders.DLT_EXCEPTION_MESSAGE, failed.message.getBytes(UTF_8))
+                    .add(STAGE_HEADER, failed.stage.getBytes(UTF_8))
+                    .add(ATTEMPTS_HEADER, String.valueOf(failed.attempts).getBytes(UTF_8));
         }
         return new ProducerRecord<>(route.deadLetterTopic(), null, record.key(), record.value(), headers);
     }
@@ -229,33 +216,16 @@ final class DeadLetterTopic {
 
     /** Ends the thread, once the fetcher has left. */
     void finish() {
-        loop.abort();
+        thread.abort();
     }
 
-    private static final class Burial {
-        final Delivery delivery;
-        final ConsumerRecord<byte[], byte[]> record;
-        final String stage;
-        final int attempts;
-        final String errorClass;
-        final String message;
-
-        /** Whether it goes without our headers, because they made it too large. */
-        boolean bare;
-
-        Burial(
-                Delivery delivery,
-                ConsumerRecord<byte[], byte[]> record,
-                String stage,
-                int attempts,
-                String errorClass,
-                String message) {
-            this.delivery = delivery;
-            this.record = record;
-            this.stage = stage;
-            this.attempts = attempts;
-            this.errorClass = errorClass;
-            this.message = message;
-        }
-    }
+    /** A record that waits for its copy. It is {@code bare} once our headers have made it too large, and then goes without. */
+    private record FailedRecord(
+            Delivery delivery,
+            ConsumerRecord<byte[], byte[]> record,
+            String stage,
+            int attempts,
+            String errorClass,
+            String message,
+            AtomicBoolean bare) {}
 }

@@ -1,7 +1,7 @@
 package io.fastqueue.spring.kafka.internal;
 
-import io.fastqueue.internal.Envelope;
 import io.fastqueue.internal.Acknowledgment;
+import io.fastqueue.internal.Envelope;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -13,13 +13,13 @@ final class Delivery extends Envelope implements Acknowledgment {
         /** In the inbox, or in a consumer's hands. */
         OPEN,
         /** On its way to the dead-letter topic. */
-        BURYING,
-        /** Taken out of the inbox unhandled, so it holds up the commit for good. */
+        DEAD_LETTERING,
+        /** Taken out of the inbox unhandled, so it is never committed here, and is delivered again. */
         DROPPED,
         DONE
     }
 
-    final Ledger ledger;
+    final OffsetTracker tracker;
     final long offset;
 
     private final DeadLetterTopic deadLetters;
@@ -29,16 +29,16 @@ final class Delivery extends Envelope implements Acknowledgment {
 
     private volatile State state = State.OPEN;
 
-    /** Takes no element if the record is unreadable. */
+    /** The element is null if the record is unreadable. */
     Delivery(
             @Nullable Object element,
             ConsumerRecord<byte[], byte[]> record,
-            Ledger ledger,
+            OffsetTracker tracker,
             DeadLetterTopic deadLetters) {
         super(element, null, null);
         this.record = record;
         this.offset = record.offset();
-        this.ledger = ledger;
+        this.tracker = tracker;
         this.deadLetters = deadLetters;
     }
 
@@ -58,20 +58,20 @@ final class Delivery extends Envelope implements Acknowledgment {
 
     @Override
     public boolean isStale() {
-        return !ledger.isOwned();
+        return !tracker.isOwned();
     }
 
     void drop() {
         end(State.DROPPED);
     }
 
-    /** Lets go of the record and the element, since this stays in the ledger behind any older one that is stuck. */
+    /** Lets go of the record and the element, since this stays in the tracker behind any older one that is stuck. */
     private void end(State last) {
         ConsumerRecord<byte[], byte[]> held = record;
         if (held != null) {
             record = null;
             open();
-            ledger.release(held);
+            tracker.release(held);
             state = last;
         }
     }
@@ -80,7 +80,7 @@ final class Delivery extends Envelope implements Acknowledgment {
     public void failed(String stage, int attempts, Throwable error) {
         ConsumerRecord<byte[], byte[]> held = record;
         if (held != null) {
-            state = State.BURYING;
+            state = State.DEAD_LETTERING;
             deadLetters.add(this, held, stage, attempts, error);
         }
     }

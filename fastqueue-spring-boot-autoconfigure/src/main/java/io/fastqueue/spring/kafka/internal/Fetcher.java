@@ -11,28 +11,24 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One spell of membership in the consumer group, on a thread that no handler can hold up. It fills the inbox, and while
- * that or a ledger is full it pauses its partitions and goes on polling, which keeps its place in the group.
+ * One Kafka consumer, from joining the group to leaving it, on a thread that no handler can hold up. It fills the inbox, and while
+ * that or a tracker is full it pauses its partitions and goes on polling, which keeps its place in the group.
  */
 final class Fetcher {
 
     /** What the fetchers of a queue have in common. */
     record Parts(Clients clients, RecordFormat format, Inbox inbox, DeadLetterTopic deadLetters, Trouble trouble) {}
 
-    /** More than the last commit, a handover within it and the close can take together. */
+    /** Longer than leaving can take: the last commit, a rebalance during it, and the consumer's close. */
     private static final Duration LEAVE_WAIT = Duration.ofSeconds(20);
 
-    private static final int PREFETCH = 8192;
     private static final long MAX_POLL_MILLIS = 100;
     private static final long COMMIT_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
     private static final Duration LAST_POLLS = Duration.ofMillis(10);
 
     private final Parts parts;
-    private final Loop loop;
+    private final RetryingThread thread;
     private @Nullable Fetcher predecessor;
-
-    /** Written under the inbox's monitor. */
-    private volatile boolean fetching = true;
 
     private volatile boolean closed;
     private volatile int partitions;
@@ -41,14 +37,15 @@ final class Fetcher {
     Fetcher(Parts parts, @Nullable Fetcher predecessor) {
         this.parts = parts;
         this.predecessor = predecessor;
-        this.loop = new Loop(
-                parts.clients.route.queue() + "-fetcher",
+        this.thread = new RetryingThread(
+                parts.clients.route().queue() + "-fetcher",
                 this::run,
                 error -> parts.trouble.report(Trouble.Kind.FETCHING, error));
     }
 
     void start() {
-        loop.start();
+        parts.inbox.startFetching(this);
+        thread.start();
     }
 
     private void run() {
@@ -57,32 +54,33 @@ final class Fetcher {
             predecessor = null;
         }
         Consumer<byte[], byte[]> consumer = parts.clients.consumer();
-        Assignment assignment = new Assignment(consumer, parts.clients, parts.inbox, parts.trouble, loop::isStopping);
+        Assignment assignment = new Assignment(consumer, parts, thread::isStopping);
         try {
-            consumer.subscribe(List.of(parts.clients.route.topic()), assignment);
+            consumer.subscribe(List.of(parts.clients.route().topic()), assignment);
             fetch(consumer, assignment);
             commitTheRest(consumer, assignment);
         } finally {
             partitions = 0;
             assignment.abandon();
             parts.trouble.forget(Trouble.Kind.COMMITTING);
-            Loop.close(() -> parts.clients.close(consumer));
+            RetryingThread.close(() -> parts.clients.close(consumer));
         }
     }
 
     private void fetch(Consumer<byte[], byte[]> consumer, Assignment assignment) {
         long committedAt = System.nanoTime();
         long pausedMillis = 0;
-        while (!loop.isStopping() && !(closed && !assignment.isBusy())) {
-            if (assignment.isFull() || !fetching || parts.inbox.queue.size() >= PREFETCH) {
+        while (!thread.isStopping() && !(closed && !assignment.isBusy())) {
+            boolean pause = assignment.isFull() || !parts.inbox.wantsMoreFrom(this);
+            if (pause) {
                 consumer.pause(assignment.partitions()); // each time, since a new partition is not paused
-                pausedMillis = Math.min(MAX_POLL_MILLIS, Math.max(1, 2 * pausedMillis));
-            } else if (pausedMillis > 0) {
+            } else if (parts.inbox.isPaused()) {
                 consumer.resume(assignment.partitions());
-                pausedMillis = 0;
             }
-            parts.inbox.saturated(pausedMillis > 0);
-            accept(consumer.poll(Duration.ofMillis(pausedMillis > 0 ? pausedMillis : MAX_POLL_MILLIS)), assignment);
+            parts.inbox.setPaused(pause);
+            // A paused poll returns nothing, so it starts short, to resume promptly, and doubles while the pause lasts.
+            pausedMillis = pause ? Math.min(MAX_POLL_MILLIS, Math.max(1, 2 * pausedMillis)) : 0;
+            accept(consumer.poll(Duration.ofMillis(pause ? pausedMillis : MAX_POLL_MILLIS)), assignment);
             partitions = assignment.partitions().size();
             if (System.nanoTime() - committedAt >= COMMIT_NANOS) {
                 assignment.commit();
@@ -91,7 +89,7 @@ final class Fetcher {
         }
     }
 
-    /** It keeps polling, since a commit fails for as long as a rebalance is under way. */
+    /** Commits what is done before leaving. It keeps polling, since a commit fails for as long as a rebalance is under way. */
     private void commitTheRest(Consumer<byte[], byte[]> consumer, Assignment assignment) {
         long start = System.nanoTime();
         while ((assignment.isBusy() || !assignment.isCommitted())
@@ -106,21 +104,15 @@ final class Fetcher {
         List<Delivery> readable = new ArrayList<>(records.count());
         try {
             for (TopicPartition partition : records.partitions()) {
-                Ledger ledger = assignment.ledgerOf(partition);
-                records.records(partition).forEach(record -> read(record, ledger, readable));
+                OffsetTracker tracker = assignment.trackerOf(partition);
+                records.records(partition).forEach(record -> read(record, tracker, readable));
             }
         } finally {
-            synchronized (parts.inbox) {
-                if (fetching) {
-                    parts.inbox.add(readable);
-                } else {
-                    readable.forEach(Delivery::drop);
-                }
-            }
+            parts.inbox.add(this, readable);
         }
     }
 
-    private void read(ConsumerRecord<byte[], byte[]> record, Ledger ledger, List<Delivery> readable) {
+    private void read(ConsumerRecord<byte[], byte[]> record, OffsetTracker tracker, List<Delivery> readable) {
         Object element = null;
         Throwable unreadable = null;
         try {
@@ -128,8 +120,8 @@ final class Fetcher {
         } catch (RuntimeException | StackOverflowError e) {
             unreadable = e;
         }
-        Delivery delivery = new Delivery(element, record, ledger, parts.deadLetters);
-        ledger.add(delivery, record);
+        Delivery delivery = new Delivery(element, record, tracker, parts.deadLetters);
+        tracker.add(delivery, record);
         if (unreadable == null) {
             readable.add(delivery);
         } else {
@@ -137,35 +129,19 @@ final class Fetcher {
         }
     }
 
-    /** Empties the inbox and adds no more, and goes on committing. */
-    void windDown() {
-        synchronized (parts.inbox) {
-            if (fetching) {
-                fetching = false;
-                parts.inbox.purge(delivery -> true);
-            }
-        }
-    }
-
-    boolean isFetching() {
-        return fetching;
-    }
-
     /** Has the fetcher commit what is done and leave the group. */
     void end() {
-        windDown();
-        loop.stop();
+        thread.stop();
         parts.trouble.forget(Trouble.Kind.FETCHING);
     }
 
     /** Like {@link #end()}, once the consumers have finished what they hold. */
     void endWhenIdle() {
-        windDown();
         closed = true;
     }
 
     void awaitEnd() {
-        loop.join(LEAVE_WAIT);
+        thread.join(LEAVE_WAIT);
     }
 
     int partitions() {

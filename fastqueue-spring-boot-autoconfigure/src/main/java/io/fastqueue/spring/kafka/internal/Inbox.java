@@ -2,8 +2,8 @@ package io.fastqueue.spring.kafka.internal;
 
 import io.fastqueue.IQueue;
 import io.fastqueue.QueueBuilder;
-import io.fastqueue.internal.ConsumerView;
 import io.fastqueue.internal.Consumable;
+import io.fastqueue.internal.ConsumerView;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
@@ -11,25 +11,49 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The queue of what is fetched and not yet taken, which has the rate limit. The {@link Fetcher} keeps it short, so a push
- * always fits. Its monitor keeps pushes out of a purge, and so the order whole.
+ * always fits. A purge takes all out and puts some back, so it locks out additions, which would overtake those.
  */
 final class Inbox {
+
+    /** Fetching pauses while this many elements wait. */
+    private static final int PREFETCH = 8192;
 
     final IQueue<Delivery> queue;
     final ConsumerView view;
 
     private long purged;
-    private volatile boolean saturated;
+    private volatile boolean paused;
+
+    /** The only fetcher that may add, or null. One that is leaving still polls, but what it gets is dropped. */
+    private volatile @Nullable Fetcher supplier;
 
     Inbox(String name) {
         queue = QueueBuilder.<Delivery>named(name).capacity(IQueue.MAX_CAPACITY).build();
         view = ConsumerView.of((Consumable) queue);
     }
 
-    synchronized void add(List<Delivery> deliveries) {
-        deliveries
-                .subList(queue.tryPushBulk(deliveries), deliveries.size())
-                .forEach(Delivery::drop); // once it is closed
+    void startFetching(Fetcher fetcher) {
+        supplier = fetcher;
+    }
+
+    /** Drops all that waits, and all that the fetcher adds from now on. */
+    synchronized void stopFetching() {
+        supplier = null;
+        purge(delivery -> true);
+    }
+
+    boolean isFetching() {
+        return supplier != null;
+    }
+
+    boolean wantsMoreFrom(Fetcher fetcher) {
+        return fetcher == supplier && queue.size() < PREFETCH;
+    }
+
+    /** Adds deliveries. They are dropped if they come from a former fetcher, or if the queue is closed. */
+    synchronized void add(@Nullable Fetcher fetcher, List<Delivery> deliveries) {
+        int added = fetcher == supplier ? queue.tryPushBulk(deliveries) : 0;
+        deliveries.subList(added, deliveries.size()).forEach(Delivery::drop);
     }
 
     /** Drops some of the deliveries, at no cost in tokens. */
@@ -39,29 +63,26 @@ final class Inbox {
         purged += count;
         List<Delivery> kept = new ArrayList<>();
         for (Object item : all) {
-            if (item instanceof Delivery delivery) {
-                if (unwanted.test(delivery)) {
-                    delivery.drop();
-                } else {
-                    kept.add(delivery);
-                }
+            if (item instanceof Delivery delivery && unwanted.test(delivery)) {
+                delivery.drop();
+            } else if (item instanceof Delivery delivery) {
+                kept.add(delivery);
             }
         }
-        add(kept);
+        add(supplier, kept);
     }
 
-    /** Says whether fetching is paused, so that no worker lingers for a batch that cannot fill. */
-    void saturated(boolean paused) {
-        if (saturated != paused) {
-            saturated = paused;
-            if (paused) {
-                view.waiters().wakeAll();
-            }
+    /** Says whether the fetcher has paused. A pause wakes the workers, so that none lingers for a batch that cannot fill. */
+    void setPaused(boolean pause) {
+        boolean begins = pause && !paused;
+        paused = pause;
+        if (begins) {
+            view.waiters().wakeAll();
         }
     }
 
-    boolean isSaturated() {
-        return saturated;
+    boolean isPaused() {
+        return paused;
     }
 
     /** Returns how many elements consumers have taken. */

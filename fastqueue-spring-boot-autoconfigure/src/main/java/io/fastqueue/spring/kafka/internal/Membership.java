@@ -2,8 +2,8 @@ package io.fastqueue.spring.kafka.internal;
 
 import java.util.Collections;
 import java.util.IdentityHashMap;
+import java.util.Optional;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps this instance in the consumer group for as long as something here consumes the queue. A consumer that stops
@@ -12,14 +12,15 @@ import org.jspecify.annotations.Nullable;
 final class Membership {
 
     private final Fetcher.Parts parts;
-    private final Set<Object> workers = Collections.newSetFromMap(new IdentityHashMap<>());
-    private volatile @Nullable Fetcher fetcher;
-    private volatile @Nullable Fetcher leaving;
+    private final Inbox inbox;
+    private final Set<Object> consumers = Collections.newSetFromMap(new IdentityHashMap<>());
+    private volatile Optional<Fetcher> fetcher = Optional.empty();
+    private volatile Optional<Fetcher> leaving = Optional.empty();
     private volatile boolean popped;
-    private boolean closed;
 
     Membership(Fetcher.Parts parts) {
         this.parts = parts;
+        this.inbox = parts.inbox();
     }
 
     /** Notes a direct pop. Nobody says when those end, so the membership then lasts until the queue closes. */
@@ -33,74 +34,55 @@ final class Membership {
     }
 
     synchronized void attach(Object consumer) {
-        workers.add(consumer);
+        consumers.add(consumer);
         fetch();
     }
 
     private void fetch() {
-        Fetcher last = fetcher;
-        if (closed || (last != null && last.isFetching())) {
-            return;
+        if (!inbox.queue.isClosed() && !inbox.isFetching()) {
+            fetcher.ifPresent(Fetcher::end);
+            Fetcher next = new Fetcher(parts, fetcher.orElse(null));
+            next.start();
+            fetcher = Optional.of(next);
         }
-        if (last != null) {
-            last.end();
-        }
-        Fetcher next = new Fetcher(parts, last);
-        next.start();
-        fetcher = next;
     }
 
-    synchronized void windDown(Object consumer) {
-        Fetcher current = fetcher;
-        if (current != null && workers.size() == 1 && workers.contains(consumer)) {
-            current.windDown();
+    /** If this is the only consumer, gives it no more elements. The fetcher goes on committing what it finishes. */
+    synchronized void beginDrain(Object consumer) {
+        if (consumers.size() == 1 && consumers.contains(consumer)) {
+            inbox.stopFetching();
         }
     }
 
     synchronized void detach(Object consumer) {
-        Fetcher current = fetcher;
-        if (workers.remove(consumer) && current != null) {
-            current.end();
-            leaving = current;
-            if (popped || !workers.isEmpty()) {
+        if (consumers.remove(consumer)) {
+            inbox.stopFetching();
+            leaving = fetcher;
+            leaving.ifPresent(Fetcher::end);
+            if (popped || !consumers.isEmpty()) {
                 fetch();
             }
         }
     }
 
     void awaitDetached() {
-        Fetcher last = leaving;
-        if (last != null) {
-            last.awaitEnd();
-        }
+        leaving.ifPresent(Fetcher::awaitEnd);
     }
 
     /** Ends all fetching, and leaves the group once the workers have finished what they hold. */
     synchronized void close() {
-        closed = true;
-        Fetcher current = fetcher;
-        if (current != null) {
-            current.endWhenIdle();
-        }
-        parts.inbox().queue.close();
+        inbox.stopFetching();
+        fetcher.ifPresent(Fetcher::endWhenIdle);
+        inbox.queue.close();
     }
 
-    /** Leaves the group, after a close. */
+    /** Leaves the group now, after a close. */
     void finish() {
-        Fetcher current = fetcher;
-        if (current != null) {
-            current.end();
-            current.awaitEnd();
-        }
-    }
-
-    boolean isFetching() {
-        Fetcher current = fetcher;
-        return current != null && current.isFetching();
+        fetcher.ifPresent(Fetcher::end);
+        fetcher.ifPresent(Fetcher::awaitEnd);
     }
 
     int partitions() {
-        Fetcher current = fetcher;
-        return current == null ? 0 : current.partitions();
+        return fetcher.map(Fetcher::partitions).orElse(0);
     }
 }

@@ -6,7 +6,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
-/** A pushed element, until it is settled. Several threads may try to settle it, and one succeeds. */
+/** A pushed element, until it is settled: acknowledged, a dead letter or a leftover. If threads race to settle it, one wins. */
 class Outgoing<T> extends Evictable {
 
     /** What the caller waits on, if it does. */
@@ -14,9 +14,11 @@ class Outgoing<T> extends Evictable {
 
     private volatile @Nullable T element;
 
-    // The sender's thread alone uses these.
+    // Only the sender's thread uses these: the size of the record, and the answer to its latest send.
     int size;
-    private @Nullable Future<?> sending;
+
+    @Nullable
+    Future<?> sending;
 
     Outgoing(T element, @Nullable CompletableFuture<Void> durable) {
         this.element = Objects.requireNonNull(element, "element");
@@ -38,12 +40,4 @@ class Outgoing<T> extends Evictable {
 
     @Override
     public void evicted() {}
-
-    void sending(Future<?> answer) {
-        sending = answer;
-    }
-
-    Future<?> sending() {
-        return Objects.requireNonNull(sending);
-    }
 }

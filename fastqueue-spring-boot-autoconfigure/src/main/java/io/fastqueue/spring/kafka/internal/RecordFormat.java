@@ -13,7 +13,7 @@ import org.apache.kafka.common.serialization.Serializer;
 import org.jspecify.annotations.Nullable;
 
 /** Turns elements into records and back. The records are stored data, and docs/kafka.md fixes their format. */
-public final class RecordFormat {
+final class RecordFormat {
 
     private final String topic;
     private final Class<?> type;
@@ -24,7 +24,7 @@ public final class RecordFormat {
 
     /** Creates the format of a topic. {@code json} may be null only for a type that {@link #isPlain is plain}. */
     @SuppressWarnings("unchecked")
-    public RecordFormat(String topic, Class<?> type, @Nullable Json json) {
+    RecordFormat(String topic, Class<?> type, @Nullable Json json) {
         this.topic = topic;
         this.type = type;
         this.jsonWriter = json == null ? null : json.serializer();
@@ -39,12 +39,12 @@ public final class RecordFormat {
     }
 
     /** Returns whether elements of a type are stored as they are. */
-    public static boolean isPlain(Class<?> type) {
+    static boolean isPlain(Class<?> type) {
         return type == String.class || type == byte[].class;
     }
 
     /** Gives the records a key, unless they have one. */
-    public void keyBy(Function<Object, ? extends @Nullable Object> function) {
+    void keyBy(Function<Object, ? extends @Nullable Object> function) {
         if (keyOf == null) {
             keyOf = function;
         }

@@ -1,4 +1,4 @@
 package io.fastqueue.spring.kafka.internal;
 
 /** The names that connect a queue to Kafka. */
-public record Route(String queue, String topic, String group, String deadLetterTopic) {}
+record Route(String queue, String topic, String group, String deadLetterTopic) {}

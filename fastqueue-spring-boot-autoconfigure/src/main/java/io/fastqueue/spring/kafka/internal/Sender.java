@@ -19,6 +19,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -51,7 +52,7 @@ final class Sender<T> {
     private final Trouble trouble;
     private final DefaultKafkaProducerFactory<byte[], byte[]> producers;
     private final DeadLetterStore<T> unsendable;
-    private final Loop loop;
+    private final RetryingThread thread;
     private final Queue<Outgoing<T>> window = new ConcurrentLinkedQueue<>();
     private final AtomicLong sent = new AtomicLong();
     private final AtomicLong givenUp = new AtomicLong();
@@ -59,7 +60,7 @@ final class Sender<T> {
     /** Runs the callers' callbacks, which must stay off the producer's thread and out of the outbox's lock. */
     private final ThreadPoolExecutor results;
 
-    // The thread's own.
+    // Only the thread uses these.
     private @Nullable Producer<byte[], byte[]> producer;
     private int windowSize;
     private long windowBytes;
@@ -77,18 +78,13 @@ final class Sender<T> {
         String name = outbox.name();
         producers = clients.producer("sender", Map.of());
         unsendable = new DeadLetterStore<>("The sender of queue '" + name + "'", outbox, DeadLetters.DEFAULT_CAPACITY);
-        loop = new Loop(name + "-sender", this::run, error -> {
+        thread = new RetryingThread(name + "-sender", this::run, error -> {
             trouble.report(Trouble.Kind.SENDING, error);
             troubled = true;
         });
+        ThreadFactory threads = RetryingThread.threads(name + "-durable");
         results = new ThreadPoolExecutor(
-                0,
-                1,
-                1,
-                TimeUnit.MINUTES,
-                new LinkedBlockingQueue<>(),
-                Loop.threads(name + "-durable"),
-                (task, pool) -> task.run());
+                0, 1, 1, TimeUnit.MINUTES, new LinkedBlockingQueue<>(), threads, (task, pool) -> task.run());
     }
 
     /** Returns an element for the outbox whose caller waits on a result. */
@@ -96,17 +92,17 @@ final class Sender<T> {
         return new Outgoing<>(element, result) {
             @Override
             public void evicted() {
-                tell(this, Reason.EVICTED, null);
+                failResult(this, Reason.EVICTED, null);
             }
         };
     }
 
     void start() {
-        loop.start();
+        thread.start();
     }
 
     boolean isStarted() {
-        return loop.isStarted();
+        return thread.isStarted();
     }
 
     private void run() throws Exception {
@@ -115,12 +111,12 @@ final class Sender<T> {
             for (Outgoing<T> again : window) {
                 send(again);
             }
-            while (!loop.isStopping() && !(isDrained() && window.isEmpty())) {
+            while (!thread.isStopping() && !(isDrained() && window.isEmpty())) {
                 step();
             }
         } finally {
             producer = null;
-            Loop.close(producers::reset);
+            RetryingThread.close(producers::reset);
         }
     }
 
@@ -135,9 +131,9 @@ final class Sender<T> {
             windowSize--;
             windowBytes -= oldest.size;
         } else if (oldest != null && (isWindowFull() || isDrained())) {
-            await(oldest.sending());
+            await(Objects.requireNonNull(oldest.sending));
         } else {
-            // With elements on their way, it looks up now and then to notice a failure.
+            // While records are unacknowledged, the wait is timed, so that a failed send is noticed.
             Outgoing<T> next = outbox.waitPop(oldest == null ? UNTIMED : IQueue.DEFAULT_WAIT);
             if (next != null) {
                 window.add(next);
@@ -178,13 +174,13 @@ final class Sender<T> {
         try {
             record = format.write(element);
         } catch (RuntimeException | Error e) {
-            bury(outgoing, 0, e);
+            deadLetter(outgoing, 0, e);
             return;
         }
         int size = record.value().length;
         windowBytes += size - outgoing.size;
         outgoing.size = size;
-        outgoing.sending(producer().send(record, (written, error) -> answered(outgoing, size, error)));
+        outgoing.sending = producer().send(record, (written, error) -> answered(outgoing, size, error));
         throwFailure();
     }
 
@@ -202,7 +198,7 @@ final class Sender<T> {
         } else if (error instanceof RecordTooLargeException
                 || error instanceof RecordBatchTooLargeException
                 || error instanceof InvalidRecordException) {
-            bury(outgoing, size, error);
+            deadLetter(outgoing, size, error);
         } else if (failure == null) {
             failure = error;
         }
@@ -222,12 +218,12 @@ final class Sender<T> {
         }
     }
 
-    private void bury(Outgoing<T> outgoing, int size, Throwable error) {
+    private void deadLetter(Outgoing<T> outgoing, int size, Throwable error) {
         T element = outgoing.settle();
         if (element != null) {
             unsendable.add(element, size, error, () -> replay(element));
             givenUp.incrementAndGet();
-            tell(outgoing, Reason.UNSENDABLE, error);
+            failResult(outgoing, Reason.UNSENDABLE, error);
         }
     }
 
@@ -241,7 +237,7 @@ final class Sender<T> {
         sizeOf = function;
     }
 
-    private void tell(Outgoing<T> outgoing, Reason reason, @Nullable Throwable error) {
+    private void failResult(Outgoing<T> outgoing, Reason reason, @Nullable Throwable error) {
         CompletableFuture<Void> durable = outgoing.durable;
         if (durable != null) {
             results.execute(() -> durable.completeExceptionally(new NotDurableException(outbox.name(), reason, error)));
@@ -265,9 +261,9 @@ final class Sender<T> {
 
     /** Sends what is in the closed outbox for up to a timeout, ends the threads, and returns what is left. */
     List<Leftover<?>> finish(Duration timeout) {
-        loop.start();
-        loop.join(timeout);
-        loop.abort();
+        thread.start();
+        thread.join(timeout);
+        thread.abort();
 
         List<Leftover<?>> left = new ArrayList<>();
         window.forEach(outgoing -> leave(outgoing, Leftover.Kind.INTERRUPTED, left));
@@ -287,7 +283,7 @@ final class Sender<T> {
         if (element != null) {
             into.add(new Leftover<>(element, kind, outbox.name(), null));
             givenUp.incrementAndGet();
-            tell(outgoing, Reason.LEFT_OVER, null);
+            failResult(outgoing, Reason.LEFT_OVER, null);
         }
     }
 }

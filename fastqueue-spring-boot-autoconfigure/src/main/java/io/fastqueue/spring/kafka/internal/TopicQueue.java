@@ -4,28 +4,26 @@ import io.fastqueue.IQueue;
 import io.fastqueue.Overflow;
 import io.fastqueue.QueueBuilder;
 import io.fastqueue.QueueStats;
-import io.fastqueue.internal.ConsumerView;
 import io.fastqueue.internal.Consumable;
-import io.fastqueue.worker.internal.DurableSource;
+import io.fastqueue.internal.ConsumerView;
 import io.fastqueue.spring.kafka.KafkaQueue;
 import io.fastqueue.spring.kafka.KafkaStats;
 import io.fastqueue.spring.kafka.NotDurableException;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
+import io.fastqueue.worker.internal.DurableSource;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** A {@link KafkaQueue}: its pushes go to an outbox, and its pops to an inbox. It touches no network until it starts. */
 public final class TopicQueue<T> extends Consumable implements KafkaQueue<T>, DurableSource {
-
-    /** What {@link QueueStats#implementation()} is. */
-    public static final String IMPLEMENTATION = "kafka";
 
     private final Route route;
     private final RecordFormat format;
@@ -35,11 +33,12 @@ public final class TopicQueue<T> extends Consumable implements KafkaQueue<T>, Du
     private final Inbox inbox;
     private final DeadLetterTopic deadLetterTopic;
     private final Membership membership;
-    private final Probe probe;
+    private final LagMonitor lagMonitor;
+    private final AtomicBoolean shutDown = new AtomicBoolean();
 
     /** Creates a queue with no rate or byte limit. It creates its dead-letter topic only if {@code mayCreateTopic}. */
-    public TopicQueue(Clients clients, RecordFormat format, int capacity, Overflow overflow, boolean mayCreateTopic) {
-        this.route = clients.route;
+    TopicQueue(Clients clients, RecordFormat format, int capacity, Overflow overflow, boolean mayCreateTopic) {
+        this.route = clients.route();
         this.format = format;
         trouble = new Trouble(route.queue());
         outbox = QueueBuilder.<Outgoing<T>>named(route.queue())
@@ -50,29 +49,33 @@ public final class TopicQueue<T> extends Consumable implements KafkaQueue<T>, Du
         inbox = new Inbox(route.queue());
         deadLetterTopic = new DeadLetterTopic(clients, trouble, mayCreateTopic);
         membership = new Membership(new Fetcher.Parts(clients, format, inbox, deadLetterTopic, trouble));
-        probe = new Probe(clients, sender, membership::isFetching, trouble);
+        lagMonitor = new LagMonitor(clients, sender, inbox::isFetching, trouble);
     }
 
-    /** Gives the records a key, unless they have one. Returns false if some may have been sent without. */
+    /** Only a partition keeps an order, so this gives the records the key, unless {@code kafka.key} has given them one. */
+    @Override
     public boolean keyBy(Function<Object, ? extends @Nullable Object> key) {
         boolean hadKey = format.hasKey();
         format.keyBy(key);
         return hadKey || !sender.isStarted();
     }
 
-    /** Starts to send, and to watch the broker. Starting again does nothing. */
+    @Override
     public void start() {
         sender.start();
-        probe.start();
+        lagMonitor.start();
     }
 
-    /** Closes the queue, sends for up to a timeout, ends its threads, and returns what Kafka may not have. */
-    public List<Leftover<?>> finish(Duration timeout) {
+    @Override
+    public List<Leftover<?>> shutdown(Duration timeout) {
+        if (shutDown.getAndSet(true)) {
+            return List.of();
+        }
         close();
         List<Leftover<?>> left = sender.finish(timeout);
         membership.finish();
         deadLetterTopic.finish();
-        probe.finish();
+        lagMonitor.finish();
         return left;
     }
 
@@ -215,7 +218,7 @@ public final class TopicQueue<T> extends Consumable implements KafkaQueue<T>, Du
         QueueStats out = outbox.stats();
         QueueStats in = inbox.queue.stats();
         return new QueueStats(
-                IMPLEMENTATION,
+                "kafka",
                 out.overflow(),
                 out.closed(),
                 out.capacity(),
@@ -237,7 +240,7 @@ public final class TopicQueue<T> extends Consumable implements KafkaQueue<T>, Du
                 route.topic(),
                 route.group(),
                 route.deadLetterTopic(),
-                probe.lag(),
+                lagMonitor.lag(),
                 sender.unsent(),
                 sender.sent(),
                 unsendable().size(),
@@ -245,6 +248,35 @@ public final class TopicQueue<T> extends Consumable implements KafkaQueue<T>, Du
                 fetched(),
                 deadLetterTopic.written(),
                 trouble.current());
+    }
+
+    @Override
+    public Report report() {
+        KafkaStats stats = kafkaStats();
+        List<Metric> metrics = List.of(
+                new Metric(
+                        "up",
+                        false,
+                        "1, or 0 while there is trouble with the broker",
+                        () -> trouble.current() == null ? 1 : 0),
+                new Metric("lag", false, "Records that the group has not committed", this::lagOrNaN),
+                new Metric("unsent", false, "Elements accepted and not yet acknowledged", sender::unsent),
+                new Metric("unsendable", false, "Elements kept because they could not be sent", unsendable()::size),
+                new Metric("partitions", false, "Partitions that this instance consumes", membership::partitions),
+                new Metric("sent", true, "Elements acknowledged by the broker", sender::sent),
+                new Metric(
+                        "dead.lettered", true, "Records written to the dead-letter topic", deadLetterTopic::written));
+        return new Report(stats, stats.trouble(), "Kafka takes less than is pushed. Check the broker", metrics);
+    }
+
+    private double lagOrNaN() {
+        return Objects.<Number>requireNonNullElse(lagMonitor.lag(), Double.NaN).doubleValue();
+    }
+
+    /** The records whose handler failed are on a topic, and cannot be replayed from here. */
+    @Override
+    public DeadLetters<T> deadLetters() {
+        return unsendable();
     }
 
     @Override
@@ -276,7 +308,7 @@ public final class TopicQueue<T> extends Consumable implements KafkaQueue<T>, Du
 
     @Override
     public void beginDrain(Object consumer) {
-        membership.windDown(consumer);
+        membership.beginDrain(consumer);
     }
 
     @Override
@@ -291,7 +323,7 @@ public final class TopicQueue<T> extends Consumable implements KafkaQueue<T>, Du
 
     @Override
     public boolean isExhaustedSince(long nanos) {
-        return probe.isExhaustedSince(nanos);
+        return lagMonitor.isExhaustedSince(nanos);
     }
 
     @Override
@@ -301,7 +333,7 @@ public final class TopicQueue<T> extends Consumable implements KafkaQueue<T>, Du
 
     @Override
     public boolean isSaturated() {
-        return inbox.isSaturated();
+        return inbox.isPaused();
     }
 
     @Override

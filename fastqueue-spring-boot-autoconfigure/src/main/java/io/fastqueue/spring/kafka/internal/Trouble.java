@@ -17,7 +17,7 @@ final class Trouble {
         SENDING("send"),
         FETCHING("fetch"),
         COMMITTING("commit"),
-        BURYING("write to its dead-letter topic");
+        DEAD_LETTERING("write to its dead-letter topic");
 
         private final String verb;
 

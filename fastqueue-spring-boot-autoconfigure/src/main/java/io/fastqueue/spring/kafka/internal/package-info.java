@@ -1,9 +1,10 @@
 /**
- * The Kafka queue. Not API. Only this package may import Kafka, or the internals of the core.
+ * The Kafka queue. Not API. Only this package may import Kafka, and the rest of the module knows the queue only as a
+ * {@code DurableSource} that {@link io.fastqueue.spring.kafka.internal.KafkaQueueFactory} builds.
  *
  * <pre>
  * push -> outbox -> Sender -> topic -> Fetcher -> Inbox -> pop, or workers
- *                                        Ledger &lt;- Delivery &lt;-'  `-> DeadLetterTopic
+ *                                 OffsetTracker &lt;- Delivery &lt;-'  `-> DeadLetterTopic
  * </pre>
  */
 @NullMarked

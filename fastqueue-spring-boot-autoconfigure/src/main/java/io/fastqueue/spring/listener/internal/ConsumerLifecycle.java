@@ -1,11 +1,9 @@
 package io.fastqueue.spring.listener.internal;
 
-import io.fastqueue.spring.MonitoredQueues;
-import io.fastqueue.spring.kafka.internal.TopicQueue;
+import io.fastqueue.spring.internal.MonitoredQueues;
 import io.fastqueue.worker.QueueConsumer;
+import io.fastqueue.worker.internal.DurableSource;
 import java.time.Duration;
-import java.util.Collection;
-import java.util.function.Supplier;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.support.DefaultSingletonBeanRegistry;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -26,29 +24,22 @@ public final class ConsumerLifecycle implements SmartLifecycle, SmartInitializin
      */
     public static final int PHASE = Integer.MAX_VALUE / 4;
 
-    /** What Kafka queues get to send in, even if the consumers have used up the timeout. */
+    /** The least time that durable queues get to store what they have accepted, even if the consumers used up the timeout. */
     private static final Duration MIN_FLUSH = Duration.ofSeconds(5);
 
-    private final Supplier<Collection<? extends QueueConsumer<?>>> consumers;
     private final MonitoredQueues queues;
     private final Duration timeout;
     private final ConfigurableApplicationContext context;
-    private final Handover handover;
+
     private boolean finishing;
     private volatile boolean handedOver;
     private volatile boolean started;
 
-    /** Creates the life cycle of {@code consumers}, which are asked for only once all singletons exist. */
-    public ConsumerLifecycle(
-            Supplier<Collection<? extends QueueConsumer<?>>> consumers,
-            MonitoredQueues queues,
-            Duration timeout,
-            ConfigurableApplicationContext context) {
-        this.consumers = consumers;
+    /** Takes the time that the consumers together get to drain at a stop. */
+    public ConsumerLifecycle(MonitoredQueues queues, Duration timeout, ConfigurableApplicationContext context) {
         this.queues = queues;
         this.timeout = timeout;
         this.context = context;
-        this.handover = new Handover(queues, context);
     }
 
     /** A failed start-up destroys the beans without closing the context. What is registered last is destroyed first. */
@@ -61,12 +52,8 @@ public final class ConsumerLifecycle implements SmartLifecycle, SmartInitializin
     @Override
     public void start() {
         started = true; // first, so that Spring stops the others if one cannot start
-        for (String name : queues.names()) {
-            if (queues.queue(name).orElse(null) instanceof TopicQueue<?> topic) {
-                topic.start();
-            }
-        }
-        consumers.get().forEach(QueueConsumer::start);
+        queues.names().forEach(name -> queues.durable(name).ifPresent(DurableSource::start));
+        queues.consumers().forEach(QueueConsumer::start);
     }
 
     @Override
@@ -79,7 +66,7 @@ public final class ConsumerLifecycle implements SmartLifecycle, SmartInitializin
     }
 
     private void suspend() {
-        QueueConsumer.suspend(consumers.get(), timeout);
+        QueueConsumer.suspend(queues.consumers(), timeout);
         started = false;
     }
 
@@ -93,7 +80,7 @@ public final class ConsumerLifecycle implements SmartLifecycle, SmartInitializin
             long start = System.nanoTime();
             suspend();
             Duration rest = timeout.minusNanos(System.nanoTime() - start);
-            handover.run(consumers.get(), rest.compareTo(MIN_FLUSH) > 0 ? rest : MIN_FLUSH);
+            new Handover(queues, context).run(rest.compareTo(MIN_FLUSH) > 0 ? rest : MIN_FLUSH);
         } finally {
             handedOver = true;
         }

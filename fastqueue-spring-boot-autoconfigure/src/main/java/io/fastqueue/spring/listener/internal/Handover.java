@@ -2,18 +2,18 @@ package io.fastqueue.spring.listener.internal;
 
 import io.fastqueue.IQueue;
 import io.fastqueue.pipeline.Pipeline;
-import io.fastqueue.spring.Labels;
-import io.fastqueue.spring.MonitoredQueues;
-import io.fastqueue.spring.kafka.internal.TopicQueue;
+import io.fastqueue.spring.internal.Labels;
+import io.fastqueue.spring.internal.MonitoredQueues;
 import io.fastqueue.spring.listener.LeftoverEvent;
 import io.fastqueue.worker.Leftover;
 import io.fastqueue.worker.QueueConsumer;
+import io.fastqueue.worker.internal.DurableSource;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -21,32 +21,24 @@ import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.core.NestedExceptionUtils;
 
 /** Closes the queues of a context for good, and publishes what is left of each. A parent context's queue stays open. */
-final class Handover {
+record Handover(MonitoredQueues queues, ApplicationEventPublisher events) {
 
     private static final Log log = LogFactory.getLog(Handover.class);
 
-    private final MonitoredQueues queues;
-    private final ApplicationEventPublisher events;
-
-    Handover(MonitoredQueues queues, ApplicationEventPublisher events) {
-        this.queues = queues;
-        this.events = events;
-    }
-
     /**
-     * Takes suspended consumers, and the time that all Kafka queues together may still send for. All queues close first,
-     * so that nothing can enter one that was already emptied.
+     * Runs once the consumers are suspended. All queues close first, so that nothing can enter one that was already emptied.
+     *
+     * @param flush the time that all durable queues together get to store what they have accepted
      */
-    void run(Collection<? extends QueueConsumer<?>> consumers, Duration flush) {
+    void run(Duration flush) {
         long start = System.nanoTime();
         Map<IQueue<?>, String> names = new LinkedHashMap<>();
         queues.names().forEach(name -> queues.queue(name).ifPresent(queue -> names.putIfAbsent(queue, name)));
         // The queue of a consumer bean need not be a bean of this context.
-        consumers.forEach(consumer -> names.computeIfAbsent(consumer.queue(), IQueue::name));
+        queues.consumers().forEach(consumer -> names.computeIfAbsent(consumer.queue(), IQueue::name));
         names.forEach((queue, name) -> isolated(name, () -> close(queue)));
-        names.forEach((queue, name) -> isolated(
-                name,
-                () -> publish(name, collect(name, queue, consumers, flush.minusNanos(System.nanoTime() - start)))));
+        names.forEach((queue, name) ->
+                isolated(name, () -> publish(name, collect(name, queue, flush.minusNanos(System.nanoTime() - start)))));
     }
 
     private void close(IQueue<?> queue) {
@@ -55,24 +47,19 @@ final class Handover {
         }
     }
 
-    @SuppressWarnings("ReferenceEquality")
-    private List<Leftover<?>> collect(
-            String name, IQueue<?> queue, Collection<? extends QueueConsumer<?>> consumers, Duration flush) {
-        boolean inherited = queues.isInherited(queue);
+    private List<Leftover<?>> collect(String name, IQueue<?> queue, Duration flush) {
         List<Leftover<?>> left = new ArrayList<>();
-        for (QueueConsumer<?> consumer : consumers) {
-            if (consumer.queue() == queue) {
-                left.addAll(consumer.stop(Duration.ZERO));
-                logLoss(name, consumer.deadLetters().lost());
-                if (inherited) {
-                    giveBack(consumer, left);
-                }
-            }
+        Optional<QueueConsumer<?>> consumer = queues.consumerOf(queue);
+        if (consumer.isPresent()) {
+            left.addAll(consumer.get().stop(Duration.ZERO));
+            logLoss(name, consumer.get().deadLetters().lost());
         }
-        if (!inherited && queue instanceof TopicQueue<?> topic) {
-            left.addAll(topic.finish(flush));
-            logLoss(name, topic.unsendable().lost());
-        } else if (!inherited && !queue.isEmpty()) {
+        if (queues.isInherited(queue)) {
+            consumer.ifPresent(stopped -> giveBack(stopped, left));
+        } else if (queue instanceof DurableSource durable) {
+            left.addAll(durable.shutdown(flush));
+            logLoss(name, durable.deadLetters().lost());
+        } else if (!queue.isEmpty()) {
             queue.setRateLimit(0, 0);
             for (Object element = queue.tryPop(); element != null; element = queue.tryPop()) {
                 left.add(new Leftover<>(element, Leftover.Kind.BACKLOG, name, null));
@@ -81,7 +68,7 @@ final class Handover {
         return left;
     }
 
-    /** A stop also takes the queue's own backlog. This moves as much of that as fits from {@code left} to the queue. */
+    /** Stopping a consumer also empties its queue. This returns that backlog to a parent context's queue, as far as it fits. */
     @SuppressWarnings("unchecked")
     private static void giveBack(QueueConsumer<?> consumer, List<Leftover<?>> left) {
         IQueue<Object> queue = (IQueue<Object>) consumer.queue();
@@ -92,7 +79,7 @@ final class Handover {
                 && queue.tryPush(leftover.element()));
     }
 
-    /** The workers' own lines are rate-limited, so their last one need not have had the total. */
+    /** Logs the total, which the workers' rate-limited log lines may not have reached. */
     private static void logLoss(String name, long lost) {
         if (lost > 0) {
             log.error("Queue '" + name + "' lost " + lost + " dead letter(s) in all for lack of room.");
@@ -110,7 +97,7 @@ final class Handover {
         events.publishEvent(new LeftoverEvent(name, left));
     }
 
-    /** Keeps one queue's trouble from the others. An exception's message may quote an element, so it is not logged. */
+    /** Catches a failure, so that the other queues are still handed over. An exception's message may quote an element, so it is not logged. */
     private static void isolated(String name, Runnable step) {
         try {
             step.run();

@@ -1,6 +1,8 @@
 package io.fastqueue.spring.listener.internal;
 
-import io.fastqueue.spring.QueueConfigurationException;
+import io.fastqueue.spring.internal.Handles;
+import io.fastqueue.spring.internal.KeyExpression;
+import io.fastqueue.spring.internal.QueueConfigurationException;
 import io.fastqueue.spring.listener.QueueListener;
 import io.fastqueue.worker.Handler;
 import java.lang.reflect.Method;
@@ -18,30 +20,12 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** A {@link QueueListener} method of a bean: checks it against its queue, and works out how to call it. */
-public final class ListenerMethod {
+public record ListenerMethod(
+        String beanName, Object bean, Class<?> beanClass, Method method, QueueListener annotation) {
 
     /** How workers call a method. */
     public record Call(
             Handler<Object> handler, boolean takesBatches, Optional<Function<Object, @Nullable Object>> key) {}
-
-    private final String beanName;
-    private final Object bean;
-    private final Class<?> beanClass;
-    private final Method method;
-    private final QueueListener annotation;
-
-    ListenerMethod(String beanName, Object bean, Class<?> beanClass, Method method, QueueListener annotation) {
-        this.beanName = beanName;
-        this.bean = bean;
-        this.beanClass = beanClass;
-        this.method = method;
-        this.annotation = annotation;
-    }
-
-    /** Returns the queue's name as written. */
-    public String queue() {
-        return annotation.value();
-    }
 
     /** Returns the call for a queue of {@code held} elements, a type that need not be known, or fails the start-up. */
     public Call bind(String queue, ResolvableType held) {

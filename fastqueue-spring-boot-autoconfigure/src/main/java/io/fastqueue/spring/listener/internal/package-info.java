@@ -1,7 +1,4 @@
-/**
- * Not API. Finds and calls listener methods, and starts and stops consumers. May import the core, Spring,
- * {@code io.fastqueue.spring}, and its {@code listener} and {@code kafka}.
- */
+/** Not API. Finds and calls listener methods, starts and stops consumers, and hands over what is left at the close. */
 @NullMarked
 package io.fastqueue.spring.listener.internal;
 

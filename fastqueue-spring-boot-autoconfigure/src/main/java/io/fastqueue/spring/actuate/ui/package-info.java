@@ -1,5 +1,0 @@
-/** The live page, whose files lie beside these classes. May import Actuator and nothing of fastqueue. */
-@NullMarked
-package io.fastqueue.spring.actuate.ui;
-
-import org.jspecify.annotations.NullMarked;

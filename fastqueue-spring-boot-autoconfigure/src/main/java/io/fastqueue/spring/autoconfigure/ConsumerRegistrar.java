@@ -1,0 +1,184 @@
+package io.fastqueue.spring.autoconfigure;
+
+import io.fastqueue.IQueue;
+import io.fastqueue.pipeline.Pipeline;
+import io.fastqueue.spring.internal.MonitoredQueues;
+import io.fastqueue.spring.internal.QueueConfigurationException;
+import io.fastqueue.spring.internal.properties.PipelineTuning;
+import io.fastqueue.spring.internal.properties.PropertyKeys;
+import io.fastqueue.spring.internal.properties.WorkerTuning;
+import io.fastqueue.spring.listener.QueueListeners;
+import io.fastqueue.spring.listener.internal.ListenerMethod;
+import io.fastqueue.spring.listener.internal.ListenerScanner;
+import io.fastqueue.worker.Listener;
+import io.fastqueue.worker.QueueConsumer;
+import io.fastqueue.worker.internal.DurableSource;
+import java.time.Duration;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.env.Environment;
+import org.springframework.util.Assert;
+
+/**
+ * Gathers the consumers of a context once its singletons exist: a listener for each annotated method, and the {@link
+ * Listener} and {@link Pipeline} beans, lazy ones too. It applies their properties, and checks that no queue has two. It
+ * starts none.
+ */
+final class ConsumerRegistrar implements QueueListeners, SmartInitializingSingleton {
+
+    private static final Log log = LogFactory.getLog(ConsumerRegistrar.class);
+
+    private final DeclaredQueues declared;
+    private final MonitoredQueues queues;
+    private final ConfigurableListableBeanFactory beans;
+    private final WorkerTuning workers;
+    private final PipelineTuning pipelines;
+    private final IdentityHashMap<IQueue<?>, ListenerMethod> methods = new IdentityHashMap<>();
+    private final Map<Pipeline, String> pipelineBeans = new LinkedHashMap<>();
+
+    ConsumerRegistrar(
+            DeclaredQueues declared,
+            MonitoredQueues queues,
+            ConfigurableListableBeanFactory beans,
+            Environment environment) {
+        this.declared = declared;
+        this.queues = queues;
+        this.beans = beans;
+        this.workers = new WorkerTuning(environment, beans);
+        this.pipelines = new PipelineTuning(environment, workers);
+    }
+
+    @Override
+    public void afterSingletonsInstantiated() {
+        ListenerScanner.scan(beans).forEach(this::addMethod);
+        beans.getBeansOfType(Listener.class, false, true).forEach(this::addBean);
+        Map<String, Pipeline> found = beans.getBeansOfType(Pipeline.class, false, true);
+        found.forEach(this::addBean);
+        // An unknown name in the properties may be that of a pipeline that was left out.
+        if (pipelineBeans.keySet().containsAll(found.values())) {
+            pipelines.checkNames(pipelineBeans.keySet());
+        }
+        pipelineBeans.keySet().forEach(pipelines::apply);
+        queues.endRegistration();
+    }
+
+    private void addMethod(ListenerMethod method) {
+        String written = Objects.requireNonNullElse(
+                beans.resolveEmbeddedValue(method.annotation().value()), "");
+        String name = queues.resolve(written);
+        if (!queues.names().contains(name)) {
+            throw method.invalid(
+                    "There is no queue named '" + written + "'.",
+                    "Declare it under fastqueue.queues, or name one of " + queues.names() + ".");
+        }
+        IQueue<?> queue = beans.getBean(name, IQueue.class);
+        ListenerMethod rival = methods.put(queue, method);
+        if (rival != null) {
+            throw method.invalid(
+                    "The queue '" + name + "' already has the listener " + rival + ".",
+                    "Keep one of them, since each element is delivered once. For more workers, set listener.concurrency.");
+        }
+        if (queues.isUsable(queue)) {
+            queues.add(name, listener(method, name, queue));
+        } else {
+            log.info("Leaving out the listener " + method + ", because the queue '" + name
+                    + "' is a mock or has no capacity.");
+        }
+    }
+
+    private <T> Listener<T> listener(ListenerMethod method, String name, IQueue<T> queue) {
+        ListenerMethod.Call call = method.bind(name, queues.elementType(name));
+        Listener.Builder<T> builder = Listener.on(queue);
+        if (workers.usesVirtualThreads()) {
+            builder.threadFactory(WorkerTuning.virtualThreads(queue.name()));
+        }
+        workers.apply(declared.settingsOf(name).under("listener"), builder);
+        call.key().ifPresent(builder::key);
+        if (queue instanceof DurableSource durable
+                && !call.key().map(durable::keyBy).orElse(true)) {
+            throw method.invalid(
+                    "The queue '" + name + "' began to send during the start-up, before this listener's key was known.",
+                    "Set the queue's " + queue.stats().implementation() + ".key to the same expression.");
+        }
+        return call.takesBatches() ? builder.handleBatches(call.handler()) : builder.handle(call.handler());
+    }
+
+    private void addBean(String bean, QueueConsumer<?> consumer) {
+        IQueue<?> queue = consumer.queue();
+        if (!queues.isUsable(queue)) {
+            log.info("Leaving out the bean '" + bean + "', because it has no queue with a capacity.");
+        } else if (!queues.consumers().contains(consumer)) { // one object may be two beans
+            queues.consumerOf(queue).ifPresent(rival -> {
+                throw secondConsumer(bean, consumer, rival);
+            });
+            if (consumer instanceof Pipeline pipeline) {
+                check(bean, pipeline);
+                pipelineBeans.put(pipeline, bean);
+            }
+            queues.add(queues.find(queue).orElse(bean), consumer);
+        }
+    }
+
+    private QueueConfigurationException secondConsumer(String bean, QueueConsumer<?> consumer, QueueConsumer<?> rival) {
+        String conflict = rival instanceof Pipeline other
+                ? "already has the pipeline '" + other.name() + "'."
+                : consumer instanceof Pipeline ? "has both a listener and a pipeline." : "already has a listener.";
+        return new QueueConfigurationException(
+                "The queue '" + queues.nameOf(consumer.queue()) + "' " + conflict + culprit(bean, consumer),
+                "Keep one of them, since each element is delivered once, or give each a queue of its own.");
+    }
+
+    private void check(String bean, Pipeline pipeline) {
+        if (pipeline.state() != QueueConsumer.State.STOPPED) {
+            throw new QueueConfigurationException(
+                    "The pipeline was started before it could be tuned." + culprit(bean, pipeline),
+                    "Remove the call to start(). Pipeline beans start with the application.");
+        }
+        pipelineBeans.forEach((other, otherBean) -> {
+            if (PropertyKeys.isSame(other.name(), pipeline.name())) {
+                String problem = "The bean '" + otherBean + "' is already a pipeline named '" + other.name() + "'.";
+                throw new QueueConfigurationException(
+                        problem + culprit(bean, pipeline), "Give each pipeline a name of its own in Pipeline.from.");
+            }
+        });
+    }
+
+    private static String culprit(String bean, QueueConsumer<?> consumer) {
+        String kind = consumer instanceof Pipeline pipeline ? "Pipeline: '" + pipeline.name() + "' of" : "Listener:";
+        return "\n\n    " + kind + " bean '" + bean + "'";
+    }
+
+    @Override
+    @SuppressWarnings("unchecked")
+    public <T> Listener<T> of(String queue) {
+        Listener<?> listener = all().get(queues.resolve(queue));
+        if (listener == null) {
+            throw new IllegalArgumentException(
+                    "There is no listener on a queue named '" + queue + "', only on " + all().keySet());
+        }
+        return (Listener<T>) listener;
+    }
+
+    @Override
+    public Map<String, Listener<?>> all() {
+        return registered().listeners();
+    }
+
+    @Override
+    public boolean awaitIdle(Duration timeout) throws InterruptedException {
+        return QueueConsumer.awaitIdle(registered().consumers(), timeout);
+    }
+
+    private MonitoredQueues registered() {
+        Assert.state(
+                queues.isRegistered(),
+                "Listeners exist only once all singletons do. Ask for them later, such as on ContextRefreshedEvent.");
+        return queues;
+    }
+}

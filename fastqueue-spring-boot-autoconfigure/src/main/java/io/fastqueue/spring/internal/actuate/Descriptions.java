@@ -1,0 +1,95 @@
+package io.fastqueue.spring.internal.actuate;
+
+import io.fastqueue.spring.internal.Labels;
+import io.fastqueue.spring.internal.monitor.QueueSnapshot;
+import java.lang.reflect.RecordComponent;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ReflectionUtils;
+import org.springframework.util.StringUtils;
+
+/**
+ * Turns records of statistics into ordered maps of plain values, whose JSON is the same under every version of Jackson.
+ * Each component becomes a field, so one that is added to such a record appears in the endpoint with no change here.
+ */
+final class Descriptions {
+
+    /** The components whose field has another name. A duration is in milliseconds, unless that name ends in Nanos. */
+    private static final Map<String, String> RENAMED = Map.ofEntries(
+            Map.entry("QueueStats.rejectedByReason", "rejected"),
+            Map.entry("QueueSnapshot.oldestAge", "oldestAgeMillis"),
+            Map.entry("QueueSnapshot.waitTime", "waitMillis"),
+            Map.entry("ListenerStats.handlerTime", "handlerNanos"),
+            Map.entry("PipelineStats.latency", "latencyMillis"),
+            Map.entry("StageStats.processingTime", "processingMillis"),
+            Map.entry("Trace.total", "totalMillis"),
+            Map.entry("Trace.stages", "stageMillis"));
+
+    /** The first fields of the records whose documented order is not that of their components. */
+    private static final Map<String, String> ORDER = Map.of(
+            "QueueStats",
+                    "implementation overflow closed capacity size freeSlots bytesUsed maxBytes rate burst pushed popped evicted rejected",
+            "PipelineStats", "state queue bottleneck latencyMillis deadLetters deadLettersLost traces",
+            "Trace", "sequence totalMillis");
+
+    private Descriptions() {}
+
+    /** Returns the fields of a queue: its statistics, and beside them what is derived from those. */
+    static Map<String, @Nullable Object> ofQueue(QueueSnapshot snapshot) {
+        Map<String, @Nullable Object> queue = of(snapshot.stats());
+        queue.put("freeSlots", snapshot.stats().freeSlots());
+        queue.put("slotsUsedPercent", snapshot.slotsUsedPercent());
+        queue.put("bytesUsedPercent", snapshot.bytesUsedPercent());
+        queue.putAll(of(snapshot));
+        queue.remove("stats");
+        return queue;
+    }
+
+    /** Returns the two sections that the endpoint's overview and the health details have. */
+    static Map<String, Object> sections(Map<String, ?> queues, Map<String, ?> pipelines) {
+        Map<String, Object> sections = new LinkedHashMap<>();
+        sections.put("queues", queues);
+        sections.put("pipelines", pipelines);
+        return sections;
+    }
+
+    static Map<String, @Nullable Object> of(Record record) {
+        return fields(record, false);
+    }
+
+    private static Map<String, @Nullable Object> fields(Record record, boolean nanos) {
+        Map<String, @Nullable Object> fields = new LinkedHashMap<>();
+        String type = record.getClass().getSimpleName();
+        for (String first : StringUtils.tokenizeToStringArray(ORDER.get(type), " ")) {
+            fields.put(first, null); // a later put keeps this position
+        }
+        for (RecordComponent component : record.getClass().getRecordComponents()) {
+            String name = RENAMED.getOrDefault(type + "." + component.getName(), component.getName());
+            Object value = ReflectionUtils.invokeMethod(component.getAccessor(), record);
+            fields.put(name, value == null ? null : plain(value, nanos || name.endsWith("Nanos")));
+        }
+        return fields;
+    }
+
+    private static Object plain(Object value, boolean nanos) {
+        if (value instanceof Duration time) {
+            return nanos ? (Object) time.toNanos() : (Object) millis(time);
+        } else if (value instanceof Record record) {
+            return fields(record, nanos);
+        } else if (value instanceof List<?> list) {
+            return list.stream().map(each -> plain(each, nanos)).toList();
+        } else if (value instanceof Map<?, ?> map) {
+            Map<Object, Object> entries = new LinkedHashMap<>();
+            map.forEach((key, each) -> entries.put(plain(key, nanos), plain(each, nanos)));
+            return entries;
+        }
+        return value instanceof Enum<?> constant ? Labels.of(constant) : value;
+    }
+
+    static double millis(Duration time) {
+        return (double) time.toNanos() / 1e6;
+    }
+}

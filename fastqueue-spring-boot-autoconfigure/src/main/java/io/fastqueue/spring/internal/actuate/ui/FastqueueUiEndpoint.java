@@ -1,0 +1,65 @@
+package io.fastqueue.spring.internal.actuate.ui;
+
+import java.util.Map;
+import java.util.function.Supplier;
+import org.springframework.boot.actuate.endpoint.Access;
+import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
+import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
+import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
+import org.springframework.core.io.ClassPathResource;
+import org.springframework.lang.Nullable;
+import org.springframework.util.MimeType;
+import org.springframework.util.MimeTypeUtils;
+
+/**
+ * Serves the live page, its files and its data.
+ *
+ * <p>All of them have one path and differ in the query. The page's links, such as {@code ?file=page.css}, therefore
+ * hold wherever Actuator or a proxy puts it, and a security rule for that path covers the data too.
+ */
+@WebEndpoint(id = "fastqueueui", defaultAccess = Access.READ_ONLY)
+public class FastqueueUiEndpoint {
+
+    private static final String HTML = "text/html;charset=UTF-8";
+    private static final String CSS = "text/css;charset=UTF-8";
+    private static final String SCRIPT = "text/javascript;charset=UTF-8";
+    private static final String SVG = "image/svg+xml";
+    private static final String TEXT = "text/plain;charset=UTF-8";
+
+    /** The only files that are served, with their types. The build unpacks uPlot's from its WebJar. */
+    private static final Map<String, String> FILES = Map.ofEntries(
+            Map.entry("page.html", HTML),
+            Map.entry("page.css", CSS),
+            Map.entry("icon.svg", SVG),
+            Map.entry("view.js", SCRIPT),
+            Map.entry("charts.js", SCRIPT),
+            Map.entry("queues.js", SCRIPT),
+            Map.entry("pipelines.js", SCRIPT),
+            Map.entry("page.js", SCRIPT),
+            Map.entry("uplot/uPlot.iife.min.js", SCRIPT),
+            Map.entry("uplot/uPlot.min.css", CSS),
+            Map.entry("uplot/LICENSE", TEXT));
+
+    private final Supplier<Map<String, Object>> data;
+
+    /** Creates a page that shows {@code data}, which has the shape of the {@code fastqueue} endpoint's answer. */
+    public FastqueueUiEndpoint(Supplier<Map<String, Object>> data) {
+        this.data = data;
+    }
+
+    /** Returns the page, or with {@code file} one of its files or {@code data.json}. Any other name is a 404. */
+    @ReadOperation(produces = {HTML, CSS, SCRIPT, SVG, TEXT, MimeTypeUtils.APPLICATION_JSON_VALUE})
+    @SuppressWarnings("deprecation") // Boot 3.5 knows an optional parameter only by Spring's own @Nullable.
+    public WebEndpointResponse<Object> read(@Nullable String file) {
+        String name = file == null ? "page.html" : file;
+        if (name.equals("data.json")) {
+            return new WebEndpointResponse<>(data.get(), MimeTypeUtils.APPLICATION_JSON);
+        }
+        String type = FILES.get(name);
+        if (type == null) {
+            return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
+        }
+        return new WebEndpointResponse<>(
+                new ClassPathResource(name, FastqueueUiEndpoint.class), MimeType.valueOf(type));
+    }
+}

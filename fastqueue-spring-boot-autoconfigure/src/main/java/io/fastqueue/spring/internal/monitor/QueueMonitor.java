@@ -1,0 +1,214 @@
+package io.fastqueue.spring.internal.monitor;
+
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.fastqueue.IQueue;
+import io.fastqueue.QueueStats;
+import io.fastqueue.pipeline.Pipeline;
+import io.fastqueue.spring.internal.MonitoredQueues;
+import io.fastqueue.worker.internal.DurableSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.context.SmartLifecycle;
+
+/**
+ * Watches all the queues of a context on one thread, which reads their counters. Nothing runs per element.
+ *
+ * <p>Once a second it reads every queue, for the rates and the log. Ten times a second it marks those that are in use,
+ * as {@link QueueHistory} describes. While a new mark is pending, it looks again at doubling delays, which resolves a wait
+ * to within half of its length.
+ */
+public final class QueueMonitor implements SmartLifecycle {
+
+    /**
+     * A queue that the properties declare.
+     *
+     * @param queue the queue as it was built, which a test's spy may have replaced as a bean
+     * @param prefix what its keys begin with
+     */
+    public record Declared(IQueue<?> queue, String prefix) {}
+
+    private record Watch(String name, IQueue<?> queue, QueueHistory history, QueueLog log) {}
+
+    private static final long TICK = MILLISECONDS.toNanos(100);
+    private static final int TICKS_PER_READING = 10;
+    private static final long FIRST_RECHECK = MICROSECONDS.toNanos(250);
+
+    private final MonitoredQueues queues;
+    private final Function<String, Optional<Declared>> declared;
+    private final int phase;
+    private final Map<String, QueueHistory> histories = new ConcurrentHashMap<>();
+
+    // While the monitor's thread runs, no other uses these.
+    private final List<Watch> watches = new CopyOnWriteArrayList<>();
+    private final List<Watch> rechecks = new ArrayList<>();
+    private final List<String> undiscovered = new ArrayList<>();
+    private boolean listed;
+
+    private volatile @Nullable Thread thread;
+    private volatile boolean stopping;
+
+    /** Creates a monitor that runs in a life-cycle {@code phase}. {@code declared} finds a declared queue by bean name. */
+    public QueueMonitor(MonitoredQueues queues, Function<String, Optional<Declared>> declared, int phase) {
+        this.queues = queues;
+        this.declared = declared;
+        this.phase = phase;
+    }
+
+    /** Returns a snapshot of a queue, unless {@link MonitoredQueues#stats} is empty for it. */
+    public Optional<QueueSnapshot> snapshot(String name) {
+        return queues.stats(name).map(stats -> historyOf(name).snapshot(System.nanoTime(), stats));
+    }
+
+    private QueueHistory historyOf(String name) {
+        return histories.computeIfAbsent(name, unused -> new QueueHistory());
+    }
+
+    @Override
+    public synchronized void start() {
+        if (thread != null) {
+            return;
+        }
+        if (!listed) {
+            listed = true;
+            undiscovered.addAll(queues.names());
+        }
+        undiscovered.removeIf(this::discover);
+        stopping = false;
+        Thread started = new Thread(this::run, "fastqueue-monitor");
+        started.setDaemon(true);
+        started.start();
+        thread = started;
+    }
+
+    /** Starts to watch a queue. Returns false for a lazy one that does not exist yet. */
+    private boolean discover(String name) {
+        if (!queues.exists(name)) {
+            return false;
+        }
+        queues.queue(name).ifPresent(bean -> watch(name, bean));
+        return true;
+    }
+
+    private void watch(String name, IQueue<?> bean) {
+        // This thread reads the queue as it was built. A test's spy would record its calls, and race with the stubbing.
+        Declared origin = declared.apply(name).orElse(new Declared(bean, "the bean's "));
+        String advice =
+                origin.queue instanceof DurableSource durable ? durable.report().adviceWhenFull() : null;
+        String consumer = queues.consumerOf(bean)
+                .map(it -> it instanceof Pipeline pipeline ? "pipeline '" + pipeline.name() + "'" : "a listener")
+                .orElse("no listener or pipeline");
+        Watch watch = new Watch(name, origin.queue, historyOf(name), new QueueLog(name, origin.prefix::concat, advice));
+        watches.add(watch);
+        read(watch, () -> watch.log.started(watch.queue.stats(), consumer));
+    }
+
+    private void run() {
+        for (long tick = 0; !stopping; tick++) {
+            long start = System.nanoTime();
+            boolean reading = tick % TICKS_PER_READING == 0;
+            if (reading) {
+                undiscovered.removeIf(this::discover);
+            }
+            watches.forEach(watch -> read(watch, () -> visit(watch, start, reading)));
+            for (long delay = FIRST_RECHECK; delay < TICK && !rechecks.isEmpty(); delay *= 2) {
+                sleepUntil(start + delay);
+                List.copyOf(rechecks).forEach(watch -> read(watch, () -> recheck(watch)));
+            }
+            rechecks.clear();
+            sleepUntil(start + TICK);
+        }
+        lastReading();
+    }
+
+    private void lastReading() {
+        watches.forEach(watch -> read(watch, () -> visit(watch, System.nanoTime(), true)));
+        watches.forEach(watch -> watch.log.finish());
+    }
+
+    private void visit(Watch watch, long tickStart, boolean reading) {
+        if (reading || !watch.queue.isEmpty() || watch.history.isActive(tickStart)) {
+            QueueStats stats = watch.queue.stats();
+            long now = System.nanoTime();
+            if (watch.history.mark(now, stats)) {
+                rechecks.add(watch);
+            }
+            if (reading) {
+                watch.history.count(now, stats);
+                watch.log.observe(now, stats);
+            }
+        }
+    }
+
+    private void recheck(Watch watch) {
+        QueueStats stats = watch.queue.stats();
+        if (!watch.history.settle(System.nanoTime(), stats)) {
+            rechecks.remove(watch);
+        }
+    }
+
+    /** Runs a step that reads a queue. A queue of the user's own class may throw, and is then no longer watched. */
+    private void read(Watch watch, Runnable step) {
+        try {
+            step.run();
+        } catch (RuntimeException | Error e) {
+            QueueLog.log.error("Queue '" + watch.name + "' cannot be read, so it is no longer watched.", e);
+            watches.remove(watch);
+            rechecks.remove(watch);
+        }
+    }
+
+    private void sleepUntil(long deadline) {
+        for (long left = deadline - System.nanoTime(); left > 0 && !stopping; left = deadline - System.nanoTime()) {
+            LockSupport.parkNanos(this, left);
+            Thread.interrupted(); // only stop() ends the thread, and a set flag would make it spin
+        }
+    }
+
+    /** Ends the thread after a last reading, so that what was refused just before is still logged. */
+    @Override
+    public synchronized void stop() {
+        Thread running = thread;
+        if (running == null) {
+            return;
+        }
+        stopping = true;
+        LockSupport.unpark(running);
+        boolean interrupted = false;
+        while (running.isAlive()) {
+            try {
+                running.join();
+            } catch (InterruptedException e) {
+                interrupted = true;
+            }
+        }
+        thread = null;
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    /** Logs what was refused since the stop, such as the pushes of beans that were being destroyed. */
+    public synchronized void finish() {
+        stop();
+        lastReading();
+    }
+
+    @Override
+    public boolean isRunning() {
+        return thread != null;
+    }
+
+    @Override
+    public int getPhase() {
+        return phase;
+    }
+}

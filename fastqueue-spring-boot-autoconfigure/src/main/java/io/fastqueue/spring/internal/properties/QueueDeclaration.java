@@ -1,0 +1,47 @@
+package io.fastqueue.spring.internal.properties;
+
+import io.fastqueue.spring.internal.QueueConfigurationException;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.springframework.boot.context.properties.source.ConfigurationProperty;
+
+/**
+ * A queue as the properties describe it.
+ *
+ * @param name its name, as first written
+ * @param declaredBy a property under that name
+ * @param properties its values, with the defaults filled in
+ * @param given the properties that the values came from, by key
+ */
+public record QueueDeclaration(
+        String name,
+        ConfigurationProperty declaredBy,
+        QueueProperties properties,
+        Map<String, ConfigurationProperty> given) {
+
+    /** Returns the full name of one of this queue's own keys, for messages. */
+    public String key(String key) {
+        return QueueDeclarations.entryOf(declaredBy) + "." + key;
+    }
+
+    /** Returns the properties under a key such as {@code listener}, by the rest of their keys. */
+    public Map<String, ConfigurationProperty> under(String parent) {
+        return given.keySet().stream()
+                .filter(key -> key.startsWith(parent + "."))
+                .collect(Collectors.toMap(key -> key.substring(parent.length() + 1), given::get));
+    }
+
+    /** Returns the failure for a key that is set and well-formed, but cannot work. */
+    public QueueConfigurationException invalid(String key, String problem, String action) {
+        return QueueConfigurationException.of(given.getOrDefault(key, declaredBy), problem, action);
+    }
+
+    /** Returns the name as a Java parameter would have it: {@code auditEvents} for {@code audit-events}. */
+    public String camelCaseName() {
+        return Pattern.compile("[-_.]+(\\w)")
+                .matcher(name)
+                .replaceAll(match -> match.group(1).toUpperCase(Locale.ROOT));
+    }
+}

@@ -1,0 +1,19 @@
+package io.fastqueue.spring.internal.properties;
+
+import io.fastqueue.IQueue;
+
+/** Builds the declared queues of one {@link QueueKind}. */
+public interface QueueFactory {
+
+    /** Returns the queue, with no rate or byte limit yet. A durable one is also a {@code DurableSource}. */
+    IQueue<Object> create(QueueDeclaration queue);
+
+    /**
+     * Checks a declaration before any bean exists, so that a mistake is not first reported as a failed injection.
+     *
+     * @return the interface as which the queue can be injected, if it has a {@code type}
+     */
+    default Class<?> check(QueueDeclaration queue) {
+        return IQueue.class;
+    }
+}

@@ -1,0 +1,11 @@
+package io.fastqueue.spring.internal.properties;
+
+/** The values of a queue's {@code implementation} key. */
+public enum QueueKind {
+    /** In memory, lock-free. */
+    CQUEUE,
+    /** In memory, with locks. */
+    STDQUEUE,
+    /** On a Kafka topic. */
+    KAFKA
+}

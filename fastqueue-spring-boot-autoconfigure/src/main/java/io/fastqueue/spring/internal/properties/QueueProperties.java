@@ -1,0 +1,58 @@
+package io.fastqueue.spring.internal.properties;
+
+import io.fastqueue.IQueue;
+import io.fastqueue.Overflow;
+import io.fastqueue.QueueBuilder;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.NestedConfigurationProperty;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.util.unit.DataSize;
+
+/**
+ * The keys of one queue. A component added here, or to a record nested here, is bound, inherited from the defaults,
+ * validated, suggested for typos and offered by IDEs with no other change.
+ *
+ * @param implementation Kind of queue: cqueue is lock-free, stdqueue uses locks, kafka passes through a topic.
+ * @param capacity Exact number of elements that the queue can hold, at least 8192.
+ * @param rate Limit on elements popped per second, or 0 for none.
+ * @param burst Elements that may be popped at once after a pause, or 0 for the rate rounded up. No effect without a rate.
+ * @param maxBytes Limit on the total size of the queued elements, or 0 for none.
+ * @param overflow What push does with an element that does not fit.
+ * @param type Class of the elements. When set, injecting the queue with another element type fails at start-up. Kafka needs it.
+ * @param sizer Name of a ToLongFunction bean that measures elements for max-bytes. Byte arrays, ByteBuffer, CharSequence and ByteSized need none.
+ * @param propagateContext Whether the trace and MDC of a push reach the handler. Needs io.micrometer:context-propagation.
+ * @param listener How the queue's listener method is run.
+ * @param kafka Where the elements go when the implementation is kafka.
+ */
+public record QueueProperties(
+        @DefaultValue("cqueue") QueueKind implementation,
+
+        @DefaultValue("" + QueueBuilder.DEFAULT_CAPACITY)
+        @Allowed(
+                value = "a whole number from " + IQueue.MIN_CAPACITY + " to " + IQueue.MAX_CAPACITY,
+                min = IQueue.MIN_CAPACITY,
+                max = IQueue.MAX_CAPACITY)
+        int capacity,
+
+        @DefaultValue("0") @Allowed("a plain number of elements per second, such as 500 or 0.5, or 0 for no limit")
+        double rate,
+
+        @DefaultValue("0") @Allowed("a whole number of elements, such as 50, or 0 for the rate rounded up")
+        long burst,
+
+        @DefaultValue("0")
+        @Allowed("a whole number of B, KB, MB, GB or TB, such as 32MB or 33554432, or 0 for no limit")
+        DataSize maxBytes,
+
+        @DefaultValue("reject") Overflow overflow,
+
+        @Allowed("the full name of a class on the class path, such as java.lang.String") @Nullable
+        Class<?> type,
+
+        @Nullable String sizer,
+
+        @DefaultValue("false") @Allowed("true or false") boolean propagateContext,
+
+        @DefaultValue @NestedConfigurationProperty WorkerProperties listener,
+
+        @DefaultValue @NestedConfigurationProperty KafkaQueueProperties kafka) {}

@@ -1,0 +1,59 @@
+package io.fastqueue.spring.internal.properties;
+
+import io.fastqueue.pipeline.StageOptions;
+import io.fastqueue.worker.DeadLetters;
+import io.fastqueue.worker.Listener;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.NestedConfigurationProperty;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+/**
+ * The keys of a queue's listener and of a pipeline's stage. Both get a component that is added here, and {@link
+ * WorkerTuning#apply} passes it on. Only keys that are set are applied, so the defaults here serve the IDE metadata, and
+ * are a listener's.
+ *
+ * @param concurrency Number of a listener's workers. One keeps the queue's order. Not for stages.
+ * @param workers Number of threads that call a stage's function. Not for listeners.
+ * @param batchSize Most elements that a worker takes at once: 256 for a listener that takes a List, 1024 for a stage.
+ * @param linger Time for which a listener's batch may wait to fill. Not for stages.
+ * @param linkCapacity Elements that may wait before a stage. Not for listeners or a first stage, which have the queue.
+ * @param ordered Whether the results of a stage's workers keep the order of the input. Not for listeners.
+ * @param retry How a failing call is tried again.
+ * @param maxDeadLetters Most failed elements that a listener keeps. Beyond it the oldest are lost. Not for stages.
+ * @param threadFactory Name of a ThreadFactory bean that makes the workers' threads.
+ */
+public record WorkerProperties(
+        @OnlyUnder("listener")
+        @DefaultValue("1")
+        @Allowed(value = Allowed.POSITIVE + " to 100000", min = 1, max = 100_000)
+        int concurrency,
+
+        @OnlyUnder("stages")
+        @DefaultValue("1")
+        @Allowed(value = Allowed.POSITIVE + " to 100000", min = 1, max = 100_000)
+        int workers,
+
+        @DefaultValue("" + Listener.DEFAULT_BATCH_SIZE)
+        @Allowed(value = Allowed.POSITIVE + " to 1000000", min = 1, max = 1_000_000)
+        int batchSize,
+
+        @OnlyUnder("listener") @DefaultValue("0ms") @Allowed(Allowed.DURATION)
+        Duration linger,
+
+        @OnlyUnder("stages")
+        @DefaultValue("" + StageOptions.DEFAULT_LINK_CAPACITY)
+        @Allowed(value = Allowed.POSITIVE, min = 1)
+        int linkCapacity,
+
+        @OnlyUnder("stages") @DefaultValue("true") @Allowed("true or false")
+        boolean ordered,
+
+        @DefaultValue @NestedConfigurationProperty RetryProperties retry,
+
+        @OnlyUnder("listener")
+        @DefaultValue("" + DeadLetters.DEFAULT_CAPACITY)
+        @Allowed(value = Allowed.POSITIVE, min = 1)
+        int maxDeadLetters,
+
+        @Nullable String threadFactory) {}

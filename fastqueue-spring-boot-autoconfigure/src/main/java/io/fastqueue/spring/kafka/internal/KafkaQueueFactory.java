@@ -1,0 +1,160 @@
+package io.fastqueue.spring.kafka.internal;
+
+import io.fastqueue.IQueue;
+import io.fastqueue.spring.internal.KeyExpression;
+import io.fastqueue.spring.internal.QueueConfigurationException;
+import io.fastqueue.spring.internal.properties.KafkaQueueProperties;
+import io.fastqueue.spring.internal.properties.QueueDeclaration;
+import io.fastqueue.spring.internal.properties.QueueFactory;
+import io.fastqueue.spring.internal.properties.QueueProperties;
+import io.fastqueue.spring.kafka.KafkaQueue;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.SpringBootVersion;
+import org.springframework.core.ResolvableType;
+import org.springframework.core.env.Environment;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.StringUtils;
+
+/** Checks the declarations of queues on Kafka, and builds the queues. It exists also where Kafka is not on the class path, so it must not import that. */
+public final class KafkaQueueFactory implements QueueFactory {
+
+    /** What Kafka allows. */
+    private static final Pattern TOPIC = Pattern.compile("(?!\\.{1,2}$)[a-zA-Z0-9._-]{1,249}");
+
+    private final Environment environment;
+    private final ConfigurableListableBeanFactory beans;
+    private final Map<List<String>, String> queuesByTopicAndGroup = new HashMap<>();
+
+    public KafkaQueueFactory(Environment environment, ConfigurableListableBeanFactory beans) {
+        this.environment = environment;
+        this.beans = beans;
+    }
+
+    @Override
+    public Class<?> check(QueueDeclaration queue) {
+        if (!ClassUtils.isPresent("org.springframework.kafka.core.ProducerFactory", beans.getBeanClassLoader())) {
+            throw invalid(
+                    queue,
+                    "needs Spring for Apache Kafka, which is not on the class path.",
+                    "Add the dependency " + dependency() + ".");
+        }
+        if (queue.properties().type() == null) {
+            throw invalid(
+                    queue,
+                    "has no type, which its records are read as.",
+                    "Set " + queue.key("type") + " to the class of its elements, such as com.acme.Order.");
+        }
+        if (queue.properties().propagateContext()) {
+            throw queue.invalid(
+                    "propagate-context",
+                    "The queue '" + queue.name() + "' is on Kafka, and a push's context cannot leave the process.",
+                    "Set " + queue.key("propagate-context")
+                            + " to false, and put what the handler needs in the element.");
+        }
+        return KafkaQueue.class;
+    }
+
+    @Override
+    public IQueue<Object> create(QueueDeclaration queue) {
+        QueueProperties properties = queue.properties();
+        Route route = routeOf(queue);
+        Clients clients = Clients.of(route, beans);
+        if (clients == null) {
+            throw invalid(
+                    queue,
+                    "needs one ProducerFactory bean and one ConsumerFactory bean, to take their settings.",
+                    "Add the dependency " + dependency() + ", or mark one factory of each kind as @Primary.");
+        }
+        Class<?> type = ClassUtils.resolvePrimitiveIfNecessary(Objects.requireNonNull(properties.type()));
+        RecordFormat format = new RecordFormat(route.topic(), type, jsonOf(queue, type));
+        String key = properties.kafka().key();
+        if (key != null) {
+            format.keyBy(KeyExpression.compile(
+                    key,
+                    ResolvableType.forClass(type),
+                    beans.getBeanClassLoader(),
+                    problem -> queue.invalid(
+                            "kafka.key",
+                            "The key '" + key + "' cannot be used: " + problem,
+                            "Set it to a SpEL expression on a " + type.getTypeName() + ", such as accountId.")));
+        }
+        boolean mayCreateTopic = environment.getProperty("spring.kafka.admin.auto-create", Boolean.class, true);
+        return new TopicQueue<>(clients, format, properties.capacity(), properties.overflow(), mayCreateTopic);
+    }
+
+    /** Returns null if Jackson is absent and the type does not need it. */
+    private @Nullable Json jsonOf(QueueDeclaration queue, Class<?> type) {
+        if (!ClassUtils.isPresent(Json.MAPPER, beans.getBeanClassLoader())) {
+            if (RecordFormat.isPlain(type)) {
+                return null;
+            }
+            throw invalid(
+                    queue,
+                    "writes a " + type.getTypeName() + " as JSON, but Jackson is not on the class path.",
+                    "Add the dependency org.springframework.boot:spring-boot-starter-json.");
+        }
+        String name = queue.properties().kafka().mapper();
+        if (name != null && !(beans.containsBean(name) && Json.isMapper(beans.getBean(name)))) {
+            throw queue.invalid(
+                    "kafka.mapper",
+                    "There is no mapper bean named '" + name + "'.",
+                    "Set it to the name of a " + Json.MAPPER + " bean.");
+        }
+        return new Json(name == null ? null : beans.getBean(name));
+    }
+
+    private synchronized Route routeOf(QueueDeclaration queue) {
+        KafkaQueueProperties keys = queue.properties().kafka();
+        String topic = requireTopic(queue, "kafka.topic", Objects.requireNonNullElse(keys.topic(), queue.name()));
+        String deadLetters = requireTopic(
+                queue, "kafka.dead-letter-topic", Objects.requireNonNullElse(keys.deadLetterTopic(), topic + "-dlt"));
+        if (deadLetters.equals(topic)) {
+            throw queue.invalid(
+                    "kafka.dead-letter-topic",
+                    "The queue '" + queue.name() + "' would read its own dead letters without end.",
+                    "Name another topic than '" + topic + "'.");
+        }
+        String group = keys.group() != null ? keys.group() : environment.getProperty("spring.application.name");
+        if (!StringUtils.hasText(group)) {
+            throw invalid(
+                    queue,
+                    "has no consumer group.",
+                    "Set spring.application.name, or " + queue.key("kafka.group") + ".");
+        }
+        String rival = queuesByTopicAndGroup.putIfAbsent(List.of(topic, group), queue.name());
+        if (rival != null && !rival.equals(queue.name())) {
+            throw invalid(
+                    queue,
+                    "has the topic '" + topic + "' and the group '" + group + "' of the queue '" + rival
+                            + "', so each would get the other's elements.",
+                    "Set " + queue.key("kafka.topic") + ", or " + queue.key("kafka.group") + " for both to get all.");
+        }
+        return new Route(queue.name(), topic, group, deadLetters);
+    }
+
+    private static String requireTopic(QueueDeclaration queue, String key, String topic) {
+        if (!TOPIC.matcher(topic).matches()) {
+            throw invalid(
+                    queue,
+                    "cannot have a topic named '" + topic + "'.",
+                    "Set " + queue.key(key) + " to at most 249 ASCII letters, digits, dots, dashes and underscores.");
+        }
+        return topic;
+    }
+
+    private static QueueConfigurationException invalid(QueueDeclaration queue, String problem, String action) {
+        return queue.invalid("implementation", "The Kafka queue '" + queue.name() + "' " + problem, action);
+    }
+
+    private static String dependency() {
+        return SpringBootVersion.getVersion().startsWith("3.")
+                ? "org.springframework.kafka:spring-kafka"
+                : "org.springframework.boot:spring-boot-starter-kafka";
+    }
+}
