@@ -15,23 +15,41 @@ final class Buffer {
     final Store store;
     final Waiters producers;
     final Waiters consumers;
+    final HeldRoom held;
 
     /** Held while evicting. See {@link #lockAgainstEviction()}. */
     final Mutex evictionLock = new Mutex();
 
     /** Takes a function that makes the store, given what releases its items' bytes. */
-    Buffer(int capacity, Function<LongConsumer, Store> newStore) {
+    Buffer(int capacity, Overflow overflow, Function<LongConsumer, Store> newStore) {
         this.capacity = capacity;
         this.store = newStore.apply(bytes::release);
-        this.producers = new Waiters(() -> isPushDecided(0), store::added, () -> store.added() - store.removed());
+        this.producers = new Waiters(() -> pushNeedNotWait(0), store::added, () -> store.added() - store.removed());
         this.consumers = new Waiters(() -> store.size() > 0, store::removed, this::roomWhenEmpty);
+        this.held = new HeldRoom(store, producers, overflow == Overflow.DROP_OLDEST);
+    }
+
+    /** Returns the number of elements, held ones included. */
+    int size() {
+        return (int) Math.min(capacity, (long) store.size() + store.reserved());
+    }
+
+    long bytesUsed() {
+        return bytes.used() + held.bytes();
+    }
+
+    long bytesAvailable() {
+        return bytes.available() - held.bytes();
+    }
+
+    /** Takes bytes from what the held elements leave of the budget. The caller has the admission lock. */
+    boolean tryAcquire(long size) {
+        return (held.bytes() == 0 || size <= bytesAvailable()) && bytes.tryAcquire(size);
     }
 
     /** Returns whether a push of some bytes has no reason to wait: it fits now, or it never will. */
-    boolean isPushDecided(long size) {
-        return store.isClosed()
-                || isOversized(size)
-                || (store.size() < capacity && (size == 0 || size <= bytes.available()));
+    boolean pushNeedNotWait(long size) {
+        return store.isClosed() || isOversized(size) || (size() < capacity && (size == 0 || size <= bytesAvailable()));
     }
 
     boolean isOversized(long size) {
@@ -39,16 +57,17 @@ final class Buffer {
         return max > 0 && size > max;
     }
 
-    /** Returns whether half of the bytes are used, or of the slots by this many items. */
+    /** Returns whether {@code size} items and the held ones fill half the slots, or half the byte budget is used. */
     boolean isHalfFull(int size) {
-        return size >= capacity / 2 || bytes.used() >= bytes.available();
+        return size + store.reserved() >= capacity / 2 || bytesUsed() >= bytesAvailable();
     }
 
-    /** Returns about how many elements the empty queue takes, by its slots and by the size of the latest. */
+    /** Estimates how many elements fit in the empty store, from the free slots and the size of recent elements. */
     private long roomWhenEmpty() {
         long maxBytes = bytes.maxBytes();
         long size = store.recentSize();
-        return maxBytes == 0 || size == 0 ? capacity : Math.min(capacity, maxBytes / size);
+        long slots = (long) capacity - store.reserved();
+        return maxBytes == 0 || size == 0 ? slots : Math.min(slots, (maxBytes - held.bytes()) / size);
     }
 
     /**

@@ -1,6 +1,7 @@
 package io.fastqueue;
 
 import io.fastqueue.internal.Backoff;
+import io.fastqueue.internal.Envelope;
 import io.fastqueue.internal.Evictable;
 import io.fastqueue.internal.Mutex;
 import io.fastqueue.internal.Store;
@@ -37,6 +38,9 @@ final class Inlet {
     /** Guarded by the admission lock. */
     private long evicted;
 
+    /** The most that was ever reported as popped. Guarded by the admission lock. */
+    private long popped;
+
     Inlet(Buffer buffer) {
         this.buffer = buffer;
         this.store = buffer.store;
@@ -49,7 +53,7 @@ final class Inlet {
     boolean put(Object item, long size, long timeoutNanos) throws InterruptedException {
         Refusal refusal = offer(item, size);
         if (!isTransient(refusal) || timeoutNanos <= 0) {
-            return count(refusal, 1);
+            return recordOutcome(refusal, 1);
         }
         @Nullable Refusal[] last = {refusal};
         try {
@@ -58,15 +62,15 @@ final class Inlet {
                 return !isTransient(last[0]);
             });
         } catch (InterruptedException e) {
-            count(last[0], 1);
+            recordOutcome(last[0], 1);
             throw e;
         }
-        return count(last[0], 1);
+        return recordOutcome(last[0], 1);
     }
 
     /** Adds an item if it fits now. */
     boolean put(Object item, long size) {
-        return count(offer(item, size), 1);
+        return recordOutcome(offer(item, size), 1);
     }
 
     /** Adds an item, evicting the oldest until it fits. */
@@ -83,31 +87,38 @@ final class Inlet {
         }
         producers.signal();
         consumers.signal();
-        return count(refusal, 1);
+        return recordOutcome(refusal, 1);
     }
 
     private @Nullable Refusal evictFor(Object item, long size) {
-        buffer.evictionLock.lock();
-        try {
-            for (int round = 0; ; round++) {
-                long removed = store.removed();
-                Refusal refusal = admit(item, size);
-                if (!isTransient(refusal)) {
-                    return refusal;
-                }
-                // If a consumer has popped since the attempt, there may be room, and nothing is evicted.
-                Object oldest = store.pollAt(removed);
+        for (int round = 0; ; ) {
+            // Without the eviction lock, which a worker takes while it has the lock of the held elements.
+            Object oldest = buffer.held.evictOldest();
+            buffer.evictionLock.lock();
+            try {
                 if (oldest == null) {
-                    Backoff.pause(round);
-                } else {
-                    evicted++;
-                    if (oldest instanceof Evictable evictable) {
-                        evictable.evicted();
+                    long removed = store.removed();
+                    Refusal refusal = admit(item, size);
+                    if (!isTransient(refusal)) {
+                        return refusal;
                     }
+                    oldest = store.pollAt(removed); // none if a consumer has popped since the attempt
+                }
+            } finally {
+                buffer.evictionLock.unlock();
+            }
+            if (oldest == null) {
+                Backoff.pause(round++);
+            } else {
+                evicted++;
+                if (Envelope.elementOf(oldest) instanceof Evictable evictable) {
+                    evictable.evicted();
                 }
             }
-        } finally {
-            buffer.evictionLock.unlock();
+            Refusal refusal = admit(item, size);
+            if (!isTransient(refusal)) {
+                return refusal;
+            }
         }
     }
 
@@ -143,7 +154,7 @@ final class Inlet {
 
     /** Takes bytes and a slot, or neither. The caller holds the admission lock. */
     private @Nullable Refusal admit(Object item, long size) {
-        if (size > 0 && !bytes.tryAcquire(size)) {
+        if (size > 0 && !buffer.tryAcquire(size)) {
             return whyNoBytes(size);
         }
         boolean stored = false;
@@ -162,7 +173,7 @@ final class Inlet {
             consumers.signal();
         }
         if (refusal == Refusal.FULL) {
-            producers.signal(); // bytes were held for a moment, and may have kept a pop from waking a producer
+            producers.signal(); // a pop may have woken nobody, because this push briefly had the bytes
         }
     }
 
@@ -180,11 +191,11 @@ final class Inlet {
     }
 
     private Waiter awaitRoom(long size, long timeoutNanos) {
-        return producers.begin(timeoutNanos, () -> buffer.isPushDecided(size) ? 0 : Waiters.FOREVER);
+        return producers.begin(timeoutNanos, () -> buffer.pushNeedNotWait(size) ? 0 : Waiters.FOREVER);
     }
 
     /** Counts a refusal if there is one, and returns whether there was none. */
-    private boolean count(@Nullable Refusal refusal, int elements) {
+    private boolean recordOutcome(@Nullable Refusal refusal, int elements) {
         if (refusal != null) {
             refusals[refusal.ordinal()].add(elements);
         }
@@ -222,7 +233,9 @@ final class Inlet {
     Departures departures() {
         admission.lock();
         try {
-            return new Departures(store.removed() - evicted, evicted);
+            // An element that is held for a retry counts as queued again, but a counter must not fall.
+            popped = Math.max(popped, store.removed() - store.reserved() - evicted);
+            return new Departures(popped, evicted);
         } finally {
             admission.unlock();
         }
@@ -291,7 +304,7 @@ final class Inlet {
             // Mostly the whole batch fits, which takes no look at the consumers' cache lines.
             int last = items.length;
             int end = last;
-            if (refusal != null || totalBytes < 0 || !bytes.tryAcquire(totalBytes)) {
+            if (refusal != null || totalBytes < 0 || !buffer.tryAcquire(totalBytes)) {
                 // A pass is bounded by what can fit, so a long list that trickles in takes linear time.
                 last = (int) Math.min(last, taken + buffer.capacity - (store.added() - store.removed()) + 1);
                 end = acquireUpTo(sizes, last);
@@ -314,17 +327,17 @@ final class Inlet {
         private int acquireUpTo(long[] sizes, int last) {
             int end = taken;
             long total = 0;
-            for (long free = Math.max(0, bytes.available()); end < last && sizes[end] <= free - total; end++) {
+            for (long free = Math.max(0, buffer.bytesAvailable()); end < last && sizes[end] <= free - total; end++) {
                 total += sizes[end];
             }
-            return total == 0 || bytes.tryAcquire(total) ? end : taken; // the budget may have been lowered
+            return total == 0 || buffer.tryAcquire(total) ? end : taken; // the budget may have been lowered
         }
 
         private int finish() {
             if (sizes != null) {
                 SizeBuffers.giveBack(sizes);
             }
-            count(refusal, items.length - taken);
+            recordOutcome(refusal, items.length - taken);
             return taken;
         }
     }

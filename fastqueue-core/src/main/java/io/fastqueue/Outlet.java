@@ -50,7 +50,7 @@ final class Outlet implements ElementSource {
         this.enveloped = enveloped;
     }
 
-    /** Says that the queue has been given a byte budget. */
+    /** From now on, workers read each item's size as they take it. */
     void expectSizes() {
         measured = true;
     }
@@ -172,7 +172,7 @@ final class Outlet implements ElementSource {
         }
     }
 
-    /** Wakes whom a pop may concern. */
+    /** Signals a waiting producer and, if the pop has emptied a closed queue, wakes all consumers. */
     void afterTaking() {
         producers.signal();
         if (closed && isDrained()) {

@@ -7,13 +7,13 @@ import io.fastqueue.internal.ConsumerView;
 import io.fastqueue.internal.Envelope;
 import io.fastqueue.internal.Store;
 import io.fastqueue.internal.Waiters;
+import io.fastqueue.internal.WorkerThread;
 import io.fastqueue.limit.ByteLimiter;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
@@ -22,8 +22,8 @@ import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All of {@link IQueue} but the store. It checks arguments and runs the user's code, so that the {@link Inlet} and the
- * {@link Outlet} behind it never do.
+ * Implements {@link IQueue} over a {@link Store}. It checks arguments and runs the size function and the context capture,
+ * so that the {@link Inlet} and the {@link Outlet} never run the user's code. Plain pushes and pops go straight to the store.
  */
 abstract class QueueFront<T> extends Consumable implements IQueue<T> {
 
@@ -59,7 +59,7 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
         this.implementation = implementation;
         this.capacity = settings.capacity;
         this.overflow = settings.overflow;
-        this.buffer = new Buffer(capacity, newStore);
+        this.buffer = new Buffer(capacity, overflow, newStore);
         this.store = buffer.store;
         this.bytes = buffer.bytes;
         this.consumers = buffer.consumers;
@@ -68,7 +68,7 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
         this.throttle = new Throttle(settings.clock);
         this.inlet = new Inlet(buffer);
         this.outlet = new Outlet(buffer, throttle, overflow == Overflow.DROP_OLDEST, capture != null);
-        this.view = new ConsumerView(outlet, throttle, consumers, capture, ConcurrentHashMap.newKeySet());
+        this.view = new ConsumerView(outlet, throttle, consumers, buffer.held, settings.clock, capture);
         setRateLimit(settings.rate, settings.burst);
         this.lastSizeOf = settings.sizeOf;
         setMaxBytes(settings.maxBytes);
@@ -101,8 +101,7 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
 
     private boolean putBlocking(Object item, long size) {
         try {
-            // A handler that waited for room in its own queue would wait for itself.
-            return inlet.put(item, size, view.workers().contains(Thread.currentThread()) ? 0 : Waiters.FOREVER);
+            return inlet.put(item, size, WorkerThread.consumes(view, name) ? 0 : Waiters.FOREVER);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             return false;
@@ -163,7 +162,7 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
             total += size;
             bits |= size;
         }
-        boolean mayOverflow = bits >>> Integer.SIZE != 0; // the sum of sizes below 2^32 cannot
+        boolean mayOverflow = bits >>> Integer.SIZE != 0; // if every size is below 2^32, their sum fits a long
         return inlet.bulkPush(wrapAll(elements), sizes, mayOverflow ? -1 : total);
     }
 
@@ -196,7 +195,7 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
         return (T) pop();
     }
 
-    /** A plain pop goes straight to the store, since each object on the way there costs a tenth of its time. */
+    /** Without a rate, eviction or context, a pop skips the outlet: each object on the way costs a tenth of its time. */
     private @Nullable Object pop() {
         if (!popsPlainly || throttle.limiter() != null) {
             return outlet.pop();
@@ -252,7 +251,7 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
 
     @Override
     public int size() {
-        return store.size();
+        return buffer.size();
     }
 
     @Override
@@ -267,7 +266,7 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
 
     @Override
     public long bytesUsed() {
-        return bytes.used();
+        return buffer.bytesUsed();
     }
 
     @Override
@@ -340,7 +339,8 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
                 store.added(),
                 left.popped(),
                 left.evicted(),
-                inlet.refusals());
+                inlet.refusals(),
+                buffer.held.oldestAge());
     }
 
     @Override

@@ -1,18 +1,19 @@
 package io.fastqueue;
 
+import java.time.Duration;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.Map;
 
 /**
- * A snapshot of a queue's settings and counters. The counters never fall. When no call is in flight,
+ * A snapshot of a queue's settings and counters. The counters never fall. When no call is in flight and no retry or replay waits,
  * {@code pushed = popped + evicted + size}.
  *
  * @param implementation the kind of queue in lower case, such as {@code cqueue}
  * @param overflow what {@link IQueue#push} does when an element does not fit
  * @param closed whether the queue is closed
  * @param capacity how many elements the queue can hold
- * @param size how many it holds
+ * @param size how many it holds, those included that wait behind their key or for a retry
  * @param peakSize the most that it has ever held; a push that raced a pop or a close may have added to it
  * @param maxBytes the byte budget, or 0 for none
  * @param bytesUsed how much of it is used
@@ -22,6 +23,7 @@ import java.util.Map;
  * @param popped elements delivered
  * @param evicted elements dropped by {@link Overflow#DROP_OLDEST}
  * @param rejectedByReason elements refused, with an entry for every reason
+ * @param heldAge for how long the oldest element has waited behind its key or for a retry, or zero if none does
  */
 public record QueueStats(
         String implementation,
@@ -37,7 +39,8 @@ public record QueueStats(
         long pushed,
         long popped,
         long evicted,
-        Map<Refusal, Long> rejectedByReason) {
+        Map<Refusal, Long> rejectedByReason,
+        Duration heldAge) {
 
     /** Copies the refusals, with 0 for each reason that is absent. */
     public QueueStats {
@@ -48,17 +51,30 @@ public record QueueStats(
         rejectedByReason = Collections.unmodifiableMap(all);
     }
 
-    /** Returns the capacity less the size. */
+    /**
+     * Returns the free slots.
+     *
+     * @return the capacity less the size
+     */
     public int freeSlots() {
         return capacity - size;
     }
 
-    /** Returns how many elements were refused for any reason. */
+    /**
+     * Returns how many elements were refused.
+     *
+     * @return the sum over all reasons
+     */
     public long rejected() {
         return rejectedByReason.values().stream().mapToLong(Long::longValue).sum();
     }
 
-    /** Returns how many elements were refused for one reason. */
+    /**
+     * Returns how many elements were refused for one reason.
+     *
+     * @param reason why they were refused
+     * @return their number
+     */
     public long rejected(Refusal reason) {
         return rejectedByReason.getOrDefault(reason, 0L);
     }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatNullPointerException;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -92,6 +93,20 @@ class QueueBuilderTest {
     private static QueueStats unused(
             String implementation, Overflow overflow, int capacity, long maxBytes, double rate, long burst) {
         return new QueueStats(
-                implementation, overflow, false, capacity, 0, 0, maxBytes, 0, rate, burst, 0, 0, 0, Map.of());
+                implementation,
+                overflow,
+                false,
+                capacity,
+                0,
+                0,
+                maxBytes,
+                0,
+                rate,
+                burst,
+                0,
+                0,
+                0,
+                Map.of(),
+                Duration.ZERO);
     }
 }

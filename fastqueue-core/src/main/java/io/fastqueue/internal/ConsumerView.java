@@ -1,6 +1,6 @@
 package io.fastqueue.internal;
 
-import java.util.Set;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -10,15 +10,17 @@ import org.jspecify.annotations.Nullable;
  * @param elements its elements, with their sizes and envelopes
  * @param tokens its rate limit, which a retry pays without taking an element
  * @param waiters its waiting consumers, whom a push signals
+ * @param holds the count of the elements that workers keep waiting
+ * @param clock the nanosecond clock of its rate limit
  * @param capture what captures a thread's {@code PushContext}, or null if no context travels with the elements
- * @param workers the threads that consume it. They never block on a push to it, as they would wait for themselves.
  */
 public record ConsumerView(
         ElementSource elements,
         TokenSource tokens,
         Waiters waiters,
-        @Nullable Supplier<?> capture,
-        Set<Thread> workers) {
+        Holds holds,
+        LongSupplier clock,
+        @Nullable Supplier<?> capture) {
 
     /** Returns the view of a queue. */
     public static ConsumerView of(Consumable queue) {

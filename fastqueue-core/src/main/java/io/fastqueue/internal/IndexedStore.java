@@ -8,12 +8,12 @@ import org.jspecify.annotations.Nullable;
  * The two indexes that bound a store and count its traffic. Each side caches how far it may go, and reads the other's
  * cache line only when it gets there.
  *
- * <p>Producers cache not the point where the store would be full but the point where it would be fuller than ever. That
- * records the peak size at no cost to the pushes below it.
+ * <p>The producers' limit is the index at which the size would pass its peak, not the capacity. Only a push that reaches
+ * it reads the head and updates the peak.
  *
  * <p><b>Memory ordering.</b> The threads of a side share its limit, so it is stored with release and read with acquire:
  * a thread that trusts a limit also sees all that the thread which computed it had seen of the other side. Indexes only
- * grow, so a stale limit is merely cautious.
+ * grow, so a stale limit is merely cautious, but for slots that were reserved since: see {@link Holds}.
  */
 abstract class IndexedStore implements Store {
 
@@ -25,6 +25,7 @@ abstract class IndexedStore implements Store {
     private final ConsumerSlip consumerSlip = new ConsumerSlip(this::refreshBacklog);
     private final int capacity;
     private final LongConsumer releaseBytes;
+    private final AtomicInteger reserved = new AtomicInteger();
     private final AtomicInteger peak = new AtomicInteger();
 
     IndexedStore(int capacity, int segmentLength, long firstIndex, LongConsumer releaseBytes) {
@@ -58,7 +59,7 @@ abstract class IndexedStore implements Store {
     }
 
     private int roomAfresh(long index, int wanted) {
-        long removed = head.position();
+        long removed = head.position() - reserved.get(); // in this order, an item that moves is never missed
         int count = (int) Math.min(wanted, Math.max(0, removed + capacity - index));
         int highest = peak.get();
         long size = index + count - removed;
@@ -107,6 +108,16 @@ abstract class IndexedStore implements Store {
                 return count;
             }
         }
+    }
+
+    @Override
+    public final void reserve(int slots) {
+        reserved.addAndGet(slots);
+    }
+
+    @Override
+    public final int reserved() {
+        return reserved.get();
     }
 
     @Override

@@ -32,15 +32,21 @@ public interface Store {
      */
     int poll(@Nullable Object[] into, long @Nullable [] sizes, int max);
 
-    /** Removes the oldest item only if there is one and {@link #removed()} still equals {@code removed}. */
+    /** Removes the oldest item only if there is one and {@link #removed()} still equals {@code removed}. So nothing is evicted once a pop has made room. */
     @Nullable
     Object pollAt(long removed);
 
     /** Returns {@code min(max, size())}, without a lock and if possible without a look at the producers' side. */
     int available(int max);
 
-    /** Pauses for microseconds if a consumer that wants so many items is on the heels of a fast stream. */
+    /** May spin for microseconds if fewer than {@code wanted} items are known to be there. See {@link ConsumerSlip}. */
     void slip(int wanted);
+
+    /** Counts slots as taken by items that are kept elsewhere or, with a negative number, frees them. */
+    void reserve(int slots);
+
+    /** Returns how many slots are reserved. */
+    int reserved();
 
     /** Returns how many items were ever added. It includes every offer that has returned. */
     long added();

@@ -156,6 +156,7 @@ public final class Pipeline extends QueueConsumer<Object> {
                 stage.share(UtilizationTracker.Phase.BUSY),
                 stage.share(UtilizationTracker.Phase.STARVED),
                 stage.share(UtilizationTracker.Phase.BLOCKED),
-                stage.callTime());
+                stage.callTime(),
+                stage.longestCall());
     }
 }

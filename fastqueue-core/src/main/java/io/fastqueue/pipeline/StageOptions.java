@@ -5,7 +5,7 @@ import io.fastqueue.worker.internal.StageConfig;
 import java.util.function.Consumer;
 
 /** The settings of one stage. The default is one worker and one attempt. */
-public final class StageOptions extends WorkerOptions<StageOptions> {
+public final class StageOptions extends WorkerOptions<StageOptions, Object> {
 
     /** How many elements may wait before a stage unless configured otherwise. */
     public static final int DEFAULT_LINK_CAPACITY = StageConfig.DEFAULT_LINK_CAPACITY;

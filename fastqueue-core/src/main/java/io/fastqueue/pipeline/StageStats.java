@@ -1,6 +1,7 @@
 package io.fastqueue.pipeline;
 
 import io.fastqueue.worker.Percentiles;
+import java.time.Duration;
 
 /**
  * A snapshot of one stage. The three shares are of its workers' time over the last few seconds, and add up to 1.
@@ -18,6 +19,7 @@ import io.fastqueue.worker.Percentiles;
  * @param starved the share spent waiting for input
  * @param blocked the share spent waiting for room in the next link
  * @param processingTime the duration of a call
+ * @param longestCall the age of the oldest call in progress, up to a second low, or zero if there is none
  */
 public record StageStats(
         String name,
@@ -32,4 +34,5 @@ public record StageStats(
         double busy,
         double starved,
         double blocked,
-        Percentiles processingTime) {}
+        Percentiles processingTime,
+        Duration longestCall) {}

@@ -1,24 +1,36 @@
 package io.fastqueue.worker;
 
+import io.fastqueue.PushContext;
 import java.time.Instant;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An element whose every attempt failed.
  *
+ * @param id what replays or discards it. It is unique within its listener or pipeline, and grows with each letter.
  * @param element the input of the call that failed
  * @param error what the last attempt threw
- * @param attempts how often it was tried
+ * @param attempts how many calls failed with it, those of a batch that it was in included
  * @param failedAt when the last attempt ended
  * @param stage the pipeline stage that failed, or the queue's name for a listener
  * @param sequence the position, from 0, at which its source element entered the pipeline; -1 for a listener
+ * @param context the context of its push, if the queue captures one
  * @param <T> the type of the element
  */
-public record DeadLetter<T>(T element, Throwable error, int attempts, Instant failedAt, String stage, long sequence) {
+public record DeadLetter<T>(
+        long id,
+        T element,
+        Throwable error,
+        int attempts,
+        Instant failedAt,
+        String stage,
+        long sequence,
+        @Nullable PushContext context) {
 
     /** Leaves out the element and the error's message, so that logging a dead letter shows no payload. */
     @Override
     public String toString() {
-        return "DeadLetter[stage=" + stage + ", sequence=" + sequence + ", attempts=" + attempts + ", error="
-                + error.getClass().getName() + ", failedAt=" + failedAt + "]";
+        return "DeadLetter[id=" + id + ", stage=" + stage + ", sequence=" + sequence + ", attempts=" + attempts
+                + ", error=" + error.getClass().getName() + ", failedAt=" + failedAt + "]";
     }
 }

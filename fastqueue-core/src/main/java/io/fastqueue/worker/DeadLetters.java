@@ -1,10 +1,12 @@
 package io.fastqueue.worker;
 
+import java.util.Collection;
 import java.util.List;
 
 /**
- * The elements that failed, oldest first. They are bounded in number and, where the queue has one, by a byte budget of
- * the same size as the queue's. Beyond either the oldest are dropped, which is counted and logged. The latest failed batch is always kept whole.
+ * The elements that failed, oldest first. Their store is full at its capacity, when the elements fill a byte budget of the
+ * same size as the queue's, or when elements and exceptions retain about a sixteenth of the heap. {@link
+ * DeadLetterOverflow} says what happens then.
  *
  * @param <T> the type of the elements
  */
@@ -13,21 +15,55 @@ public interface DeadLetters<T> {
     /** How many are kept unless configured otherwise. */
     int DEFAULT_CAPACITY = 10_000;
 
-    /** Returns the dead letters, and keeps them. */
+    /**
+     * Returns the dead letters, and keeps them.
+     *
+     * @return a copy, oldest first
+     */
     List<DeadLetter<T>> list();
 
-    /** Removes the dead letters and returns them. */
+    /**
+     * Removes the dead letters.
+     *
+     * @return all of them, oldest first
+     */
     List<DeadLetter<T>> drain();
 
     /**
-     * Sends each dead letter to the back of the queue, or pipeline link, that feeds the call that failed. Those that do
-     * not fit now are kept. Returns how many were sent.
+     * Gives each dead letter back to the listener or stage that failed, with all its attempts. They go ahead of the
+     * backlog, however full the queue is.
+     *
+     * @return how many were given back
      */
     int replay();
 
-    /** Returns how many are kept. */
+    /**
+     * Like {@link #replay()}, for some of the dead letters.
+     *
+     * @param ids their {@linkplain DeadLetter#id() ids}; any that is not kept is ignored
+     * @return how many were given back
+     */
+    int replay(Collection<Long> ids);
+
+    /**
+     * Removes some of the dead letters for good. They do not count as {@linkplain #lost() lost}.
+     *
+     * @param ids their {@linkplain DeadLetter#id() ids}; any that is not kept is ignored
+     * @return how many were removed
+     */
+    int discard(Collection<Long> ids);
+
+    /**
+     * Returns how many are kept.
+     *
+     * @return the number now
+     */
     int size();
 
-    /** Returns how many were dropped for lack of room. */
+    /**
+     * Returns how many were dropped under {@link DeadLetterOverflow#DROP_OLDEST}.
+     *
+     * @return the number in all
+     */
     long lost();
 }

@@ -1,5 +1,6 @@
 package io.fastqueue.worker;
 
+import io.fastqueue.PushContext;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,10 +10,15 @@ import org.jspecify.annotations.Nullable;
  * @param kind how far it had come
  * @param stage the pipeline stage that it was to pass next, or the queue's name
  * @param error what its last attempt threw, if one did
+ * @param context the context of its push, if the queue captures one
  * @param <T> the type of the element
  */
 public record Leftover<T>(
-        T element, Kind kind, String stage, @Nullable Throwable error) {
+        T element,
+        Kind kind,
+        String stage,
+        @Nullable Throwable error,
+        @Nullable PushContext context) {
 
     /** How far a leftover had come. */
     public enum Kind {

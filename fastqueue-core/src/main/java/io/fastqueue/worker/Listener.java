@@ -2,7 +2,6 @@ package io.fastqueue.worker;
 
 import io.fastqueue.IQueue;
 import io.fastqueue.worker.internal.Dataflow;
-import io.fastqueue.worker.internal.KeyedLanes;
 import io.fastqueue.worker.internal.Plan;
 import io.fastqueue.worker.internal.StageConfig;
 import io.fastqueue.worker.internal.StageSnapshot;
@@ -24,8 +23,7 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  *
  * <p>A worker takes from the queue only what it passes to the handler at once, so the queue's limits hold at the
- * handler. With a key, up to {@value #MAX_HELD_BY_KEY} more elements wait behind earlier ones of their key, and
- * none is added once they fill the queue's byte budget. Every call costs tokens, a retry too.
+ * handler. Every call costs tokens, a retry too. What waits behind its key or for a retry still counts as queued.
  *
  * @param <T> the type of the elements
  */
@@ -33,9 +31,6 @@ public final class Listener<T> extends QueueConsumer<T> {
 
     /** The most elements in a batch unless configured otherwise. */
     public static final int DEFAULT_BATCH_SIZE = 256;
-
-    /** How many elements may wait outside the queue behind earlier ones of their key, unless a batch is larger. */
-    public static final int MAX_HELD_BY_KEY = KeyedLanes.MAX_HELD;
 
     private final Dataflow dataflow;
 
@@ -60,7 +55,8 @@ public final class Listener<T> extends QueueConsumer<T> {
                 stage.retried(),
                 deadLetters().size(),
                 deadLetters().lost(),
-                stage.callTime());
+                stage.callTime(),
+                stage.longestCall());
     }
 
     /**
@@ -68,7 +64,7 @@ public final class Listener<T> extends QueueConsumer<T> {
      *
      * @param <T> the type of the elements
      */
-    public static final class Builder<T> extends WorkerOptions<Builder<T>> {
+    public static final class Builder<T> extends WorkerOptions<Builder<T>, T> {
 
         private final IQueue<T> queue;
         private final StageConfig config;
@@ -97,7 +93,7 @@ public final class Listener<T> extends QueueConsumer<T> {
             return this;
         }
 
-        /** Sets how many dead letters are kept. There is always room for one whole batch. */
+        /** Sets how many dead letters are kept. Calls in progress may add to that. */
         public Builder<T> deadLetterCapacity(int capacity) {
             this.deadLetterCapacity = StageConfig.requirePositive("deadLetterCapacity", capacity);
             return this;
@@ -105,11 +101,32 @@ public final class Listener<T> extends QueueConsumer<T> {
 
         /**
          * Keeps elements with equal keys in order, retries included, while different keys run in parallel. Null is a key
-         * like any other. With one worker, order holds anyway and the function is not called. It runs under a lock that
-         * all workers need, so it must not block. An element for which it throws becomes a dead letter.
+         * like any other. A key that is stuck, or waits for a retry, holds up no other.
+         *
+         * @param key runs under a lock that all workers need, so it must not block. An element for which it throws
+         *     becomes a dead letter.
+         * @return this builder
          */
         public Builder<T> key(Function<? super T, ? extends @Nullable Object> key) {
             config.key = Objects.requireNonNull(key, "key");
+            return this;
+        }
+
+        /**
+         * Gives each {@linkplain #key key} a token bucket of its own, beside the queue's. A retry costs a token too.
+         *
+         * @param perSecond the sustained rate of one key, or 0 for no limit
+         * @param burst the size of its bucket, or 0 for the rate rounded up
+         * @return this builder
+         * @throws IllegalArgumentException if either is negative, or the rate is NaN or infinite
+         */
+        public Builder<T> ratePerKey(double perSecond, long burst) {
+            if (!Double.isFinite(perSecond) || perSecond < 0 || burst < 0) {
+                throw new IllegalArgumentException("ratePerKey takes a finite rate and a burst of 0 or more, but got "
+                        + perSecond + " and " + burst);
+            }
+            config.ratePerKey = perSecond;
+            config.burstPerKey = burst;
             return this;
         }
 
@@ -124,6 +141,10 @@ public final class Listener<T> extends QueueConsumer<T> {
         }
 
         private Listener<T> build(Step step) {
+            if (config.ratePerKey > 0 && config.key == null) {
+                throw new IllegalArgumentException(
+                        "ratePerKey needs a key, but the listener of queue '" + queue.name() + "' has none");
+            }
             StageConfig stage = config.copy();
             stage.batchSize = step.takesBatches() ? stage.batchSize : 1;
             Plan plan =

@@ -1,5 +1,7 @@
 package io.fastqueue.worker;
 
+import java.time.Duration;
+
 /**
  * A snapshot of a listener. Counts are of elements, also where the handler takes batches.
  *
@@ -11,6 +13,7 @@ package io.fastqueue.worker;
  * @param deadLetters failed elements that are kept now
  * @param deadLettersLost failed elements that were dropped for lack of room
  * @param handlerTime the duration of a call
+ * @param longestCall the age of the oldest call in progress, up to a second low, or zero if there is none
  */
 public record ListenerStats(
         QueueConsumer.State state,
@@ -20,4 +23,5 @@ public record ListenerStats(
         long retried,
         int deadLetters,
         long deadLettersLost,
-        Percentiles handlerTime) {}
+        Percentiles handlerTime,
+        Duration longestCall) {}

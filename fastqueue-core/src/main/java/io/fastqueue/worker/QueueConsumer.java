@@ -21,6 +21,8 @@ public abstract class QueueConsumer<T> {
         RUNNING,
         /** Started, and leaving elements in the queue. */
         PAUSED,
+        /** Started, and leaving elements in the queue because there is no room for more dead letters. */
+        BLOCKED,
         /** Started, but a worker's thread has ended. */
         DEAD
     }
@@ -67,7 +69,10 @@ public abstract class QueueConsumer<T> {
         if (dataflow.hasLostAThread()) {
             return State.DEAD;
         }
-        return !dataflow.isStarted() ? State.STOPPED : dataflow.isPaused() ? State.PAUSED : State.RUNNING;
+        if (!dataflow.isStarted()) {
+            return State.STOPPED;
+        }
+        return dataflow.isBlocked() ? State.BLOCKED : dataflow.isPaused() ? State.PAUSED : State.RUNNING;
     }
 
     /** Waits until the queue is empty and all that was taken is handled or a dead letter. Returns false on timeout. */
@@ -87,7 +92,19 @@ public abstract class QueueConsumer<T> {
      */
     @SuppressWarnings("unchecked")
     public final List<Leftover<T>> stop(Duration timeout) {
-        return (List<Leftover<T>>) (List<?>) dataflow.stop(timeout);
+        return (List<Leftover<T>>) (List<?>) dataflow.stop(timeout, true);
+    }
+
+    /**
+     * Like {@link #stop}, but leaves the backlog in the queue, for a queue that outlives this consumer. {@linkplain
+     * #pause() Pause} first to take nothing more from it.
+     *
+     * @param timeout the time for the work in progress, and for as much of the backlog as fits into it
+     * @return what had left the queue and was not handled, and the dead letters
+     */
+    @SuppressWarnings("unchecked")
+    public final List<Leftover<T>> detach(Duration timeout) {
+        return (List<Leftover<T>>) (List<?>) dataflow.stop(timeout, false);
     }
 
     /**

@@ -1,6 +1,7 @@
 package io.fastqueue.worker;
 
 import io.fastqueue.worker.internal.StageConfig;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.ThreadFactory;
 
@@ -8,8 +9,9 @@ import java.util.concurrent.ThreadFactory;
  * The settings that a listener and a pipeline's stage have in common. A listener is a pipeline of one stage.
  *
  * @param <S> the subclass, which each method returns so that calls can be chained
+ * @param <T> the type of the elements that the handler takes
  */
-public abstract class WorkerOptions<S extends WorkerOptions<S>> {
+public abstract class WorkerOptions<S extends WorkerOptions<S, T>, T> {
 
     private final StageConfig config;
 
@@ -65,6 +67,44 @@ public abstract class WorkerOptions<S extends WorkerOptions<S>> {
      */
     public final Retry retry() {
         return config.retry;
+    }
+
+    /**
+     * Limits the time of a call. One that takes longer is interrupted, and when it returns it counts as failed with a
+     * {@link java.util.concurrent.TimeoutException}. Until then it keeps its worker and its key.
+     *
+     * @param timeout the limit, or zero, the default, for none
+     * @return these options
+     * @throws IllegalArgumentException if {@code timeout} is negative
+     */
+    public final S timeout(Duration timeout) {
+        if (timeout.isNegative()) {
+            throw new IllegalArgumentException("timeout must be 0 or more, but is " + timeout);
+        }
+        config.timeout = timeout;
+        return self();
+    }
+
+    /**
+     * Chooses what happens when there is no room for more dead letters.
+     *
+     * @param overflow {@link DeadLetterOverflow#BLOCK} by default
+     * @return these options
+     */
+    public final S deadLetterOverflow(DeadLetterOverflow overflow) {
+        config.deadLetterOverflow = Objects.requireNonNull(overflow, "overflow");
+        return self();
+    }
+
+    /**
+     * Has each element that has failed for good passed to a handler, on its worker and in the context of its push.
+     *
+     * @param recoverer takes the dead letter in the store's place. If it throws, the letter is kept after all.
+     * @return these options
+     */
+    public final S recoverer(Handler<? super DeadLetter<T>> recoverer) {
+        config.recoverer = Objects.requireNonNull(recoverer, "recoverer");
+        return self();
     }
 
     /**

@@ -4,6 +4,7 @@ import io.fastqueue.Implementation;
 import io.fastqueue.Overflow;
 import io.fastqueue.QueueStats;
 import io.fastqueue.Refusal;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -200,7 +201,8 @@ final class QueueModel {
                 popped + evicted + entries.size(),
                 popped,
                 evicted,
-                refusals);
+                refusals,
+                Duration.ZERO);
     }
 
     QueueModel copy() {

@@ -60,8 +60,9 @@ class OutOfMemoryTest extends PipelineFixture {
         });
         gate.await();
 
-        List<Object> left =
-                stages.stop(PATIENCE).stream().<Object>map(Leftover::element).toList();
+        List<Object> left = stages.stop(PATIENCE, true).stream()
+                .<Object>map(Leftover::element)
+                .toList();
         assertThat(left).endsWith(FAILING_FILL - 1, FAILING_FILL);
     }
 

@@ -136,7 +136,7 @@ class LimitsTest extends ListenerFixture {
 
     @Test
     void aStalledKeyHoldsABoundedNumberOutsideTheQueue() throws Exception {
-        assertStalledKeyLeaves(2000 - 1 - Listener.MAX_HELD_BY_KEY, queueOf(2000));
+        assertStalledKeyLeaves(2000 - 1 - 1024, queueOf(2000));
     }
 
     @Test

@@ -21,7 +21,7 @@ class StatsTest extends ListenerFixture {
         Percentiles none = new Percentiles(Duration.ZERO, Duration.ZERO, Duration.ZERO);
 
         assertThat(on(queueOf(1)).concurrency(2).handle(seen::add).stats())
-                .isEqualTo(new ListenerStats(State.STOPPED, 2, 0, 0, 0, 0, 0, none));
+                .isEqualTo(new ListenerStats(State.STOPPED, 2, 0, 0, 0, 0, 0, none, Duration.ZERO));
     }
 
     @Test
@@ -33,11 +33,13 @@ class StatsTest extends ListenerFixture {
                     }
                 }));
         Percentiles times = listener.stats().handlerTime();
-        assertThat(listener.stats()).isEqualTo(new ListenerStats(State.RUNNING, 1, 7, 5, 12, 5, 0, times));
+        assertThat(listener.stats())
+                .isEqualTo(new ListenerStats(State.RUNNING, 1, 7, 5, 12, 5, 0, times, Duration.ZERO));
 
         listener.stop(PATIENCE);
 
-        assertThat(listener.stats()).isEqualTo(new ListenerStats(State.STOPPED, 1, 7, 5, 12, 0, 0, times));
+        assertThat(listener.stats())
+                .isEqualTo(new ListenerStats(State.STOPPED, 1, 7, 5, 12, 0, 0, times, Duration.ZERO));
     }
 
     @Test

@@ -1,5 +1,6 @@
 package io.fastqueue.worker.internal;
 
+import io.fastqueue.PushContext;
 import io.fastqueue.internal.Envelope;
 import io.fastqueue.worker.Leftover;
 import java.util.ArrayList;
@@ -9,8 +10,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A run of elements, each with its sequence number, its size in bytes and, if anything travels with it, its opened envelope, and the attempts made for it. One thread
- * uses it at a time. Those before {@link #position} are done.
+ * A run of elements in parallel arrays: element, sequence number, size, emptied envelope and attempts. One thread uses it
+ * at a time. Elements before {@link #position} are done.
  */
 public final class Batch {
 
@@ -28,6 +29,7 @@ public final class Batch {
     /** The place of this batch among those that the {@link Dispatcher} has handed out. */
     long ticket;
 
+    /** Each is one more than its sequence number, so that 0 stands for none. */
     private long[] sequences = NO_SEQUENCES;
 
     /** Null while every size is 0. */
@@ -61,7 +63,7 @@ public final class Batch {
     }
 
     long sequence(int index) {
-        return index < sequences.length ? sequences[index] : UNNUMBERED;
+        return index < sequences.length ? sequences[index] - 1 : UNNUMBERED;
     }
 
     /** Returns what an element, or the one that it was made from, was charged against the queue's byte budget. */
@@ -92,7 +94,7 @@ public final class Batch {
         int count = 0;
         while (count < limit
                 && envelope(position + count) == null
-                && attempts(position + count).lastError() == null) {
+                && attempts(position + count).isFresh()) {
             count++;
         }
         return count;
@@ -126,12 +128,39 @@ public final class Batch {
         return made == null ? Attempts.NONE : made;
     }
 
-    /** Records the attempts of the next elements. */
-    void setAttempts(int count, Attempts made) {
-        if (attempts == null) {
-            attempts = new Attempts[size];
+    /** Records the attempts of some elements. */
+    void setAttempts(int from, int count, Attempts made) {
+        if (attempts == null || attempts.length < from + count) {
+            attempts = attempts == null ? new Attempts[elements.length] : Arrays.copyOf(attempts, elements.length);
         }
-        Arrays.fill(attempts, position, position + count, made);
+        Arrays.fill(attempts, from, from + count, made);
+    }
+
+    /** Returns how many of the next elements may go into one call. */
+    int runAhead() {
+        if (attempts == null) {
+            return remaining();
+        }
+        int end = position + 1;
+        while (end < size && attempts(position).goesWith(attempts(end))) {
+            end++;
+        }
+        return end - position;
+    }
+
+    long remainingBytes() {
+        return sizes == null ? 0 : Arrays.stream(sizes, position, size).sum();
+    }
+
+    /** Adds the next elements, with all that is known of them, to another batch, and returns that. */
+    Batch copyTo(Batch target, int count) {
+        for (int i = position; i < position + count; i++) {
+            target.add(element(i), sequence(i), bytes(i), envelope(i));
+            if (!attempts(i).isFresh()) {
+                target.setAttempts(target.size - 1, 1, attempts(i));
+            }
+        }
+        return target;
     }
 
     public void setEnvelope(int index, Envelope envelope) {
@@ -188,7 +217,7 @@ public final class Batch {
     public void number(long first) {
         reserveNumbered(size);
         for (int i = 0; i < size; i++) {
-            sequences[i] = first + i;
+            sequences[i] = first + i + 1;
         }
     }
 
@@ -198,7 +227,7 @@ public final class Batch {
             reserveNumbered(index + 1);
         }
         elements[index] = element;
-        sequences[index] = sequence;
+        sequences[index] = sequence + 1;
         if (bytes != 0 || sizes != null) {
             sizes()[index] = bytes;
         }
@@ -226,7 +255,7 @@ public final class Batch {
         position += count;
     }
 
-    /** Passes over those of the next {@code count} elements whose acknowledgments are stale, and returns their number. */
+    /** Drops the stale ones of the next elements, by packing the rest to the right. Returns how many it dropped. */
     int skipStale(int count) {
         @Nullable Envelope[] all = Objects.requireNonNull(envelopes);
         int first = position + count;
@@ -247,16 +276,25 @@ public final class Batch {
         return skipped;
     }
 
-    /** Lists a range of elements as leftovers. A worker that outlasted its stop may still be adding to the batch. */
-    void collect(
-            List<Leftover<?>> into, int from, int to, Leftover.Kind kind, String stage, @Nullable Throwable error) {
+    /**
+     * Lists a range of elements as leftovers. A worker that outlasted its stop may still be adding to the batch.
+     *
+     * @param inCall how many of the first are in a call now
+     */
+    void collect(Leftovers into, int from, int inCall, String stage) {
         @Nullable Object[] all = elements;
-        for (int i = from; i < Math.min(to, all.length); i++) {
+        @Nullable Envelope[] opened = envelopes;
+        List<Leftover<?>> left = new ArrayList<>();
+        for (int i = from; i < Math.min(size, all.length); i++) {
             Object element = all[i];
+            Throwable error = attempts(i).lastError();
+            Leftover.Kind kind = i < from + inCall || error != null ? Leftover.Kind.INTERRUPTED : Leftover.Kind.BACKLOG;
+            Object context = opened == null || i >= opened.length ? null : Envelope.contextOf(opened[i]);
             if (element != null) {
-                into.add(new Leftover<>(element, kind, stage, error));
+                left.add(new Leftover<>(element, kind, stage, error, (PushContext) context));
             }
         }
+        into.append(left);
     }
 
     /** Forgets all elements from an index on. */

@@ -1,9 +1,10 @@
 package io.fastqueue.worker.internal;
 
+import io.fastqueue.internal.Padded;
 import java.lang.invoke.VarHandle;
 
 /** What a worker has done, in elements. Only its thread writes them, without fences, so readers may lag a little. */
-final class Counters {
+final class Counters extends Padded {
 
     /** Inputs of calls that returned. */
     long handled;
@@ -16,6 +17,9 @@ final class Counters {
 
     /** Inputs of further attempts. */
     long retried;
+
+    /** Calls that threw, and those of a recoverer. With {@link #handled} it tells one call from the next. */
+    long otherCalls;
 
     void add(Counters other) {
         VarHandle.acquireFence();

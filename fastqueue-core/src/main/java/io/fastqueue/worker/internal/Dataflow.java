@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Dataflow {
 
+    private final String title;
     private final DeadLetterStore<Object> deadLetters;
 
     /** Keeps a start, a stop and a change of the plan apart. */
@@ -29,8 +30,10 @@ public final class Dataflow {
 
     /** Takes the {@code title} by which logs name the consumer. */
     public Dataflow(String title, Plan plan, int deadLetterCapacity) {
+        this.title = title;
         this.plan = plan;
-        this.deadLetters = new DeadLetterStore<>(title, plan.queue(), deadLetterCapacity);
+        this.deadLetters = new DeadLetterStore<>(
+                title, plan.queue(), deadLetterCapacity, () -> pools().forEach(WorkerPool::wakeAll));
     }
 
     public Plan plan() {
@@ -73,7 +76,7 @@ public final class Dataflow {
                     Link link = linkAfter.get(stage.after());
                     Input input = link != null ? link : source;
                     return new WorkerPool(
-                            new Stage(plan, stage, source, input, linkAfter.get(stage.name()), deadLetters));
+                            new Stage(title, plan, stage, source, input, linkAfter.get(stage.name()), deadLetters));
                 })
                 .toList();
     }
@@ -119,6 +122,10 @@ public final class Dataflow {
         return paused;
     }
 
+    public boolean isBlocked() {
+        return deadLetters.isFull();
+    }
+
     public boolean isStarted() {
         List<WorkerPool> pools = built;
         return pools != null && pools.get(0).isStarted();
@@ -131,23 +138,34 @@ public final class Dataflow {
     }
 
     /** Suspends this alone, and then removes and returns all that is left, the dead letters last. */
-    public List<Leftover<?>> stop(Duration timeout) {
-        List<Leftover<?>> left;
+    public List<Leftover<?>> stop(Duration timeout, boolean takesBacklog) {
+        Leftovers left;
         lifeCycle.lock();
         try {
             suspend(List.of(this), timeout);
             left = ShutdownCoordinator.collect(pools());
+            if (takesBacklog && !(plan.queue() instanceof DurableSource)) { // which keeps its backlog
+                left.drain(plan.queue(), plan.stages().get(0).name());
+            }
         } finally {
             lifeCycle.unlock();
         }
-        DeadLetterStore.drainTo(left, deadLetters);
+        left.drain(deadLetters);
         return left;
     }
 
     /** Drains several together, and ends their threads. */
     public static void suspend(List<Dataflow> dataflows, Duration timeout) {
-        ShutdownCoordinator.suspend(poolsOf(dataflows), timeout);
+        ShutdownCoordinator.suspend(
+                poolsOf(dataflows),
+                () -> poolsOf(dataflows.stream().filter(Dataflow::canDrain).toList()),
+                timeout);
         dataflows.forEach(Dataflow::dropWhatComesAgain);
+    }
+
+    /** A blocked consumer cannot, nor one whose own handler is asking for the stop. */
+    private boolean canDrain() {
+        return !isBlocked() && pools().stream().noneMatch(WorkerPool::runsCurrentThread);
     }
 
     /** Forgets the unfinished elements of a durable queue, which will deliver them again. */

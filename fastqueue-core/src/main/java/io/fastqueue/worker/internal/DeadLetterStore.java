@@ -1,168 +1,248 @@
 package io.fastqueue.worker.internal;
 
 import io.fastqueue.IQueue;
-import io.fastqueue.internal.Acknowledgment;
-import io.fastqueue.internal.Envelope;
 import io.fastqueue.worker.DeadLetter;
 import io.fastqueue.worker.DeadLetters;
-import io.fastqueue.worker.Leftover;
-import java.time.Instant;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
-import java.util.function.LongSupplier;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 
-/** The dead letters of one listener, pipeline or sender. The fields are guarded by the store's monitor. */
+/**
+ * The dead letters of one listener, pipeline or sender. It takes every letter that it is given, and it is for those who
+ * add to stop while it {@linkplain #isFull() is full}. Letters that may be dropped never make it full: they get what room
+ * the others leave. The fields are guarded by the store's monitor.
+ */
 public final class DeadLetterStore<T> implements DeadLetters<T> {
 
-    private record Entry<T>(DeadLetter<T> letter, long bytes, BooleanSupplier replay) {}
+    /** The share of the heap that one store may retain. */
+    private static final int HEAP_DIVISOR = 16;
+
+    /** A letter, and how to send it back. */
+    public static final class Entry<T> {
+        private final DeadLetter<T> letter;
+        private final long bytes;
+        private final BooleanSupplier replay;
+        private long retained;
+
+        /**
+         * @param bytes what the element counts against the queue's byte budget
+         * @param replay sends it back, and returns whether it could
+         */
+        public Entry(DeadLetter<T> letter, long bytes, BooleanSupplier replay) {
+            this.letter = letter;
+            this.bytes = bytes;
+            this.replay = replay;
+        }
+    }
+
+    /** Letters by id, and their totals. */
+    private final class Section {
+        final TreeMap<Long, Entry<T>> entries = new TreeMap<>();
+        long bytes;
+        long retained;
+
+        void add(Entry<T> entry) {
+            entries.put(entry.letter.id(), entry);
+            bytes += entry.bytes;
+            retained += entry.retained;
+        }
+
+        boolean remove(Entry<T> entry) {
+            boolean present = entries.remove(entry.letter.id()) != null;
+            bytes -= present ? entry.bytes : 0;
+            retained -= present ? entry.retained : 0;
+            return present;
+        }
+    }
 
     private final IQueue<?> queue;
     private final int capacity;
+    private final long maxRetained = Runtime.getRuntime().maxMemory() / HEAP_DIVISOR;
     private final FailureLog log;
+    private final Runnable onRoom;
+    private final AtomicLong ids = new AtomicLong();
 
-    /** Held while letters are out for replay, so that a drain misses none that come back. */
+    /** Keeps removals apart, so that none gets a letter that another is replaying. */
     private final ReentrantLock removing = new ReentrantLock();
 
-    private final ArrayDeque<Entry<T>> entries = new ArrayDeque<>();
-    private long bytes;
+    private final Section kept = new Section();
+    private final Section droppable = new Section();
+    private final RetainedSize retainedSize = new RetainedSize();
     private long lost;
+    private volatile boolean full;
 
-    /** Creates a store for a consumer, which logs call by its {@code title}. */
-    public DeadLetterStore(String title, IQueue<?> queue, int capacity) {
+    /**
+     * @param title what logs call the consumer
+     * @param onRoom runs when the store has stopped being full
+     */
+    public DeadLetterStore(String title, IQueue<?> queue, int capacity, Runnable onRoom) {
         this.queue = queue;
         this.capacity = capacity;
         this.log = new FailureLog(title);
+        this.onRoom = onRoom;
     }
 
-    /** Keeps the next elements of a batch, or leaves that to their durable queue. */
-    @SuppressWarnings("unchecked")
-    void add(String stage, Input input, Batch batch, int count, Throwable error, int attempts) {
-        Instant now = Instant.now();
-        List<Entry<T>> added = new ArrayList<>(count);
-        for (int i = batch.position; i < batch.position + count; i++) {
-            Envelope envelope = batch.envelope(i);
-            Acknowledgment acknowledgment = Envelope.acknowledgmentOf(envelope);
-            if (acknowledgment != null) {
-                acknowledgment.failed(stage, attempts, error);
-                continue;
-            }
-            DeadLetter<T> letter =
-                    new DeadLetter<>((T) batch.element(i), error, attempts, now, stage, batch.sequence(i));
-            long size = batch.bytes(i);
-            added.add(
-                    new Entry<>(letter, size, () -> input.replay(letter.element(), letter.sequence(), size, envelope)));
+    /** Returns the id for a new letter. */
+    public long nextId() {
+        return ids.incrementAndGet();
+    }
+
+    int capacity() {
+        return capacity;
+    }
+
+    public boolean isFull() {
+        return full;
+    }
+
+    /**
+     * Keeps the letters of one call, and returns the share of the store that they fill.
+     *
+     * @param mayDrop whether they are dropped, oldest first, when later letters need their room
+     */
+    public double add(List<Entry<T>> added, boolean mayDrop) {
+        if (added.isEmpty()) {
+            return 0;
         }
-        keep(added, false);
-        log.failed(batch.sequence(batch.position) == Batch.UNNUMBERED ? null : stage, count, attempts, error);
-    }
-
-    /** Keeps an element that failed outside a worker. {@code replay} sends it again, and says whether it fitted. */
-    public void add(T element, long size, Throwable error, BooleanSupplier replay) {
-        DeadLetter<T> letter = new DeadLetter<>(element, error, 1, Instant.now(), queue.name(), Batch.UNNUMBERED);
-        keep(List.of(new Entry<>(letter, size, replay)), false);
-        log.failed(null, 1, 1, error);
-    }
-
-    /** Adds entries as the oldest or the newest, and drops the oldest beyond the bounds, down to the number added. */
-    private void keep(List<Entry<T>> added, boolean oldest) {
         long maxBytes = queue.maxBytes();
-        long lostBefore;
-        long lostAfter;
+        long bytes = 0;
+        long retained = 0;
+        long dropped;
+        boolean filled;
         synchronized (this) {
-            int spared = Math.max(added.size(), oldest ? entries.size() : 0);
-            for (int i = 0; i < added.size(); i++) {
-                Entry<T> entry = added.get(oldest ? added.size() - 1 - i : i);
-                if (oldest) {
-                    entries.addFirst(entry);
-                } else {
-                    entries.addLast(entry);
-                }
+            for (Entry<T> entry : added) {
+                // The estimate may include much that the application holds anyway, so no one letter can fill the store.
+                long estimate = retainedSize.of(entry.letter.element(), entry.letter.error());
+                entry.retained = Math.max(entry.bytes, Math.min(estimate, maxRetained / 4));
                 bytes += entry.bytes;
+                retained += entry.retained;
             }
-            lostBefore = lost;
-            while (entries.size() > spared && (entries.size() > capacity || (maxBytes > 0 && bytes > maxBytes))) {
-                bytes -= entries.remove().bytes;
-                lost++;
-            }
-            lostAfter = lost;
+            added.forEach((mayDrop ? droppable : kept)::add);
+            dropped = dropDownTo(mayDrop ? added.size() : 0, maxBytes);
+            filled = !full && isAtItsBounds(maxBytes);
+            full |= filled;
         }
-        if (lostAfter > lostBefore) {
-            log.lost(lostAfter, capacity, maxBytes);
+        if (dropped > 0) {
+            log.lost(lost(), capacity, maxBytes);
         }
+        if (filled) {
+            log.blocked(size());
+        }
+        return share(added.size(), bytes, retained, maxBytes);
     }
 
-    /** Returns whether a replayed element fits now. A replay asks first, since a refusal would be counted as a loss. */
-    public static boolean hasRoom(IQueue<?> queue, LongSupplier size) {
-        long maxBytes = queue.maxBytes();
-        return queue.approxFreeSlots() > 0 && (maxBytes == 0 || size.getAsLong() <= maxBytes - queue.bytesUsed());
+    private double share(int count, long bytes, long retained, long maxBytes) {
+        double ofBudget = maxBytes == 0 ? 0 : (double) bytes / (double) maxBytes;
+        return Math.max(ofBudget, Math.max((double) count / capacity, (double) retained / (double) maxRetained));
     }
 
-    /** Moves dead letters to the end of what a stop hands over. */
-    public static void drainTo(List<Leftover<?>> left, DeadLetters<?> letters) {
-        for (DeadLetter<?> letter : letters.drain()) {
-            left.add(new Leftover<>(letter.element(), Leftover.Kind.DEAD_LETTER, letter.stage(), letter.error()));
+    private boolean isAtItsBounds(long maxBytes) {
+        return share(kept.entries.size(), kept.bytes, kept.retained, maxBytes) >= 1;
+    }
+
+    /** Drops the oldest droppable letters that exceed the bounds, but for the latest few, and returns their number. */
+    private long dropDownTo(int spared, long maxBytes) {
+        long before = lost;
+        while (droppable.entries.size() > spared
+                && share(size(), kept.bytes + droppable.bytes, kept.retained + droppable.retained, maxBytes) > 1) {
+            droppable.remove(droppable.entries.firstEntry().getValue());
+            lost++;
         }
+        return lost - before;
     }
 
-    void logFault(Throwable fault) {
-        log.fault(fault);
+    private synchronized List<Entry<T>> entries() {
+        return Stream.concat(kept.entries.values().stream(), droppable.entries.values().stream())
+                .sorted(Comparator.comparingLong(entry -> entry.letter.id()))
+                .toList();
     }
 
     @Override
-    public synchronized List<DeadLetter<T>> list() {
-        return entries.stream().map(Entry::letter).toList();
+    public List<DeadLetter<T>> list() {
+        return entries().stream().map(entry -> entry.letter).toList();
     }
 
     @Override
     public List<DeadLetter<T>> drain() {
-        removing.lock();
-        try {
-            return removeAll().stream().map(Entry::letter).toList();
-        } finally {
-            removing.unlock();
-        }
+        return remove(id -> true, false);
     }
 
     @Override
     public int replay() {
+        return remove(id -> true, true).size();
+    }
+
+    @Override
+    public int replay(Collection<Long> ids) {
+        return remove(Set.copyOf(ids)::contains, true).size();
+    }
+
+    @Override
+    public int discard(Collection<Long> ids) {
+        return remove(Set.copyOf(ids)::contains, false).size();
+    }
+
+    /** Removes the chosen letters, or those of them that can be replayed, and returns them. */
+    private List<DeadLetter<T>> remove(Predicate<Long> chosen, boolean replay) {
         removing.lock();
         try {
-            return replay(removeAll());
-        } finally {
-            removing.unlock();
-        }
-    }
-
-    private int replay(List<Entry<T>> due) {
-        List<Entry<T>> kept = new ArrayList<>();
-        int next = 0;
-        try {
-            for (; next < due.size(); next++) {
-                Entry<T> entry = due.get(next);
-                if (!entry.replay.getAsBoolean()) {
-                    kept.add(entry);
+            List<Entry<T>> all = entries();
+            List<DeadLetter<T>> removed = new ArrayList<>(all.size());
+            for (Entry<T> entry : all) {
+                if (chosen.test(entry.letter.id()) && remove(entry, replay)) {
+                    removed.add(entry.letter);
                 }
             }
-            return due.size() - kept.size();
+            return removed;
         } finally {
-            kept.addAll(due.subList(next, due.size())); // if a size function threw
-            keep(kept, true);
+            removing.unlock();
+            unblockIfThereIsRoom();
         }
     }
 
-    private synchronized List<Entry<T>> removeAll() {
-        List<Entry<T>> all = List.copyOf(entries);
-        entries.clear();
-        bytes = 0;
-        return all;
+    /** A letter leaves before it is replayed, or it could fail again and find its own room taken. */
+    private boolean remove(Entry<T> entry, boolean replay) {
+        Section section;
+        synchronized (this) {
+            section = kept.remove(entry) ? kept : droppable.remove(entry) ? droppable : null;
+        }
+        boolean gone = false;
+        try {
+            gone = section != null && (!replay || entry.replay.getAsBoolean());
+            return gone;
+        } finally {
+            if (section != null && !gone) {
+                synchronized (this) {
+                    section.add(entry);
+                }
+            }
+        }
+    }
+
+    /** Also to be called now and then, since the queue's byte budget may have been raised. */
+    void unblockIfThereIsRoom() {
+        long maxBytes = queue.maxBytes();
+        synchronized (this) {
+            retainedSize.forget();
+            if (!full || isAtItsBounds(maxBytes)) {
+                return;
+            }
+            full = false;
+        }
+        onRoom.run();
     }
 
     @Override
     public synchronized int size() {
-        return entries.size();
+        return kept.entries.size() + droppable.entries.size();
     }
 
     @Override

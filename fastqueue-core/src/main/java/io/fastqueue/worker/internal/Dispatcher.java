@@ -1,6 +1,5 @@
 package io.fastqueue.worker.internal;
 
-import io.fastqueue.internal.Mutex;
 import io.fastqueue.internal.TokenSource;
 import io.fastqueue.internal.Waiter;
 import io.fastqueue.internal.Waiters;
@@ -12,31 +11,36 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides which worker of a stage gets which elements.
+ * Decides which worker of a stage gets which elements. {@link HeldElements} go first, and then those of the input.
  *
  * <p><b>Fair shares.</b> What is there is split evenly among the workers that have nothing, so that none hoards while
- * another is idle. Each batch gets a ticket, by which a {@link Link} puts the results back in order. With a key, the
- * elements first pass through {@link KeyedLanes}.
+ * another is idle. Each batch gets a ticket, by which a {@link Link} puts the results back in order.
  *
  * <p><b>Lingering.</b> A batch that is to fill up does so inside the input, and is then taken in one go. So lingering
  * adds nothing to the burst, or to what is held outside the queue.
  *
- * <p><b>Tokens.</b> A worker that is to call again pays again. While it waits for the tokens the others take nothing,
- * or a batch might never get enough at once.
+ * <p><b>Tokens.</b> A retry, or a batch that is resumed after a pause, pays again. While it waits for the tokens the other
+ * workers take nothing, or it might never get enough at once.
+ *
+ * <p><b>Outages.</b> While the {@link CircuitBreaker} is open, a worker gets one element at most, so that a long outage
+ * makes few dead letters.
  */
 final class Dispatcher {
 
     private final Input input;
     private final Waiters waiters;
     private final TokenSource tokens;
+    private final HeldElements held;
+    private final @Nullable KeyedLanes lanes;
+    private final CircuitBreaker breaker;
     private final int workers;
     private final long lingerNanos;
-    private final @Nullable KeyedLanes lanes;
 
     /** Whether workers take single elements in no particular order, which needs neither shares nor the lock. */
     private final boolean lockFree;
 
-    private final Mutex lock = new Mutex();
+    /** Whether batches are shares of the input, which depend on how many workers are busy. */
+    private final boolean countsBusyWorkers;
 
     /** One worker lingers at a time, or each would take a part of the same batch. */
     private final ReentrantLock lingering = new ReentrantLock();
@@ -46,41 +50,30 @@ final class Dispatcher {
     private long nextTicket;
 
     /** @param numbered whether the order in which elements leave the input matters later on */
-    Dispatcher(Input input, StageConfig config, boolean numbered, FailurePolicy failurePolicy) {
+    Dispatcher(Input input, HeldElements held, CircuitBreaker breaker, StageConfig config, boolean numbered) {
         this.input = input;
         this.waiters = input.waiters();
         this.tokens = input.tokens();
+        this.held = held;
+        this.lanes = held.lanes;
+        this.breaker = breaker;
         this.workers = config.workers;
         this.lingerNanos = config.batchSize > 1 ? TimeUnit.NANOSECONDS.convert(config.linger) : 0;
-        this.lanes = config.key != null && workers > 1 ? new KeyedLanes(input, config, failurePolicy) : null;
         this.lockFree = config.batchSize == 1 && lanes == null && !numbered;
+        this.countsBusyWorkers = config.batchSize > 1 && lanes == null;
     }
 
     /** Fills a worker's empty batch, waiting if need be. It may return false at any time. */
     boolean take(WorkerActivity worker, Batch batch, int max) throws InterruptedException {
-        if (lanes == null) {
-            return takeNew(worker, batch, max);
-        }
-        // What is in a lane has lingered in the queue already.
-        boolean taken = lingerNanos > 0 && takeFromLanes(lanes, worker, batch, max, 1, false);
-        if (!taken && lanes.anyReady()) {
-            waiters.signal(); // only the worker that lingers can wait for a ready lane's token, and it has set no timer
-        }
-        taken = taken || takeNew(worker, batch, max);
-        if (lanes.anyReady() || !lanes.isFull()) {
-            waiters.signal(); // what this worker left, or made room for, is work for another
-        }
-        return taken;
-    }
-
-    private boolean takeNew(WorkerActivity worker, Batch batch, int max) throws InterruptedException {
         if (lingerNanos == 0) {
-            return tryTake(worker, batch, max, true)
-                    || worker.awaitIdly(awaitElements(), () -> tryTake(worker, batch, max, true));
+            return tryTake(worker, batch, max) || worker.awaitIdly(awaitElements(), () -> tryTake(worker, batch, max));
+        }
+        if (takeLocked(worker, batch, max, false)) { // what is held has lingered in the input already
+            return true;
         }
         worker.lockIdly(lingering);
         try {
-            return linger(worker, max) && tryTake(worker, batch, max, false);
+            return linger(worker, max) && tryTake(worker, batch, max);
         } finally {
             lingering.unlock();
         }
@@ -102,76 +95,85 @@ final class Dispatcher {
         return waiters.begin(Waiters.FOREVER, () -> delay(1));
     }
 
+    /** Returns the nanoseconds until a batch of {@code count} can be taken, or {@link Waiters#FOREVER}. */
     private long delay(int count) {
         if (tokenWaiters.get() > 0) {
             return Waiters.FOREVER;
         }
-        if (lanes != null && lanes.anyReady()) {
-            return tokens.delay(1);
-        }
-        return lanes != null && lanes.isFull() ? Waiters.FOREVER : input.delay(count);
+        long supply = held.anyDue() ? tokens.delay(1) : held.isFull() ? Waiters.FOREVER : input.delay(count);
+        return Math.max(supply, breaker.delay());
     }
 
-    /** Makes one attempt to fill a batch: with a fair share if {@code shared}, or else with all that it can hold. */
-    private boolean tryTake(WorkerActivity worker, Batch batch, int max, boolean shared) {
-        if (lanes != null) {
-            return takeFromLanes(lanes, worker, batch, max, shared ? workers : 1, true);
-        }
-        if (tokenWaiters.get() > 0) {
-            return false;
-        }
-        if (lockFree) {
+    private boolean tryTake(WorkerActivity worker, Batch batch, int max) {
+        if (lockFree && !held.anyRetry() && !breaker.isOpen() && tokenWaiters.get() == 0) {
             input.fill(batch, 1, true);
-        } else {
-            takeShare(batch, max, shared);
+            return batch.size > 0;
         }
-        return batch.size > 0;
+        return takeLocked(worker, batch, max, true);
     }
 
-    private void takeShare(Batch batch, int max, boolean shared) {
-        lock.lock();
+    private boolean takeLocked(WorkerActivity worker, Batch batch, int max, boolean readsInput) {
+        held.lock();
         try {
-            int shares = shared ? Math.max(1, workers - busyWorkers.get()) : 1;
+            if (lanes != null) {
+                lanes.release(worker.index);
+            }
+            boolean open = breaker.isOpen();
+            if (tokenWaiters.get() > 0 || (open && breaker.delay() > 0)) {
+                return false;
+            }
+            if (!held.takeDueRetry(worker.index, batch)) {
+                fill(worker, batch, open ? 1 : max, readsInput ? held.room() : 0);
+                if (open && batch.size > 0 && batch.attempts(0).isFresh()) {
+                    breaker.tryPass(); // a worker claims the call itself only for elements that are not fresh
+                }
+            }
+            return batch.size > 0;
+        } finally {
+            if (batch.size > 0) { // also if memory ran out halfway, since the worker goes on with what it got
+                batch.ticket = nextTicket++;
+                if (countsBusyWorkers) {
+                    busyWorkers.incrementAndGet();
+                }
+            }
+            held.unlock();
+        }
+    }
+
+    /** A batch that has lingered is not shared out. */
+    private void fill(WorkerActivity worker, Batch batch, int max, int readable) {
+        if (lanes != null) {
+            lanes.fill(worker.index, batch, max, readable, lingerNanos > 0);
+        } else if (readable > 0) {
+            int shares = lingerNanos > 0 ? 1 : Math.max(1, workers - busyWorkers.get());
             int available = input.available((int) Math.min(Integer.MAX_VALUE, (long) max * shares));
             if (available > 0) {
                 input.fill(batch, (available - 1) / shares + 1, true);
             }
-        } finally {
-            if (batch.size > 0) { // also if memory ran out halfway, since the worker goes on with what it got
-                batch.ticket = nextTicket++;
-                busyWorkers.incrementAndGet();
-            }
-            lock.unlock();
         }
     }
 
-    private boolean takeFromLanes(
-            KeyedLanes lanes, WorkerActivity worker, Batch batch, int max, int maxShares, boolean readOn) {
-        lock.lock();
-        try {
-            lanes.exchange(worker.index, batch, max, maxShares, readOn, tokenWaiters.get() == 0);
-            return batch.size > 0;
-        } finally {
-            lock.unlock();
-        }
-    }
-
-    /** Says that a worker is done with its batch. Its lanes are freed by its next attempt, to save a turn at the lock. */
+    /** Says that a worker is done with its batch. Its lanes are released by its next take, to save a turn at the lock. */
     void finished() {
-        if (!lockFree && lanes == null) {
+        if (countsBusyWorkers) {
             busyWorkers.decrementAndGet();
         }
     }
 
-    /** Waits for the tokens to call again with some elements. Returns false on a pause or halt. */
-    boolean payAgain(WorkerActivity worker, int count) throws InterruptedException {
-        BooleanSupplier pay = () -> tokens.take(count, false) > 0;
-        if (pay.getAsBoolean()) {
+    /** Waits until the breaker lets a call pass, and for some tokens. Returns false on a pause or halt. */
+    boolean awaitCall(WorkerActivity worker, int owedTokens) throws InterruptedException {
+        if (breaker.isOpen()
+                && !breaker.tryPass()
+                && !worker.await(breaker.waiters.begin(Waiters.FOREVER, breaker::delay), breaker::tryPass)) {
+            return false;
+        }
+        BooleanSupplier pay = () -> tokens.take(owedTokens, false) > 0;
+        if (owedTokens == 0 || pay.getAsBoolean()) {
             return true;
         }
         tokenWaiters.incrementAndGet();
         try {
-            return worker.await(tokens.waiters().begin(Waiters.FOREVER, () -> tokens.delay(count)), pay);
+            return worker.await(tokens.waiters().begin(Waiters.FOREVER, () -> tokens.delay(owedTokens)), pay);
         } finally {
             if (tokenWaiters.decrementAndGet() == 0) {
                 wakeAll();
@@ -183,33 +185,22 @@ final class Dispatcher {
     void wakeAll() {
         waiters.wakeAll();
         tokens.waiters().wakeAll();
+        breaker.waiters.wakeAll();
     }
 
     /** Returns whether no element waits for a worker. */
     boolean isEmpty() {
-        if (lanes == null) {
-            return input.available(1) == 0;
-        }
-        lock.lock();
-        try {
-            return lanes.isEmpty() && input.available(1) == 0;
-        } finally {
-            lock.unlock();
-        }
+        return held.locked(() -> held.room() == input.capacity() && input.available(1) == 0);
     }
 
-    /** Moves all that waits to a batch and starts afresh, while the workers are halted and about to be replaced. */
-    void reset(Batch into) {
-        lock.lock();
-        try {
-            if (lanes != null) {
-                lanes.drainTo(into);
-            }
-            input.drainTo(into);
+    /** Removes the held elements and starts afresh, while the workers are halted and about to be replaced. */
+    Batch reset() {
+        Batch left = new Batch(0);
+        return held.locked(() -> {
+            held.drainTo(left);
             busyWorkers.set(0);
             nextTicket = 0;
-        } finally {
-            lock.unlock();
-        }
+            return left;
+        });
     }
 }

@@ -1,79 +1,154 @@
 package io.fastqueue.worker.internal;
 
-import io.fastqueue.limit.RateLimiter;
+import io.fastqueue.PushContext;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Logs one consumer's failures, at most once in ten seconds per kind. An exception's message often quotes the element,
- * so only its class, frames and causes are logged.
+ * Logs the troubles of one consumer or stage, each kind at most once in ten seconds. An error's kind is its chain of
+ * classes and the place where its root was thrown. Exceptions are logged as they were thrown, and elements never.
  */
-final class FailureLog {
+public final class FailureLog {
 
-    private static final Logger LOG = System.getLogger("io.fastqueue.worker");
-    private static final double LINES_PER_SECOND = 0.1;
-    private static final int MAX_CAUSES = 10;
+    /** The name of the logger. */
+    public static final String NAME = "io.fastqueue.worker";
+
+    private static final long INTERVAL_NANOS = TimeUnit.SECONDS.toNanos(10);
+    private static final int MAX_KINDS = 1000;
+
+    private static volatile Logger logger = System.getLogger(NAME);
 
     private final String title;
     private final AtomicLong failures = new AtomicLong();
-    private final RateLimiter failureLines = new RateLimiter(LINES_PER_SECOND, 1);
-    private final RateLimiter lossLines = new RateLimiter(LINES_PER_SECOND, 1);
-    private final RateLimiter faultLines = new RateLimiter(LINES_PER_SECOND, 1);
 
-    FailureLog(String title) {
+    /** When each kind was last logged. Guarded by itself. */
+    private final Map<Object, Long> loggedAt = new HashMap<>();
+
+    /** Takes what the lines call the consumer or stage. */
+    public FailureLog(String title) {
         this.title = title;
     }
 
-    void failed(@Nullable String stage, int elements, int attempts, Throwable error) {
+    /**
+     * Sends all further lines to another logger. The default one goes through {@code java.util.logging}, which drops its
+     * handlers as soon as the JVM begins to shut down, and so before the queues have drained.
+     */
+    public static void redirectTo(Logger other) {
+        logger = other;
+    }
+
+    public void failed(int elements, int attempts, boolean recovered, Throwable error, @Nullable PushContext context) {
         long total = failures.addAndGet(elements);
-        if (failureLines.tryAcquire(1)) {
-            log(
-                    Level.WARNING,
-                    " failed on " + elements + " element(s)" + (stage == null ? "" : " in stage '" + stage + "'")
-                            + " after " + attempts + " attempt(s), " + total + " in all. They are kept as dead letters,"
-                            + " with the error's message.",
-                    error);
-        }
+        String outcome = recovered ? "The recoverer has taken them." : "They are kept as dead letters.";
+        String hint = elements > 1
+                ? " To have a failing batch split until its bad elements stand alone, allow 2 or more attempts"
+                        + " (retry.max-attempts), or replay the dead letters."
+                : "";
+        log(
+                "failed",
+                Level.WARNING,
+                () -> " failed on " + elements + " element(s) after " + attempts + " attempt(s), " + total + " in all. "
+                        + outcome + hint,
+                error,
+                context);
+    }
+
+    void notRecovered(Throwable error, @Nullable PushContext context) {
+        log("recoverer", Level.ERROR, () -> " keeps a dead letter because its recoverer threw.", error, context);
+    }
+
+    void slowed(Throwable error) {
+        log(
+                "slowed",
+                Level.WARNING,
+                () -> " fails on every call, so it makes as few as one a second until one succeeds. If the input is at"
+                        + " fault and not an outage, name the error in retry.not-on.",
+                error,
+                null);
+    }
+
+    void blocked(int letters) {
+        log(
+                "blocked",
+                Level.ERROR,
+                () -> " is blocked, and takes no more elements: its " + letters + " dead letter(s) fill their store."
+                        + " Replay, discard or drain them, through deadLetters() or the endpoint. To drop the oldest"
+                        + " instead, set dead-letter-overflow: drop-oldest.",
+                null,
+                null);
     }
 
     void lost(long total, int capacity, long maxBytes) {
-        if (lossLines.tryAcquire(1)) {
-            log(
-                    Level.ERROR,
-                    " has lost " + total + " dead letter(s) in all, the oldest first: it keeps " + capacity
-                            + (maxBytes > 0 ? " or " + maxBytes + " bytes" : "")
-                            + " at most. Replay or drain them, or raise the limit.",
-                    null);
-        }
+        log(
+                "lost",
+                Level.ERROR,
+                () -> " has lost " + total + " dead letter(s) in all, the oldest first: it keeps " + capacity
+                        + (maxBytes > 0 ? " or " + maxBytes + " bytes" : "")
+                        + " at most. Replay or drain them, or raise the limit.",
+                null,
+                null);
+    }
+
+    void stuck(Thread thread, Duration age) {
+        Exception place = new Exception("The stack of " + thread.getName());
+        place.setStackTrace(thread.getStackTrace());
+        log(
+                "stuck",
+                Level.WARNING,
+                () -> " has been in one call for " + age.toSeconds() + " s. Set a timeout to interrupt such calls.",
+                place,
+                null);
     }
 
     void fault(Throwable fault) {
-        if (faultLines.tryAcquire(1)) {
-            log(Level.ERROR, " failed outside a handler, and will go on.", fault);
-        }
+        log("fault", Level.ERROR, () -> " failed outside a handler, and will go on.", fault, null);
     }
 
-    private void log(Level level, String what, @Nullable Throwable error) {
+    @SuppressWarnings("try")
+    private void log(
+            String event,
+            Level level,
+            Supplier<String> what,
+            @Nullable Throwable error,
+            @Nullable PushContext context) {
         try {
-            LOG.log(level, title + what, error == null ? null : new Redacted(error, MAX_CAUSES));
-        } catch (RuntimeException | Error ignored) {
-            // There is nowhere left to report it, and it must neither end a worker nor have a dead letter handled
-            // again.
+            if (isDue(error == null ? event : List.of(event, kindOf(error)))) {
+                try (AutoCloseable entered = context == null ? null : context.enter()) {
+                    logger.log(level, title + what.get(), error);
+                }
+            }
+        } catch (Throwable ignored) {
+            // There is nowhere left to report it, and it must neither end a worker nor have an element handled again.
         }
     }
 
-    /** Stands in for an exception, with the name of its class as the message. */
-    private static final class Redacted extends Exception {
+    private static Object kindOf(Throwable error) {
+        List<Throwable> causes = Causes.of(error);
+        StackTraceElement[] frames = causes.get(causes.size() - 1).getStackTrace();
+        return List.of(
+                causes.stream().map(cause -> cause.getClass().getName()).toList(), frames.length == 0 ? "" : frames[0]);
+    }
 
-        private static final long serialVersionUID = 1L;
-
-        Redacted(Throwable error, int causes) {
-            super(
-                    error.getClass().getName(),
-                    error.getCause() == null || causes == 0 ? null : new Redacted(error.getCause(), causes - 1));
-            setStackTrace(error.getStackTrace());
+    private boolean isDue(Object kind) {
+        long now = System.nanoTime();
+        synchronized (loggedAt) {
+            Long last = loggedAt.get(kind);
+            if (last != null && now - last < INTERVAL_NANOS) {
+                return false;
+            }
+            if (loggedAt.size() >= MAX_KINDS) {
+                loggedAt.clear();
+            }
+            loggedAt.put(kind, now);
+            return true;
         }
     }
 }

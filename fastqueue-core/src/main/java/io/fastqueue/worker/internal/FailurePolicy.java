@@ -1,54 +1,161 @@
 package io.fastqueue.worker.internal;
 
+import io.fastqueue.PushContext;
+import io.fastqueue.internal.Acknowledgment;
+import io.fastqueue.internal.Envelope;
+import io.fastqueue.worker.DeadLetter;
+import io.fastqueue.worker.DeadLetterOverflow;
+import io.fastqueue.worker.Handler;
 import io.fastqueue.worker.Retry;
+import io.fastqueue.worker.RetryLaterException;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
-/** Decides what becomes of the elements of a call that threw: another attempt after a back-off, or dead letters. */
+/**
+ * Decides what becomes of the elements of a call that threw. The first of these that applies is done:
+ *
+ * <ol>
+ *   <li>A {@link RetryLaterException} is retried after its delay, at no cost in attempts.
+ *   <li>An error that {@link Retry#notOn()} does not name is retried after a back-off, while attempts are left.
+ *   <li>A batch is halved, if the user accepts repeated calls, and each half gets one call.
+ *   <li>The elements go to the recoverer or, if there is none or it throws, become dead letters.
+ * </ol>
+ */
 final class FailurePolicy {
+
+    private static final double JITTER = 0.25;
 
     private final String stage;
     private final Retry retry;
-    private final Input input;
+    private final boolean mayDrop;
+    private final @Nullable Handler<? super DeadLetter<Object>> recoverer;
+    private final HeldElements held;
+    private final CircuitBreaker breaker;
     private final DeadLetterStore<Object> deadLetters;
+    private final FailureLog log;
     private final LongAdder failed = new LongAdder();
 
-    FailurePolicy(String stage, Retry retry, Input input, DeadLetterStore<Object> deadLetters) {
+    @SuppressWarnings("unchecked")
+    FailurePolicy(
+            String stage,
+            StageConfig config,
+            HeldElements held,
+            CircuitBreaker breaker,
+            DeadLetterStore<Object> deadLetters,
+            FailureLog log) {
         this.stage = stage;
-        this.retry = retry;
-        this.input = input;
+        this.retry = config.retry;
+        this.mayDrop = config.deadLetterOverflow == DeadLetterOverflow.DROP_OLDEST;
+        this.recoverer = (Handler<? super DeadLetter<Object>>) config.recoverer;
+        this.held = held;
+        this.breaker = breaker;
         this.deadLetters = deadLetters;
+        this.log = log;
     }
 
     /**
-     * Counts a failed attempt against a batch's next {@code count} elements. Returns the wait before their next attempt,
-     * or null if they have become dead letters, which the batch has then moved past.
+     * Deals with a failed call for a batch's next {@code count} elements. Returns the wait before they are retried, or
+     * null if there is none: the batch has then been split, or has moved past them.
      */
     @Nullable
-    Duration onFailure(Batch batch, int count, Throwable error) {
-        int attempts = batch.attempts(batch.position).failed() + 1;
-        if (attempts < retry.maxAttempts()) {
-            batch.setAttempts(count, new Attempts(attempts, error));
-            return retry.backoffAfter(attempts);
+    Duration onFailure(Batch batch, int count, Throwable error, Invoker invoker) {
+        Attempts before = batch.attempts(batch.position);
+        List<Throwable> causes = Causes.of(error);
+        for (Throwable cause : causes) {
+            if (cause instanceof RetryLaterException later) {
+                batch.setAttempts(batch.position, count, before.after(error, false));
+                return later.delay();
+            }
         }
-        deadLetter(batch, count, error, attempts);
-        return null;
+        Attempts attempts = before.after(error, true);
+        batch.setAttempts(batch.position, count, attempts);
+        boolean permanent =
+                causes.stream().anyMatch(cause -> retry.notOn().stream().anyMatch(type -> type.isInstance(cause)));
+        Duration wait = null;
+        double filled = 0;
+        if (!permanent && attempts.failed() < retry.maxAttempts()) {
+            wait = withJitter(retry.backoffAfter(attempts.failed()));
+        } else if (count > 1 && (retry.maxAttempts() > 1 || attempts.kind() == Attempts.Kind.REPLAYED)) {
+            batch.setAttempts(batch.position, count / 2, before.after(error, true));
+        } else {
+            filled = giveUp(batch, count, invoker);
+        }
+        if (!permanent && !mayDrop && breaker.onFailure(filled)) {
+            log.slowed(error);
+        }
+        return wait;
     }
 
-    /** Makes dead letters of a batch's next elements, and moves past them. */
-    void deadLetter(Batch batch, int count, Throwable error, int attempts) {
-        deadLetters.add(stage, input, batch, count, error, attempts);
+    /** Lengthens a wait at random, or shortens one that may not grow, so that elements which failed together part. */
+    private Duration withJitter(Duration wait) {
+        double nanos = (double) TimeUnit.NANOSECONDS.convert(wait);
+        double longest = Math.min(nanos * (1 + JITTER), (double) TimeUnit.NANOSECONDS.convert(retry.maxBackoff()));
+        double shortest = Math.max(longest / (1 + JITTER), (double) TimeUnit.NANOSECONDS.convert(retry.backoff()));
+        return Duration.ofNanos(
+                (long) (shortest * (1 + JITTER * ThreadLocalRandom.current().nextDouble())));
+    }
+
+    /** Moves a batch past its next elements, which have failed for good. Returns the share of the store that they fill. */
+    double giveUp(Batch batch, int count, Invoker invoker) {
+        Attempts attempts = batch.attempts(batch.position);
+        Throwable error = Objects.requireNonNull(attempts.lastError());
+        PushContext context = (PushContext) batch.sharedContext(count);
+        Instant now = Instant.now();
+        List<DeadLetterStore.Entry<Object>> kept = new ArrayList<>();
+        double filled = 0;
+        int unrecovered = 0;
+        for (int i = batch.position; i < batch.position + count; i++) {
+            Envelope envelope = batch.envelope(i);
+            Acknowledgment acknowledgment = Envelope.acknowledgmentOf(envelope);
+            DeadLetter<Object> letter = new DeadLetter<>(
+                    deadLetters.nextId(),
+                    batch.element(i),
+                    error,
+                    attempts.failed(),
+                    now,
+                    stage,
+                    batch.sequence(i),
+                    (PushContext) Envelope.contextOf(envelope));
+            boolean recovered = recover(letter, invoker);
+            unrecovered += recovered ? 0 : 1;
+            if (acknowledgment == null && !recovered) {
+                long bytes = batch.bytes(i);
+                kept.add(new DeadLetterStore.Entry<>(letter, bytes, () -> held.replay(letter, bytes)));
+            } else if (acknowledgment != null && recovered) {
+                acknowledgment.done();
+            } else if (acknowledgment != null) {
+                acknowledgment.failed(stage, attempts.failed(), error);
+                filled += 1.0 / deadLetters.capacity();
+            }
+        }
+        filled += deadLetters.add(kept, mayDrop);
         failed.add(count);
         batch.position += count;
+        log.failed(count, attempts.failed(), unrecovered == 0, error, context);
+        return filled;
     }
 
-    /** Logs an error that no handler threw. */
-    void onFault(Throwable fault) {
-        deadLetters.logFault(fault);
+    /** Returns whether the recoverer has taken a letter. */
+    private boolean recover(DeadLetter<Object> letter, Invoker invoker) {
+        Handler<? super DeadLetter<Object>> handler = recoverer;
+        if (handler == null) {
+            return false;
+        }
+        Throwable error = invoker.callAside(letter.context(), handler, letter);
+        if (error != null) {
+            log.notRecovered(error, letter.context());
+        }
+        return error == null;
     }
 
-    /** Returns how many elements have become dead letters. */
+    /** Returns how many elements have failed for good. */
     long failed() {
         return failed.sum();
     }

@@ -1,9 +1,8 @@
 package io.fastqueue.worker.internal;
 
-import io.fastqueue.internal.Envelope;
+import io.fastqueue.internal.Holds;
 import io.fastqueue.internal.TokenSource;
 import io.fastqueue.internal.Waiters;
-import org.jspecify.annotations.Nullable;
 
 /** Where a stage's elements wait: the queue, or the {@link Link} from the stage before. */
 interface Input {
@@ -27,8 +26,8 @@ interface Input {
     /** Returns the rate limit on calls. */
     TokenSource tokens();
 
-    /** Returns the budget in bytes, or 0 if there is none. */
-    long maxBytes();
+    /** Returns the count of the elements that the stage keeps waiting. */
+    Holds holds();
 
     /** Returns how many elements wait here. */
     int depth();
@@ -36,9 +35,6 @@ interface Input {
     /** Returns how many can. */
     int capacity();
 
-    /** Moves all that waits to the end of a batch, while the workers are halted. */
-    void drainTo(Batch batch);
-
-    /** Puts a dead letter at the back. Returns false if it does not fit. */
-    boolean replay(Object element, long sequence, long bytes, @Nullable Envelope envelope);
+    /** Moves all that would otherwise be lost to the end of a batch, while the workers are halted. */
+    default void drainTo(Batch batch) {}
 }

@@ -2,6 +2,7 @@ package io.fastqueue.worker.internal;
 
 import io.fastqueue.PushContext;
 import io.fastqueue.internal.Padded;
+import io.fastqueue.worker.Handler;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.function.Supplier;
@@ -15,6 +16,8 @@ final class Invoker extends Padded {
 
     final Counters counters = new Counters();
 
+    final CallWatch watch;
+
     private final Step step;
     private final RunControl control;
     private final CallSampler sampler;
@@ -24,6 +27,9 @@ final class Invoker extends Padded {
 
     /** Whether a first attempt on an element without an envelope needs nothing but the call. */
     private final boolean mayCallPlainly;
+
+    /** Set from a call's exception until the worker has recorded it, so that a stop sees that the call was made. */
+    boolean hasThrown;
 
     private volatile boolean calling;
     private int untimedCallsLeft;
@@ -35,7 +41,8 @@ final class Invoker extends Padded {
         this.capture = stage.source.view.capture();
         this.acknowledges = stage.source.durable != null;
         this.hasResults = stage.downstream != null;
-        this.mayCallPlainly = capture == null && step.isSimple();
+        this.watch = new CallWatch(stage.config.timeout, this::progress, stage.source.view.clock());
+        this.mayCallPlainly = capture == null && !watch.hasTimeout() && step.isSimple();
     }
 
     void timeNextCall() {
@@ -47,28 +54,67 @@ final class Invoker extends Padded {
         return calling;
     }
 
+    private long progress() {
+        return calling ? counters.handled + counters.otherCalls : CallWatch.NO_CALL;
+    }
+
     /**
-     * Makes calls until the batch is done, a pause or halt comes, or one throws. Returns what was thrown, if anything;
-     * the batch's position is then at that call's elements.
+     * Makes calls until the batch is done, a pause or halt comes, or one throws. It also stops before any further call
+     * that is not a first attempt, since that must be paid for. Returns what was thrown, if anything; the batch's
+     * position is then at that call's elements.
      */
     @Nullable
     Throwable callAll(Batch in, Batch out) {
         CALLING.setRelease(this, true);
         try {
+            int start = in.position;
             while (in.position < in.size && mayCall()) {
                 int plain = mayCallPlainly ? in.plainAhead(untimedCallsLeft) : 0;
                 if (plain > 0) {
                     untimedCallsLeft -= plain;
                     callPlainly(in, in.position + plain, out);
+                } else if (in.position > start && !in.attempts(in.position).isFresh()) {
+                    break;
                 } else if (!acknowledges || in.skipStale(step.inputsOfNextCall(in)) == 0) {
                     callOnce(in, step.inputsOfNextCall(in), out);
                 }
             }
             return null;
         } catch (Throwable error) {
+            counters.otherCalls++;
+            hasThrown = true;
             return error;
         } finally {
             CALLING.setRelease(this, false);
+        }
+    }
+
+    /** Makes a call that is not the stage's own, such as a recoverer's. Returns what it threw, if anything. */
+    @SuppressWarnings("try")
+    <T> @Nullable Throwable callAside(@Nullable PushContext context, Handler<? super T> handler, T argument) {
+        CALLING.setRelease(this, true);
+        try (AutoCloseable entered = enter(context)) {
+            handler.handle(argument);
+            return null;
+        } catch (Throwable error) {
+            return error;
+        } finally {
+            Thread.interrupted();
+            counters.otherCalls++;
+            CALLING.setRelease(this, false);
+        }
+    }
+
+    /** Enters a push's context or else, if pushes have one, the worker's own, so that leaving it undoes what a call has set. */
+    private @Nullable AutoCloseable enter(@Nullable PushContext context) {
+        PushContext entered = context == null && capture != null ? (PushContext) capture.get() : context;
+        return entered == null ? null : entered.enter();
+    }
+
+    /** A call that returns from a stop's interrupt with the flag set has probably given up, so it is not taken as handled. */
+    private void checkNotCutShort() throws InterruptedException {
+        if (control.isHalted() && Thread.interrupted()) {
+            throw new InterruptedException("A stop interrupted the call");
         }
     }
 
@@ -82,6 +128,7 @@ final class Invoker extends Padded {
         int index = in.position;
         do {
             Object result = step.apply(in.element(index));
+            checkNotCutShort();
             if (result != null) {
                 out.add(result, in.sequence(index), in.bytes(index), null);
                 counters.results++;
@@ -95,9 +142,15 @@ final class Invoker extends Padded {
 
     private void callOnce(Batch in, int count, Batch out) throws Exception {
         int mark = out.size;
-        int retries = in.attempts(in.position).lastError() == null ? 0 : count;
+        Attempts attempts = in.attempts(in.position);
+        boolean retry = attempts.lastError() != null;
         try {
-            counters.filtered += callInContext(in, count, out);
+            if (retry) {
+                CurrentAttempt.set(attempts.failed() + 1);
+            }
+            int filtered = watch.hasTimeout() ? callWithTimeout(in, count, out) : callInContext(in, count, out);
+            checkNotCutShort();
+            counters.filtered += filtered;
             if (acknowledges) {
                 JointAcknowledgment.passOn(in, count, out, mark);
             }
@@ -105,20 +158,32 @@ final class Invoker extends Padded {
             out.truncate(mark);
             throw error;
         } finally {
-            counters.retried += retries;
+            if (retry) {
+                counters.retried += count;
+                CurrentAttempt.set(1);
+            }
         }
         counters.handled += count;
         counters.results += out.size - mark;
         moveTo(in, in.position + count);
     }
 
+    private int callWithTimeout(Batch in, int count, Batch out) throws Exception {
+        int filtered;
+        watch.beginCall();
+        try {
+            filtered = callInContext(in, count, out);
+        } catch (Throwable error) {
+            watch.endCall(error);
+            throw error;
+        }
+        watch.endCall(null);
+        return filtered;
+    }
+
     @SuppressWarnings("try")
     private int callInContext(Batch in, int count, Batch out) throws Exception {
-        PushContext context = (PushContext) in.sharedContext(count);
-        if (context == null && capture != null) {
-            context = (PushContext) capture.get(); // the worker's own, so that leaving it undoes what the call has set
-        }
-        try (AutoCloseable entered = context == null ? null : context.enter()) {
+        try (AutoCloseable entered = enter((PushContext) in.sharedContext(count))) {
             boolean sampled = --untimedCallsLeft < 0;
             return sampled || in.isObserved(count) ? callTimed(in, count, out, sampled) : step.call(in, count, out);
         }

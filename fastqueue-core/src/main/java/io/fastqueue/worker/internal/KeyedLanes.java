@@ -1,259 +1,322 @@
 package io.fastqueue.worker.internal;
 
-import io.fastqueue.internal.Envelope;
+import io.fastqueue.internal.Holds;
+import io.fastqueue.internal.Waiters;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the elements of each key in order.
+ * Keeps the elements of each key in order, while different keys run side by side.
  *
- * <p>Elements go from the input to the lane of their key. A lane is either in one worker's hands or ready for any, so
- * two busy keys never wait for each other as they would if keys were hashed to workers. A worker reads on in the input
- * only while too little is ready, and the lanes together are bounded in count and in bytes. Elements pay their tokens
- * when they leave a lane, so one that has filled behind a stall adds nothing to the burst.
+ * <p>Each key in use has a {@link Lane}. A worker <em>takes</em> the lanes of the elements in its batch, and releases them
+ * when it comes for the next. An element whose lane is taken, or lacks a token, waits in the lane and is {@linkplain Holds
+ * held}. A released lane with such elements is ready for any worker, so two busy keys never wait for each other as they
+ * would if keys were hashed to workers. Workers read on in the input only while too little is ready. Elements pay their
+ * tokens when they leave a lane, so one that has filled behind a stall adds nothing to the burst.
  *
- * <p>All state is guarded by the {@link Dispatcher}'s lock, which also makes taking from the input and routing one step.
- * The two volatile fields repeat what a waiting worker must know.
+ * <p>The {@link Dispatcher}'s lock guards all of it, which also makes taking from the input and routing one step.
  */
-public final class KeyedLanes {
+final class KeyedLanes {
 
-    public static final int MAX_HELD = 1024;
+    /** How many elements one turn at the lock may route, unless its batches are larger. */
+    private static final int MAX_READ = 1024;
+
+    /** What becomes of a batch's next element when its key function has thrown. */
+    interface Unkeyed {
+        void accept(Batch batch, Throwable error);
+    }
+
+    final KeyRate rate;
 
     private final Input input;
-    private final FailurePolicy failurePolicy;
+    private final Holds holds;
     private final Function<Object, ? extends @Nullable Object> keyOf;
-    private final int maxHeld;
-    private final Map<Lane, Lane> lanes = new HashMap<>();
+    private final Unkeyed unkeyed;
     private final ArrayDeque<Lane> ready = new ArrayDeque<>();
-    private final List<List<Lane>> hands;
-    private int freeHands;
-    private int held;
-    private int heldReady;
-    private long heldBytes;
-    private volatile boolean anyReady;
-    private volatile boolean full;
+    private final TreeSet<Lane> throttled =
+            new TreeSet<>(Comparator.<Lane>comparingLong(lane -> lane.wakeAt).thenComparingLong(lane -> lane.serial));
+
+    /** The lanes that each worker has taken. */
+    private final List<List<Lane>> takenBy;
+
+    private final Map<Lane, Lane> lanes = new HashMap<>();
+    private Lane.@Nullable Entry oldest;
+    private Lane.@Nullable Entry newest;
+    private int freeWorkers;
+    private int size;
+    private int readyElements;
+    private long serials;
 
     @SuppressWarnings("unchecked")
-    KeyedLanes(Input input, StageConfig config, FailurePolicy failurePolicy) {
+    KeyedLanes(Input input, StageConfig config, LongSupplier clock, Unkeyed unkeyed) {
         this.input = input;
-        this.failurePolicy = failurePolicy;
+        this.holds = input.holds();
         this.keyOf = (Function<Object, ? extends @Nullable Object>) Objects.requireNonNull(config.key);
-        this.maxHeld = Math.max(config.batchSize, MAX_HELD);
-        this.hands = Stream.<List<Lane>>generate(ArrayList::new)
+        this.unkeyed = unkeyed;
+        this.rate = new KeyRate(config.ratePerKey, config.burstPerKey, clock);
+        this.takenBy = Stream.<List<Lane>>generate(ArrayList::new)
                 .limit(config.workers)
                 .toList();
-        this.freeHands = config.workers;
-        input.waiters().ignoreAnyChance();
+        this.freeWorkers = config.workers;
+    }
+
+    /** Returns how many elements wait. */
+    int size() {
+        return size;
     }
 
     boolean anyReady() {
-        return anyReady;
+        return !ready.isEmpty();
     }
 
-    boolean isFull() {
-        return full;
+    /** Returns when the first throttled lane wakes, by the {@link #rate}'s clock, or {@link Waiters#FOREVER}. */
+    long nextWake() {
+        return throttled.isEmpty() ? Waiters.FOREVER : throttled.first().wakeAt;
     }
 
-    /** Swaps a worker's lanes for one of at most {@code maxShares} equal shares of those that are ready. */
-    void exchange(int worker, Batch batch, int max, int maxShares, boolean readOn, boolean mayPay) {
-        List<Lane> hand = hands.get(worker);
-        try {
-            putDown(hand);
-            int shares = Math.min(maxShares, freeHands);
-            if (readOn) {
-                readOn(batch, max == 1 ? 1 : (long) max * shares);
+    /** Releases the lanes of a worker's last batch, and wakes the throttled lanes whose time has come. */
+    void release(int worker) {
+        long now = rate.now();
+        List<Lane> taken = takenBy.get(worker);
+        if (!taken.isEmpty()) {
+            for (int i = 0; i < taken.size(); i++) {
+                schedule(taken.get(i), now);
             }
-            if (mayPay) {
-                pickUp(hand, batch, max, shares);
-            }
-        } finally {
-            publish();
+            taken.clear();
+            freeWorkers++;
+        }
+        while (nextWake() <= now) {
+            schedule(Objects.requireNonNull(throttled.pollFirst()), now);
         }
     }
 
-    private void putDown(List<Lane> hand) {
-        if (hand.isEmpty()) {
-            return;
-        }
-        for (Lane lane : hand) {
-            lane.inHand = false;
-            if (lane.size == 0) {
-                lanes.remove(lane);
-            } else {
-                ready.add(lane);
-                heldReady += lane.size;
-            }
-        }
-        hand.clear();
-        freeHands++;
+    /** Releases lanes that no worker has. */
+    void release(List<Lane> taken) {
+        long now = rate.now();
+        taken.forEach(lane -> schedule(lane, now));
     }
 
-    /** Routes elements from the queue, through the worker's empty batch, until enough are ready. */
-    private void readOn(Batch scratch, long wanted) {
-        for (int read = 0; read < maxHeld && heldReady < wanted && !isAtItsBounds(); read++) {
-            input.fill(scratch, 1, false);
-            if (scratch.size == 0) {
-                return;
-            }
-            try {
-                route(new Entry(scratch.element(0), scratch.bytes(0), scratch.envelope(0)));
-            } catch (Throwable keyFailed) {
-                failurePolicy.deadLetter(scratch, 1, keyFailed, 1);
-            } finally {
-                scratch.clear();
-            }
-        }
-    }
-
-    private void route(Entry entry) {
-        Lane fresh = new Lane(keyOf.apply(entry.element));
-        Lane lane = lanes.putIfAbsent(fresh, fresh);
-        if (lane == null) {
-            lane = fresh;
+    /** Puts a lane that nobody has taken where it belongs, or forgets it. */
+    private void schedule(Lane lane, long now) {
+        long wait = lane.size > 0 ? rate.untilToken(lane, now) : rate.untilFull(lane, now);
+        if (wait > 0) {
+            lane.state = Lane.State.THROTTLED;
+            lane.wakeAt = now + wait;
+            lane.serial = serials++;
+            throttled.add(lane);
+        } else if (lane.size > 0) {
+            lane.state = Lane.State.READY;
             ready.add(lane);
+            readyElements += lane.size;
+        } else {
+            lanes.remove(lane);
         }
-        lane.add(entry);
-        held++;
-        heldReady += lane.inHand ? 0 : 1;
-        heldBytes += entry.bytes;
     }
 
-    /** Takes a fair share of the ready lanes in hand, and as many of their elements as there are tokens for. */
-    private void pickUp(List<Lane> hand, Batch batch, int max, int shares) {
-        if (ready.isEmpty()) {
-            return;
-        }
-        int count = max == 1 ? 1 : elementsOfFirst((ready.size() - 1) / shares + 1, max);
-        batch.reserveNumbered(count); // before anything leaves its lane, in case memory runs out
-        count = input.tokens().take(count, true);
-        while (batch.size < count) {
-            Lane lane = ready.remove();
-            lane.inHand = true;
-            hand.add(lane);
-            heldReady -= lane.size;
-            while (lane.size > 0 && batch.size < count) {
-                Entry entry = lane.remove();
-                batch.add(entry.element, Batch.UNNUMBERED, entry.bytes, entry.envelope);
-                heldBytes -= entry.bytes;
-            }
-        }
-        held -= count;
-        freeHands -= hand.isEmpty() ? 0 : 1;
+    /** Takes a worker's lanes from it, for a batch that is to wait for a retry. */
+    List<Lane> handOver(int worker) {
+        List<Lane> taken = List.copyOf(takenBy.get(worker));
+        takenBy.get(worker).clear();
+        freeWorkers += taken.isEmpty() ? 0 : 1;
+        return taken;
     }
 
-    private int elementsOfFirst(int laneCount, int max) {
-        int count = 0;
-        for (Lane lane : ready) {
-            count += lane.size;
-            if (--laneCount == 0 || count >= max) {
+    /** Returns the nanoseconds until each of some lanes has a token. */
+    long untilTokens(List<Lane> taken) {
+        long now = rate.now();
+        return taken.stream()
+                .mapToLong(lane -> rate.untilToken(lane, now))
+                .max()
+                .orElse(0);
+    }
+
+    /** Gives a worker the lanes of a batch that it retries, and charges them again. */
+    void takeOver(int worker, List<Lane> taken) {
+        long now = rate.now();
+        taken.forEach(lane -> take(worker, lane, lane.taken, now));
+    }
+
+    private void take(int worker, Lane lane, int elements, long now) {
+        List<Lane> taken = takenBy.get(worker);
+        freeWorkers -= taken.isEmpty() ? 1 : 0;
+        taken.add(lane);
+        lane.state = Lane.State.TAKEN;
+        lane.taken = elements;
+        rate.charge(lane, elements, now);
+    }
+
+    /**
+     * Fills the empty batch of a worker that has released its lanes.
+     *
+     * @param readable how many elements it may read from the input
+     * @param full whether to leave lanes to other workers only if there is more than one full batch
+     */
+    void fill(int worker, Batch batch, int max, int readable, boolean full) {
+        long wanted = max == 1 ? 1 : (long) max * freeWorkers;
+        long reads = Math.min(readable, Math.max(MAX_READ, wanted));
+        while (readyElements < wanted && reads > 0) {
+            input.fill(batch, (int) Math.min(Math.min(wanted - readyElements, reads), max), false);
+            if (batch.size == 0) {
                 break;
             }
-        }
-        return Math.min(count, max);
-    }
-
-    private boolean isAtItsBounds() {
-        return held >= maxHeld || (heldBytes > 0 && heldBytes >= input.maxBytes() && input.maxBytes() > 0);
-    }
-
-    /** Writes only what changed, since a volatile store costs as much as all the rest. */
-    private void publish() {
-        if (anyReady == ready.isEmpty()) {
-            anyReady = !ready.isEmpty();
-        }
-        if (full != isAtItsBounds()) {
-            full = !full;
-        }
-    }
-
-    boolean isEmpty() {
-        return held == 0;
-    }
-
-    void drainTo(Batch into) {
-        for (Lane lane : lanes.values()) {
-            while (lane.size > 0) {
-                into.add(lane.remove().element, Batch.UNNUMBERED, 0, null);
+            reads -= batch.size;
+            if (max == 1) {
+                Lane lane = laneOf(batch);
+                if (lane != null
+                        && lane.state == Lane.State.NEW
+                        && input.tokens().take(1, false) > 0) {
+                    take(worker, lane, 1, rate.now()); // the usual case, in which the element need not be held
+                    return;
+                }
+                hold(lane, batch, System.nanoTime());
             }
+            route(batch);
+        }
+        if (readyElements > 0) {
+            int shares = full ? Math.min(freeWorkers, (readyElements - 1) / max + 1) : freeWorkers;
+            takeReady(worker, batch, max, (ready.size() - 1) / shares + 1);
+        }
+    }
+
+    /** Moves all that remains of a batch to the lanes, and clears it. */
+    void route(Batch batch) {
+        long now = batch.remaining() == 0 ? 0 : System.nanoTime();
+        while (batch.remaining() > 0) {
+            hold(laneOf(batch), batch, now);
+        }
+        batch.clear();
+    }
+
+    /** Returns the lane of a batch's next element, or null if it has no key and has been dealt with. */
+    private @Nullable Lane laneOf(Batch batch) {
+        try {
+            Lane fresh = new Lane(keyOf.apply(batch.element(batch.position)));
+            Lane known = lanes.putIfAbsent(fresh, fresh);
+            return known == null ? fresh : known;
+        } catch (Throwable error) {
+            unkeyed.accept(batch, error);
+            return null;
+        }
+    }
+
+    /** Moves a batch past its next element, which goes to its lane if it has one. */
+    private void hold(@Nullable Lane lane, Batch batch, long since) {
+        if (lane == null) {
+            batch.position++;
+            return;
+        }
+        Lane.Entry entry = new Lane.Entry(lane, batch, serials++, since);
+        batch.position++;
+        lane.add(entry);
+        entry.older = newest;
+        if (newest == null) {
+            oldest = entry;
+        } else {
+            newest.newer = entry;
+        }
+        newest = entry;
+        size++;
+        holds.add(1, entry.bytes);
+        if (lane.state == Lane.State.READY) {
+            readyElements++;
+        } else if (lane.state == Lane.State.NEW || (lane.state == Lane.State.THROTTLED && lane.size == 1)) {
+            if (lane.state == Lane.State.THROTTLED) {
+                throttled.remove(lane);
+            }
+            schedule(lane, rate.now());
+        }
+    }
+
+    /** Takes up to {@code maxLanes} ready lanes, and as many of their elements as there are tokens for. */
+    private void takeReady(int worker, Batch batch, int max, int maxLanes) {
+        long now = rate.now();
+        int count = 0;
+        Iterator<Lane> next = ready.iterator();
+        for (int i = 0; i < maxLanes && count < max; i++) {
+            count += Math.min(max - count, rate.allowance(next.next(), now));
+        }
+        batch.reserveNumbered(count); // before anything leaves its lane, in case memory runs out
+        Lane.Entry[] entries = new Lane.Entry[input.tokens().take(count, true)];
+        long bytes = 0;
+        for (int filled = 0; filled < entries.length; ) {
+            Lane lane = ready.remove();
+            readyElements -= lane.size;
+            take(worker, lane, Math.min(rate.allowance(lane, now), entries.length - filled), now);
+            for (int i = 0; i < lane.taken; i++) {
+                entries[filled] = removeFrom(lane);
+                bytes += entries[filled++].bytes;
+            }
+        }
+        if (takenBy.size() == 1) { // one worker keeps the order of the input, as far as no key waits
+            Arrays.sort(entries, Comparator.comparingLong(entry -> entry.serial));
+        }
+        for (Lane.Entry entry : entries) {
+            entry.addTo(batch);
+        }
+        holds.add(-entries.length, -bytes);
+    }
+
+    private Lane.Entry removeFrom(Lane lane) {
+        Lane.Entry entry = lane.remove();
+        if (entry.older == null) {
+            oldest = entry.newer;
+        } else {
+            entry.older.newer = entry.newer;
+        }
+        if (entry.newer == null) {
+            newest = entry.older;
+        } else {
+            entry.newer.older = entry.older;
+        }
+        entry.older = null; // or a dead entry in the old generation would keep live ones' garbage alive
+        entry.newer = null;
+        size--;
+        return entry;
+    }
+
+    /** Returns the element that has waited longest, if any waits. */
+    Lane.@Nullable Entry oldest() {
+        return oldest;
+    }
+
+    /** Removes the {@link #oldest()} element, which is the first of its lane. */
+    Lane.Entry removeOldest() {
+        Lane lane = Objects.requireNonNull(oldest).lane;
+        Lane.Entry entry = removeFrom(lane);
+        holds.add(-1, -entry.bytes);
+        if (lane.state == Lane.State.READY) {
+            readyElements--;
+            if (lane.size == 0) {
+                ready.remove(lane);
+                schedule(lane, rate.now());
+            }
+        }
+        return entry;
+    }
+
+    /** Moves all elements to a batch, oldest first, and starts afresh. */
+    void drainTo(Batch into) {
+        for (Lane.Entry entry = oldest; entry != null; entry = oldest) {
+            entry.addTo(into);
+            holds.add(-1, -removeFrom(entry.lane).bytes);
         }
         lanes.clear();
         ready.clear();
-        hands.forEach(List::clear);
-        freeHands = hands.size();
-        held = 0;
-        heldReady = 0;
-        heldBytes = 0;
-        publish();
-    }
-
-    private static final class Entry {
-        final Object element;
-        final long bytes;
-        final @Nullable Envelope envelope;
-
-        @Nullable
-        Entry next;
-
-        Entry(Object element, long bytes, @Nullable Envelope envelope) {
-            this.element = element;
-            this.bytes = bytes;
-            this.envelope = envelope;
-        }
-    }
-
-    /** The waiting elements of one key. It keeps the key's hash, so it is found even if a handler changes the key. */
-    private static final class Lane {
-        private final @Nullable Object key;
-        private final int hash;
-        private @Nullable Entry first;
-        private @Nullable Entry last;
-        int size;
-        boolean inHand;
-
-        Lane(@Nullable Object key) {
-            // Arrays, such as the bytes of an id, are equal by content.
-            this.key = key;
-            this.hash = key != null && key.getClass().isArray()
-                    ? Arrays.deepHashCode(new Object[] {key})
-                    : Objects.hashCode(key);
-        }
-
-        void add(Entry entry) {
-            if (last == null) {
-                first = entry;
-            } else {
-                last.next = entry;
-            }
-            last = entry;
-            size++;
-        }
-
-        Entry remove() {
-            Entry entry = Objects.requireNonNull(first);
-            first = entry.next;
-            if (first == null) {
-                last = null;
-            }
-            size--;
-            return entry;
-        }
-
-        @Override
-        public boolean equals(@Nullable Object other) {
-            return other instanceof Lane lane && Objects.deepEquals(key, lane.key);
-        }
-
-        @Override
-        public int hashCode() {
-            return hash;
-        }
+        throttled.clear();
+        takenBy.forEach(List::clear);
+        freeWorkers = takenBy.size();
+        readyElements = 0;
     }
 }

@@ -1,7 +1,7 @@
 package io.fastqueue.worker.internal;
 
 import io.fastqueue.internal.Cursor;
-import io.fastqueue.internal.Envelope;
+import io.fastqueue.internal.Holds;
 import io.fastqueue.internal.Mutex;
 import io.fastqueue.internal.TokenSource;
 import io.fastqueue.internal.Waiter;
@@ -10,8 +10,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jctools.queues.varhandle.SpscUnboundedVarHandleArrayQueue;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The bounded queue between two stages. Whole batches cross it, and the next stage splits or joins them as it takes.
@@ -40,10 +40,12 @@ final class Link implements Input, Downstream {
     private final Waiters consumers = new Waiters(() -> ready() > 0, removed::position, this::capacity);
     private final Waiters producers = new Waiters(() -> ready() <= capacity() / 2, added::position, this::ready);
 
+    private final AtomicInteger held = new AtomicInteger();
+
     // Written under the offering lock.
     private final Mutex offering = new Mutex();
-    private final Map<Long, Batch> early = new TreeMap<>();
-    private volatile long earlyWeight;
+    private final Map<Long, Batch> outOfOrder = new TreeMap<>();
+    private volatile long outOfOrderWeight;
     private volatile long turn;
 
     /** Takes the name of the stage after it, and whether results must be put back in the order of their tickets. */
@@ -63,13 +65,14 @@ final class Link implements Input, Downstream {
         return stage;
     }
 
-    /** Counts the results that are set aside too. */
+    /** Counts the results that are set aside too, and the elements that wait for a retry. */
     @Override
     public int depth() {
         offering.lock();
         try {
             return (int) ready()
-                    + early.values().stream().mapToInt(Batch::remaining).sum();
+                    + held.get()
+                    + outOfOrder.values().stream().mapToInt(Batch::remaining).sum();
         } finally {
             offering.unlock();
         }
@@ -93,8 +96,8 @@ final class Link implements Input, Downstream {
             } else if (ticket == turn) {
                 appendInTurn(results);
             } else {
-                early.put(ticket, results);
-                earlyWeight = earlyWeight + weight(results);
+                outOfOrder.put(ticket, results);
+                outOfOrderWeight = outOfOrderWeight + weight(results);
             }
         } finally {
             offering.unlock();
@@ -108,7 +111,7 @@ final class Link implements Input, Downstream {
         long ready = ready();
         boolean inTurn = !ordered || ticket == turn;
         return (inTurn && (ready == 0 || results.remaining() == 0))
-                || ready + earlyWeight + weight(results) <= capacity;
+                || ready + outOfOrderWeight + weight(results) <= capacity;
     }
 
     /** An empty batch that is set aside takes memory too. */
@@ -119,8 +122,8 @@ final class Link implements Input, Downstream {
     private void appendInTurn(Batch results) {
         long next = turn + 1;
         append(results);
-        for (Batch due = early.remove(next); due != null; due = early.remove(next)) {
-            earlyWeight = earlyWeight - weight(due);
+        for (Batch due = outOfOrder.remove(next); due != null; due = outOfOrder.remove(next)) {
+            outOfOrderWeight = outOfOrderWeight - weight(due);
             append(due);
             next++;
         }
@@ -183,39 +186,21 @@ final class Link implements Input, Downstream {
     }
 
     @Override
-    public long maxBytes() {
-        return 0;
+    public Holds holds() {
+        return (count, bytes) -> held.addAndGet(count);
     }
 
     @Override
     public void drainTo(Batch into) {
         offering.lock();
         try {
-            early.values().forEach(this::append);
-            early.clear();
-            earlyWeight = 0;
+            outOfOrder.values().forEach(this::append);
+            outOfOrder.clear();
+            outOfOrderWeight = 0;
             turn = 0;
         } finally {
             offering.unlock();
         }
         fill(into, (int) ready(), false);
-    }
-
-    @Override
-    public boolean replay(Object element, long sequence, long bytes, @Nullable Envelope envelope) {
-        Batch one = new Batch(1);
-        // A new envelope, since a trace would count the time spent as a dead letter.
-        one.add(element, sequence, bytes, envelope == null ? null : new Envelope(null, envelope.context(), null));
-        offering.lock();
-        try {
-            if (ready() + earlyWeight >= capacity) {
-                return false;
-            }
-            append(one);
-        } finally {
-            offering.unlock();
-        }
-        consumers.signal();
-        return true;
     }
 }

@@ -4,16 +4,16 @@ import io.fastqueue.IQueue;
 import io.fastqueue.QueueStats;
 import io.fastqueue.internal.ConsumerView;
 import io.fastqueue.internal.ElementSource;
+import io.fastqueue.internal.Holds;
 import io.fastqueue.internal.TokenSource;
 import io.fastqueue.internal.Waiters;
 import java.util.List;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Consumes a user's own {@link IQueue}, such as a decorator, through its public methods. Its pushes send us no signal, so
- * one worker polls it while it has nothing to give, at intervals of a tenth of the time that this has lasted.
+ * one worker polls it while it is idle, at intervals of a tenth of the idle time, from 50 µs to 10 ms.
  *
  * <p>A worker could block in {@code waitPop} instead, but nobody would then know whether it is idle.
  */
@@ -35,7 +35,7 @@ final class PolledQueue implements ElementSource {
     static ConsumerView viewOf(IQueue<?> queue) {
         Waiters waiters = new Waiters(() -> true, () -> 0, () -> 0);
         return new ConsumerView(
-                new PolledQueue(queue), TokenSource.UNLIMITED, waiters, null, ConcurrentHashMap.newKeySet());
+                new PolledQueue(queue), TokenSource.UNLIMITED, waiters, Holds.NONE, System::nanoTime, null);
     }
 
     @Override
@@ -59,6 +59,9 @@ final class PolledQueue implements ElementSource {
     @Override
     public int drain(@Nullable Object[] into) {
         QueueStats limits = queue.stats();
+        if (limits.rate() == 0) {
+            return take(into, null, into.length, false);
+        }
         queue.setRateLimit(0, 0);
         try {
             return take(into, null, into.length, false);
@@ -67,7 +70,7 @@ final class PolledQueue implements ElementSource {
         }
     }
 
-    /** A bulk pop wants tokens for all or none, so a single one makes do with fewer. */
+    /** A bulk pop gives nothing unless it has tokens for all, so this falls back to a single pop. */
     private List<?> pop(int max) {
         List<?> batch = max == 1 ? List.of() : queue.tryPopBulk(max);
         Object one = batch.isEmpty() ? queue.tryPop() : null;

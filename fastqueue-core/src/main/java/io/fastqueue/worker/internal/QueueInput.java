@@ -1,14 +1,13 @@
 package io.fastqueue.worker.internal;
 
 import io.fastqueue.IQueue;
-import io.fastqueue.PushContext;
 import io.fastqueue.internal.Consumable;
 import io.fastqueue.internal.ConsumerView;
 import io.fastqueue.internal.ElementSource;
-import io.fastqueue.internal.Envelope;
+import io.fastqueue.internal.Holds;
 import io.fastqueue.internal.TokenSource;
 import io.fastqueue.internal.Waiters;
-import java.util.Objects;
+import io.fastqueue.internal.WorkerThread;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -20,20 +19,28 @@ final class QueueInput implements Input {
     /** The queue, if it keeps its elements outside the process. */
     final @Nullable DurableSource durable;
 
-    private final IQueue<Object> queue;
+    private final IQueue<?> queue;
     private final ElementSource elements;
     private final boolean enveloped;
     private final @Nullable Consumer<Batch> tracer;
 
     /** Takes the {@link Plan#tracer()}. */
-    @SuppressWarnings("unchecked")
     QueueInput(IQueue<?> queue, @Nullable Consumer<Batch> tracer) {
-        this.queue = (IQueue<Object>) queue;
-        this.view = queue instanceof Consumable ours ? ConsumerView.of(ours) : PolledQueue.viewOf(queue);
+        this.queue = queue;
+        this.view = viewOf(queue);
         this.elements = view.elements();
         this.durable = queue instanceof DurableSource source ? source : null;
         this.enveloped = durable != null || view.capture() != null;
         this.tracer = tracer;
+    }
+
+    static ConsumerView viewOf(IQueue<?> queue) {
+        return queue instanceof Consumable ours ? ConsumerView.of(ours) : PolledQueue.viewOf(queue);
+    }
+
+    /** Says that the current thread consumes the queue, until {@link WorkerThread#end()}. */
+    void beginConsuming() {
+        WorkerThread.begin(queue instanceof Consumable ? view : queue.name());
     }
 
     @Override
@@ -80,8 +87,8 @@ final class QueueInput implements Input {
     }
 
     @Override
-    public long maxBytes() {
-        return queue.maxBytes();
+    public Holds holds() {
+        return view.holds();
     }
 
     @Override
@@ -92,32 +99,5 @@ final class QueueInput implements Input {
     @Override
     public int capacity() {
         return queue.capacity();
-    }
-
-    @Override
-    public void drainTo(Batch batch) {
-        @Nullable Object[] items = new Object[durable == null ? queue.size() : 0]; // a durable queue keeps its backlog
-        int count = items.length == 0 ? 0 : elements.drain(items);
-        for (int i = 0; i < count; i++) {
-            batch.add(Objects.requireNonNull(Envelope.elementOf(items[i])), Batch.UNNUMBERED, 0, null);
-        }
-    }
-
-    @Override
-    @SuppressWarnings("try")
-    public boolean replay(Object element, long sequence, long bytes, @Nullable Envelope envelope) {
-        if (!DeadLetterStore.hasRoom(queue, () -> bytes)) {
-            return false;
-        }
-        if (envelope == null || !(envelope.context() instanceof PushContext context)) {
-            return queue.tryPush(element);
-        }
-        try (AutoCloseable entered = context.enter()) {
-            return queue.tryPush(element);
-        } catch (RuntimeException e) {
-            throw e;
-        } catch (Exception e) {
-            throw new IllegalStateException("A push context could not be left", e);
-        }
     }
 }

@@ -7,7 +7,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
 
-/** Tells the workers of a pool whether to run, pause or halt. Workers that have been replaced keep one that stays halted. */
+/**
+ * Tells the workers of a pool whether to run, pause or halt. A stop gives the pool new workers and a new control. The old
+ * control stays halted, so a stuck worker that returns does nothing.
+ */
 final class RunControl {
 
     enum RunState {
@@ -20,7 +23,7 @@ final class RunControl {
     private final Condition changed;
 
     /** The threads that have not yet decided to end, and so will see a new state. Guarded by the lock. */
-    final Set<Thread> listening = new HashSet<>();
+    final Set<Thread> liveThreads = new HashSet<>();
 
     private volatile RunState state = RunState.HALT;
     private volatile boolean draining;
@@ -59,7 +62,7 @@ final class RunControl {
                 changed.awaitUninterruptibly();
             }
             if (isHalted()) {
-                listening.remove(Thread.currentThread());
+                liveThreads.remove(Thread.currentThread());
             }
             return isRunning();
         } finally {

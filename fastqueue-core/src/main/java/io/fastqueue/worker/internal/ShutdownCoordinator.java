@@ -4,9 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.fastqueue.worker.Leftover;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -51,8 +49,12 @@ final class ShutdownCoordinator {
         return sum;
     }
 
-    /** Drains, halts and finally interrupts the pools. An interrupt of the caller skips ahead, and its flag stays set. */
-    static void suspend(List<WorkerPool> pools, Duration timeout) {
+    /**
+     * Drains, halts and finally interrupts the pools. An interrupt of the caller skips ahead, and its flag stays set.
+     *
+     * @param draining those of the pools that are worth waiting for
+     */
+    static void suspend(List<WorkerPool> pools, Supplier<List<WorkerPool>> draining, Duration timeout) {
         long start = System.nanoTime();
         long total = Math.max(0, NANOSECONDS.convert(timeout));
         long grace = Math.min(MAX_GRACE, total / 10);
@@ -62,7 +64,7 @@ final class ShutdownCoordinator {
             pools.forEach(WorkerPool::beginDrain);
             poll(
                     () -> pools.stream().noneMatch(WorkerPool::isStarted)
-                            || areIdle(pools, pool -> pool.isTaking() && pool.hasWork()),
+                            || areIdle(draining.get(), pool -> pool.isTaking() && pool.hasWork()),
                     start,
                     total - 2 * grace);
             pools.forEach(WorkerPool::halt);
@@ -82,8 +84,8 @@ final class ShutdownCoordinator {
     }
 
     /** Removes all work from the halted stages of one consumer, oldest first. */
-    static List<Leftover<?>> collect(List<WorkerPool> stages) {
-        List<Leftover<?>> left = new ArrayList<>();
+    static Leftovers collect(List<WorkerPool> stages) {
+        Leftovers left = new Leftovers();
         for (int i = stages.size() - 1; i >= 0; i--) {
             stages.get(i).collect(left);
         }

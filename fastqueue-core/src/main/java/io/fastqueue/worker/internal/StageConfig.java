@@ -1,5 +1,7 @@
 package io.fastqueue.worker.internal;
 
+import io.fastqueue.worker.DeadLetterOverflow;
+import io.fastqueue.worker.Handler;
 import io.fastqueue.worker.Retry;
 import java.time.Duration;
 import java.util.concurrent.ThreadFactory;
@@ -17,6 +19,11 @@ public final class StageConfig implements Cloneable {
     public boolean ordered = true;
     public Duration linger = Duration.ZERO;
     public Retry retry = Retry.NONE;
+    public Duration timeout = Duration.ZERO;
+    public DeadLetterOverflow deadLetterOverflow = DeadLetterOverflow.BLOCK;
+    public @Nullable Handler<?> recoverer;
+    public double ratePerKey;
+    public long burstPerKey;
     public @Nullable Function<?, ? extends @Nullable Object> key;
     public @Nullable ThreadFactory threads;
 

@@ -1,6 +1,7 @@
 package io.fastqueue.worker.internal;
 
 import io.fastqueue.worker.Percentiles;
+import java.time.Duration;
 import java.util.Map;
 
 /**
@@ -21,7 +22,8 @@ public record StageSnapshot(
         int inputDepth,
         int inputCapacity,
         Map<UtilizationTracker.Phase, Double> shares,
-        Percentiles callTime) {
+        Percentiles callTime,
+        Duration longestCall) {
 
     /** Returns the share of the workers' recent time in a phase, from 0 to 1. */
     public double share(UtilizationTracker.Phase phase) {

@@ -64,7 +64,7 @@ public final class Step {
 
     /** Returns how many elements of a batch the next call takes. */
     int inputsOfNextCall(Batch batch) {
-        return takesBatches() ? batch.remaining() : 1;
+        return takesBatches() ? batch.runAhead() : 1;
     }
 
     /**

@@ -1,10 +1,11 @@
 package io.fastqueue.worker.internal;
 
-import io.fastqueue.worker.Leftover;
+import io.fastqueue.internal.Padded;
+import io.fastqueue.internal.WorkerThread;
 import java.lang.invoke.VarHandle;
 import java.time.Duration;
-import java.util.List;
-import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,12 +19,12 @@ import org.jspecify.annotations.Nullable;
  * so what is collected may include an element that is just finishing, but misses none. The loop pays for no full fence
  * here: what it stored before it could see the halt has had the {@link ShutdownCoordinator}'s last wait to become visible.
  */
-final class Worker {
+final class Worker extends Padded {
 
     /** A new batch is in the young generation, where a store into it costs the collector no card marking. */
     private static final int USES_PER_BATCH = 256;
 
-    private static final Duration SLEEP_AFTER_FAULT = Duration.ofMillis(100);
+    private static final long PAUSE_AFTER_FAULT_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     final Invoker invoker;
     final WorkerActivity activity;
@@ -51,27 +52,42 @@ final class Worker {
         this.sizer = new AdaptiveBatchSizer(stage.step.takesBatches() ? stage.maxBatch : 1, stage.maxBatch);
     }
 
+    /** Only a halt ends it. Even a full heap does not, in which the handling of a fault can fail as well. */
     void run() {
-        Set<Thread> consuming = stage.source.view.workers();
-        consuming.add(Thread.currentThread());
-        try {
-            while (control.awaitRun()) {
-                activity.setActive(true);
-                try {
-                    work();
-                } catch (InterruptedException expected) {
-                    // Only a halt ends a worker, and the loop looks for that next.
-                } catch (RuntimeException | Error fault) {
-                    stage.failurePolicy.onFault(fault);
-                    control.sleep(SLEEP_AFTER_FAULT);
-                } finally {
-                    enter(UtilizationTracker.Phase.STARVED);
-                    unfinished = batch.remaining() > 0 || (batch.size > 0 && downstream != null);
-                    activity.setActive(false);
+        for (boolean running = true; running; ) {
+            try {
+                stage.source.beginConsuming();
+                running = control.awaitRun();
+                if (running) {
+                    workActively();
                 }
+            } catch (RuntimeException | Error fault) {
+                pauseAfter(fault);
             }
+        }
+        WorkerThread.end();
+    }
+
+    private void pauseAfter(Throwable fault) {
+        try {
+            stage.log.fault(fault);
+        } catch (OutOfMemoryError ignored) {
+            // There is not even room to say so.
+        }
+        Thread.interrupted();
+        LockSupport.parkNanos(PAUSE_AFTER_FAULT_NANOS);
+    }
+
+    private void workActively() {
+        activity.setActive(true);
+        try {
+            work();
+        } catch (InterruptedException expected) {
+            // The loop looks for a halt next.
         } finally {
-            consuming.remove(Thread.currentThread());
+            unfinished = batch.remaining() > 0 || (batch.size > 0 && downstream != null);
+            activity.setActive(false);
+            enter(UtilizationTracker.Phase.STARVED);
         }
     }
 
@@ -89,7 +105,7 @@ final class Worker {
                 if (downstream != null) {
                     results = new Batch(batch.size);
                 }
-                if (!complete()) {
+                if (!complete(0)) {
                     return;
                 }
             }
@@ -99,48 +115,81 @@ final class Worker {
     /** Completes a batch that was put aside. It pays again, since old tokens would add to a bucket that has refilled. */
     private boolean resume() throws InterruptedException {
         batch.openEnvelopes(); // memory may have run out as the input did this
-        return (batch.remaining() == 0 || dispatcher.payAgain(activity, batch.remaining())) && complete();
+        return complete(batch.remaining());
     }
 
-    /** Works through the batch and passes its results on. Returns false if a pause or halt cuts that short. */
-    private boolean complete() throws InterruptedException {
+    /**
+     * Works through the batch and passes its results on. Returns false if a pause or halt cuts that short.
+     *
+     * @param unpaid how many of its elements have no token yet, whatever their attempts
+     */
+    private boolean complete(int unpaid) throws InterruptedException {
         enter(UtilizationTracker.Phase.BUSY);
-        for (Throwable error = invoker.callAll(batch, results);
-                error != null;
-                error = invoker.callAll(batch, results)) {
-            if (!recover(error)) {
-                return false;
-            }
+        if (unpaid == 0
+                && batch.remaining() > 0
+                && batch.attempts(batch.position).isFresh()) {
+            call(); // the dispatcher has cleared this one
+        }
+        for (int owed = unpaid; batch.remaining() > 0 && control.isRunning(); owed = 0) {
+            callWhenCleared(owed);
         }
         if (batch.remaining() > 0 || control.isHalted()) {
             return false;
         }
         if (utilization != null) {
             sizer.record(batch.size, utilization.enter(UtilizationTracker.Phase.BLOCKED));
-            if (downstream != null && !passOn(downstream)) {
-                return false;
-            }
-            utilization.enter(UtilizationTracker.Phase.STARVED);
         }
+        if (downstream != null && !passOn(downstream)) {
+            return false;
+        }
+        enter(UtilizationTracker.Phase.STARVED);
         batch.clear();
         dispatcher.finished();
         return true;
     }
 
-    /** Gets ready for the call after one that threw. Returns false if a pause or halt comes first. */
-    private boolean recover(Throwable error) throws InterruptedException {
+    /** Waits for the circuit breaker and for tokens, and then makes the next calls. */
+    private void callWhenCleared(int unpaid) throws InterruptedException {
+        Attempts attempts = batch.attempts(batch.position);
+        int owed = Math.max(unpaid, attempts.isFresh() ? 0 : stage.step.inputsOfNextCall(batch));
+        if (attempts.kind() == Attempts.Kind.UNKEYED) {
+            stage.failurePolicy.giveUp(batch, 1, invoker);
+        } else if (dispatcher.awaitCall(activity, owed)) {
+            call();
+        }
+    }
+
+    private void call() {
+        long handled = invoker.counters.handled;
+        Throwable error = invoker.callAll(batch, results);
+        if (invoker.counters.handled != handled) {
+            stage.breaker.onSuccess();
+        }
+        if (error != null) {
+            recover(error);
+            invoker.hasThrown = false;
+        }
+    }
+
+    private void recover(Throwable error) {
         int count = stage.step.inputsOfNextCall(batch);
         if (control.isHalted()) { // probably our own interrupt, so it does not count against the elements
-            batch.setAttempts(count, new Attempts(batch.attempts(batch.position).failed(), error));
-            return false;
+            batch.setAttempts(
+                    batch.position, count, batch.attempts(batch.position).after(error, false));
+            return;
         }
         Thread.interrupted(); // a flag that the call left set would close a log's channel
-        Duration backoff = stage.failurePolicy.onFailure(batch, count, error);
-        if (backoff == null) {
-            return true;
+        Duration wait = stage.failurePolicy.onFailure(batch, count, error, invoker);
+        if (wait == null) {
+            return;
         }
-        control.sleep(backoff);
-        return control.isRunning() && dispatcher.payAgain(activity, count);
+        if (stage.defersRetries) {
+            // What follows in a split batch may have the same keys, so it waits too.
+            int waiting = stage.step.takesBatches() ? batch.remaining() : 1;
+            stage.held.defer(activity.index, batch, waiting, TimeUnit.NANOSECONDS.convert(wait));
+        } else {
+            stage.held.holdDuring(batch, count, () -> control.sleep(wait));
+        }
     }
 
     private boolean passOn(Downstream downstream) throws InterruptedException {
@@ -171,18 +220,14 @@ final class Worker {
     }
 
     /** Lists the work in progress of a halted worker: its results, as the next stage's backlog, and its inputs. */
-    void collect(List<Leftover<?>> into) {
+    void collect(Leftovers into) {
         batch.openEnvelopes(); // as in resume
-        boolean calling = invoker.isCalling();
+        int inCall = invoker.isCalling() || invoker.hasThrown ? stage.step.inputsOfNextCall(batch) : 0;
         int position = batch.position;
-        Throwable error = batch.attempts(position).lastError();
-        int interruptedEnd =
-                !calling && error == null ? position : stage.step.takesBatches() ? batch.size : position + 1;
         VarHandle.acquireFence();
         if (downstream != null) {
-            results.collect(into, 0, results.size, Leftover.Kind.BACKLOG, downstream.stage(), null);
+            results.collect(into, 0, 0, downstream.stage());
         }
-        batch.collect(into, position, interruptedEnd, Leftover.Kind.INTERRUPTED, stage.name, error);
-        batch.collect(into, interruptedEnd, batch.size, Leftover.Kind.BACKLOG, stage.name, null);
+        batch.collect(into, position, inCall, stage.name);
     }
 }

@@ -1,11 +1,13 @@
 package io.fastqueue.worker.internal;
 
-import io.fastqueue.worker.Leftover;
+import io.fastqueue.internal.Waiters;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -22,9 +24,11 @@ public final class WorkerPool {
     private final ReentrantLock lock = new ReentrantLock();
 
     /** The latest thread of each worker. */
-    private final Map<Worker, Thread> threads = new HashMap<>();
+    private final Map<Worker, Thread> threads = new ConcurrentHashMap<>();
 
     private final Counters ofReplacedWorkers = new Counters();
+    private final Timekeeper.Alarm watchdog = new Timekeeper.Alarm(this::watch);
+    private @Nullable ThreadFactory factory;
     private RunControl control;
     private volatile List<Worker> workers;
     private volatile boolean started;
@@ -46,8 +50,10 @@ public final class WorkerPool {
 
     void start() {
         change(() -> {
+            setTimed(true);
             // The new threads wait for the lock, and so first see the new state.
-            workers.stream().filter(worker -> !isListening(worker)).forEach(this::startThread);
+            workers.stream().filter(worker -> !isLive(worker)).forEach(this::startThread);
+            watchdog.ring();
             started = true;
             draining = false;
             if (durable != null) {
@@ -57,10 +63,11 @@ public final class WorkerPool {
     }
 
     private void startThread(Worker worker) {
-        Thread thread = Objects.requireNonNull(stage.threads.newThread(worker::run), "The factory made no thread");
+        factory = factory != null ? factory : stage.threads.get();
+        Thread thread = Objects.requireNonNull(factory.newThread(worker::run), "The factory made no thread");
         thread.start();
         threads.put(worker, thread);
-        control.listening.add(thread);
+        control.liveThreads.add(thread);
     }
 
     void setPaused(boolean paused) {
@@ -78,7 +85,27 @@ public final class WorkerPool {
     }
 
     void halt() {
-        change(() -> started = false);
+        change(() -> {
+            started = false;
+            setTimed(false);
+        });
+    }
+
+    private void setTimed(boolean timed) {
+        watchdog.setEnabled(timed);
+        stage.held.setRunning(timed);
+    }
+
+    /** Looks for calls that take too long. Returns the nanoseconds until the next look. */
+    private long watch() {
+        if (stage.deadLetters.isFull()) {
+            stage.deadLetters.unblockIfThereIsRoom();
+        }
+        long next = Waiters.FOREVER;
+        for (Map.Entry<Worker, Thread> each : threads.entrySet()) {
+            next = Math.min(next, each.getKey().invoker.watch.look(each.getValue(), stage.log));
+        }
+        return next;
     }
 
     private void change(Runnable change) {
@@ -89,6 +116,11 @@ public final class WorkerPool {
                     draining);
             return true;
         });
+        wakeAll();
+    }
+
+    /** Makes every waiting worker look again. */
+    void wakeAll() {
         stage.dispatcher.wakeAll();
         if (stage.downstream != null) {
             stage.downstream.wakeProducers();
@@ -97,7 +129,8 @@ public final class WorkerPool {
 
     /** Interrupts the threads, unless the pool has been started again. */
     void interrupt() {
-        unlessStarted(() -> threads.values().forEach(Thread::interrupt));
+        unlessStarted(
+                () -> workers.stream().filter(this::isAwaited).map(threads::get).forEach(Thread::interrupt));
     }
 
     /** Tells a durable queue that the pool has halted, unless it has been started again. */
@@ -159,17 +192,26 @@ public final class WorkerPool {
 
     /** Returns whether a halt is over: every thread has ended, or a start has overtaken it. */
     boolean hasHalted() {
-        return locked(() -> started || workers.stream().noneMatch(this::isAlive));
+        return locked(() -> started || workers.stream().noneMatch(this::isAwaited));
     }
 
     /** Like {@link #hasHalted}, but puts up with threads in the user's code, which we cannot make return. */
     boolean isAtRest() {
-        return locked(() ->
-                started || workers.stream().allMatch(worker -> !isListening(worker) || worker.invoker.isCalling()));
+        return locked(
+                () -> started || workers.stream().allMatch(worker -> !isLive(worker) || worker.invoker.isCalling()));
     }
 
-    private boolean isListening(Worker worker) {
-        return control.listening.contains(threads.get(worker)) && isAlive(worker);
+    private boolean isLive(Worker worker) {
+        return control.liveThreads.contains(threads.get(worker)) && isAlive(worker);
+    }
+
+    /** Returns whether a stop must wait for a worker, which it does not for one whose handler is calling it. */
+    private boolean isAwaited(Worker worker) {
+        return isAlive(worker) && !Thread.currentThread().equals(threads.get(worker));
+    }
+
+    boolean runsCurrentThread() {
+        return threads.containsValue(Thread.currentThread());
     }
 
     private boolean isAlive(Worker worker) {
@@ -181,7 +223,7 @@ public final class WorkerPool {
      * Removes all work from a halted pool, oldest first. Its workers are replaced and stay halted for good, so one that
      * returns from the user's code later touches nothing.
      */
-    void collect(List<Leftover<?>> into) {
+    void collect(Leftovers into) {
         locked(() -> {
             workers.stream().sorted(Comparator.comparingLong(Worker::ticket)).forEach(worker -> worker.collect(into));
             workers.forEach(worker -> ofReplacedWorkers.add(worker.invoker.counters));
@@ -190,9 +232,9 @@ public final class WorkerPool {
             threads.clear();
             return true;
         });
-        Batch backlog = new Batch(0);
-        stage.dispatcher.reset(backlog);
-        backlog.collect(into, 0, backlog.size, Leftover.Kind.BACKLOG, stage.name, null);
+        Batch waiting = stage.dispatcher.reset();
+        stage.input.drainTo(waiting);
+        waiting.collect(into, 0, 0, stage.name);
     }
 
     public StageSnapshot snapshot() {
@@ -220,7 +262,11 @@ public final class WorkerPool {
                 durable == null ? stage.input.depth() : Math.min(stage.input.depth(), capacity),
                 capacity,
                 shares,
-                stage.callTimes.percentiles());
+                stage.callTimes.percentiles(),
+                workers.stream()
+                        .map(worker -> worker.invoker.watch.age())
+                        .max(Comparator.naturalOrder())
+                        .orElseThrow());
     }
 
     private <R> R locked(Supplier<R> section) {

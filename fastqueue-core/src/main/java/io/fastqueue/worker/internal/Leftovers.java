@@ -1,0 +1,77 @@
+package io.fastqueue.worker.internal;
+
+import io.fastqueue.IQueue;
+import io.fastqueue.PushContext;
+import io.fastqueue.internal.ElementSource;
+import io.fastqueue.internal.Envelope;
+import io.fastqueue.worker.DeadLetters;
+import io.fastqueue.worker.Leftover;
+import java.util.AbstractList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.RandomAccess;
+import java.util.TreeMap;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a stop hands over. A backlog may fill most of the heap, so it is kept in arrays that take no more room than its
+ * slots in the queue did, and each {@link Leftover} is made when it is asked for.
+ */
+public final class Leftovers extends AbstractList<Leftover<?>> implements RandomAccess {
+
+    private static final int CHUNK_LENGTH = 1024;
+
+    /** Runs of leftovers, by the index of their first. */
+    private final TreeMap<Integer, IntFunction<Leftover<?>>> runs = new TreeMap<>();
+
+    private int size;
+
+    @Override
+    public Leftover<?> get(int index) {
+        Objects.checkIndex(index, size);
+        Map.Entry<Integer, IntFunction<Leftover<?>>> run = runs.floorEntry(index);
+        return run.getValue().apply(index - run.getKey());
+    }
+
+    @Override
+    public int size() {
+        return size;
+    }
+
+    /** Appends a list, which must not change afterwards, without copying it. */
+    public void append(List<? extends Leftover<?>> more) {
+        append(more.size(), more::get);
+    }
+
+    private void append(int count, IntFunction<Leftover<?>> run) {
+        if (count > 0) {
+            runs.put(size, run);
+            size += count;
+        }
+    }
+
+    /** Moves dead letters here. */
+    public void drain(DeadLetters<?> letters) {
+        append(letters.drain().stream()
+                .map(letter -> new Leftover<>(
+                        letter.element(), Leftover.Kind.DEAD_LETTER, letter.stage(), letter.error(), letter.context()))
+                .toList());
+    }
+
+    /** Moves the backlog of a queue that keeps it in memory here, whatever its rate limit. */
+    public void drain(IQueue<?> queue, String stage) {
+        ElementSource elements = QueueInput.viewOf(queue).elements();
+        for (int left = queue.size(); left > 0; left -= CHUNK_LENGTH) { // bounded, since producers may still push
+            @Nullable Object[] items = new Object[Math.min(left, CHUNK_LENGTH)];
+            append(elements.drain(items), index -> backlog(items[index], stage));
+        }
+    }
+
+    private static Leftover<?> backlog(@Nullable Object item, String stage) {
+        Object context = item instanceof Envelope envelope ? envelope.context() : null;
+        Object element = Objects.requireNonNull(Envelope.elementOf(item));
+        return new Leftover<>(element, Leftover.Kind.BACKLOG, stage, null, (PushContext) context);
+    }
+}
