@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 /** The elements of a queue, as workers take them. An <em>item</em> is an element, or an {@link Envelope} round one. */
 public interface ElementSource {
 
-    /** Returns {@code min(max, size)}. It may first spin for a few microseconds: see {@link ConsumerSlip}. */
+    /** Returns {@code min(max, size)}. It may first spin for a few microseconds: see {@link Slip}. */
     int available(int max);
 
     /**

@@ -22,7 +22,8 @@ abstract class IndexedStore implements Store {
     final Cursor head = new Cursor();
     final Cursor tail = new Cursor();
 
-    private final ConsumerSlip consumerSlip = new ConsumerSlip(this::refreshBacklog);
+    private final Slip consumerSlip = new Slip(this::refreshBacklog);
+    private final Slip producerSlip = new Slip(this::freeSlots);
     private final int capacity;
     private final LongConsumer releaseBytes;
     private final AtomicInteger reserved = new AtomicInteger();
@@ -58,7 +59,14 @@ abstract class IndexedStore implements Store {
         return index + wanted <= tail.limit() ? wanted : roomAfresh(index, wanted);
     }
 
+    private long freeSlots() {
+        return removed() - reserved.get() + capacity - added();
+    }
+
     private int roomAfresh(long index, int wanted) {
+        if (peak.get() > capacity - Slip.NEAR) { // or else the limit that was reached is not the capacity
+            producerSlip.slip();
+        }
         long removed = head.position() - reserved.get(); // in this order, an item that moves is never missed
         int count = (int) Math.min(wanted, Math.max(0, removed + capacity - index));
         int highest = peak.get();

@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SegmentStore extends IndexedStore {
 
-    /** Single polls consult the {@link ConsumerSlip} once in so many slots. A power of two. */
+    /** Single polls consult the {@link Slip} once in so many slots. A power of two. */
     private static final int POLLS_PER_SLIP = 64;
 
     private static final long CLOSED = 1L << 62;

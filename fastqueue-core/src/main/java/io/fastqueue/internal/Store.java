@@ -39,7 +39,7 @@ public interface Store {
     /** Returns {@code min(max, size())}, without a lock and if possible without a look at the producers' side. */
     int available(int max);
 
-    /** May spin for microseconds if fewer than {@code wanted} items are known to be there. See {@link ConsumerSlip}. */
+    /** May spin for microseconds if fewer than {@code wanted} items are known to be there. See {@link Slip}. */
     void slip(int wanted);
 
     /** Counts slots as taken by items that are kept elsewhere or, with a negative number, frees them. */

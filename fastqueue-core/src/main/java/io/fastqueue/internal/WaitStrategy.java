@@ -30,7 +30,7 @@ import java.util.function.LongSupplier;
  * line from the other side.
  *
  * <p>Two waits need no signal, and follow the same lines: {@link Backoff} for a thread that is in the middle of a call,
- * and {@link ConsumerSlip} for a consumer that is too close behind the producers.
+ * and {@link Slip} for one that is too close behind the other side.
  *
  * <p>The names in parentheses at the constants are the benchmark rows that chose them.
  *

@@ -1,7 +1,7 @@
 package io.fastqueue.internal;
 
-import static io.fastqueue.internal.ConsumerSlip.MIN_GAIN;
-import static io.fastqueue.internal.ConsumerSlip.NEAR;
+import static io.fastqueue.internal.Slip.MIN_GAIN;
+import static io.fastqueue.internal.Slip.NEAR;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -10,12 +10,12 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** A slip shows in the looks at the backlog: there is one before the spin and one after it. */
-class ConsumerSlipTest {
+class SlipTest {
 
     private final AtomicInteger looks = new AtomicInteger();
     private long backlog;
     private long gain;
-    private final ConsumerSlip slip = new ConsumerSlip(() -> backlog + gain * looks.getAndIncrement());
+    private final Slip slip = new Slip(() -> backlog + gain * looks.getAndIncrement());
 
     @BeforeEach
     void needsSeveralCores() {
@@ -23,7 +23,7 @@ class ConsumerSlipTest {
     }
 
     @Test
-    void aConsumerSlipsOnlyWhileTheBacklogIsShort() {
+    void aSlipsOnlyWhileTheBacklogIsShort() {
         backlog = NEAR;
         assertThat(slips()).isFalse();
 
