@@ -150,14 +150,18 @@ public interface IQueue<T> extends AutoCloseable {
      *
      * @return true if {@link #size()} is 0
      */
-    boolean isEmpty();
+    default boolean isEmpty() {
+        return size() == 0;
+    }
 
     /**
      * Returns the number of free slots. Other threads may have changed it by the time the call returns.
      *
      * @return the capacity less the size
      */
-    int approxFreeSlots();
+    default int approxFreeSlots() {
+        return capacity() - size();
+    }
 
     /**
      * Returns how much of the byte budget is used.

@@ -236,7 +236,10 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
 
     @SuppressWarnings("unchecked")
     private List<T> listOf(@Nullable Object[] items) {
-        return capture != null ? new Popped<>(items) : (List<T>) Arrays.asList(items);
+        for (int i = 0; capture != null && i < items.length; i++) {
+            items[i] = Envelope.elementOf(items[i]);
+        }
+        return (List<T>) Arrays.asList(items);
     }
 
     @Override
@@ -252,16 +255,6 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
     @Override
     public int size() {
         return buffer.size();
-    }
-
-    @Override
-    public boolean isEmpty() {
-        return size() == 0;
-    }
-
-    @Override
-    public int approxFreeSlots() {
-        return capacity - size();
     }
 
     @Override

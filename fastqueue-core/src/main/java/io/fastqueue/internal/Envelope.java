@@ -25,11 +25,6 @@ public class Envelope {
         return content;
     }
 
-    /** Returns the element and leaves it in. */
-    public final @Nullable Object element() {
-        return element;
-    }
-
     /** Returns the {@code PushContext} that was captured for the element, if any. */
     public final @Nullable Object context() {
         return context;

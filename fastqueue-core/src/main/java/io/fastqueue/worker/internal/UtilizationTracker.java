@@ -1,5 +1,6 @@
 package io.fastqueue.worker.internal;
 
+import java.util.Arrays;
 import java.util.Map;
 
 /**
@@ -18,13 +19,12 @@ public final class UtilizationTracker {
         BLOCKED
     }
 
+    private static final Phase[] PHASES = Phase.values();
     private static final double TIME_CONSTANT_NANOS = 3e9;
 
     private Phase phase = Phase.STARVED;
     private long since = System.nanoTime();
-    private double busy;
-    private double starved;
-    private double blocked;
+    private final double[] averages = new double[PHASES.length];
 
     UtilizationTracker() {}
 
@@ -33,9 +33,9 @@ public final class UtilizationTracker {
         long now = System.nanoTime();
         long nanos = now - since;
         double weight = weightOf(nanos);
-        busy += weight * ((phase == Phase.BUSY ? 1 : 0) - busy);
-        starved += weight * ((phase == Phase.STARVED ? 1 : 0) - starved);
-        blocked += weight * ((phase == Phase.BLOCKED ? 1 : 0) - blocked);
+        for (int i = 0; i < PHASES.length; i++) {
+            averages[i] += weight * ((PHASES[i] == phase ? 1 : 0) - averages[i]);
+        }
         phase = next;
         since = now;
         return nanos;
@@ -48,11 +48,10 @@ public final class UtilizationTracker {
     /** Adds the recent share of each phase, counting the one in progress, to sums. The shares add up to {@code total}. */
     synchronized void addShares(Map<Phase, Double> sums, double total) {
         double weight = weightOf(System.nanoTime() - since);
-        double all = (1 - weight) * (busy + starved + blocked) + weight;
-        if (all > 0) {
-            Map.of(Phase.BUSY, busy, Phase.STARVED, starved, Phase.BLOCKED, blocked)
-                    .forEach((each, past) -> sums.merge(
-                            each, total * ((1 - weight) * past + (phase == each ? weight : 0)) / all, Double::sum));
+        double all = (1 - weight) * Arrays.stream(averages).sum() + weight;
+        for (int i = 0; all > 0 && i < PHASES.length; i++) {
+            double share = ((1 - weight) * averages[i] + (PHASES[i] == phase ? weight : 0)) / all;
+            sums.merge(PHASES[i], total * share, Double::sum);
         }
     }
 }

@@ -174,16 +174,6 @@ public final class TopicQueue<T> extends Consumable implements KafkaQueue<T>, Du
     }
 
     @Override
-    public boolean isEmpty() {
-        return outbox.isEmpty();
-    }
-
-    @Override
-    public int approxFreeSlots() {
-        return outbox.approxFreeSlots();
-    }
-
-    @Override
     public long bytesUsed() {
         return outbox.bytesUsed();
     }
