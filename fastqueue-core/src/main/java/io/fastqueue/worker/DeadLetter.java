@@ -27,7 +27,11 @@ public record DeadLetter<T>(
         long sequence,
         @Nullable PushContext context) {
 
-    /** Leaves out the element and the error's message, so that logging a dead letter shows no payload. */
+    /**
+     * Leaves out the element and the error's message, so that logging a dead letter shows no payload.
+     *
+     * @return the id, stage, sequence, attempts, class of the error and time
+     */
     @Override
     public String toString() {
         return "DeadLetter[id=" + id + ", stage=" + stage + ", sequence=" + sequence + ", attempts=" + attempts

@@ -31,14 +31,14 @@ public interface DeadLetters<T> {
 
     /**
      * Gives each dead letter back to the listener or stage that failed, with all its attempts. They go ahead of the
-     * backlog, however full the queue is.
+     * backlog, however full the queue is. A batch of them that fails is halved until its bad elements stand alone.
      *
      * @return how many were given back
      */
     int replay();
 
     /**
-     * Like {@link #replay()}, for some of the dead letters.
+     * Like {@link #replay()}, for some of the dead letters. If the rest still fill the store, these wait until it has room.
      *
      * @param ids their {@linkplain DeadLetter#id() ids}; any that is not kept is ignored
      * @return how many were given back

@@ -8,6 +8,11 @@ package io.fastqueue.worker;
 @FunctionalInterface
 public interface Handler<T> {
 
-    /** Consumes one input. */
+    /**
+     * Consumes one input.
+     *
+     * @param input an element, or a batch of them
+     * @throws Exception to fail the call
+     */
     void handle(T input) throws Exception;
 }

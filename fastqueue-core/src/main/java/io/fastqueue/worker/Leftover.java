@@ -22,7 +22,7 @@ public record Leftover<T>(
 
     /** How far a leftover had come. */
     public enum Kind {
-        /** No handler had seen it. */
+        /** No handler had seen it since it was pushed or replayed. */
         BACKLOG,
         /** Its handler was running, or it awaited a retry. It may have taken effect, in part or in whole. */
         INTERRUPTED,
@@ -30,7 +30,11 @@ public record Leftover<T>(
         DEAD_LETTER
     }
 
-    /** Leaves out the element and the error, so that logging a leftover shows no payload. */
+    /**
+     * Leaves out the element and the error, so that logging a leftover shows no payload.
+     *
+     * @return the kind and the stage
+     */
     @Override
     public String toString() {
         return "Leftover[kind=" + kind + ", stage=" + stage + "]";

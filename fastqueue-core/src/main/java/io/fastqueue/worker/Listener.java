@@ -39,12 +39,22 @@ public final class Listener<T> extends QueueConsumer<T> {
         this.dataflow = dataflow;
     }
 
-    /** Starts to describe a listener of a queue. */
+    /**
+     * Starts to describe a listener of a queue.
+     *
+     * @param queue the queue to consume
+     * @param <T> the type of its elements
+     * @return a builder with the default settings
+     */
     public static <T> Builder<T> on(IQueue<T> queue) {
         return new Builder<>(queue, new StageConfig(DEFAULT_BATCH_SIZE));
     }
 
-    /** Returns the listener's state and counters. */
+    /**
+     * Returns the listener's state and counters.
+     *
+     * @return a snapshot
+     */
     public ListenerStats stats() {
         StageSnapshot stage = dataflow.pools().get(0).snapshot();
         return new ListenerStats(
@@ -76,7 +86,13 @@ public final class Listener<T> extends QueueConsumer<T> {
             this.config = config;
         }
 
-        /** Sets the number of workers, as {@link #workers} does. */
+        /**
+         * Sets the number of workers, as {@link #workers} does.
+         *
+         * @param workers 1 or more
+         * @return this builder
+         * @throws IllegalArgumentException if {@code workers} is less than 1
+         */
         public Builder<T> concurrency(int workers) {
             return workers(StageConfig.requirePositive("concurrency", workers));
         }
@@ -84,6 +100,10 @@ public final class Listener<T> extends QueueConsumer<T> {
         /**
          * Lets a batch fill for up to {@code linger} before it is handled. Its elements wait in the queue, and go sooner
          * if the queue gets half full. A batch that has lingered is not shared out among idle workers.
+         *
+         * @param linger the longest wait, or zero, the default, for none
+         * @return this builder
+         * @throws IllegalArgumentException if {@code linger} is negative
          */
         public Builder<T> linger(Duration linger) {
             if (linger.isNegative()) {
@@ -93,7 +113,13 @@ public final class Listener<T> extends QueueConsumer<T> {
             return this;
         }
 
-        /** Sets how many dead letters are kept. Calls in progress may add to that. */
+        /**
+         * Sets how many dead letters are kept. Calls in progress may add to that.
+         *
+         * @param capacity 1 or more; {@value DeadLetters#DEFAULT_CAPACITY} by default
+         * @return this builder
+         * @throws IllegalArgumentException if {@code capacity} is less than 1
+         */
         public Builder<T> deadLetterCapacity(int capacity) {
             this.deadLetterCapacity = StageConfig.requirePositive("deadLetterCapacity", capacity);
             return this;
@@ -130,12 +156,24 @@ public final class Listener<T> extends QueueConsumer<T> {
             return this;
         }
 
-        /** Returns a listener, not yet started, that handles one element at a time. */
+        /**
+         * Returns a listener, not yet started, that handles one element at a time.
+         *
+         * @param handler gets each element
+         * @return the listener
+         * @throws IllegalArgumentException if there is a rate per key but no key
+         */
         public Listener<T> handle(Handler<? super T> handler) {
             return build(Step.sink(handler));
         }
 
-        /** Returns a listener, not yet started, that handles batches. Each list is the handler's to change or keep. */
+        /**
+         * Returns a listener, not yet started, that handles batches. Each list is the handler's to change or keep.
+         *
+         * @param handler gets each batch, which is never empty
+         * @return the listener
+         * @throws IllegalArgumentException if there is a rate per key but no key
+         */
         public Listener<T> handleBatches(Handler<? super List<T>> handler) {
             return build(Step.sinkBatch(handler));
         }

@@ -12,7 +12,12 @@ import java.util.stream.LongStream;
  */
 public record Percentiles(Duration p50, Duration p90, Duration p99) {
 
-    /** Returns the nearest-rank percentiles of durations in nanoseconds. */
+    /**
+     * Returns the nearest-rank percentiles of durations in nanoseconds.
+     *
+     * @param nanos the durations, in any order
+     * @return their percentiles, all zero if there are none
+     */
     public static Percentiles ofNanos(LongStream nanos) {
         long[] sorted = nanos.sorted().toArray();
         return new Percentiles(rank(sorted, 50), rank(sorted, 90), rank(sorted, 99));

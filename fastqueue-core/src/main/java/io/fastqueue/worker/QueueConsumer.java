@@ -38,12 +38,20 @@ public abstract class QueueConsumer<T> {
         this.dataflow = dataflow;
     }
 
-    /** Returns the queue that is consumed. */
+    /**
+     * Returns the queue that is consumed.
+     *
+     * @return the listener's queue, or that of a pipeline's first stage
+     */
     public final IQueue<?> queue() {
         return dataflow.plan().queue();
     }
 
-    /** Returns the elements that failed. */
+    /**
+     * Returns the elements that failed.
+     *
+     * @return a live view, from which they can be replayed or removed
+     */
     @SuppressWarnings("unchecked")
     public final DeadLetters<T> deadLetters() {
         return (DeadLetters<T>) dataflow.deadLetters();
@@ -64,7 +72,11 @@ public abstract class QueueConsumer<T> {
         dataflow.setPaused(false);
     }
 
-    /** Returns whether the consumer is at work. */
+    /**
+     * Returns whether the consumer is at work.
+     *
+     * @return the state now; one that is both blocked and paused is {@link State#BLOCKED}
+     */
     public final State state() {
         if (dataflow.hasLostAThread()) {
             return State.DEAD;
@@ -75,12 +87,25 @@ public abstract class QueueConsumer<T> {
         return dataflow.isBlocked() ? State.BLOCKED : dataflow.isPaused() ? State.PAUSED : State.RUNNING;
     }
 
-    /** Waits until the queue is empty and all that was taken is handled or a dead letter. Returns false on timeout. */
+    /**
+     * Waits until the queue is empty and all that was taken is handled or a dead letter.
+     *
+     * @param timeout the longest wait
+     * @return false if the time ran out
+     * @throws InterruptedException if the thread is interrupted while it waits
+     */
     public final boolean awaitIdle(Duration timeout) throws InterruptedException {
         return awaitIdle(List.of(this), timeout);
     }
 
-    /** Waits until all the consumers are idle at once, also where they feed each other. Returns false on timeout. */
+    /**
+     * Waits until all the consumers are idle at once, also where they feed each other.
+     *
+     * @param consumers the listeners and pipelines
+     * @param timeout the longest wait
+     * @return false if the time ran out
+     * @throws InterruptedException if the thread is interrupted while it waits
+     */
     public static boolean awaitIdle(Collection<? extends QueueConsumer<?>> consumers, Duration timeout)
             throws InterruptedException {
         return Dataflow.awaitIdle(dataflowsOf(consumers), timeout);
@@ -89,6 +114,12 @@ public abstract class QueueConsumer<T> {
     /**
      * Works off the backlog as {@link #suspend} does, then removes and returns all that is left: interrupted work, the
      * backlog and the dead letters. The queue stays open, so close it first if producers may still push.
+     *
+     * <p>A handler may stop its own consumer. The backlog is then not worked off, and the handler's element is among the
+     * leftovers. If another stop is under way, the handler gets an empty list at once, and that stop gets the leftovers.
+     *
+     * @param timeout the time for the backlog and the work in progress
+     * @return an unmodifiable list of what was not handled, the dead letters last
      */
     @SuppressWarnings("unchecked")
     public final List<Leftover<T>> stop(Duration timeout) {
@@ -113,7 +144,12 @@ public abstract class QueueConsumer<T> {
      * durable queue keeps its backlog, and delivers all else that is left again.
      *
      * <p>If time runs short, the last two tenths of the timeout (two seconds at most) wind the work up: in the first,
-     * calls in progress may finish; in the second they are interrupted. A call that ignores this is left running.
+     * calls in progress may finish; in the second they are interrupted. A call that ignores this is left running. One
+     * that returns with its interrupt flag set is taken to have given up, and counts as {@linkplain
+     * Leftover.Kind#INTERRUPTED interrupted}.
+     *
+     * @param consumers the listeners and pipelines
+     * @param timeout the time for all of them together
      */
     public static void suspend(Collection<? extends QueueConsumer<?>> consumers, Duration timeout) {
         Dataflow.suspend(dataflowsOf(consumers), timeout);

@@ -7,7 +7,8 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /**
- * How often a failing call is tried.
+ * How often a failing call is tried. With more than one attempt, a batch that still fails is halved until its bad elements
+ * stand alone.
  *
  * @param maxAttempts the number of calls in all, so 1 means no retry
  * @param backoff the wait after the first failure, which doubles after each further one
@@ -84,7 +85,8 @@ public record Retry(int maxAttempts, Duration backoff, Duration maxBackoff, List
     }
 
     /**
-     * Tells a handler which attempt it is making.
+     * Tells a handler which attempt it is making. The calls for the halves of a failing batch count on, so the number may
+     * exceed {@link #maxAttempts()}. A replay starts again at 1.
      *
      * @return 1 for the first, and outside a handler
      */

@@ -4,7 +4,7 @@ import java.time.Duration;
 
 /**
  * Thrown by a handler to have its call made again after a given time, such as a partner's {@code Retry-After}. That costs
- * no attempt and is no sign of an outage. It also counts as the cause of another exception.
+ * no attempt and is no sign of an outage. It has the same effect as the cause of another exception.
  */
 public final class RetryLaterException extends RuntimeException {
 

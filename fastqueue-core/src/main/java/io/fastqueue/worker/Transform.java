@@ -9,6 +9,12 @@ package io.fastqueue.worker;
 @FunctionalInterface
 public interface Transform<T, R> {
 
-    /** Returns the result for one input. */
+    /**
+     * Returns the result for one input.
+     *
+     * @param input an element, or a batch of them
+     * @return the result, never null
+     * @throws Exception to fail the call
+     */
     R apply(T input) throws Exception;
 }

@@ -97,7 +97,8 @@ public abstract class WorkerOptions<S extends WorkerOptions<S, T>, T> {
     }
 
     /**
-     * Has each element that has failed for good passed to a handler, on its worker and in the context of its push.
+     * Has each element that has failed for good passed to a handler, on its worker and in the context of its push. The
+     * {@linkplain #timeout timeout} does not apply to that call.
      *
      * @param recoverer takes the dead letter in the store's place. If it throws, the letter is kept after all.
      * @return these options

@@ -17,7 +17,7 @@ record Attempts(Kind kind, int failed, @Nullable Throwable lastError, long since
         NEW,
         /** It was a dead letter, so the user accepts that it is called again. */
         REPLAYED,
-        /** It has no key, and so becomes a dead letter without a call. */
+        /** The key function threw for it, so it becomes a dead letter without a call. */
         UNKEYED
     }
 
@@ -27,13 +27,13 @@ record Attempts(Kind kind, int failed, @Nullable Throwable lastError, long since
         return new Attempts(Kind.REPLAYED, 0, null, System.nanoTime());
     }
 
-    /** Returns whether a call may take an element of these attempts and one of the others. */
+    /** Returns whether an element with these attempts may share a call with one that has {@code other}. */
     @SuppressWarnings("ReferenceEquality")
     boolean goesWith(Attempts other) {
         return this == other || (lastError == null && other.lastError == null && kind == other.kind);
     }
 
-    /** Returns a new instance, with one more call that threw. */
+    /** Returns a new instance for one more call that threw, which {@code counts} against the retry limit or not. */
     Attempts after(Throwable error, boolean counts) {
         return new Attempts(kind, counts ? failed + 1 : failed, error, isFresh() ? System.nanoTime() : since);
     }

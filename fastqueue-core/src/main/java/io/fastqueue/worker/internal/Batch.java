@@ -37,7 +37,7 @@ public final class Batch {
 
     private @Nullable Envelope @Nullable [] envelopes;
 
-    /** Null until a call has failed. */
+    /** Null until a call has failed or a replayed letter is added. */
     private @Nullable Attempts @Nullable [] attempts;
 
     public Batch(int capacity) {

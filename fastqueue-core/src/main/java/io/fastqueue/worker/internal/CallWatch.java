@@ -90,22 +90,27 @@ final class CallWatch {
         return hasTimeout() ? Math.min(next, enforceTimeout()) : next;
     }
 
-    /** A call within its timeout is not stuck, however long it takes. */
+    /** Returns true once per call, and never for one within its timeout, however long that is. */
     private synchronized boolean claimReport() {
         boolean due = !reported && (timed == null || System.nanoTime() - deadline > LOOK_NANOS);
         reported |= due;
         return due;
     }
 
+    /** Interrupts a call that is past its deadline. Returns the nanoseconds until one next can be. */
     private synchronized long enforceTimeout() {
         Thread thread = timed;
         long left = deadline - System.nanoTime();
-        if (thread == null || expired != null || left > 0) {
-            return thread == null || expired != null ? timeoutNanos : left;
+        if (thread == null || expired != null) {
+            return timeoutNanos; // no call that begins from now on can expire sooner
         }
-        expired = new TimeoutException(
+        if (left > 0) {
+            return left;
+        }
+        TimeoutException timeout = new TimeoutException(
                 "The call took longer than its timeout of " + TimeUnit.NANOSECONDS.toMillis(timeoutNanos) + " ms");
-        expired.setStackTrace(thread.getStackTrace());
+        timeout.setStackTrace(thread.getStackTrace());
+        expired = timeout; // after all that allocates, so that the next look tries again if memory has run out
         thread.interrupt();
         return timeoutNanos;
     }

@@ -10,7 +10,8 @@ import java.util.function.LongSupplier;
  *
  * <p><b>In an outage it slows them.</b> That is a run of failed calls, with no success in between, which is 1,000 long or
  * has filled a tenth of the dead-letter store. The stage then makes one call at a time, with a wait before each that
- * doubles up to a second. The first success ends the run.
+ * doubles up to a second. The first success ends the run. An error that is not retried blames the input, so it neither
+ * lengthens nor ends the run, and the call after it does not wait.
  *
  * <p><b>While the store is full it stops them</b>, unless the stage may drop dead letters.
  */
@@ -35,7 +36,11 @@ final class CircuitBreaker {
     private volatile long nextCallAt;
     private double filled;
 
-    /** @param idleWorkers the workers that wait for elements, and so for this too */
+    /**
+     * @param blocked whether the dead-letter store is full
+     * @param idleWorkers the workers that wait for elements. They take none while calls are held back, so the end of an
+     *     outage wakes them too.
+     */
     CircuitBreaker(BooleanSupplier blocked, Waiters idleWorkers, LongSupplier clock) {
         this.blocked = blocked;
         this.idleWorkers = idleWorkers;
@@ -79,6 +84,15 @@ final class CircuitBreaker {
         return begins;
     }
 
+    /** Says that a call has failed with an error that is never slowed. */
+    void onBadInput() {
+        if (waitNanos != 0) {
+            synchronized (this) {
+                nextCallAt = clock.getAsLong();
+            }
+        }
+    }
+
     void onSuccess() {
         if (failedCalls != 0 && endRun()) {
             idleWorkers.wakeAll();
@@ -86,6 +100,7 @@ final class CircuitBreaker {
         }
     }
 
+    /** Returns whether the run had become an outage. */
     private synchronized boolean endRun() {
         boolean outage = waitNanos != 0;
         failedCalls = 0;

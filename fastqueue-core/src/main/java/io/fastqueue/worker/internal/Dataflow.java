@@ -6,6 +6,8 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +18,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Dataflow {
 
+    private static final long LOCK_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
     private final String title;
     private final DeadLetterStore<Object> deadLetters;
 
@@ -23,6 +27,7 @@ public final class Dataflow {
     private final ReentrantLock lifeCycle = new ReentrantLock();
 
     private volatile Plan plan;
+    private volatile boolean stopping;
     private volatile @Nullable List<WorkerPool> built;
 
     /** Guarded by this, since a pause must not wait for a stop. */
@@ -139,19 +144,49 @@ public final class Dataflow {
 
     /** Suspends this alone, and then removes and returns all that is left, the dead letters last. */
     public List<Leftover<?>> stop(Duration timeout, boolean takesBacklog) {
-        Leftovers left;
-        lifeCycle.lock();
+        if (!lockForStop()) {
+            return List.of();
+        }
         try {
+            stopping = true;
             suspend(List.of(this), timeout);
-            left = ShutdownCoordinator.collect(pools());
+            // Letters are taken before the stages are emptied, or a replay in between would hide them in a stage. They
+            // are taken again afterwards, for a recoverer that has outlasted the stop and has just thrown.
+            Leftovers letters = new Leftovers();
+            letters.drain(deadLetters);
+            Leftovers left = ShutdownCoordinator.collect(pools());
             if (takesBacklog && !(plan.queue() instanceof DurableSource)) { // which keeps its backlog
                 left.drain(plan.queue(), plan.stages().get(0).name());
             }
+            left.append(letters);
+            left.drain(deadLetters);
+            return left;
         } finally {
+            stopping = false;
             lifeCycle.unlock();
         }
-        left.drain(deadLetters);
-        return left;
+    }
+
+    /**
+     * Takes the life-cycle lock. Returns false, without it, to one of our own handlers while another stop is under way,
+     * since that stop is waiting for the handler to return.
+     */
+    private boolean lockForStop() {
+        if (!runsCurrentThread()) {
+            lifeCycle.lock();
+            return true;
+        }
+        while (!lifeCycle.tryLock()) {
+            if (stopping) {
+                return false;
+            }
+            LockSupport.parkNanos(LOCK_POLL_NANOS);
+        }
+        return true;
+    }
+
+    private boolean runsCurrentThread() {
+        return pools().stream().anyMatch(WorkerPool::runsCurrentThread);
     }
 
     /** Drains several together, and ends their threads. */
@@ -163,9 +198,9 @@ public final class Dataflow {
         dataflows.forEach(Dataflow::dropWhatComesAgain);
     }
 
-    /** A blocked consumer cannot, nor one whose own handler is asking for the stop. */
+    /** Returns false if waiting for the backlog is futile: it is blocked, or its own handler is asking for the stop. */
     private boolean canDrain() {
-        return !isBlocked() && pools().stream().noneMatch(WorkerPool::runsCurrentThread);
+        return !isBlocked() && !runsCurrentThread();
     }
 
     /** Forgets the unfinished elements of a durable queue, which will deliver them again. */

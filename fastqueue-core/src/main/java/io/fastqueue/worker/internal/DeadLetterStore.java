@@ -16,9 +16,12 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * The dead letters of one listener, pipeline or sender. It takes every letter that it is given, and it is for those who
- * add to stop while it {@linkplain #isFull() is full}. Letters that may be dropped never make it full: they get what room
- * the others leave. The fields are guarded by the store's monitor.
+ * The dead letters of one listener, pipeline or sender. It never refuses a letter, so its callers must stop making them
+ * while it {@linkplain #isFull() is full}. It has three bounds: the number of letters, the queue's byte budget, and the
+ * heap that the letters retain.
+ *
+ * <p>The stages of a pipeline share one store, and only some may be set to drop letters. Theirs are kept in a section of
+ * their own, which never makes the store full and gets what room the other leaves. The store's monitor guards the fields.
  */
 public final class DeadLetterStore<T> implements DeadLetters<T> {
 
@@ -139,6 +142,7 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
         return share(added.size(), bytes, retained, maxBytes);
     }
 
+    /** Returns how much of the store some letters fill, by whichever bound is nearest. 1 is full. */
     private double share(int count, long bytes, long retained, long maxBytes) {
         double ofBudget = maxBytes == 0 ? 0 : (double) bytes / (double) maxBytes;
         return Math.max(ofBudget, Math.max((double) count / capacity, (double) retained / (double) maxRetained));
@@ -148,7 +152,7 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
         return share(kept.entries.size(), kept.bytes, kept.retained, maxBytes) >= 1;
     }
 
-    /** Drops the oldest droppable letters that exceed the bounds, but for the latest few, and returns their number. */
+    /** Drops the oldest droppable letters until the bounds hold or only {@code spared} are left. Returns how many went. */
     private long dropDownTo(int spared, long maxBytes) {
         long before = lost;
         while (droppable.entries.size() > spared
@@ -227,7 +231,7 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
         }
     }
 
-    /** Also to be called now and then, since the queue's byte budget may have been raised. */
+    /** Runs after each removal. A blocked consumer also polls it, since the queue's byte budget may have been raised. */
     void unblockIfThereIsRoom() {
         long maxBytes = queue.maxBytes();
         synchronized (this) {

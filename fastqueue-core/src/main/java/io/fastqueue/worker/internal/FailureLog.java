@@ -4,6 +4,7 @@ import io.fastqueue.PushContext;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +25,9 @@ public final class FailureLog {
     private static final long INTERVAL_NANOS = TimeUnit.SECONDS.toNanos(10);
     private static final int MAX_KINDS = 1000;
 
+    /** One frame is too few: it is often a factory or a check, such as {@code requireNonNull}, that many places share. */
+    private static final int FRAMES_PER_KIND = 8;
+
     private static volatile Logger logger = System.getLogger(NAME);
 
     private final String title;
@@ -32,7 +36,7 @@ public final class FailureLog {
     /** When each kind was last logged. Guarded by itself. */
     private final Map<Object, Long> loggedAt = new HashMap<>();
 
-    /** Takes what the lines call the consumer or stage. */
+    /** Takes the name of the consumer or stage, with which each line begins. */
     public FailureLog(String title) {
         this.title = title;
     }
@@ -132,9 +136,13 @@ public final class FailureLog {
 
     private static Object kindOf(Throwable error) {
         List<Throwable> causes = Causes.of(error);
-        StackTraceElement[] frames = causes.get(causes.size() - 1).getStackTrace();
-        return List.of(
-                causes.stream().map(cause -> cause.getClass().getName()).toList(), frames.length == 0 ? "" : frames[0]);
+        // The worker's own frames are left out, since they differ between a timed call and a plain one.
+        List<StackTraceElement> place = Arrays.stream(
+                        causes.get(causes.size() - 1).getStackTrace())
+                .limit(FRAMES_PER_KIND)
+                .takeWhile(frame -> !frame.getClassName().startsWith(FailureLog.class.getPackageName()))
+                .toList();
+        return List.of(causes.stream().map(cause -> cause.getClass().getName()).toList(), place);
     }
 
     private boolean isDue(Object kind) {

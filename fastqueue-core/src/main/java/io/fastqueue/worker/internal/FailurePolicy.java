@@ -81,21 +81,27 @@ final class FailurePolicy {
         Duration wait = null;
         double filled = 0;
         if (!permanent && attempts.failed() < retry.maxAttempts()) {
-            wait = withJitter(retry.backoffAfter(attempts.failed()));
+            wait = jitteredBackoff(retry, attempts.failed());
         } else if (count > 1 && (retry.maxAttempts() > 1 || attempts.kind() == Attempts.Kind.REPLAYED)) {
+            // An instance of its own makes the first half a call of its own; see Attempts.
             batch.setAttempts(batch.position, count / 2, before.after(error, true));
         } else {
             filled = giveUp(batch, count, invoker);
         }
-        if (!permanent && !mayDrop && breaker.onFailure(filled)) {
+        if (permanent) {
+            breaker.onBadInput();
+        } else if (!mayDrop && breaker.onFailure(filled)) {
             log.slowed(error);
         }
         return wait;
     }
 
-    /** Lengthens a wait at random, or shortens one that may not grow, so that elements which failed together part. */
-    private Duration withJitter(Duration wait) {
-        double nanos = (double) TimeUnit.NANOSECONDS.convert(wait);
+    /**
+     * Returns the back-off plus up to a quarter, at random, so that elements which failed together are not retried
+     * together. Near {@code maxBackoff} the range moves down to stay within it, but it never starts below {@code backoff}.
+     */
+    static Duration jitteredBackoff(Retry retry, int failures) {
+        double nanos = (double) TimeUnit.NANOSECONDS.convert(retry.backoffAfter(failures));
         double longest = Math.min(nanos * (1 + JITTER), (double) TimeUnit.NANOSECONDS.convert(retry.maxBackoff()));
         double shortest = Math.max(longest / (1 + JITTER), (double) TimeUnit.NANOSECONDS.convert(retry.backoff()));
         return Duration.ofNanos(
@@ -142,10 +148,10 @@ final class FailurePolicy {
         return filled;
     }
 
-    /** Returns whether the recoverer has taken a letter. */
+    /** Returns whether the recoverer has taken a letter. A halted worker begins no call, so a stop gets the letter. */
     private boolean recover(DeadLetter<Object> letter, Invoker invoker) {
         Handler<? super DeadLetter<Object>> handler = recoverer;
-        if (handler == null) {
+        if (handler == null || invoker.isHalted()) {
             return false;
         }
         Throwable error = invoker.callAside(letter.context(), handler, letter);

@@ -54,14 +54,19 @@ final class Invoker extends Padded {
         return calling;
     }
 
+    boolean isHalted() {
+        return control.isHalted();
+    }
+
+    /** Returns a number that changes with each call, for the {@link CallWatch}. */
     private long progress() {
         return calling ? counters.handled + counters.otherCalls : CallWatch.NO_CALL;
     }
 
     /**
      * Makes calls until the batch is done, a pause or halt comes, or one throws. It also stops before any further call
-     * that is not a first attempt, since that must be paid for. Returns what was thrown, if anything; the batch's
-     * position is then at that call's elements.
+     * that is not a first attempt, since the worker must first get tokens for that. Returns what was thrown, if anything;
+     * the batch's position is then at that call's elements.
      */
     @Nullable
     Throwable callAll(Batch in, Batch out) {
@@ -95,6 +100,7 @@ final class Invoker extends Padded {
         CALLING.setRelease(this, true);
         try (AutoCloseable entered = enter(context)) {
             handler.handle(argument);
+            checkNotCutShort();
             return null;
         } catch (Throwable error) {
             return error;
@@ -105,7 +111,10 @@ final class Invoker extends Padded {
         }
     }
 
-    /** Enters a push's context or else, if pushes have one, the worker's own, so that leaving it undoes what a call has set. */
+    /**
+     * Enters a push's context. Without one, on a queue that captures contexts, it captures and enters the worker's own, so
+     * that leaving it undoes whatever the call has put on the thread.
+     */
     private @Nullable AutoCloseable enter(@Nullable PushContext context) {
         PushContext entered = context == null && capture != null ? (PushContext) capture.get() : context;
         return entered == null ? null : entered.enter();

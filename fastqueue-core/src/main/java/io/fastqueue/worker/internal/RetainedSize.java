@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Estimates the heap that a dead letter keeps alive, by walking its element and exception. It reads the fields of the
- * application's classes, and asks the JDK's through their methods. What the previous letter reached too is shared, and
- * counts as nothing. One thread uses it at a time.
+ * application's classes, and asks the JDK's through their methods. An object that the previous letter also reached is
+ * taken to be shared, such as a batch's exception or a cache, and is not counted again. One thread uses it at a time.
  */
 final class RetainedSize {
 
@@ -34,7 +34,7 @@ final class RetainedSize {
     /** A {@link StackTraceElement}, and the JVM's own record of the frame. */
     private static final int FRAME_BYTES = 80;
 
-    /** An object that is yet to be counted, and for how many like it it stands. */
+    /** An object that is yet to be counted. Its weight is how many entries of a sampled collection it stands for. */
     private record Sample(Object object, double weight) {}
 
     private final Map<Class<?>, List<Field>> fields = new HashMap<>();
@@ -52,7 +52,7 @@ final class RetainedSize {
             if (seen.add(next.object) && (previous.isEmpty() || !previous.contains(next.object))) {
                 try {
                     bytes += next.weight * (double) (OBJECT_BYTES + visit(next.object, next.weight));
-                } catch (IllegalAccessException | RuntimeException | LinkageError e) {
+                } catch (IllegalAccessException | RuntimeException | LinkageError | StackOverflowError e) {
                     bytes += OBJECT_BYTES; // such as a collection that another thread is changing
                 }
             }

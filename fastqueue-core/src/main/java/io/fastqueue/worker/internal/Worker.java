@@ -52,7 +52,7 @@ final class Worker extends Padded {
         this.sizer = new AdaptiveBatchSizer(stage.step.takesBatches() ? stage.maxBatch : 1, stage.maxBatch);
     }
 
-    /** Only a halt ends it. Even a full heap does not, in which the handling of a fault can fail as well. */
+    /** Runs until a halt. It outlasts a full heap, in which even the logging of a fault can fail. */
     void run() {
         for (boolean running = true; running; ) {
             try {
@@ -121,14 +121,14 @@ final class Worker extends Padded {
     /**
      * Works through the batch and passes its results on. Returns false if a pause or halt cuts that short.
      *
-     * @param unpaid how many of its elements have no token yet, whatever their attempts
+     * @param unpaid how many tokens to take before the first call. A retry takes its own in any case.
      */
     private boolean complete(int unpaid) throws InterruptedException {
         enter(UtilizationTracker.Phase.BUSY);
         if (unpaid == 0
                 && batch.remaining() > 0
                 && batch.attempts(batch.position).isFresh()) {
-            call(); // the dispatcher has cleared this one
+            call(); // the dispatcher has asked the circuit breaker, and taken the tokens
         }
         for (int owed = unpaid; batch.remaining() > 0 && control.isRunning(); owed = 0) {
             callWhenCleared(owed);
