@@ -103,9 +103,8 @@ class FailureTest extends PipelineFixture {
         assertThat(pipeline.deadLetters().replay()).isEqualTo(2);
         awaitIdle(pipeline);
         assertThat(pipeline.deadLetters().list())
-                .as("the first stage is fed by the queue, so its element is numbered anew")
                 .extracting(DeadLetter::element, DeadLetter::stage, DeadLetter::sequence)
-                .containsExactlyInAnyOrder(tuple(1, "tenfold", 4L), tuple(20, "store", 2L));
+                .containsExactlyInAnyOrder(tuple(1, "tenfold", 1L), tuple(20, "store", 2L));
 
         mended.set(true);
         assertThat(pipeline.deadLetters().replay()).isEqualTo(2);
@@ -116,7 +115,7 @@ class FailureTest extends PipelineFixture {
     }
 
     @Test
-    void replayKeepsWhatDoesNotFitTheLink() throws Exception {
+    void replayTakesBackMoreThanFitsTheLink() throws Exception {
         Pipeline pipeline = run(
                 5,
                 from().map("map", n -> n)
@@ -124,14 +123,12 @@ class FailureTest extends PipelineFixture {
         QueueConsumer.suspend(List.of(pipeline), PATIENCE);
         mended.set(true);
 
-        assertThat(pipeline.deadLetters().replay()).isEqualTo(3);
+        assertThat(pipeline.deadLetters().replay()).isEqualTo(5);
 
         pipeline.start();
         awaitIdle(pipeline);
-        assertThat(sunk).containsExactly(0, 1, 2);
-        assertThat(pipeline.deadLetters().list())
-                .extracting(DeadLetter::element)
-                .containsExactly(3, 4);
+        assertThat(sunk).containsExactly(0, 1, 2, 3, 4);
+        assertThat(pipeline.deadLetters().list()).isEmpty();
     }
 
     private <T> T failIf(boolean fails, T result) throws IOException {

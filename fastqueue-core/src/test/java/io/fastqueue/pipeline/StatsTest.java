@@ -4,7 +4,7 @@ import static io.fastqueue.testing.Call.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
-import io.fastqueue.worker.Percentiles;
+import io.fastqueue.testing.CallTimes;
 import io.fastqueue.worker.QueueConsumer.State;
 import java.time.Duration;
 import java.util.List;
@@ -42,8 +42,16 @@ class StatsTest extends PipelineFixture {
                             .isCloseTo(1, within(0.01)));
         });
 
-        Percentiles times = stage(pipeline, name).processingTime();
-        assertThat(List.of(DELAY, times.p50(), times.p90(), times.p99())).isSorted();
+        assertThat(stage(pipeline, name).processingTime().p50()).isGreaterThanOrEqualTo(DELAY);
+    }
+
+    @Test
+    void slowCallsAreAllTimed() throws Exception {
+        CallTimes times = new CallTimes();
+
+        Pipeline pipeline = run(CallTimes.COUNT, from().sink("store", times::call));
+
+        times.assertDescribedBy(stage(pipeline, "store").processingTime());
     }
 
     @Test

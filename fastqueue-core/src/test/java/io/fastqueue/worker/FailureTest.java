@@ -97,7 +97,10 @@ class FailureTest extends ListenerFixture {
 
     @Test
     void deadLettersBeyondTheCapacityAreCountedAndLogged() throws Exception {
-        Listener<Integer> listener = run(on(queueOf(10)).deadLetterCapacity(3).handle(this::fail));
+        Listener<Integer> listener = run(on(queueOf(10))
+                .deadLetterCapacity(3)
+                .deadLetterOverflow(DeadLetterOverflow.DROP_OLDEST)
+                .handle(this::fail));
 
         assertThat(deadElements(listener)).containsExactly(7, 8, 9);
         assertThat(listener.stats())
@@ -110,7 +113,8 @@ class FailureTest extends ListenerFixture {
     @Test
     void deadLettersKeepToTheByteBudgetAndLeaveTheQueueItsOwn() throws Exception {
         IQueue<Integer> queue = queue(b -> b.maxBytes(10, Integer::longValue));
-        Listener<Integer> listener = start(on(queue).handle(this::fail));
+        Listener<Integer> listener = start(
+                on(queue).deadLetterOverflow(DeadLetterOverflow.DROP_OLDEST).handle(this::fail));
 
         for (int size : List.of(5, 4, 6)) {
             assertThat(queue.push(size)).isTrue();
@@ -128,9 +132,8 @@ class FailureTest extends ListenerFixture {
         queue.setByteLimit(20, n -> 10);
 
         Listener<Integer> listener = run(on(queue).deadLetterCapacity(2).handleBatches(batch -> fail(0)));
-        queue.close();
 
-        assertThat(listener.deadLetters().replay()).isZero();
+        assertThat(listener.state()).isEqualTo(State.BLOCKED);
         assertThat(deadElements(listener)).isEqualTo(range(0, 10));
         assertThat(listener.deadLetters().lost()).isZero();
     }
@@ -154,19 +157,18 @@ class FailureTest extends ListenerFixture {
     }
 
     @Test
-    void replayKeepsWhatDoesNotFitAndEvictsNothing() throws Exception {
+    void replayGoesAheadOfAFullQueueAndEvictsNothing() throws Exception {
         IQueue<Integer> queue = fill(queue(b -> b.overflow(Overflow.DROP_OLDEST)), range(0, 3));
         Listener<Integer> listener = run(on(queue).handle(this::fail));
         QueueConsumer.suspend(List.of(listener), PATIENCE);
-        fill(queue, range(1, queue.capacity()));
+        fill(queue, range(3, 3 + queue.capacity()));
 
-        assertThat(listener.deadLetters().replay()).isEqualTo(1);
+        assertThat(listener.deadLetters().replay()).isEqualTo(3);
 
         assertThat(queue.stats().evicted()).isZero();
-        assertThat(listener.deadLetters().drain())
-                .extracting(DeadLetter::element)
-                .containsExactly(1, 2);
         assertThat(listener.deadLetters().list()).isEmpty();
+        assertThat(listener.stop(PATIENCE).stream().map(Leftover::element).toList())
+                .isEqualTo(range(0, 3 + queue.capacity()));
     }
 
     @Test
@@ -174,19 +176,27 @@ class FailureTest extends ListenerFixture {
         IQueue<String> queue = fill(queue(b -> b), Collections.nCopies(1000, "hunter2"));
         long before = System.nanoTime();
 
-        Listener<String> listener = run(on(queue).deadLetterCapacity(10).handle(secret -> {
-            Exception error = new IllegalStateException(secret, new IOException(secret));
-            error.addSuppressed(new IOException(secret));
-            throw error;
-        }));
+        Listener<String> listener = run(on(queue)
+                .deadLetterCapacity(10)
+                .deadLetterOverflow(DeadLetterOverflow.DROP_OLDEST)
+                .handle(secret -> {
+                    Exception error = new IllegalStateException("refused", new IOException("closed"));
+                    error.addSuppressed(new IOException("not rolled back"));
+                    throw error;
+                }));
 
         long periods = 1 + Duration.ofNanos(System.nanoTime() - before).toSeconds() / 10;
         assertThat(logs.lines()).hasSizeBetween(2, (int) (2 * periods)).noneMatch(line -> line.contains("hunter2"));
         assertThat(logs.lines().get(0))
                 .startsWith("WARNING")
-                .contains("'orders'", "java.lang.IllegalStateException", "java.io.IOException", "FailureTest");
-        assertThat(listener.deadLetters().list().toString()).doesNotContain("hunter2");
-        assertThat(listener.stop(PATIENCE).toString()).doesNotContain("hunter2");
+                .contains(
+                        "'orders'",
+                        "IllegalStateException: refused",
+                        "IOException: closed",
+                        "not rolled back",
+                        "FailureTest");
+        assertThat(listener.deadLetters().list().toString()).doesNotContain("hunter2", "refused");
+        assertThat(listener.stop(PATIENCE).toString()).doesNotContain("hunter2", "refused");
     }
 
     @Test

@@ -4,6 +4,7 @@ import static io.fastqueue.testing.Call.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fastqueue.IQueue;
+import io.fastqueue.testing.CallTimes;
 import io.fastqueue.worker.QueueConsumer.State;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
@@ -33,23 +34,23 @@ class StatsTest extends ListenerFixture {
                     }
                 }));
         Percentiles times = listener.stats().handlerTime();
+        // Retried: the first batch twice, its halves [0, 1], [0], [1] and [2, 3, 4], and the last batch once.
         assertThat(listener.stats())
-                .isEqualTo(new ListenerStats(State.RUNNING, 1, 7, 5, 12, 5, 0, times, Duration.ZERO));
+                .isEqualTo(new ListenerStats(State.RUNNING, 1, 11, 1, 19, 1, 0, times, Duration.ZERO));
 
         listener.stop(PATIENCE);
 
         assertThat(listener.stats())
-                .isEqualTo(new ListenerStats(State.STOPPED, 1, 7, 5, 12, 0, 0, times, Duration.ZERO));
+                .isEqualTo(new ListenerStats(State.STOPPED, 1, 11, 1, 19, 0, 0, times, Duration.ZERO));
     }
 
     @Test
     void slowCallsAreAllTimed() throws Exception {
-        Listener<Integer> listener = run(on(queueOf(10)).handle(n -> Thread.sleep(n == 5 ? 20 : 2)));
+        CallTimes times = new CallTimes();
 
-        Percentiles times = listener.stats().handlerTime();
+        Listener<Integer> listener = run(on(queueOf(CallTimes.COUNT)).handle(times::call));
 
-        assertThat(times.p50()).isBetween(Duration.ofMillis(2), times.p90());
-        assertThat(times.p99()).isGreaterThanOrEqualTo(Duration.ofMillis(20));
+        times.assertDescribedBy(listener.stats().handlerTime());
     }
 
     @ParameterizedTest

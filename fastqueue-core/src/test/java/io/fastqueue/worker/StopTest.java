@@ -125,7 +125,9 @@ class StopTest extends ListenerFixture {
         Listener<Integer> listener =
                 start(on(queue).concurrency(2).key(n -> "same").handle(this::stall));
         awaitSeen(1);
-        eventually().until(() -> queue.size() < 1000);
+        eventually().until(() -> !queue.stats().heldAge().isZero());
+        awaitParked();
+        assertThat(queue.size()).isEqualTo(1999);
 
         assertThat(listener.stop(Duration.ZERO).stream().map(Leftover::element).toList())
                 .isEqualTo(range(0, 2000));
