@@ -101,7 +101,7 @@ class OrderTest extends PipelineFixture {
     }
 
     @Test
-    void aReplayFindsNoRoomInALinkThatWaitingResultsFill() throws Exception {
+    void aReplayGoesAheadOfALinkThatWaitingResultsFill() throws Exception {
         Pipeline pipeline = start(
                 from().map("map", this::holdingZero, stage -> stage.workers(2).batchSize(1))
                         .sink("store", n -> sunk.add(Math.negateExact(n)), stage -> stage.linkCapacity(10)));
@@ -110,8 +110,13 @@ class OrderTest extends PipelineFixture {
         push(0, 11);
         eventually().until(() -> stage(pipeline, "store").linkDepth() == 10);
 
-        assertThat(pipeline.deadLetters().replay()).isZero();
+        assertThat(pipeline.deadLetters().replay()).isOne();
 
+        eventually().until(() -> stage(pipeline, "store").failed() == 2);
+        assertThat(sunk).isEmpty();
+        gate.countDown();
+        awaitIdle(pipeline);
+        assertThat(sunk).isEqualTo(range(0, 11).stream().map(n -> -n).toList());
         assertThat(pipeline.deadLetters().size()).isOne();
     }
 
