@@ -92,7 +92,7 @@ final class Inlet {
 
     private @Nullable Refusal evictFor(Object item, long size) {
         for (int round = 0; ; ) {
-            // Without the eviction lock, which a worker takes while it has the lock of the held elements.
+            // Held elements are the oldest. Workers take the holder's lock before the eviction lock, so this must too.
             Object oldest = buffer.held.evictOldest();
             buffer.evictionLock.lock();
             try {
@@ -233,7 +233,9 @@ final class Inlet {
     Departures departures() {
         admission.lock();
         try {
-            // An element that is held for a retry counts as queued again, but a counter must not fall.
+            // An element that was reported as popped counts as queued again while it waits for a retry. The counter
+            // must
+            // not fall, so it stands still until later pops have made up for that.
             popped = Math.max(popped, store.removed() - store.reserved() - evicted);
             return new Departures(popped, evicted);
         } finally {

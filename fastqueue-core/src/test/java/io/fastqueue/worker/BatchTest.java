@@ -32,7 +32,9 @@ class BatchTest extends ListenerFixture {
             throw new IOException();
         }));
 
-        assertThat(seen).containsExactly(0, 1, 2, 0, 1, 2);
+        assertThat(seen)
+                .as("two attempts, then [0] and [1, 2], then [1] and [2]")
+                .containsExactly(0, 1, 2, 0, 1, 2, 0, 1, 2, 1, 2);
         assertThat(deadElements(listener)).containsExactly(0, 1, 2);
     }
 

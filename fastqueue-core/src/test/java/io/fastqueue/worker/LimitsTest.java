@@ -61,8 +61,9 @@ class LimitsTest extends ListenerFixture {
         IQueue<Integer> queue = limited(100);
         Listener<Integer> listener =
                 start(on(queue).concurrency(4).key(n -> "same").handle(this::stall));
-        eventually().until(queue::isEmpty);
+        eventually().until(() -> !queue.stats().heldAge().isZero());
         awaitSeen(1);
+        awaitParked();
 
         clock.advance(Duration.ofHours(1));
         gate.countDown();
@@ -97,6 +98,27 @@ class LimitsTest extends ListenerFixture {
 
         awaitIdle(listener);
         assertThat(seen).hasSize(12);
+    }
+
+    @ParameterizedTest
+    @EnumSource(Mode.class)
+    void replayedLettersGetTheBurstAndThenTheRate(Mode mode) throws Exception {
+        AtomicBoolean down = new AtomicBoolean(true);
+        Listener<Integer> listener = run(mode.listener(on(queueOf(100)).concurrency(2), batch -> {
+            if (down.get()) {
+                throw new IOException();
+            }
+            seen.addAll(batch);
+        }));
+        down.set(false);
+        listener.queue().setRateLimit(1000, 10);
+        clock.advance(Duration.ofSeconds(1));
+
+        listener.deadLetters().replay();
+
+        assertSeenStopsAt(10, listener);
+        clock.advance(Duration.ofMillis(3));
+        assertSeenStopsAt(13, listener);
     }
 
     @ParameterizedTest
@@ -135,25 +157,25 @@ class LimitsTest extends ListenerFixture {
     }
 
     @Test
-    void aStalledKeyHoldsABoundedNumberOutsideTheQueue() throws Exception {
-        assertStalledKeyLeaves(2000 - 1 - 1024, queueOf(2000));
+    void aStalledKeyHoldsNothingOutsideTheQueue() throws Exception {
+        assertStalledKeyLeavesAllButOne(queueOf(2000));
     }
 
     @Test
-    void aStalledKeyHoldsOneByteBudgetOutsideTheQueue() throws Exception {
+    void aStalledKeyHoldsNothingOutsideALoweredByteBudget() throws Exception {
         IQueue<Integer> queue = queue(b -> b.maxBytes(1000, n -> 10));
         fill(queue, range(0, 100)).setByteLimit(200, n -> 10);
 
-        assertStalledKeyLeaves(100 - 1 - 20, queue);
+        assertStalledKeyLeavesAllButOne(queue);
     }
 
-    private void assertStalledKeyLeaves(int size, IQueue<Integer> queue) throws InterruptedException {
+    private void assertStalledKeyLeavesAllButOne(IQueue<Integer> queue) throws InterruptedException {
         int all = queue.size();
+        long bytesOfOne = queue.bytesUsed() / all;
         Listener<Integer> listener =
                 start(on(queue).concurrency(3).key(n -> "same").handle(this::stall));
-        eventually().until(() -> queue.size() <= size);
         assertSeenStopsAt(1, listener);
-        assertThat(queue.size()).isEqualTo(size);
+        eventually().until(() -> queue.size() == all - 1 && queue.bytesUsed() == (all - 1) * bytesOfOne);
 
         gate.countDown();
         awaitIdle(listener);
@@ -208,9 +230,10 @@ class LimitsTest extends ListenerFixture {
         QueueConsumer.suspend(List.of(listener), PATIENCE);
         fill(queue, List.of(5));
 
-        assertThat(listener.deadLetters().replay()).isZero();
+        assertThat(listener.deadLetters().replay()).isOne();
 
-        assertThat(deadElements(listener)).containsExactly(6);
+        assertThat(deadElements(listener)).isEmpty();
+        assertThat(queue.bytesUsed()).isEqualTo(11);
         assertThat(queue.stats().rejected()).isZero();
     }
 }

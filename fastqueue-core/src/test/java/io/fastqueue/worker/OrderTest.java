@@ -16,6 +16,7 @@ import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class OrderTest extends ListenerFixture {
 
@@ -48,11 +49,38 @@ class OrderTest extends ListenerFixture {
         return elements.stream().collect(Collectors.groupingBy(n -> n % 10));
     }
 
-    @Test
-    void otherKeysPassOneThatAwaitsARetry() throws Exception {
+    @ParameterizedTest
+    @ValueSource(ints = {1, 4})
+    void eachKeyKeepsItsOrderThroughHalvingAndRetryLater(int workers) throws Exception {
+        Set<Integer> putOff = ConcurrentHashMap.newKeySet();
+
+        Listener<Integer> listener = run(on(queueOf(2000))
+                .concurrency(workers)
+                .key(n -> n % 10)
+                .batchSize(16)
+                .retry(atOnce(2))
+                .handleBatches(batch -> {
+                    if (batch.stream().anyMatch(n -> n % 101 == 0)) {
+                        throw new IOException();
+                    }
+                    if (putOff.add(batch.get(0))) {
+                        throw new RetryLaterException(Duration.ZERO);
+                    }
+                    seen.addAll(batch);
+                }));
+
+        assertThat(deadElements(listener)).hasSize(20).allMatch(n -> n % 101 == 0);
+        assertThat(byKey(seen))
+                .isEqualTo(
+                        byKey(range(0, 2000).stream().filter(n -> n % 101 != 0).toList()));
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2})
+    void otherKeysPassOneThatAwaitsARetry(int workers) throws Exception {
         IQueue<Integer> queue = fill(queue(b -> b), List.of(0, 10, 20, 1, 11, 2));
         Listener<Integer> listener = start(on(queue)
-                .concurrency(2)
+                .concurrency(workers)
                 .key(n -> n % 10)
                 .retry(new Retry(2, FOREVER, FOREVER))
                 .handle(n -> {

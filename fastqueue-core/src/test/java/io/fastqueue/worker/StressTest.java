@@ -7,7 +7,10 @@ import io.fastqueue.IQueue;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.stream.IntStream;
@@ -24,6 +27,12 @@ class StressTest extends ListenerFixture {
     private final AtomicIntegerArray attempts = new AtomicIntegerArray(ELEMENTS);
     private final AtomicIntegerArray latestByKey = new AtomicIntegerArray(10);
     private final AtomicInteger outOfOrder = new AtomicInteger();
+
+    /** What each thread's latest call has handled. */
+    private final Map<Thread, List<Integer>> latestCalls = new ConcurrentHashMap<>();
+
+    /** Handled elements that may come once more, because a halt may have interrupted their call as it returned. */
+    private final Set<Integer> inDoubt = ConcurrentHashMap.newKeySet();
 
     @ParameterizedTest
     @EnumSource(Mode.class)
@@ -77,11 +86,9 @@ class StressTest extends ListenerFixture {
         switch (random.nextInt(10)) {
             case 0 -> listener.pause();
             case 1, 2 -> listener.resume();
-            case 3 -> QueueConsumer.suspend(List.of(listener), Duration.ofNanos(random.nextInt(500_000)));
+            case 3 -> suspend(listener, Duration.ofNanos(random.nextInt(500_000)));
             case 4 -> {
-                // A call that outlasted the stop would rightly count as both handled and interrupted.
-                QueueConsumer.suspend(List.of(listener), Duration.ZERO);
-                eventually().until(() -> threads.stream().noneMatch(Thread::isAlive));
+                suspend(listener, Duration.ZERO);
                 settle(listener.stop(Duration.ZERO));
                 listener.start();
             }
@@ -90,13 +97,25 @@ class StressTest extends ListenerFixture {
         }
     }
 
+    private void suspend(Listener<Integer> listener, Duration timeout) {
+        QueueConsumer.suspend(List.of(listener), timeout);
+        eventually().until(() -> threads.stream().noneMatch(Thread::isAlive));
+        latestCalls.values().forEach(inDoubt::addAll);
+        latestCalls.clear();
+    }
+
     private void settle(List<Leftover<Integer>> left) {
-        left.forEach(one -> outcomes.incrementAndGet(one.element()));
+        for (Leftover<Integer> one : left) {
+            if (one.kind() == Leftover.Kind.BACKLOG || !inDoubt.remove(one.element())) {
+                outcomes.incrementAndGet(one.element());
+            }
+        }
     }
 
     /** Some calls always fail, some fail at first, and all give way to an interrupt. */
     private void handle(List<Integer> batch) throws Exception {
         int first = batch.get(0);
+        latestCalls.remove(Thread.currentThread());
         if (Thread.interrupted()) {
             throw new InterruptedException();
         }
@@ -105,7 +124,11 @@ class StressTest extends ListenerFixture {
                 || (first % 13 == 0 && attempts.getAndIncrement(first) == 0)) {
             throw new IOException();
         }
+        latestCalls.put(Thread.currentThread(), batch);
         for (int n : batch) {
+            if (inDoubt.remove(n)) {
+                continue;
+            }
             outcomes.incrementAndGet(n);
             if (latestByKey.getAndSet(n % 10, n) > n) {
                 outOfOrder.incrementAndGet();

@@ -19,8 +19,9 @@ import org.jspecify.annotations.Nullable;
  * <p><b>Lingering.</b> A batch that is to fill up does so inside the input, and is then taken in one go. So lingering
  * adds nothing to the burst, or to what is held outside the queue.
  *
- * <p><b>Tokens.</b> A retry, or a batch that is resumed after a pause, pays again. While it waits for the tokens the other
- * workers take nothing, or it might never get enough at once.
+ * <p><b>Tokens.</b> New elements and replayed letters pay as they are taken. A repeated call, or a batch that is resumed
+ * after a pause, pays again. While it waits for the queue's tokens the other workers take nothing, or it might never get
+ * enough at once. A repeated call that lacks the tokens of a key waits in the retry queue, and frees its worker.
  *
  * <p><b>Outages.</b> While the {@link CircuitBreaker} is open, a worker gets one element at most, so that a long outage
  * makes few dead letters.
@@ -112,7 +113,8 @@ final class Dispatcher {
         return takeLocked(worker, batch, max, true);
     }
 
-    private boolean takeLocked(WorkerActivity worker, Batch batch, int max, boolean readsInput) {
+    /** @param inputIsDue false while the input's elements have yet to linger */
+    private boolean takeLocked(WorkerActivity worker, Batch batch, int max, boolean inputIsDue) {
         held.lock();
         try {
             if (lanes != null) {
@@ -122,10 +124,11 @@ final class Dispatcher {
             if (tokenWaiters.get() > 0 || (open && breaker.delay() > 0)) {
                 return false;
             }
-            if (!held.takeDueRetry(worker.index, batch)) {
-                fill(worker, batch, open ? 1 : max, readsInput ? held.room() : 0);
+            int limit = open ? 1 : max;
+            if (!held.takeDue(worker.index, batch, limit)) {
+                fill(worker, batch, limit, inputIsDue || canTopUp(max) ? held.room() : 0);
                 if (open && batch.size > 0 && batch.attempts(0).isFresh()) {
-                    breaker.tryPass(); // a worker claims the call itself only for elements that are not fresh
+                    breaker.tryPass(); // claims the call; for a retry or replay, awaitCall does
                 }
             }
             return batch.size > 0;
@@ -138,6 +141,11 @@ final class Dispatcher {
             }
             held.unlock();
         }
+    }
+
+    /** Returns whether a call is to be made for ready lanes anyway, and the input has a full batch to add to it. */
+    private boolean canTopUp(int max) {
+        return lanes != null && lanes.anyReady() && input.delay(max) == 0;
     }
 
     /** A batch that has lingered is not shared out. */
@@ -160,8 +168,31 @@ final class Dispatcher {
         }
     }
 
-    /** Waits until the breaker lets a call pass, and for some tokens. Returns false on a pause or halt. */
-    boolean awaitCall(WorkerActivity worker, int owedTokens) throws InterruptedException {
+    /**
+     * Waits until a batch's next call may be made, and pays for it. Returns false on a pause or halt, or if the rest of the
+     * batch has gone to the retry queue to wait for the tokens of its keys.
+     */
+    boolean awaitCall(WorkerActivity worker, Batch batch, int owedTokens) throws InterruptedException {
+        KeyedLanes keys = lanes;
+        if (keys == null
+                || !keys.rate.isLimited()
+                || batch.attempts(batch.position).lastError() == null) {
+            return awaitBreakerAndTokens(worker, owedTokens);
+        }
+        int count = batch.runAhead();
+        if (held.locked(() -> keys.untilTokens(worker.index, count)) > 0) {
+            held.defer(worker.index, batch, batch.remaining(), 0);
+            return false;
+        }
+        // The worker has the lanes, so nobody else can spend their tokens while it waits.
+        return awaitBreakerAndTokens(worker, owedTokens)
+                && held.locked(() -> {
+                    keys.chargeRepeat(worker.index, count);
+                    return true;
+                });
+    }
+
+    private boolean awaitBreakerAndTokens(WorkerActivity worker, int owedTokens) throws InterruptedException {
         if (breaker.isOpen()
                 && !breaker.tryPass()
                 && !worker.await(breaker.waiters.begin(Waiters.FOREVER, breaker::delay), breaker::tryPass)) {

@@ -14,8 +14,12 @@ import org.jspecify.annotations.Nullable;
  * The elements that have left a stage's input and wait inside the stage: in a {@link RetryQueue} and, if it has a key, in
  * {@link KeyedLanes}. They go before any that are still in the input.
  *
- * <p>One lock guards both, and the {@link Dispatcher} takes from the input under it too. Each {@link #unlock()} repeats in
- * volatile fields what a waiting worker must know. Waiting workers set no timers: a {@link Timekeeper} signals them.
+ * <p>One lock guards both, and the {@link Dispatcher} takes from the input under it too. A waiting worker cannot take that
+ * lock to see whether it has work, so each {@link #unlock()} copies the answers to volatile fields.
+ *
+ * <p><b>No lost alarm.</b> Waiting workers set no timers for held elements. Whoever changes the earliest due time either
+ * finds that it has come, and signals the workers, or rings the {@link Timekeeper}'s alarm, which signals them when it does.
+ * Taking what is due changes that time again, and so sets the alarm for the next.
  */
 final class HeldElements implements Holds.Holder {
 
@@ -30,6 +34,9 @@ final class HeldElements implements Holds.Holder {
 
     /** Whether the queue knows of this holder, as it does from the first held element to the next stop. */
     private boolean registered;
+
+    /** Whether the input's waiters have been told that a worker may have work while the input is empty. */
+    private volatile boolean announced;
 
     private volatile boolean anyRetry;
     private volatile long retryAt;
@@ -54,7 +61,7 @@ final class HeldElements implements Holds.Holder {
         lock.lock();
     }
 
-    /** Writes only what has changed, since a volatile store costs as much as all the rest. */
+    /** Publishes the state, unlocks and signals. It writes only the fields that have changed, since volatile stores are slow. */
     void unlock() {
         boolean timeChanged = false;
         boolean roomMade = false;
@@ -92,20 +99,26 @@ final class HeldElements implements Holds.Holder {
     }
 
     private void announce(boolean timeChanged) {
-        input.waiters().ignoreAnyChance();
+        if (!announced) { // once only, since every push reads the cache line that this writes
+            input.waiters().ignoreAnyChance();
+            announced = true;
+        }
+        // The clock is read before the signal, or a time that came between the two would get neither signal nor alarm.
+        long delay = timeChanged ? signalIfDue() : Waiters.FOREVER;
         input.waiters().signal();
-        long delay = untilDue();
-        if (timeChanged && delay > 0 && delay != Waiters.FOREVER) {
-            alarm.ring(); // which then sets itself for the new time
+        if (delay != Waiters.FOREVER) {
+            alarm.ring();
         }
     }
 
+    /** Returns the nanoseconds until it must be called again, or {@link Waiters#FOREVER} if only a change calls for that. */
     private long signalIfDue() {
         long delay = untilDue();
-        if (delay == 0) {
-            input.waiters().signalNow();
+        if (delay > 0) {
+            return delay;
         }
-        return delay == 0 ? Waiters.FOREVER : delay; // taking what is due changes the time, and so rings again
+        input.waiters().signalNow();
+        return Waiters.FOREVER;
     }
 
     /** Returns the nanoseconds until a retry or a throttled lane is due, or {@link Waiters#FOREVER}. */
@@ -128,7 +141,10 @@ final class HeldElements implements Holds.Holder {
         return anyRetry;
     }
 
-    /** Returns whether they are as many as the input holds. A queue then refuses pushes, but a link would not. */
+    /**
+     * Returns whether as many are held as the input has slots, so that workers must read no more. This is the only bound
+     * for an input that does not count held elements against its capacity, such as a link.
+     */
     boolean isFull() {
         return full;
     }
@@ -138,32 +154,41 @@ final class HeldElements implements Holds.Holder {
         return capacity - retries.size() - (lanes == null ? 0 : lanes.size());
     }
 
-    /** Moves a retry that is due to a worker's empty batch, and returns whether there was one. The caller has the lock. */
-    boolean takeDueRetry(int worker, Batch batch) {
+    /**
+     * Moves what is due in the retry queue to a worker's empty batch: a whole retry, or as many replayed letters, up to
+     * {@code max}, as there are tokens for. Returns whether anything was due. The caller has the lock.
+     */
+    boolean takeDue(int worker, Batch batch, int max) {
         RetryQueue.Entry next = retries.next();
         if (next == null || next.dueAt - System.nanoTime() > 0) {
             return false;
         }
+        int waiting = next.batch.remaining();
+        int count = next.isReplay() ? input.tokens().take(Math.min(max, waiting), true) : waiting;
         try {
-            next.batch.copyTo(batch, next.batch.remaining());
+            next.batch.copyTo(batch, count);
         } catch (OutOfMemoryError e) {
             batch.clear();
             throw e;
         }
-        retries.remove(next);
+        retries.removeFirst(next, count);
         if (lanes != null) {
             lanes.takeOver(worker, next.lanes);
         }
         return true;
     }
 
-    /** Takes a batch's next elements, and the worker's lanes, until a delay has passed. */
+    /** Takes a batch's next elements, and the worker's lanes, until a delay has passed and their keys have tokens. */
     void defer(int worker, Batch batch, int count, long delayNanos) {
         Batch waiting = batch.copyTo(new Batch(count), count);
         lock();
         try {
-            List<Lane> taken = lanes == null ? List.of() : lanes.handOver(worker);
-            retries.add(waiting, taken, lanes == null ? delayNanos : Math.max(delayNanos, lanes.untilTokens(taken)));
+            if (lanes == null) {
+                retries.add(waiting, List.of(), delayNanos);
+            } else {
+                long untilTokens = lanes.untilTokens(worker, waiting.runAhead());
+                retries.add(waiting, lanes.handOver(worker), Math.max(delayNanos, untilTokens));
+            }
             batch.position += count;
         } finally {
             unlock();
@@ -172,7 +197,7 @@ final class HeldElements implements Holds.Holder {
 
     /** Counts a batch's next elements as held while their worker waits with them. */
     void holdDuring(Batch batch, int count, Runnable wait) {
-        if (input.holds().evicts()) { // a push must be able to evict all that is held
+        if (input.holds().evicts()) { // a push could not evict them from the worker, so they must take no room
             wait.run();
             return;
         }
@@ -196,7 +221,7 @@ final class HeldElements implements Holds.Holder {
         retries.add(one, List.of(), 0);
     }
 
-    /** Takes a dead letter back, behind any elements of its key that wait. It always can. */
+    /** Takes a dead letter back, behind any elements of its key that wait. Returns true, however full the input is. */
     boolean replay(DeadLetter<?> letter, long bytes) {
         Batch one = new Batch(1);
         // A new envelope, since a trace would count the time spent as a dead letter.
@@ -237,7 +262,8 @@ final class HeldElements implements Holds.Holder {
             if (retry == null) {
                 return lanes == null || lanes.size() == 0 ? null : lanes.removeOldest().element;
             }
-            Object element = retries.evictFrom(retry);
+            Object element = retry.batch.element(retry.batch.position);
+            retries.removeFirst(retry, 1);
             if (lanes != null && retry.batch.remaining() == 0) {
                 lanes.release(retry.lanes);
             }

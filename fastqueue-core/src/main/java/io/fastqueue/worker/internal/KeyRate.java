@@ -21,6 +21,10 @@ final class KeyRate {
         this.origin = clock.getAsLong();
     }
 
+    boolean isLimited() {
+        return nanosPerToken != 0;
+    }
+
     /** Returns the time that the other methods take. Without a limit it reads no clock. */
     long now() {
         return nanosPerToken == 0 ? 0 : clock.getAsLong() - origin;
@@ -32,7 +36,8 @@ final class KeyRate {
             return lane.size;
         }
         double missing = Math.ceil(Math.max(0, lane.fullAt - (double) now) / nanosPerToken);
-        return (int) Math.min(lane.size, Math.max(untilToken(lane, now) == 0 ? 1 : 0, (double) burst - missing));
+        int least = untilTokens(lane, 1, now) == 0 ? 1 : 0; // so that rounding never leaves a ready lane without one
+        return (int) Math.min(lane.size, Math.max(least, (double) burst - missing));
     }
 
     void charge(Lane lane, int tokens, long now) {
@@ -41,8 +46,9 @@ final class KeyRate {
         }
     }
 
-    long untilToken(Lane lane, long now) {
-        return until(lane.fullAt - (double) (burst - 1) * nanosPerToken, now);
+    /** Returns the nanoseconds until a lane has some tokens, which must be no more than the burst. */
+    long untilTokens(Lane lane, int tokens, long now) {
+        return until(lane.fullAt - (double) (burst - tokens) * nanosPerToken, now);
     }
 
     long untilFull(Lane lane, long now) {

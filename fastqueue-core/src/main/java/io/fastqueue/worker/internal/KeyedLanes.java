@@ -33,6 +33,9 @@ final class KeyedLanes {
     /** How many elements one turn at the lock may route, unless its batches are larger. */
     private static final int MAX_READ = 1024;
 
+    /** A hash table never shrinks, so one that has had more lanes than this is replaced once it is empty. */
+    private static final int MAX_IDLE_TABLE = 4096;
+
     /** What becomes of a batch's next element when its key function has thrown. */
     interface Unkeyed {
         void accept(Batch batch, Throwable error);
@@ -51,7 +54,8 @@ final class KeyedLanes {
     /** The lanes that each worker has taken. */
     private final List<List<Lane>> takenBy;
 
-    private final Map<Lane, Lane> lanes = new HashMap<>();
+    private Map<Lane, Lane> lanes = new HashMap<>();
+    private boolean tableIsLarge;
     private Lane.@Nullable Entry oldest;
     private Lane.@Nullable Entry newest;
     private int freeWorkers;
@@ -110,7 +114,7 @@ final class KeyedLanes {
 
     /** Puts a lane that nobody has taken where it belongs, or forgets it. */
     private void schedule(Lane lane, long now) {
-        long wait = lane.size > 0 ? rate.untilToken(lane, now) : rate.untilFull(lane, now);
+        long wait = lane.size > 0 ? rate.untilTokens(lane, 1, now) : rate.untilFull(lane, now);
         if (wait > 0) {
             lane.state = Lane.State.THROTTLED;
             lane.wakeAt = now + wait;
@@ -121,7 +125,18 @@ final class KeyedLanes {
             ready.add(lane);
             readyElements += lane.size;
         } else {
-            lanes.remove(lane);
+            forget(lane);
+        }
+    }
+
+    private void forget(Lane lane) {
+        if (lanes.size() > MAX_IDLE_TABLE) {
+            tableIsLarge = true;
+        }
+        lanes.remove(lane);
+        if (tableIsLarge && lanes.isEmpty()) {
+            lanes = new HashMap<>();
+            tableIsLarge = false;
         }
     }
 
@@ -133,19 +148,30 @@ final class KeyedLanes {
         return taken;
     }
 
-    /** Returns the nanoseconds until each of some lanes has a token. */
-    long untilTokens(List<Lane> taken) {
+    /** Returns the nanoseconds until a worker's lanes can pay for a repeated call with {@code count} elements. */
+    long untilTokens(int worker, int count) {
         long now = rate.now();
-        return taken.stream()
-                .mapToLong(lane -> rate.untilToken(lane, now))
+        return takenBy.get(worker).stream()
+                .mapToLong(lane -> rate.untilTokens(lane, costOfRepeat(lane, count), now))
                 .max()
                 .orElse(0);
     }
 
-    /** Gives a worker the lanes of a batch that it retries, and charges them again. */
-    void takeOver(int worker, List<Lane> taken) {
+    /** Charges a worker's lanes for a repeated call with {@code count} elements. */
+    void chargeRepeat(int worker, int count) {
         long now = rate.now();
-        taken.forEach(lane -> take(worker, lane, lane.taken, now));
+        takenBy.get(worker).forEach(lane -> rate.charge(lane, costOfRepeat(lane, count), now));
+    }
+
+    /** A batch does not record its elements' keys, so for a part of one each lane pays the most that it can have in it. */
+    private static int costOfRepeat(Lane lane, int count) {
+        return Math.min(lane.taken, count);
+    }
+
+    /** Gives a worker the lanes of a batch that it retries. They have stayed taken since {@link #handOver}. */
+    void takeOver(int worker, List<Lane> taken) {
+        takenBy.get(worker).addAll(taken);
+        freeWorkers -= taken.isEmpty() ? 0 : 1;
     }
 
     private void take(int worker, Lane lane, int elements, long now) {
@@ -161,11 +187,13 @@ final class KeyedLanes {
      * Fills the empty batch of a worker that has released its lanes.
      *
      * @param readable how many elements it may read from the input
-     * @param full whether to leave lanes to other workers only if there is more than one full batch
+     * @param lingers whether full batches matter more than busy workers. The ready lanes are then shared among only as
+     *     many workers as they have batches for.
      */
-    void fill(int worker, Batch batch, int max, int readable, boolean full) {
+    void fill(int worker, Batch batch, int max, int readable, boolean lingers) {
         long wanted = max == 1 ? 1 : (long) max * freeWorkers;
-        long reads = Math.min(readable, Math.max(MAX_READ, wanted));
+        // Much of what it reads may be for the lanes of busy workers, so it may take a batch per worker to fill one.
+        long reads = Math.min(readable, Math.max(MAX_READ, (long) max * takenBy.size()));
         while (readyElements < wanted && reads > 0) {
             input.fill(batch, (int) Math.min(Math.min(wanted - readyElements, reads), max), false);
             if (batch.size == 0) {
@@ -185,7 +213,7 @@ final class KeyedLanes {
             route(batch);
         }
         if (readyElements > 0) {
-            int shares = full ? Math.min(freeWorkers, (readyElements - 1) / max + 1) : freeWorkers;
+            int shares = lingers ? Math.min(freeWorkers, (readyElements - 1) / max + 1) : freeWorkers;
             takeReady(worker, batch, max, (ready.size() - 1) / shares + 1);
         }
     }
@@ -280,7 +308,8 @@ final class KeyedLanes {
         } else {
             entry.newer.older = entry.older;
         }
-        entry.older = null; // or a dead entry in the old generation would keep live ones' garbage alive
+        entry.older = null; // or an entry that died in the old generation would keep its young neighbours from being
+        // collected
         entry.newer = null;
         size--;
         return entry;
@@ -312,7 +341,7 @@ final class KeyedLanes {
             entry.addTo(into);
             holds.add(-1, -removeFrom(entry.lane).bytes);
         }
-        lanes.clear();
+        lanes = new HashMap<>();
         ready.clear();
         throttled.clear();
         takenBy.forEach(List::clear);

@@ -157,7 +157,7 @@ final class Link implements Input, Downstream {
 
     @Override
     public void fill(Batch batch, int max, boolean metered) {
-        for (int wanted = max; wanted > 0; ) {
+        for (int wanted = available(max); wanted > 0; ) {
             Batch oldest = Objects.requireNonNull(batches.peek());
             int count = Math.min(wanted, oldest.remaining());
             oldest.moveTo(batch, count);

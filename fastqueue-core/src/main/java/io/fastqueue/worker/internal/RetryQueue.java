@@ -22,9 +22,10 @@ final class RetryQueue {
         final Batch batch;
         final List<Lane> lanes;
 
-        /** The {@link System#nanoTime()} of its first failure, and of its next attempt. */
+        /** The {@link System#nanoTime()} of its first failure, or of its replay. */
         final long since;
 
+        /** The {@link System#nanoTime()} of its next attempt. */
         long dueAt;
 
         private final long serial;
@@ -34,6 +35,11 @@ final class RetryQueue {
             this.lanes = lanes;
             this.since = batch.attempts(batch.position).since();
             this.serial = serial;
+        }
+
+        /** Returns whether it has replayed letters, which no call has had since. */
+        boolean isReplay() {
+            return batch.attempts(batch.position).lastError() == null;
         }
     }
 
@@ -82,7 +88,7 @@ final class RetryQueue {
     /** Holds a batch of one replayed letter. It joins the letters before it, up to a batch of {@code max}. */
     void addReplay(Batch letter, int max) {
         Entry last = replays;
-        if (last == null || last.batch.remaining() >= max) {
+        if (last == null || last.batch.size >= max) {
             replays = add(letter, List.of(), 0);
         } else {
             letter.copyTo(last.batch, 1);
@@ -111,16 +117,18 @@ final class RetryQueue {
         }
     }
 
-    /** Drops an entry's first element, and the entry if that was its last. Returns the element. */
-    Object evictFrom(Entry entry) {
+    /** Drops an entry's first elements, and the entry if they were its last. */
+    void removeFirst(Entry entry, int count) {
         Batch batch = entry.batch;
-        count(-1, -batch.bytes(batch.position));
-        Object element = batch.element(batch.position);
-        batch.elements[batch.position++] = null;
+        long bytes = 0;
+        for (int i = 0; i < count; i++) {
+            bytes += batch.bytes(batch.position);
+            batch.elements[batch.position++] = null;
+        }
+        count(-count, -bytes);
         if (batch.remaining() == 0) {
             remove(entry);
         }
-        return element;
     }
 
     /** Moves all elements to a batch, oldest first. Those that a worker keeps are left to it. */

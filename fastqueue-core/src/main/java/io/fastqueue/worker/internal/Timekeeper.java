@@ -97,7 +97,7 @@ final class Timekeeper {
             for (Alarm alarm : alarms) {
                 sleep = Math.min(sleep, alarm.poll());
             }
-            // A lock in a task may have used up the permit of a ring.
+            // A task that waited for a lock may have consumed the unpark of a ring, so the flags are read again.
             for (Alarm alarm : alarms) {
                 sleep = alarm.isRung() ? 0 : sleep;
             }

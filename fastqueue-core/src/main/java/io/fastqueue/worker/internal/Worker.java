@@ -151,10 +151,10 @@ final class Worker extends Padded {
     /** Waits for the circuit breaker and for tokens, and then makes the next calls. */
     private void callWhenCleared(int unpaid) throws InterruptedException {
         Attempts attempts = batch.attempts(batch.position);
-        int owed = Math.max(unpaid, attempts.isFresh() ? 0 : stage.step.inputsOfNextCall(batch));
+        int owed = Math.max(unpaid, attempts.lastError() == null ? 0 : stage.step.inputsOfNextCall(batch));
         if (attempts.kind() == Attempts.Kind.UNKEYED) {
             stage.failurePolicy.giveUp(batch, 1, invoker);
-        } else if (dispatcher.awaitCall(activity, owed)) {
+        } else if (dispatcher.awaitCall(activity, batch, owed)) {
             call();
         }
     }
