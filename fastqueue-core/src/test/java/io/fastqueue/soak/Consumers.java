@@ -13,10 +13,11 @@ interface Consumers {
     /** Starts the threads of a round. */
     void start(Ledger ledger, int round, SplittableRandom random);
 
-    /** Does something that must lose nothing. Returns whether that may have pushed to the queue. */
-    default boolean disturb(SplittableRandom random) throws InterruptedException {
-        return false;
-    }
+    /** Does something that must lose nothing. */
+    default void disturb(SplittableRandom random) throws InterruptedException {}
+
+    /** Clears the dead letters if they block the consumers, as an operator would. Otherwise it wakes nobody. */
+    default void unblock() {}
 
     /** Undoes any disturbance that holds the consumers up. */
     default void calm() {}

@@ -40,7 +40,8 @@ final class Dice {
     }
 
     static Retry retry(int attempts, SplittableRandom random) {
-        return new Retry(
+        Retry retry = new Retry(
                 attempts, random.nextBoolean() ? Duration.ZERO : tiny(random).abs(), Duration.ofMillis(1));
+        return oneIn(4, random) ? retry : retry.notOn(Item.Poison.class);
     }
 }

@@ -2,7 +2,10 @@ package io.fastqueue.soak;
 
 import static io.fastqueue.soak.Dice.oneIn;
 
+import io.fastqueue.testing.Call;
+import io.fastqueue.worker.RetryLaterException;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.SplittableRandom;
 
@@ -17,6 +20,9 @@ final class Item {
     private enum Mischief {
         EXCEPTION,
         ERROR,
+        POISON,
+        RETRY_LATER,
+        HANG,
         SLEEP,
         SET_INTERRUPT,
         THROWING_KEY,
@@ -25,12 +31,20 @@ final class Item {
         HUGE_SIZE
     }
 
+    /** What every call with a poison item throws. */
+    static final class Poison extends Exception {
+        private static final long serialVersionUID = 1L;
+    }
+
     final int producer;
     final int number;
     final int shares;
 
-    /** How many calls with this item have failed. From a consumer's number of attempts on, it may have been replayed. */
-    int failures;
+    /** Whether it has been a dead letter, and so has lost its place in the order. */
+    boolean replayed;
+
+    /** Whether a call that has settled it may have been taken as cut short. */
+    boolean inDoubt;
 
     private Mischief mischief;
     private int callsUntilMischief;
@@ -41,7 +55,7 @@ final class Item {
         if (oneIn(RARELY, random)) {
             mischief = Dice.any(Mischief.values(), random);
             callsUntilMischief = oneIn(2, random) ? 0 : random.nextInt(4);
-            repeats = random.nextInt(1, 4);
+            repeats = mischief == Mischief.POISON ? Integer.MAX_VALUE : random.nextInt(1, 4);
         }
     }
 
@@ -53,7 +67,7 @@ final class Item {
 
     List<Item> halves() {
         List<Item> halves = List.of(new Item(producer, number, 0b01), new Item(producer, number, 0b10));
-        halves.forEach(half -> half.failures = failures);
+        halves.forEach(half -> half.replayed = replayed);
         return halves;
     }
 
@@ -74,38 +88,24 @@ final class Item {
     int key(int keys) {
         if (mischief == Mischief.THROWING_KEY) {
             mischief = null;
-            failures = Dice.MAX_ATTEMPTS;
             throw new IllegalStateException("planned");
         }
         return number % keys;
     }
 
-    /** Begins a call with one item. */
-    Item call() throws Exception {
-        if (mischief != null) {
-            call(List.of(this));
-        }
-        return this;
-    }
-
-    /** Begins a call with a batch, which fails as a whole. */
-    static List<Item> call(List<Item> batch) throws Exception {
-        try {
-            for (Item item : batch) {
-                if (item.mischief != null && item.callsUntilMischief-- <= 0 && item.repeats-- > 0) {
-                    item.misbehave();
-                }
-            }
-            return batch;
-        } catch (Exception | Error thrown) {
-            batch.forEach(item -> item.failures++);
-            throw thrown;
+    /** Begins a call with this item, which hangs only if it is {@code timed}. */
+    void call(boolean timed) throws Exception {
+        if (mischief != null && callsUntilMischief-- <= 0 && repeats-- > 0) {
+            misbehave(timed);
         }
     }
 
-    private void misbehave() throws Exception {
+    private void misbehave(boolean timed) throws Exception {
         switch (mischief) {
             case EXCEPTION -> throw new IOException("planned");
+            case POISON -> throw new Poison();
+            case RETRY_LATER -> throw new RetryLaterException(Duration.ofNanos(number % 4 * 200_000L));
+            case HANG -> Thread.sleep(timed ? Call.FOREVER.toMillis() : 0);
             case ERROR -> throw new StackOverflowError("planned");
             case SLEEP -> Thread.sleep(number % 8 == 0 ? 1 : 0);
             case SET_INTERRUPT -> Thread.currentThread().interrupt();

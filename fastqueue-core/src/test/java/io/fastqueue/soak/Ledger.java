@@ -36,6 +36,9 @@ final class Ledger {
     // Written by the round's director alone. There are two bits per item, one for each share.
     private final BitSet interrupted = new BitSet();
     private long handedBack;
+    private long itemsInDoubt;
+    private long splitsInDoubt;
+    private boolean allInDoubt;
 
     Ledger(int items, int producers, Consumer<Throwable> failures) {
         this.quota = items / producers;
@@ -45,9 +48,29 @@ final class Ledger {
 
     /** Notes that an item has reached its end. */
     void settle(Item item) {
-        if ((settled.getAndAdd(indexOf(item), item.shares) & item.shares) != 0) {
+        settle(item, false);
+    }
+
+    /** Like {@link #settle(Item)}, for an item that may have done so before. Returns whether this is the first time. */
+    boolean settle(Item item, boolean mayRepeat) {
+        int before = settled.getAndAccumulate(indexOf(item), item.shares, (was, shares) -> was | shares);
+        boolean first = (before & item.shares) == 0;
+        if (!first && !mayRepeat && !item.inDoubt) {
             fail(item + " came twice");
         }
+        return first;
+    }
+
+    /** Notes that the call which settled or split an item may not have counted, so that it can come again or be dropped. */
+    void doubt(Item item) {
+        item.inDoubt = true;
+        itemsInDoubt++;
+        splitsInDoubt += item.shares == Item.WHOLE && (settled.get(indexOf(item)) & SPLIT) != 0 ? 1 : 0;
+    }
+
+    /** Notes that any settled item may yet be dropped, since a call that has timed out fails even if it returns. */
+    void doubtAll() {
+        allInDoubt = true;
     }
 
     /** Notes that an item goes on as two halves. */
@@ -56,10 +79,10 @@ final class Ledger {
     }
 
     /** Notes a dead letter or leftover. One whose call was interrupted may have been settled by that call too. */
-    void handBack(Item item, boolean inCall) {
+    void handBack(Item item, boolean inCall, boolean mayRepeat) {
         handedBack++;
         if (!inCall) {
-            settle(item);
+            settle(item, mayRepeat);
             return;
         }
         for (int share = 0; share < 2; share++) {
@@ -101,7 +124,7 @@ final class Ledger {
         }
         assertThat(missing)
                 .as("items that never came, against evictions and lost dead letters")
-                .isEqualTo(dropped);
+                .isBetween(allInDoubt ? 0 : dropped - itemsInDoubt, dropped + Math.min(dropped, splitsInDoubt));
         return new Totals(total, dropped, handedBack);
     }
 

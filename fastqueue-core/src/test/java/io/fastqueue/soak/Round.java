@@ -27,7 +27,6 @@ final class Round {
     private final int number;
     private final SplittableRandom random;
     private final Threads threads;
-    private boolean replayed;
 
     Round(Rig rig, int number, SplittableRandom random, Threads threads) {
         this.rig = rig;
@@ -60,6 +59,9 @@ final class Round {
         } else {
             runOn();
             producers.forEach(producer -> producer.ending = true);
+            while (threads.isProducing()) {
+                tend();
+            }
             threads.joinProducers();
             consumers.finish();
         }
@@ -72,13 +74,11 @@ final class Round {
         assertThat(after.size()).as("size").isZero();
         assertThat(after.bytesUsed()).as("bytes used").isZero();
         assertThat(after.popped() + after.evicted()).as("popped and evicted").isEqualTo(after.pushed());
-        if (!replayed) {
-            assertThat(after.pushed() - before.pushed()).as("pushed").isEqualTo(totals.accepted());
-            assertThat(after.rejected() - before.rejected())
-                    .as("rejected")
-                    .isEqualTo(
-                            producers.stream().mapToLong(each -> each.refused).sum());
-        }
+        assertThat(after.heldAge()).as("held age").isZero();
+        assertThat(after.pushed() - before.pushed()).as("pushed").isEqualTo(totals.accepted());
+        assertThat(after.rejected() - before.rejected())
+                .as("rejected")
+                .isEqualTo(producers.stream().mapToLong(each -> each.refused).sum());
         return totals;
     }
 
@@ -87,7 +87,7 @@ final class Round {
             case 0 -> queue.setRateLimit(pick(random, 0, 0, 1, 100_000, 5_000_000), pick(random, 0, 1, 100));
             case 1 -> queue.setByteLimit(pick(random, 0, 0, 10, 1000, 100_000), Item::size);
             case 2, 3 -> threads.interruptOne(random);
-            default -> replayed |= consumers.disturb(random);
+            default -> consumers.disturb(random);
         }
         assertThat(queue.size()).as("size").isBetween(0, queue.capacity());
         assertThat(queue.bytesUsed()).as("bytes used").isNotNegative();
@@ -99,8 +99,13 @@ final class Round {
         queue.setByteLimit(oneIn(5, random) ? pick(random, 4000, 50_000) : 0, Item::size);
         consumers.calm();
         for (long start = System.nanoTime(); threads.isProducing() && System.nanoTime() - start < CALM_NANOS; ) {
-            LockSupport.parkNanos(1_000_000);
+            tend();
         }
+    }
+
+    private void tend() {
+        consumers.unblock();
+        LockSupport.parkNanos(1_000_000);
     }
 
     @Override

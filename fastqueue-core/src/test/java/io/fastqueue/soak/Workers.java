@@ -2,17 +2,20 @@ package io.fastqueue.soak;
 
 import static io.fastqueue.soak.Dice.oneIn;
 import static io.fastqueue.soak.Dice.pick;
-import static io.fastqueue.testing.Call.FOREVER;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fastqueue.IQueue;
 import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.pipeline.PipelineBuilder;
 import io.fastqueue.pipeline.StageOptions;
+import io.fastqueue.worker.DeadLetter;
+import io.fastqueue.worker.DeadLetterOverflow;
 import io.fastqueue.worker.Leftover;
 import io.fastqueue.worker.Listener;
 import io.fastqueue.worker.QueueConsumer;
 import io.fastqueue.worker.Retry;
+import io.fastqueue.worker.WorkerOptions;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -27,6 +30,11 @@ final class Workers implements Consumers {
     private final int attempts;
     private final StringJoiner settings = new StringJoiner(", ");
     private final QueueConsumer<?> consumer;
+    private final Faults faults = new Faults();
+    private final LatestCalls latestCalls = new LatestCalls();
+
+    /** Whether the sink has a timeout. On a busy machine any call can outlast that, and is then repeated. */
+    private boolean sinkIsTimed;
 
     /** The number of keys within which order holds: 1 if it holds for all items, and 0 if for none. */
     private int keys = 1;
@@ -48,7 +56,7 @@ final class Workers implements Consumers {
 
     private Listener<Item> listener(Rig.Kind kind, IQueue<Item> queue, SplittableRandom random) {
         boolean keyed = kind == Rig.Kind.KEYED_LISTENER;
-        int workers = keyed ? random.nextInt(2, 5) : pick(random, 1, 1, 2, 4);
+        int workers = keyed ? random.nextInt(1, 5) : pick(random, 1, 1, 2, 4);
         int batchSize = Dice.batchSize(random);
         boolean batches = keyed ? random.nextBoolean() : kind == Rig.Kind.BATCH_LISTENER;
         Duration linger =
@@ -57,12 +65,18 @@ final class Workers implements Consumers {
                 .concurrency(workers)
                 .batchSize(batchSize)
                 .linger(linger)
-                .retry(Dice.retry(attempts, random))
-                .deadLetterCapacity(pick(random, 10, 10_000, 10_000))
-                .threadFactory(threads::newConsumer);
+                .deadLetterCapacity(pick(random, 10, 10_000, 10_000));
+        sinkIsTimed = oneIn(4, random);
+        failurePolicy(sinkIsTimed, random).accept(builder);
         if (keyed) {
             keys = pick(random, 1, 3, 50, 5000);
             builder.key(item -> round << 32 | item.key(keys)); // new keys every round, so that a kept one is a leak
+            if (oneIn(3, random)) {
+                int rate = pick(random, 300_000, 3_000_000) / keys;
+                int burst = keys < 50 ? pick(random, 0, 100) : pick(random, 0, 1, 7);
+                builder.ratePerKey(rate, burst);
+                settings.add(rate + " a second per key, burst " + burst);
+            }
         } else if (workers > 1) {
             keys = 0;
         }
@@ -72,47 +86,81 @@ final class Workers implements Consumers {
     }
 
     private Pipeline pipeline(IQueue<Item> queue, SplittableRandom random) {
-        PipelineBuilder<Item> stages = Pipeline.from("soak", queue).traceEvery(pick(random, 7, 1000, 1000));
+        PipelineBuilder<Item> stages = Pipeline.from("soak", queue)
+                .traceEvery(pick(random, 7, 1000, 1000))
+                .deadLetterCapacity(pick(random, 10, 10_000, 10_000));
         for (int left = random.nextInt(1, 4); left > 0; left--) {
             int modulus = 61 + left;
+            boolean timed = oneIn(4, random); // only for stages that settle nothing, so that the ledger stays exact
             stages = switch (random.nextInt(4)) {
-                case 0 -> stages.map("map" + left, Item::call, options("map", false, random));
+                case 0 -> stages.map("map" + left, item -> call(item, timed), options("map", timed, random));
                 case 1 ->
                     stages.filter(
-                            "filter" + left, item -> keeps(item.call(), modulus), options("filter", false, random));
+                            "filter" + left,
+                            item -> keeps(call(item, false), modulus),
+                            options("filter", false, random));
                 case 2 ->
                     stages.flatMap(
-                            "flat" + left, item -> split(item.call(), modulus), options("flatMap", false, random));
-                default -> stages.mapBatch("batch" + left, Item::call, options("mapBatch", false, random));
+                            "flat" + left,
+                            item -> split(call(item, false), modulus),
+                            options("flatMap", false, random));
+                default ->
+                    stages.mapBatch("batch" + left, batch -> call(batch, timed), options("mapBatch", timed, random));
             };
         }
         return random.nextBoolean()
-                ? stages.sink("sink", this::sink, options("sink", true, random))
-                : stages.sinkBatch("sink", this::sinkBatch, options("sinkBatch", true, random));
+                ? stages.sink("sink", this::sink, options("sink", false, random))
+                : stages.sinkBatch("sink", this::sinkBatch, options("sinkBatch", false, random));
     }
 
-    private Consumer<StageOptions> options(String stage, boolean sink, SplittableRandom random) {
+    private Consumer<StageOptions> options(String stage, boolean timed, SplittableRandom random) {
         boolean ordered = !oneIn(8, random);
-        int workers = sink && ordered ? 1 : pick(random, 1, 2, 3);
+        int workers = stage.startsWith("sink") && ordered ? 1 : pick(random, 1, 2, 3);
         int batchSize = Dice.batchSize(random);
         int link = oneIn(8, random) ? pick(random, 1, 5, 64) : pick(random, 1000, 8192);
         appetite = Math.min(appetite, 1000 * link); // or draining through a tiny link would take most of the soak
-        Retry retry = Dice.retry(attempts, random);
         if (!ordered && workers > 1) {
             keys = 0;
         }
         settings.add(
                 "%s (%d workers, batch %d, link %d, ordered %b)".formatted(stage, workers, batchSize, link, ordered));
-        return options -> options.workers(workers)
-                .ordered(ordered)
-                .batchSize(batchSize)
-                .linkCapacity(link)
-                .retry(retry)
-                .threadFactory(threads::newConsumer);
+        Consumer<WorkerOptions<?, ?>> failurePolicy = failurePolicy(timed, random);
+        return options -> failurePolicy.accept(
+                options.workers(workers).ordered(ordered).batchSize(batchSize).linkCapacity(link));
+    }
+
+    private Consumer<WorkerOptions<?, ?>> failurePolicy(boolean timed, SplittableRandom random) {
+        Retry retry = Dice.retry(attempts, random);
+        Duration timeout = Duration.ofMillis(timed ? pick(random, 2, 5) : 0);
+        DeadLetterOverflow overflow = Dice.any(DeadLetterOverflow.values(), random);
+        boolean recovers = oneIn(4, random);
+        settings.add("[%s, timeout %s, not on %s, recoverer %b]".formatted(overflow, timeout, retry.notOn(), recovers));
+        return options -> {
+            options.retry(retry).timeout(timeout).deadLetterOverflow(overflow).threadFactory(threads::newConsumer);
+            if (recovers) {
+                options.recoverer(this::recover);
+            }
+        };
+    }
+
+    private Item call(Item item, boolean timed) throws Exception {
+        call(List.of(item), timed);
+        return item;
+    }
+
+    /** Begins a call with a batch, which fails as a whole. */
+    private List<Item> call(List<Item> batch, boolean timed) throws Exception {
+        latestCalls.beginCall();
+        faults.strike(batch);
+        for (Item item : batch) {
+            item.call(timed);
+        }
+        return batch;
     }
 
     private boolean keeps(Item item, int modulus) {
         if (item.number % modulus == 0) {
+            latestCalls.add(item);
             ledger.settle(item);
             return false;
         }
@@ -121,6 +169,7 @@ final class Workers implements Consumers {
 
     private List<Item> split(Item item, int modulus) {
         if (item.number % modulus == 1 && item.shares == Item.WHOLE) {
+            latestCalls.add(item);
             ledger.split(item);
             return item.halves();
         }
@@ -128,18 +177,27 @@ final class Workers implements Consumers {
     }
 
     private void sink(Item item) throws Exception {
-        settle(item.call());
+        settle(call(item, sinkIsTimed));
     }
 
     private void sinkBatch(List<Item> batch) throws Exception {
-        Item.call(batch).forEach(this::settle);
+        call(batch, sinkIsTimed).forEach(this::settle);
     }
 
     private void settle(Item item) {
-        if (keys > 0 && item.failures < attempts) {
+        latestCalls.add(item);
+        boolean first = ledger.settle(item, sinkIsTimed && (item.replayed || Retry.currentAttempt() > 1));
+        if (first && keys > 0 && !item.replayed) {
             ledger.checkOrder(item, latest, item.producer * keys + item.number % keys);
         }
-        ledger.settle(item);
+    }
+
+    private void recover(DeadLetter<?> letter) throws IOException {
+        Item item = (Item) letter.element();
+        if (item.number % 3 == 0) {
+            throw new IOException("planned");
+        }
+        ledger.settle(item, sinkIsTimed);
     }
 
     @Override
@@ -152,15 +210,19 @@ final class Workers implements Consumers {
         this.ledger = ledger;
         this.latest = new int[Ledger.MAX_PRODUCERS * keys];
         this.round = round;
+        if (sinkIsTimed) {
+            ledger.doubtAll();
+        }
         consumer.start();
     }
 
     @Override
-    public boolean disturb(SplittableRandom random) throws InterruptedException {
-        switch (random.nextInt(8)) {
+    public void disturb(SplittableRandom random) throws InterruptedException {
+        switch (random.nextInt(10)) {
             case 0 -> consumer.pause();
             case 1 -> {
                 QueueConsumer.suspend(List.of(consumer), Dice.tiny(random));
+                joinWorkers().forEach(ledger::doubt);
                 consumer.start();
             }
             case 2 -> {
@@ -170,17 +232,30 @@ final class Workers implements Consumers {
                 }
             }
             case 3 -> drainDeadLetters();
-            case 4 -> {
-                try {
-                    consumer.deadLetters().replay();
-                } catch (IllegalArgumentException e) {
-                    Item.requirePlanned(e);
-                }
-                return true;
-            }
+            case 4 -> replay();
+            case 5 -> faults.beginOutage(random);
+            case 6 -> faults.stickOneOf(Math.max(1, keys), random);
             default -> consumer.resume();
         }
-        return false;
+    }
+
+    private void replay() {
+        List<? extends DeadLetter<?>> letters = consumer.deadLetters().list();
+        letters.forEach(letter -> ((Item) letter.element()).replayed = true);
+        consumer.deadLetters().replay(letters.stream().map(DeadLetter::id).toList());
+    }
+
+    /** Waits for the halted workers to end, and returns the items of their last calls. */
+    private List<Item> joinWorkers() throws InterruptedException {
+        threads.joinConsumers();
+        return latestCalls.drain();
+    }
+
+    @Override
+    public void unblock() {
+        if (consumer.state() == QueueConsumer.State.BLOCKED) {
+            drainDeadLetters();
+        }
     }
 
     @Override
@@ -190,11 +265,14 @@ final class Workers implements Consumers {
 
     @Override
     public void finish() throws InterruptedException {
-        assertThat(consumer.awaitIdle(FOREVER)).as("idle").isTrue();
+        while (!consumer.awaitIdle(Duration.ofMillis(1))) {
+            unblock();
+        }
+        unblock();
         assertThat(consumer.state()).isEqualTo(QueueConsumer.State.RUNNING);
         // Halted at once, so that whatever a false idleness hid goes missing.
         QueueConsumer.suspend(List.of(consumer), Duration.ZERO);
-        threads.joinConsumers();
+        joinWorkers();
         drainDeadLetters();
     }
 
@@ -205,12 +283,13 @@ final class Workers implements Consumers {
 
     private void stop(Duration timeout) throws InterruptedException {
         consumer.stop(timeout)
-                .forEach(left -> ledger.handBack((Item) left.element(), left.kind() == Leftover.Kind.INTERRUPTED));
-        threads.joinConsumers(); // a call that outlasted the stop is not in order with those after a start
+                .forEach(left ->
+                        ledger.handBack((Item) left.element(), left.kind() == Leftover.Kind.INTERRUPTED, sinkIsTimed));
+        joinWorkers(); // a call that outlasted the stop is not in order with those after a start
     }
 
     private void drainDeadLetters() {
-        consumer.deadLetters().drain().forEach(letter -> ledger.handBack((Item) letter.element(), false));
+        consumer.deadLetters().drain().forEach(letter -> ledger.handBack((Item) letter.element(), false, sinkIsTimed));
     }
 
     @Override
