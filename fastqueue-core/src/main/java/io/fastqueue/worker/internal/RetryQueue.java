@@ -37,9 +37,9 @@ final class RetryQueue {
             this.serial = serial;
         }
 
-        /** Returns whether it has replayed letters, which no call has had since. */
+        /** Returns whether it has replayed letters, which may be taken in parts. One with lanes must be taken whole. */
         boolean isReplay() {
-            return batch.attempts(batch.position).lastError() == null;
+            return lanes.isEmpty() && batch.attempts(batch.position).lastError() == null;
         }
     }
 
