@@ -1,5 +1,6 @@
 package io.fastqueue.worker;
 
+import static io.fastqueue.testing.Call.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -7,6 +8,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.CyclicBarrier;
 import org.junit.jupiter.api.Test;
 
@@ -72,6 +74,23 @@ class OutageTest extends ConsumerFixture {
 
         awaitIdle();
         assertThat(handled).containsExactlyInAnyOrder(8, 9, 10, 11);
+    }
+
+    @Test
+    void retriesThatAreAlwaysDueLeaveANewElementItsTurn() throws Exception {
+        Retry endless = new Retry(Integer.MAX_VALUE, Duration.ZERO, Duration.ZERO);
+        CountDownLatch allTaken = new CountDownLatch(2);
+        push(0, 2);
+        start(options -> options.workers(2).batchSize(1).retry(endless), n -> {
+            allTaken.countDown();
+            allTaken.await();
+            failIf(n < 2);
+        });
+        eventually().until(() -> !linesWith(SLOWED).isEmpty());
+
+        push(2, 3);
+
+        eventually().until(() -> handled.contains(2));
     }
 
     @Test

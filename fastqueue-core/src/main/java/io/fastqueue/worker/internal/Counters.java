@@ -4,6 +4,7 @@ import io.fastqueue.internal.Padded;
 import java.lang.invoke.VarHandle;
 
 /** What a worker has done, in elements. Only its thread writes them, without fences, so readers may lag a little. */
+@SuppressWarnings("unused")
 final class Counters extends Padded {
 
     /** Inputs of calls that returned. */
@@ -20,6 +21,8 @@ final class Counters extends Padded {
 
     /** Calls that threw, and those of a recoverer. With {@link #handled} it tells one call from the next. */
     long otherCalls;
+
+    private long q0, q1, q2, q3, q4, q5, q6, q7, q8, q9, q10, q11, q12, q13, q14, q15;
 
     void add(Counters other) {
         VarHandle.acquireFence();

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * enough at once. A repeated call that lacks the tokens of a key waits in the retry queue, and frees its worker.
  *
  * <p><b>Outages.</b> While the {@link CircuitBreaker} is open, a worker gets one element at most, so that a long outage
- * makes few dead letters.
+ * makes few dead letters. Retries and new elements then take turns, since only a new one may be able to succeed.
  */
 final class Dispatcher {
 
@@ -49,6 +49,7 @@ final class Dispatcher {
     private final AtomicInteger tokenWaiters = new AtomicInteger();
     private final AtomicInteger busyWorkers = new AtomicInteger();
     private long nextTicket;
+    private boolean inputsTurn;
 
     /** @param numbered whether the order in which elements leave the input matters later on */
     Dispatcher(Input input, HeldElements held, CircuitBreaker breaker, StageConfig config, boolean numbered) {
@@ -125,7 +126,8 @@ final class Dispatcher {
                 return false;
             }
             int limit = open ? 1 : max;
-            if (!held.takeDue(worker.index, batch, limit)) {
+            inputsTurn = open && !inputsTurn && inputIsDue && input.delay(1) == 0;
+            if (inputsTurn || !held.takeDue(worker.index, batch, limit)) {
                 fill(worker, batch, limit, inputIsDue || canTopUp(max) ? held.room() : 0);
                 if (open && batch.size > 0 && batch.attempts(0).isFresh()) {
                     breaker.tryPass(); // claims the call; for a retry or replay, awaitCall does

@@ -70,7 +70,7 @@ final class FailurePolicy {
         List<Throwable> causes = Causes.of(error);
         for (Throwable cause : causes) {
             if (cause instanceof RetryLaterException later) {
-                batch.setAttempts(batch.position, count, before.after(error, false));
+                batch.setAttempts(batch.position, count, before.after(later, false));
                 return later.delay();
             }
         }

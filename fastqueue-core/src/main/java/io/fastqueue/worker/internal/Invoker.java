@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("unused")
 final class Invoker extends Padded {
 
-    private static final VarHandle CALLING = handle(MethodHandles.lookup(), "calling", boolean.class);
+    private static final VarHandle CALLING = handle(MethodHandles.lookup(), "calling", long.class);
 
     final Counters counters = new Counters();
 
@@ -31,8 +31,10 @@ final class Invoker extends Padded {
     /** Set from a call's exception until the worker has recorded it, so that a stop sees that the call was made. */
     boolean hasThrown;
 
-    private volatile boolean calling;
-    private int untimedCallsLeft;
+    // Written at each call. They are longs, so that the JVM keeps them between the pads.
+    private volatile long calling;
+    private long untimedCallsLeft;
+    private long q0, q1, q2, q3, q4, q5, q6, q7, q8, q9, q10, q11, q12, q13, q14, q15;
 
     Invoker(Stage stage, RunControl control) {
         this.step = stage.step;
@@ -51,7 +53,7 @@ final class Invoker extends Padded {
 
     /** Returns whether the thread is in {@link #callAll}, where it may be stuck in the user's code. */
     boolean isCalling() {
-        return calling;
+        return calling != 0;
     }
 
     boolean isHalted() {
@@ -60,7 +62,7 @@ final class Invoker extends Padded {
 
     /** Returns a number that changes with each call, for the {@link CallWatch}. */
     private long progress() {
-        return calling ? counters.handled + counters.otherCalls : CallWatch.NO_CALL;
+        return isCalling() ? counters.handled + counters.otherCalls : CallWatch.NO_CALL;
     }
 
     /**
@@ -70,11 +72,11 @@ final class Invoker extends Padded {
      */
     @Nullable
     Throwable callAll(Batch in, Batch out) {
-        CALLING.setRelease(this, true);
+        CALLING.setRelease(this, 1L);
         try {
             int start = in.position;
             while (in.position < in.size && mayCall()) {
-                int plain = mayCallPlainly ? in.plainAhead(untimedCallsLeft) : 0;
+                int plain = mayCallPlainly ? in.plainAhead((int) untimedCallsLeft) : 0;
                 if (plain > 0) {
                     untimedCallsLeft -= plain;
                     callPlainly(in, in.position + plain, out);
@@ -90,14 +92,14 @@ final class Invoker extends Padded {
             hasThrown = true;
             return error;
         } finally {
-            CALLING.setRelease(this, false);
+            CALLING.setRelease(this, 0L);
         }
     }
 
     /** Makes a call that is not the stage's own, such as a recoverer's. Returns what it threw, if anything. */
     @SuppressWarnings("try")
     <T> @Nullable Throwable callAside(@Nullable PushContext context, Handler<? super T> handler, T argument) {
-        CALLING.setRelease(this, true);
+        CALLING.setRelease(this, 1L);
         try (AutoCloseable entered = enter(context)) {
             handler.handle(argument);
             checkNotCutShort();
@@ -107,7 +109,7 @@ final class Invoker extends Padded {
         } finally {
             Thread.interrupted();
             counters.otherCalls++;
-            CALLING.setRelease(this, false);
+            CALLING.setRelease(this, 0L);
         }
     }
 
@@ -120,11 +122,16 @@ final class Invoker extends Padded {
         return entered == null ? null : entered.enter();
     }
 
-    /** A call that returns from a stop's interrupt with the flag set has probably given up, so it is not taken as handled. */
-    private void checkNotCutShort() throws InterruptedException {
-        if (control.isHalted() && Thread.interrupted()) {
+    /**
+     * Returns whether a halt has come during a call. It throws if the call has returned from the stop's interrupt with the
+     * flag set, since it has then probably given up.
+     */
+    private boolean checkNotCutShort() throws InterruptedException {
+        boolean halted = control.isHalted();
+        if (halted && Thread.interrupted()) {
             throw new InterruptedException("A stop interrupted the call");
         }
+        return halted;
     }
 
     private boolean mayCall() {
@@ -137,7 +144,7 @@ final class Invoker extends Padded {
         int index = in.position;
         do {
             Object result = step.apply(in.element(index));
-            checkNotCutShort();
+            boolean halted = checkNotCutShort();
             if (result != null) {
                 out.add(result, in.sequence(index), in.bytes(index), null);
                 counters.results++;
@@ -145,12 +152,13 @@ final class Invoker extends Padded {
                 counters.filtered++;
             }
             counters.handled++;
-            moveTo(in, ++index);
+            moveTo(in, ++index, halted);
         } while (index < end && mayCall());
     }
 
     private void callOnce(Batch in, int count, Batch out) throws Exception {
         int mark = out.size;
+        boolean halted;
         Attempts attempts = in.attempts(in.position);
         boolean retry = attempts.lastError() != null;
         try {
@@ -158,7 +166,7 @@ final class Invoker extends Padded {
                 CurrentAttempt.set(attempts.failed() + 1);
             }
             int filtered = watch.hasTimeout() ? callWithTimeout(in, count, out) : callInContext(in, count, out);
-            checkNotCutShort();
+            halted = checkNotCutShort();
             counters.filtered += filtered;
             if (acknowledges) {
                 JointAcknowledgment.passOn(in, count, out, mark);
@@ -174,7 +182,7 @@ final class Invoker extends Padded {
         }
         counters.handled += count;
         counters.results += out.size - mark;
-        moveTo(in, in.position + count);
+        moveTo(in, in.position + count, halted);
     }
 
     private int callWithTimeout(Batch in, int count, Batch out) throws Exception {
@@ -218,8 +226,8 @@ final class Invoker extends Padded {
         return filtered;
     }
 
-    private void moveTo(Batch in, int position) {
-        if (control.isHalted()) {
+    private static void moveTo(Batch in, int position, boolean halted) {
+        if (halted) {
             VarHandle.releaseFence(); // a collector that sees the new position must see the results
         }
         in.position = position;

@@ -26,6 +26,9 @@ import org.jspecify.annotations.Nullable;
  * would if keys were hashed to workers. Workers read on in the input only while too little is ready. Elements pay their
  * tokens when they leave a lane, so one that has filled behind a stall adds nothing to the burst.
  *
+ * <p>A few workers that take single elements seldom meet on a key. So the lane of such an element stays <em>private</em>:
+ * outside the table, where the other workers find it by a scan. It enters the table only if one of them does.
+ *
  * <p>The {@link Dispatcher}'s lock guards all of it, which also makes taking from the input and routing one step.
  */
 final class KeyedLanes {
@@ -35,6 +38,9 @@ final class KeyedLanes {
 
     /** A hash table never shrinks, so one that has had more lanes than this is replaced once it is empty. */
     private static final int MAX_IDLE_TABLE = 4096;
+
+    /** The most workers for which a scan is cheaper than the table ({@code listener-4}). */
+    private static final int MAX_SCAN = 16;
 
     /** What becomes of a batch's next element when its key function has thrown. */
     interface Unkeyed {
@@ -53,6 +59,9 @@ final class KeyedLanes {
 
     /** The lanes that each worker has taken. */
     private final List<List<Lane>> takenBy;
+
+    /** The private lane of each worker, if it has one. It is empty where lanes are never private. */
+    private final @Nullable Lane[] privateLanes;
 
     private Map<Lane, Lane> lanes = new HashMap<>();
     private boolean tableIsLarge;
@@ -74,6 +83,8 @@ final class KeyedLanes {
                 .limit(config.workers)
                 .toList();
         this.freeWorkers = config.workers;
+        boolean scans = config.batchSize == 1 && config.workers <= MAX_SCAN && !rate.isLimited();
+        this.privateLanes = new Lane[scans ? config.workers : 0];
     }
 
     /** Returns how many elements wait. */
@@ -92,6 +103,10 @@ final class KeyedLanes {
 
     /** Releases the lanes of a worker's last batch, and wakes the throttled lanes whose time has come. */
     void release(int worker) {
+        if (worker < privateLanes.length && privateLanes[worker] != null) {
+            privateLanes[worker] = null;
+            return;
+        }
         long now = rate.now();
         List<Lane> taken = takenBy.get(worker);
         if (!taken.isEmpty()) {
@@ -142,6 +157,9 @@ final class KeyedLanes {
 
     /** Takes a worker's lanes from it, for a batch that is to wait for a retry. */
     List<Lane> handOver(int worker) {
+        if (worker < privateLanes.length && privateLanes[worker] != null) {
+            publish(worker);
+        }
         List<Lane> taken = List.copyOf(takenBy.get(worker));
         takenBy.get(worker).clear();
         freeWorkers += taken.isEmpty() ? 0 : 1;
@@ -205,10 +223,16 @@ final class KeyedLanes {
                 if (lane != null
                         && lane.state == Lane.State.NEW
                         && input.tokens().take(1, false) > 0) {
-                    take(worker, lane, 1, rate.now()); // the usual case, in which the element need not be held
+                    // The usual case, in which the element need not be held.
+                    if (worker < privateLanes.length) {
+                        privateLanes[worker] = lane;
+                    } else {
+                        lanes.put(lane, lane);
+                        take(worker, lane, 1, rate.now());
+                    }
                     return;
                 }
-                hold(lane, batch, System.nanoTime());
+                holds.add(lane == null ? 0 : 1, hold(lane, batch, System.nanoTime()));
             }
             route(batch);
         }
@@ -221,17 +245,28 @@ final class KeyedLanes {
     /** Moves all that remains of a batch to the lanes, and clears it. */
     void route(Batch batch) {
         long now = batch.remaining() == 0 ? 0 : System.nanoTime();
-        while (batch.remaining() > 0) {
-            hold(laneOf(batch), batch, now);
+        int before = size;
+        long bytes = 0;
+        try {
+            while (batch.remaining() > 0) {
+                bytes += hold(laneOf(batch), batch, now);
+            }
+        } finally {
+            holds.add(size - before, bytes);
         }
         batch.clear();
     }
 
-    /** Returns the lane of a batch's next element, or null if it has no key and has been dealt with. */
+    /** Returns the lane of a batch's next element, or null if it has no key and has been dealt with. A new one is not yet in the table. */
     private @Nullable Lane laneOf(Batch batch) {
         try {
             Lane fresh = new Lane(keyOf.apply(batch.element(batch.position)));
-            Lane known = lanes.putIfAbsent(fresh, fresh);
+            for (int worker = 0; worker < privateLanes.length; worker++) {
+                if (fresh.equals(privateLanes[worker])) {
+                    return publish(worker);
+                }
+            }
+            Lane known = lanes.isEmpty() ? null : lanes.get(fresh);
             return known == null ? fresh : known;
         } catch (Throwable error) {
             unkeyed.accept(batch, error);
@@ -239,11 +274,23 @@ final class KeyedLanes {
         }
     }
 
-    /** Moves a batch past its next element, which goes to its lane if it has one. */
-    private void hold(@Nullable Lane lane, Batch batch, long since) {
+    /** Moves a worker's private lane to the table, and returns it. */
+    private Lane publish(int worker) {
+        Lane lane = Objects.requireNonNull(privateLanes[worker]);
+        lanes.put(lane, lane);
+        take(worker, lane, 1, 0);
+        privateLanes[worker] = null;
+        return lane;
+    }
+
+    /** Moves a batch past its next element, which goes to its lane if it has one. Returns the bytes that it adds there. */
+    private long hold(@Nullable Lane lane, Batch batch, long since) {
         if (lane == null) {
             batch.position++;
-            return;
+            return 0;
+        }
+        if (lane.state == Lane.State.NEW) {
+            lanes.put(lane, lane);
         }
         Lane.Entry entry = new Lane.Entry(lane, batch, serials++, since);
         batch.position++;
@@ -256,7 +303,6 @@ final class KeyedLanes {
         }
         newest = entry;
         size++;
-        holds.add(1, entry.bytes);
         if (lane.state == Lane.State.READY) {
             readyElements++;
         } else if (lane.state == Lane.State.NEW || (lane.state == Lane.State.THROTTLED && lane.size == 1)) {
@@ -265,6 +311,7 @@ final class KeyedLanes {
             }
             schedule(lane, rate.now());
         }
+        return entry.bytes;
     }
 
     /** Takes up to {@code maxLanes} ready lanes, and as many of their elements as there are tokens for. */
@@ -308,8 +355,8 @@ final class KeyedLanes {
         } else {
             entry.newer.older = entry.older;
         }
-        entry.older = null; // or an entry that died in the old generation would keep its young neighbours from being
-        // collected
+        // Or an entry that died in the old generation would keep its young neighbours alive.
+        entry.older = null;
         entry.newer = null;
         size--;
         return entry;
@@ -345,6 +392,7 @@ final class KeyedLanes {
         ready.clear();
         throttled.clear();
         takenBy.forEach(List::clear);
+        Arrays.fill(privateLanes, null);
         freeWorkers = takenBy.size();
         readyElements = 0;
     }

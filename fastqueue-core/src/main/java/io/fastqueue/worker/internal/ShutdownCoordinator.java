@@ -33,20 +33,14 @@ final class ShutdownCoordinator {
 
     /** If no worker was active while the inputs were read, none can have moved an element from one to another. */
     private static boolean areIdle(List<WorkerPool> pools, Predicate<WorkerPool> hasWork) {
-        long before = activity(pools);
-        return before >= 0 && pools.stream().noneMatch(hasWork) && activity(pools) == before;
+        List<Long> before = activity(pools);
+        return before.stream().allMatch(count -> count % 2 == 0)
+                && pools.stream().noneMatch(hasWork)
+                && activity(pools).equals(before);
     }
 
-    private static long activity(List<WorkerPool> pools) {
-        long sum = 0;
-        for (WorkerPool pool : pools) {
-            long activity = pool.activity();
-            if (activity < 0) {
-                return -1;
-            }
-            sum += activity;
-        }
-        return sum;
+    private static List<Long> activity(List<WorkerPool> pools) {
+        return pools.stream().flatMap(WorkerPool::activity).toList();
     }
 
     /**

@@ -1,6 +1,5 @@
 package io.fastqueue.worker.internal;
 
-import io.fastqueue.internal.Padded;
 import io.fastqueue.internal.WorkerThread;
 import java.lang.invoke.VarHandle;
 import java.time.Duration;
@@ -19,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * so what is collected may include an element that is just finishing, but misses none. The loop pays for no full fence
  * here: what it stored before it could see the halt has had the {@link ShutdownCoordinator}'s last wait to become visible.
  */
-final class Worker extends Padded {
+final class Worker {
 
     /** A new batch is in the young generation, where a store into it costs the collector no card marking. */
     private static final int USES_PER_BATCH = 256;
@@ -39,7 +38,6 @@ final class Worker extends Padded {
     private volatile boolean unfinished;
     private Batch batch = new Batch(1);
     private Batch results = new Batch(0);
-    private int usesLeft;
 
     Worker(Stage stage, RunControl control, int index) {
         this.stage = stage;
@@ -96,7 +94,7 @@ final class Worker extends Padded {
             return;
         }
         unfinished = false;
-        while (control.isRunning()) {
+        for (int usesLeft = 0; control.isRunning(); ) {
             if (--usesLeft < 0) {
                 usesLeft = USES_PER_BATCH;
                 batch = new Batch(1);

@@ -11,6 +11,7 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The workers of one {@link Stage} and their threads: it starts them and tells them when to pause and halt. */
@@ -159,17 +160,9 @@ public final class WorkerPool {
         return locked(() -> started && !workers.stream().allMatch(this::isAlive));
     }
 
-    /** Returns a number that grows whenever a worker has been active, or -1 if one is now. */
-    long activity() {
-        long sum = 0;
-        for (Worker worker : workers) {
-            long count = worker.activity.count();
-            if (count % 2 != 0) {
-                return -1;
-            }
-            sum += count;
-        }
-        return sum;
+    /** Returns each worker's {@link WorkerActivity#count()}, which is even while it is idle. */
+    Stream<Long> activity() {
+        return workers.stream().map(worker -> worker.activity.count());
     }
 
     /** Returns whether anything waits for the workers. */
