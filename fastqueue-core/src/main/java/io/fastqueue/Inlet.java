@@ -70,7 +70,11 @@ final class Inlet {
 
     /** Adds an item if it fits now. */
     boolean put(Object item, long size) {
-        return recordOutcome(offer(item, size), 1);
+        Refusal refusal = offer(item, size);
+        if (refusal == Refusal.FULL) {
+            store.slipBehindConsumers(); // a caller that tries again at once would otherwise stay on their heels
+        }
+        return recordOutcome(refusal, 1);
     }
 
     /** Adds an item, evicting the oldest until it fits. */

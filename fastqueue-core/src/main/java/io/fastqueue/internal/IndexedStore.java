@@ -59,14 +59,16 @@ abstract class IndexedStore implements Store {
         return index + wanted <= tail.limit() ? wanted : roomAfresh(index, wanted);
     }
 
+    @Override
+    public final void slipBehindConsumers() {
+        producerSlip.slip();
+    }
+
     private long freeSlots() {
         return removed() - reserved.get() + capacity - added();
     }
 
     private int roomAfresh(long index, int wanted) {
-        if (peak.get() > capacity - Slip.NEAR) { // or else the limit that was reached is not the capacity
-            producerSlip.slip();
-        }
         long removed = head.position() - reserved.get(); // in this order, an item that moves is never missed
         int count = (int) Math.min(wanted, Math.max(0, removed + capacity - index));
         int highest = peak.get();

@@ -4,8 +4,8 @@ import java.util.function.LongSupplier;
 
 /**
  * Keeps one side of a queue off the other's heels, as temporal slipping does in FastForward (Giacomoni et al., 2008).
- * Consumers that are a few elements behind a very fast stream may never find the queue empty, and producers that are a few
- * slots behind may never find it full. Then nobody waits, and the sides trade cache lines for every few elements, which
+ * Consumers that are a few elements behind a very fast stream may never find the queue empty, and producers that are
+ * refused may try again at once. Then nobody waits, and the sides trade cache lines for every few elements, which
  * slows both fourfold where their cores share no cache. A short spin lets the other side get ahead. A spin that adds
  * little to its lead was only a delay, so the {@link Trial} then skips the next ones.
  */

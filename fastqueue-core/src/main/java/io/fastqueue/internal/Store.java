@@ -42,6 +42,9 @@ public interface Store {
     /** May spin for microseconds if fewer than {@code wanted} items are known to be there. See {@link Slip}. */
     void slip(int wanted);
 
+    /** May spin for microseconds, for a producer that has found the store full and will not wait. See {@link Slip}. */
+    void slipBehindConsumers();
+
     /** Counts slots as taken by items that are kept elsewhere or, with a negative number, frees them. */
     void reserve(int slots);
 
