@@ -13,6 +13,8 @@ import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import io.fastqueue.worker.internal.DurableSource;
+import io.fastqueue.worker.internal.FailureLog;
+import io.fastqueue.worker.internal.Leftovers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -77,7 +79,7 @@ class ArchitectureTest {
                                 "io.fastqueue.worker.internal",
                                 "org.apache.kafka..",
                                 "org.springframework.kafka..")
-                        .and(not(belongToAnyOf(DurableSource.class))))
+                        .and(not(belongToAnyOf(DurableSource.class, FailureLog.class, Leftovers.class))))
                 .check(MODULE);
     }
 

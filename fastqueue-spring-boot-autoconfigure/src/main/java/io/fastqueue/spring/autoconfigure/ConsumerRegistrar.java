@@ -6,6 +6,8 @@ import io.fastqueue.spring.internal.MonitoredQueues;
 import io.fastqueue.spring.internal.QueueConfigurationException;
 import io.fastqueue.spring.internal.properties.PipelineTuning;
 import io.fastqueue.spring.internal.properties.PropertyKeys;
+import io.fastqueue.spring.internal.properties.QueueDeclaration;
+import io.fastqueue.spring.internal.properties.WorkerProperties;
 import io.fastqueue.spring.internal.properties.WorkerTuning;
 import io.fastqueue.spring.listener.QueueListeners;
 import io.fastqueue.spring.listener.internal.ListenerMethod;
@@ -14,14 +16,17 @@ import io.fastqueue.worker.Listener;
 import io.fastqueue.worker.QueueConsumer;
 import io.fastqueue.worker.internal.DurableSource;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.context.properties.source.ConfigurationProperty;
 import org.springframework.core.env.Environment;
 import org.springframework.util.Assert;
 
@@ -98,7 +103,7 @@ final class ConsumerRegistrar implements QueueListeners, SmartInitializingSingle
         if (workers.usesVirtualThreads()) {
             builder.threadFactory(WorkerTuning.virtualThreads(queue.name()));
         }
-        workers.apply(declared.settingsOf(name).under("listener"), builder);
+        workers.apply(listenerKeys(declared.settingsOf(name), method, call), builder);
         call.key().ifPresent(builder::key);
         if (queue instanceof DurableSource durable
                 && !call.key().map(durable::keyBy).orElse(true)) {
@@ -107,6 +112,27 @@ final class ConsumerRegistrar implements QueueListeners, SmartInitializingSingle
                     "Set the queue's " + queue.stats().implementation() + ".key to the same expression.");
         }
         return call.takesBatches() ? builder.handleBatches(call.handler()) : builder.handle(call.handler());
+    }
+
+    /** Limits per key in the defaults are for the listeners that have a key. A queue's own, without a key, are a mistake. */
+    private static Map<String, ConfigurationProperty> listenerKeys(
+            QueueDeclaration queue, ListenerMethod method, ListenerMethod.Call call) {
+        Map<String, ConfigurationProperty> given = new HashMap<>(queue.under("listener"));
+        if (call.key().isEmpty()) {
+            WorkerProperties values = queue.properties().listener();
+            for (String key : List.of("rate-per-key", "burst-per-key")) {
+                double value = key.equals("rate-per-key") ? values.ratePerKey() : (double) values.burstPerKey();
+                if (value > 0 && queue.setsItself("listener." + key)) {
+                    throw queue.invalid(
+                            "listener." + key,
+                            key + " needs a key, but the listener " + method + " has none.",
+                            "Give its @QueueListener a key, such as key = \"tenant\". To limit the whole queue, set "
+                                    + queue.key("rate") + " instead.");
+                }
+                given.remove(key);
+            }
+        }
+        return given;
     }
 
     private void addBean(String bean, QueueConsumer<?> consumer) {

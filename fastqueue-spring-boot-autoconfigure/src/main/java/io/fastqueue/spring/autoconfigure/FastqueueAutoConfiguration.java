@@ -7,7 +7,9 @@ import io.fastqueue.spring.internal.properties.QueueDeclarations;
 import io.fastqueue.spring.internal.properties.QueueFactory;
 import io.fastqueue.spring.internal.properties.QueueKind;
 import io.fastqueue.spring.kafka.internal.KafkaQueueFactory;
+import io.fastqueue.spring.listener.internal.CloseDeadline;
 import io.fastqueue.spring.listener.internal.ConsumerLifecycle;
+import io.fastqueue.worker.internal.FailureLog;
 import java.util.Map;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
@@ -20,6 +22,10 @@ import org.springframework.core.env.Environment;
 /** Makes a bean of each queue under {@code fastqueue.queues}, and runs their listeners and pipelines. */
 @AutoConfiguration
 public final class FastqueueAutoConfiguration {
+
+    static {
+        FailureLog.redirectTo(new CommonsLogger(FailureLog.NAME));
+    }
 
     private FastqueueAutoConfiguration() {}
 
@@ -58,10 +64,15 @@ public final class FastqueueAutoConfiguration {
         return monitor;
     }
 
+    @Bean
+    static CloseDeadline fastqueueCloseDeadline(DeclaredQueues declared, ConfigurableApplicationContext context) {
+        return new CloseDeadline(declared.shutdownTimeout(), context, System::nanoTime);
+    }
+
     /** Depends on no bean with a life cycle, since Spring would then stop this before that one, whatever their phases. */
     @Bean
     static ConsumerLifecycle fastqueueLifecycle(
-            DeclaredQueues declared, MonitoredQueues queues, ConfigurableApplicationContext context) {
-        return new ConsumerLifecycle(queues, declared.shutdownTimeout(), context);
+            MonitoredQueues queues, CloseDeadline deadline, ConfigurableApplicationContext context) {
+        return new ConsumerLifecycle(queues, deadline, context);
     }
 }

@@ -2,10 +2,10 @@ package io.fastqueue.spring.autoconfigure;
 
 import io.fastqueue.ByteSized;
 import io.fastqueue.Sizes;
+import io.fastqueue.spring.internal.Beans;
 import io.fastqueue.spring.internal.properties.QueueDeclaration;
 import java.util.function.ToLongFunction;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
 
 /** Chooses the function that measures a declared queue's elements. */
@@ -53,10 +53,7 @@ final class Sizers {
         if (!(beans.getBean(name) instanceof ToLongFunction<?> sizer)) {
             throw queue.invalid("sizer", "The bean '" + name + "' is not a ToLongFunction.", action);
         }
-        ResolvableType sizerType = beans.containsBeanDefinition(name)
-                ? beans.getMergedBeanDefinition(name).getResolvableType()
-                : ResolvableType.forInstance(sizer);
-        Class<?> measured = sizerType.as(ToLongFunction.class).getGeneric().toClass();
+        Class<?> measured = Beans.typeArgument(beans, name, ToLongFunction.class);
         if (type != null && !ClassUtils.isAssignable(measured, ClassUtils.resolvePrimitiveIfNecessary(type))) {
             throw queue.invalid(
                     "sizer",

@@ -29,6 +29,7 @@ public interface KafkaQueue<T> extends IQueue<T> {
 
     /**
      * Returns the elements that could not be serialised, or that the broker will not take. They are in memory.
+     * While they fill their store nothing more is sent, unless {@code listener.dead-letter-overflow} lets the oldest go.
      *
      * @return a live view of them, through which they can be sent again
      */

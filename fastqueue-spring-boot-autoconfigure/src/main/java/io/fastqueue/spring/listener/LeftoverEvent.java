@@ -1,11 +1,17 @@
 package io.fastqueue.spring.listener;
 
+import io.fastqueue.spring.internal.MappedList;
 import io.fastqueue.worker.Leftover;
+import io.fastqueue.worker.internal.Leftovers;
+import java.util.Collections;
 import java.util.List;
 
 /**
  * What a queue had accepted and nobody had handled when the context closed. It is published once for each queue that has
- * such elements, on the closing thread and before any bean is destroyed. What its listeners do not save is lost.
+ * such elements, before any bean is destroyed. What its listeners do not save is lost.
+ *
+ * <p>Each listener is called on a thread of its own, one at a time. One that throws or hangs holds up the others for a few
+ * seconds at most.
  *
  * @param queue the name that the properties declare for the queue, or else its bean name
  * @param leftovers interrupted work, the backlog and the dead letters, in that order. Those of a pipeline hold the
@@ -14,13 +20,13 @@ import java.util.List;
 public record LeftoverEvent(String queue, List<Leftover<?>> leftovers) {
 
     /**
-     * Copies the leftovers.
+     * Copies the leftovers, unless they are the unchanging list that a stop has returned, which may be huge.
      *
      * @param queue the name of the queue
      * @param leftovers what is left of it
      */
     public LeftoverEvent {
-        leftovers = List.copyOf(leftovers);
+        leftovers = leftovers instanceof Leftovers ? Collections.unmodifiableList(leftovers) : List.copyOf(leftovers);
     }
 
     /**
@@ -28,11 +34,13 @@ public record LeftoverEvent(String queue, List<Leftover<?>> leftovers) {
      *
      * @param <T> the type of the elements
      * @param type their class
-     * @return the elements in order, as an unmodifiable list
+     * @return the elements in order, as an unmodifiable view that takes no memory
      * @throws ClassCastException if one is of another type, as those of a pipeline may be
      */
     public <T> List<T> elements(Class<T> type) {
-        return leftovers.stream().map(left -> type.cast(left.element())).toList();
+        List<T> elements = new MappedList<>(leftovers, left -> type.cast(left.element()));
+        elements.forEach(element -> {}); // so that a wrong type fails here, and not halfway through a save
+        return elements;
     }
 
     /**

@@ -56,11 +56,15 @@ class BadConfigurationTest {
             listener.batch-size         | 2000000     | from 1 to 1000000
             listener.linger             | -1ms        | a duration of 0 or more
             listener.linger             | soon        | such as 100ms
+            listener.timeout            | -1s         | a duration of 0 or more
+            listener.rate-per-key       | 20/s        | such as 500 or 0.5
+            listener.burst-per-key      | -1          | a whole number
+            listener.dead-letter-overflow | drop      | one of block, drop-oldest
             listener.max-dead-letters   | 0           | a whole number from 1
             listener.retry.max-attempts | 0           | a whole number from 1
             listener.retry.backoff      | -1s         | a duration of 0 or more
             listener.retry.bakoff       | 1s          | Did you mean 'backoff'?
-            listener.workers            | 2           | concurrency, batch-size, linger, retry, max-dead-letters, thread-factory.
+            listener.workers            | 2           | concurrency, batch-size, linger, timeout, rate-per-key, burst-per-key, retry, max-dead-letters, dead-letter-overflow, recoverer, thread-factory.
             listener.retry              | 3           | max-attempts, backoff, max-backoff
             capcity        | 9000          | Did you mean 'capacity'?
             max-byte       | 1KB           | Did you mean 'max-bytes'?

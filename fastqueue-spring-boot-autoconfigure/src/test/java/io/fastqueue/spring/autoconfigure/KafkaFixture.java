@@ -3,6 +3,7 @@ package io.fastqueue.spring.autoconfigure;
 import static io.fastqueue.spring.autoconfigure.Contexts.ORDER;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 
 import io.fastqueue.broker.LocalBroker;
 import io.fastqueue.spring.autoconfigure.Contexts.Order;
@@ -35,6 +36,7 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
+import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
@@ -186,10 +188,17 @@ abstract class KafkaFixture {
     /** Asserts that the offsets reach a sum, and stay there for several of the queue's commit intervals. */
     final void assertCommitStopsAt(long offset) {
         eventually().until(() -> committed() >= offset);
-        eventually()
-                .failFast(() -> assertThat(committed()).isEqualTo(offset))
-                .during(Duration.ofMillis(400))
-                .until(() -> true);
+        assertThroughout(Duration.ofMillis(400), () -> assertThat(committed()).isEqualTo(offset));
+    }
+
+    /** Repeats an assertion for a time, and once after it. The first failure fails the test. */
+    static void assertThroughout(Duration time, ThrowingRunnable assertion) {
+        long start = System.nanoTime();
+        eventually().pollInSameThread().until(() -> {
+            boolean last = System.nanoTime() - start >= time.toNanos();
+            assertThatCode(assertion::run).doesNotThrowAnyException();
+            return last;
+        });
     }
 
     final ProducerRecord<byte[], byte[]> record(String value) {

@@ -1,8 +1,10 @@
 package io.fastqueue.spring.autoconfigure;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fastqueue.spring.autoconfigure.Contexts.Order;
+import io.fastqueue.spring.internal.monitor.QueueMonitor;
 import io.fastqueue.spring.kafka.KafkaQueue;
 import io.fastqueue.spring.listener.QueueListener;
 import io.fastqueue.worker.Handler;
@@ -13,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.Random;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.AlterConfigOp;
@@ -75,6 +78,9 @@ class KafkaListenerTest extends KafkaFixture {
 
             gate.countDown();
             assertCommitStopsAt(3);
+            assertThatThrownBy(() -> assertCommitStopsAt(2))
+                    .as("the watch itself")
+                    .isInstanceOf(AssertionError.class);
         });
     }
 
@@ -175,12 +181,10 @@ class KafkaListenerTest extends KafkaFixture {
                     eventually().until(() -> orders(context).kafkaStats().fetched() >= 8000);
                     List<String> members = members();
 
-                    eventually()
-                            .failFast(() -> assertThat(
-                                            orders(context).kafkaStats().fetched())
-                                    .isLessThan(9000))
-                            .during(Duration.ofSeconds(4))
-                            .until(() -> true);
+                    assertThroughout(
+                            Duration.ofSeconds(4),
+                            () -> assertThat(orders(context).kafkaStats().fetched())
+                                    .isLessThan(9000));
                     gate.countDown();
                     awaitIdle(context);
 
@@ -304,6 +308,49 @@ class KafkaListenerTest extends KafkaFixture {
         });
 
         assertThat(seen).containsExactly(0, 1, 2);
+    }
+
+    @Test
+    void aCallThatSwallowsTheInterruptOfACloseCommitsNoOffset() throws Exception {
+        createTopic(1);
+        CountDownLatch stuck = new CountDownLatch(1);
+        Handler<Integer> swallowing = id -> {
+            try {
+                if (id == 1) {
+                    stuck.countDown();
+                    gate.await();
+                }
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+            }
+        };
+
+        listening(swallowing, "fastqueue.shutdown-timeout=100ms").run(context -> {
+            push(context, 0, 3);
+            eventually().until(() -> stuck.getCount() == 0);
+        });
+
+        assertThat(seen).containsExactly(0, 1);
+        assertThat(committed()).isOne();
+    }
+
+    @Test
+    void theOldestAgeCoversWhatWaitsBehindAKey() throws Exception {
+        createTopic(1);
+
+        application(KEYS + "listener.concurrency=2")
+                .withBean(Stalling.class, () -> new Stalling(stallingOn(0)))
+                .run(context -> {
+                    push(context, 0, 2);
+                    eventually().until(() -> orders(context).stats().heldAge().toMillis() > 200);
+
+                    assertThat(context.getBean(QueueMonitor.class)
+                                    .snapshot("orders")
+                                    .orElseThrow()
+                                    .oldestAge())
+                            .isGreaterThan(Duration.ofMillis(200));
+                    gate.countDown();
+                });
     }
 
     @Test

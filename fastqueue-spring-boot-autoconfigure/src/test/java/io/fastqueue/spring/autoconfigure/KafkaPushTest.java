@@ -11,13 +11,18 @@ import io.fastqueue.spring.kafka.KafkaStats;
 import io.fastqueue.spring.kafka.NotDurableException.Reason;
 import io.fastqueue.worker.DeadLetter;
 import io.fastqueue.worker.Leftover;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.clients.admin.GroupListing;
 import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 
 class KafkaPushTest extends KafkaFixture {
 
@@ -83,7 +88,7 @@ class KafkaPushTest extends KafkaFixture {
                     .extracting(DeadLetter::error)
                     .isInstanceOf(RecordTooLargeException.class);
             assertThat(context.getBean(FastqueueEndpoint.class)
-                            .change("orders", null, null, null, "replay")
+                            .change("orders", null, null, null, "replay", null)
                             .getBody())
                     .containsEntry("replayed", 3);
         });
@@ -94,6 +99,79 @@ class KafkaPushTest extends KafkaFixture {
         assertThat(leftovers).extracting(Leftover::kind).containsOnly(Leftover.Kind.DEAD_LETTER);
         assertThat(leftovers.stream().map(left -> unsendable.indexOf(left.element())))
                 .containsExactly(0, 1, 2);
+    }
+
+    /** Starts a queue of text whose store of unsendable elements is full with two of 2,000 characters. */
+    private ApplicationContextRunner withLittleRoom(String... properties) {
+        return application(properties)
+                .withPropertyValues(
+                        KEYS + "type=java.lang.String",
+                        KEYS + "max-bytes=3000",
+                        "spring.kafka.producer.properties.max.request.size=1500");
+    }
+
+    private static void pushUnsendable(KafkaQueue<Object> orders, String... letters) {
+        for (String letter : letters) {
+            assertFails(orders.pushDurably(letter.repeat(2000)), Reason.UNSENDABLE);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aFullStoreOfUnsendableElementsIsTroubleAndHoldsUpTheSenderUntilThereIsRoom(boolean discard) throws Exception {
+        createTopic(1);
+
+        withLittleRoom().run(context -> {
+            KafkaQueue<Object> orders = orders(context);
+            pushUnsendable(orders, "a", "b");
+            assertThat(orders.tryPushBulk(Collections.nCopies(31, "x".repeat(100))))
+                    .isEqualTo(30);
+
+            assertThat(orders.kafkaStats().trouble()).contains("replay or discard");
+            assertThroughout(
+                    Duration.ofMillis(250), () -> assertThat(orders.size()).isEqualTo(30));
+            long first = orders.unsendable().list().get(0).id();
+            assertThat(orders.unsendable().replay(List.of(first)))
+                    .as("although the queue is full")
+                    .isOne();
+            eventually()
+                    .until(() -> orders.unsendable().size() == 2
+                            && orders.kafkaStats().trouble() != null);
+
+            if (discard) {
+                assertThat(context.getBean(FastqueueEndpoint.class)
+                                .change("orders", null, null, null, "discard", null)
+                                .getBody())
+                        .containsEntry("discarded", 2);
+            } else {
+                orders.setMaxBytes(10_000);
+            }
+            eventually().until(() -> orders.kafkaStats().sent() == 30);
+            assertThat(orders.kafkaStats()).returns(null, KafkaStats::trouble).returns(0L, KafkaStats::unsent);
+            assertThat(orders.unsendable().lost()).isZero();
+        });
+    }
+
+    @Test
+    void aBlockedSenderHandsEverythingOverWithoutWaitingOutTheTimeout() {
+        withLittleRoom("fastqueue.shutdown-timeout=1h").run(context -> {
+            pushUnsendable(orders(context), "a", "b");
+            orders(context).push("waits");
+        });
+
+        assertThat(leftovers)
+                .extracting(Leftover::kind)
+                .containsExactly(Leftover.Kind.BACKLOG, Leftover.Kind.DEAD_LETTER, Leftover.Kind.DEAD_LETTER);
+    }
+
+    @Test
+    void underDropOldestTheSenderGoesOn() {
+        withLittleRoom(KEYS + "listener.dead-letter-overflow=drop-oldest").run(context -> {
+            pushUnsendable(orders(context), "a", "b", "c");
+
+            assertThat(orders(context).pushDurably("sent")).succeedsWithin(PATIENCE);
+            assertThat(orders(context).unsendable().lost()).isEqualTo(2);
+        });
     }
 
     @Test

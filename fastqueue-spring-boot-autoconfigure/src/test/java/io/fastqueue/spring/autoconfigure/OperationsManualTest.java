@@ -47,6 +47,9 @@ class OperationsManualTest {
                   - { series: 'fastqueue_pipeline_dead_letters{name="failing"}', values: 3x20 }
                   - { series: 'fastqueue_listener_lost_total{name="losing"}', values: 0+1x20 }
                   - { series: 'fastqueue_pipeline_state{name="dead",state="dead"}', values: 1x20 }
+                  - { series: 'fastqueue_listener_state{name="blocked",state="blocked"}', values: 1x20 }
+                  - { series: 'fastqueue_stage_longest_call_seconds{name="hung",stage="store"}', values: 0+60x20 }
+                  - { series: 'fastqueue_listener_longest_call_seconds{name="calm"}', values: 2x20 }
                   - { series: 'fastqueue_listener_state{name="calm",state="dead"}', values: 0x20 }
                 promql_expr_test:
                   - expr: count by (alertname, name) (ALERTS{alertstate="firing"})
@@ -59,6 +62,8 @@ class OperationsManualTest {
                       - { value: 1, labels: '{alertname="FastqueueEvicting",name="dropping"}' }
                       - { value: 1, labels: '{alertname="FastqueueDeadLetters",name="failing"}' }
                       - { value: 1, labels: '{alertname="FastqueueDeadLettersLost",name="losing"}' }
+                      - { value: 1, labels: '{alertname="FastqueueConsumerBlocked",name="blocked"}' }
+                      - { value: 1, labels: '{alertname="FastqueueCallHangs",name="hung"}' }
                       - { value: 1, labels: '{alertname="FastqueueConsumerDead",name="dead"}' }
             """;
 

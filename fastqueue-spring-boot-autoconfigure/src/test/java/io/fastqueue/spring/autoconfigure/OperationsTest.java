@@ -14,6 +14,7 @@ import io.fastqueue.QueueBuilder;
 import io.fastqueue.QueueStats;
 import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.spring.listener.QueueListener;
+import io.fastqueue.worker.DeadLetter;
 import io.fastqueue.worker.Listener;
 import io.fastqueue.worker.QueueConsumer;
 import io.fastqueue.worker.QueueConsumer.State;
@@ -55,7 +56,7 @@ class OperationsTest {
         @QueueListener("orders")
         void handle(String element) throws IOException {
             if (failing.get()) {
-                throw new IOException(element);
+                throw new IOException("No stock");
             }
         }
 
@@ -111,6 +112,7 @@ class OperationsTest {
                 "spring.main.lazy-initialization=true",
                 "fastqueue.queues.orders.listener.thread-factory=threads",
                 "fastqueue.pipelines.logs.stages.store.thread-factory=threads",
+                "fastqueue.queues.orders.listener.max-dead-letters=3",
                 "fastqueue.queues.derived.rate=10",
                 "fastqueue.queues.fixed.burst=7",
                 "fastqueue.queues.sized.sizer=value",
@@ -186,6 +188,10 @@ class OperationsTest {
             text    | {'maxBytes':'99999999999TB'}         | maxBytes must be
             text    | {'rate':5,'action':'pause'}          | no listener or pipeline
             orders  | {'rate':5,'action':'stop'}           | action must be
+            orders  | {'action':'discard','ids':''}        | ids must be
+            orders  | {'action':'replay','ids':'1,x'}      | ids must be
+            orders  | {'rate':5,'ids':'1'}                 | ids goes only with
+            text    | {'action':'discard'}                 | no listener or pipeline
             orders  | {'max-bytes':5}                      | at least one of rate, burst, maxBytes and action
             """)
     void aBadValueGets400WithTheReasonAndChangesNothing(String name, String json, String reason) throws Exception {
@@ -243,6 +249,52 @@ class OperationsTest {
         assertThat(output)
                 .contains("has changed '" + name + "': action=replay.")
                 .doesNotContain("secret");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"orders, orders", "logs, lines"})
+    void deadLettersAreReplayedOrDiscardedByTheirIds(String name, String queue) throws Exception {
+        QueueConsumer<Object> consumer = name.equals("logs")
+                ? context.getBean(Pipeline.class)
+                : listeners(context).of(name);
+        failing.set(true);
+        deliver(context, queue, "a", "b", "c");
+        failing.set(false);
+        List<Long> ids =
+                consumer.deadLetters().list().stream().map(DeadLetter::id).toList();
+
+        assertThat(actuator.post("fastqueue/" + name, "{'action':'discard','ids':[" + ids.get(1) + "]}")
+                        .statusCode())
+                .as("Actuator takes no array")
+                .isEqualTo(400);
+        assertThat(change(name, "{'action':'replay','ids':" + ids.get(0) + "}")).startsWith("{\"replayed\":1,");
+        assertThat(change(name, "{'action':'discard','ids':'" + ids.get(0) + ", " + ids.get(2) + "'}"))
+                .startsWith("{\"discarded\":1,");
+        assertThat(consumer.deadLetters().list()).map(DeadLetter::element).containsExactly("b");
+        assertThat(change(name, "{'action':'discard'}")).startsWith("{\"discarded\":1,");
+        assertThat(consumer.awaitIdle(LONG)).isTrue();
+        assertThat(consumer.deadLetters().size()).isZero();
+    }
+
+    @Test
+    void aBlockedListenerTurnsTheApplicationDownUntilItsDeadLettersAreReplayed() throws Exception {
+        Listener<Object> listener = listeners(context).of("orders");
+        long handled = listener.stats().handled();
+        failing.set(true);
+        push(context, "orders", "a", "b", "c", "d");
+        await().atMost(LONG).until(() -> listener.state() == State.BLOCKED);
+        failing.set(false);
+
+        assertThat(actuator.get("health").statusCode()).isEqualTo(503);
+        assertThat(actuator.get("health/fastqueue").body()).contains("\"DOWN\"", "\"listener\":\"blocked\"");
+        assertThat(actuator.read("fastqueue/orders", "listener.state")).isEqualTo("blocked");
+        assertThat(actuator.get("prometheus").body())
+                .contains("fastqueue_listener_state{name=\"orders\",state=\"blocked\"} 1");
+
+        change("orders", "{'action':'replay'}");
+        assertThat(listener.awaitIdle(LONG)).isTrue();
+        assertThat(listener.stats().handled()).isEqualTo(handled + 4);
+        assertThat(actuator.read("health/fastqueue", "status")).isEqualTo("UP");
     }
 
     @Test

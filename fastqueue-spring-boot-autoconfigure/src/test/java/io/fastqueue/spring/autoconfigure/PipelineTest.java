@@ -62,7 +62,7 @@ class PipelineTest {
                 .map(
                         "parse",
                         text -> Integer.parseInt((String) text),
-                        stage -> stage.workers(2).retry(new Retry(2, Duration.ofHours(1), Duration.ZERO)))
+                        stage -> stage.workers(2).retry(new Retry(2, Duration.ZERO, Duration.ZERO)))
                 .filter(
                         "only-even",
                         number -> number % 2 == 0,
@@ -174,7 +174,7 @@ class PipelineTest {
             number.stages.parse.workers=2               | no pipeline named 'number'     | [numbers]
             numbers.stages.prase.workers=2              | has no stage 'prase'           | [parse, only-even, collect]
             numbers.stages.parse.worker=2               | no key 'worker'                | Did you mean 'workers'?
-            numbers.stages.parse.linger=1s              | no key 'linger'                | workers, batch-size, link-capacity, ordered, retry, thread-factory.
+            numbers.stages.parse.linger=1s              | no key 'linger'                | workers, batch-size, link-capacity, ordered, timeout, retry, dead-letter-overflow, recoverer, thread-factory.
             numbers.stages.parse.workers=0              | '0' is not a valid workers     | from 1
             numbers.stages.parse.link-capacity=9        | is the first stage             | capacity of the pipeline's queue
             numbers.stages.parse.thread-factory=missing | no ThreadFactory bean          | name of a

@@ -19,6 +19,7 @@ import io.fastqueue.spring.internal.properties.PropertyKeys;
 import io.fastqueue.spring.internal.properties.QueueProperties;
 import io.fastqueue.spring.internal.properties.RetryProperties;
 import io.fastqueue.spring.internal.properties.WorkerProperties;
+import io.fastqueue.worker.DeadLetterOverflow;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -263,8 +264,13 @@ class PropertiesTest {
                                 Duration.ZERO,
                                 8192,
                                 true,
-                                new RetryProperties(3, Duration.ofMillis(100), Duration.ofSeconds(2)),
+                                null,
+                                0,
+                                0,
+                                new RetryProperties(3, Duration.ofMillis(100), Duration.ofSeconds(2), null),
                                 10_000,
+                                DeadLetterOverflow.BLOCK,
+                                null,
                                 null)));
     }
 

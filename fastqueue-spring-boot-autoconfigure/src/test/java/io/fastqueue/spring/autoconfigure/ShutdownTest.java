@@ -71,7 +71,7 @@ class ShutdownTest {
         @EventListener
         void save(LeftoverEvent event) {
             if (destroyed || event.queue().equals("broken")) {
-                throw new IllegalStateException("Cannot save " + event.elements(Object.class));
+                throw new IllegalStateException("Cannot save " + event);
             }
             List<String> list = saved.computeIfAbsent(event.queue(), queue -> new ArrayList<>());
             event.leftovers().forEach(left -> list.add(left.element() + " " + left.kind()));
@@ -190,7 +190,10 @@ class ShutdownTest {
         Handler<Object> failing = element -> {
             throw new IOException();
         };
-        saving(listening(failing, "fastqueue.defaults.listener.max-dead-letters=1"))
+        saving(listening(
+                        failing,
+                        "fastqueue.defaults.listener.max-dead-letters=1",
+                        "fastqueue.defaults.listener.dead-letter-overflow=drop-oldest"))
                 .run(context -> push(context, "orders", 1, 2, 3));
         assertThat(saved).isEqualTo(Map.of("orders", List.of("3 DEAD_LETTER")));
         assertThat(output).contains("'orders' lost 2 dead letter(s) in all");
@@ -237,7 +240,7 @@ class ShutdownTest {
                 });
         assertThat(saved).isEqualTo(Map.of("orders", List.of("1 BACKLOG")));
         assertThat(output)
-                .contains("queue 'broken' may not have been saved", "Saver.save")
+                .contains("queue 'broken' may not have been saved", "Cannot save LeftoverEvent", "Saver.save")
                 .doesNotContain("secret");
     }
 

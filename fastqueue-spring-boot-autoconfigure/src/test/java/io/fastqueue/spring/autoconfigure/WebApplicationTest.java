@@ -53,7 +53,8 @@ import org.springframework.test.context.bean.override.mockito.MockitoSpyBean;
             "fastqueue.queues.spied=",
             "fastqueue.defaults.listener.retry.max-attempts=3",
             "fastqueue.defaults.listener.retry.backoff=0",
-            "fastqueue.defaults.listener.max-dead-letters=3"
+            "fastqueue.defaults.listener.max-dead-letters=3",
+            "fastqueue.defaults.listener.dead-letter-overflow=drop-oldest"
         })
 class WebApplicationTest {
 
@@ -70,7 +71,7 @@ class WebApplicationTest {
         @QueueListener("own")
         void check(String element) throws IOException {
             if (element.startsWith("secret")) {
-                throw new IOException(element);
+                throw new IOException("No stock");
             }
         }
     }
@@ -142,7 +143,7 @@ class WebApplicationTest {
         assertThat(listeners.awaitIdle("own", Contexts.LONG)).isTrue();
 
         assertThat(output)
-                .contains("failed on 1 element", "has lost 1 dead letter")
+                .contains("failed on 1 element", "No stock", "has lost 1 dead letter")
                 .doesNotContain("secret");
         String body = send("GET", "fastqueue/own").body();
         assertThat(body).doesNotContain("secret").contains("""

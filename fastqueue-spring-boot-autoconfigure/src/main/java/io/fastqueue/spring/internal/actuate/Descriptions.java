@@ -23,6 +23,8 @@ final class Descriptions {
             Map.entry("QueueSnapshot.oldestAge", "oldestAgeMillis"),
             Map.entry("QueueSnapshot.waitTime", "waitMillis"),
             Map.entry("ListenerStats.handlerTime", "handlerNanos"),
+            Map.entry("ListenerStats.longestCall", "longestCallMillis"),
+            Map.entry("StageStats.longestCall", "longestCallMillis"),
             Map.entry("PipelineStats.latency", "latencyMillis"),
             Map.entry("StageStats.processingTime", "processingMillis"),
             Map.entry("Trace.total", "totalMillis"),
@@ -45,6 +47,7 @@ final class Descriptions {
         queue.put("bytesUsedPercent", snapshot.bytesUsedPercent());
         queue.putAll(of(snapshot));
         queue.remove("stats");
+        queue.remove("heldAge"); // the oldest age covers it
         return queue;
     }
 

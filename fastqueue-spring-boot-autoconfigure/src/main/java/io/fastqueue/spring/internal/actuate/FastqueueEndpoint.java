@@ -10,6 +10,7 @@ import io.fastqueue.worker.Listener;
 import io.fastqueue.worker.QueueConsumer;
 import io.fastqueue.worker.internal.DurableSource;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -69,8 +70,9 @@ public class FastqueueEndpoint {
     }
 
     /**
-     * Changes the limits of a queue, and pauses, resumes or replays its listener or pipeline. A pipeline's name stands for
-     * its queue. It answers as {@link #one} does, or with 400 and an {@code error}, and then nothing has changed.
+     * Changes the limits of a queue, pauses or resumes its listener or pipeline, and replays or discards dead letters. A
+     * pipeline's name stands for its queue. It answers as {@link #one} does, or with 400 and an {@code error}, and then
+     * nothing has changed.
      *
      * <p>The values are text, so that they are parsed here and a mistake gets its reason.
      */
@@ -81,7 +83,8 @@ public class FastqueueEndpoint {
             @org.springframework.lang.Nullable String rate,
             @org.springframework.lang.Nullable String burst,
             @org.springframework.lang.Nullable String maxBytes,
-            @org.springframework.lang.Nullable String action) {
+            @org.springframework.lang.Nullable String action,
+            @org.springframework.lang.Nullable String ids) {
         Pipeline pipeline = queues.pipelines().get(name);
         IQueue<?> queue = queues.queue(name).orElse(pipeline == null ? null : pipeline.queue());
         if (queue == null) {
@@ -89,8 +92,8 @@ public class FastqueueEndpoint {
         }
         Map<String, @Nullable Object> body = new LinkedHashMap<>();
         try {
-            Change change = Change.parse(rate, burst, maxBytes, action);
-            Runnable act = change.action() == null ? () -> {} : prepare(change.action(), queue, body);
+            Change change = Change.parse(rate, burst, maxBytes, action, ids);
+            Runnable act = change.action() == null ? () -> {} : prepare(change.action(), change.ids(), queue, body);
             change.limit(queue, queues.elementType(queues.nameOf(queue)).toClass());
             act.run();
             log.info("The endpoint has changed '" + name + "': " + change + ".");
@@ -103,17 +106,26 @@ public class FastqueueEndpoint {
     }
 
     /** Finds the target of an action, so that one without a target is refused before any limit has changed. */
-    private Runnable prepare(Change.Action action, IQueue<?> queue, Map<String, @Nullable Object> answer) {
+    private Runnable prepare(
+            Change.Action action, @Nullable List<Long> ids, IQueue<?> queue, Map<String, @Nullable Object> answer) {
         return switch (action) {
             case PAUSE -> consumerOf(queue)::pause;
             case RESUME -> consumerOf(queue)::resume;
             case REPLAY -> {
-                DeadLetters<?> dead = queue instanceof DurableSource durable
-                        ? durable.deadLetters()
-                        : consumerOf(queue).deadLetters();
-                yield () -> answer.put("replayed", dead.replay());
+                DeadLetters<?> dead = deadLettersOf(queue);
+                yield () -> answer.put("replayed", ids == null ? dead.replay() : dead.replay(ids));
+            }
+            case DISCARD -> {
+                DeadLetters<?> dead = deadLettersOf(queue);
+                yield () -> answer.put("discarded", ids == null ? dead.drain().size() : dead.discard(ids));
             }
         };
+    }
+
+    private DeadLetters<?> deadLettersOf(IQueue<?> queue) {
+        return queue instanceof DurableSource durable
+                ? durable.deadLetters()
+                : consumerOf(queue).deadLetters();
     }
 
     private QueueConsumer<?> consumerOf(IQueue<?> queue) {

@@ -60,8 +60,10 @@ public final class HealthIndicatorFactory<T> implements FactoryBean<T> {
     private Object health(Class<?> health) throws ReflectiveOperationException {
         MonitoredQueues queues = beans.getBean(MonitoredQueues.class);
         QueueMonitor monitor = beans.getBean(QueueMonitor.class);
-        // A full queue is back-pressure. Only a dead consumer, or a durable queue in trouble, is down.
-        boolean up = queues.consumers().stream().noneMatch(consumer -> consumer.state() == QueueConsumer.State.DEAD);
+        // A full queue is back-pressure. Only a dead or blocked consumer, or a durable queue in trouble, is down.
+        boolean up = queues.consumers().stream()
+                .map(QueueConsumer::state)
+                .noneMatch(state -> state == QueueConsumer.State.DEAD || state == QueueConsumer.State.BLOCKED);
         Map<String, Map<String, Object>> byName = new LinkedHashMap<>();
         for (String name : queues.names()) {
             DurableSource.Report report =

@@ -28,6 +28,7 @@ public final class QueueMetrics implements MeterBinder {
     private static final String FAILED = "Elements whose every attempt failed";
     private static final String RETRIED = "Further attempts at elements";
     private static final String CALL_TIME = "Duration of the latest sampled calls";
+    private static final String LONGEST_CALL = "Age of the oldest call in progress";
 
     private final MonitoredQueues queues;
     private final QueueMonitor monitor;
@@ -85,6 +86,7 @@ public final class QueueMetrics implements MeterBinder {
         meters.counter("failed", FAILED, ListenerStats::failed);
         meters.counter("retried", RETRIED, ListenerStats::retried);
         meters.percentiles("time", CALL_TIME, ListenerStats::handlerTime);
+        meters.time("longest.call", LONGEST_CALL, ListenerStats::longestCall);
     }
 
     private static void pipeline(MeterRegistry registry, String name, Pipeline pipeline) {
@@ -111,6 +113,7 @@ public final class QueueMetrics implements MeterBinder {
         meters.gauge("starved", "Share of time waiting for input", StageStats::starved);
         meters.gauge("blocked", "Share of time waiting for room in the next link", StageStats::blocked);
         meters.percentiles("time", CALL_TIME, StageStats::processingTime);
+        meters.time("longest.call", LONGEST_CALL, StageStats::longestCall);
     }
 
     private static void activity(Meters<QueueSnapshot> meters) {

@@ -16,6 +16,8 @@ import java.util.Deque;
  * mark's age is a sample of the wait. Until then the first mark's age is a
  * lower bound on that of the oldest element. Times are nanoseconds of any one clock. Only the monitor writes, so a
  * snapshot does not depend on who else asks for one.
+ *
+ * <p>Others overtake an element that is held behind its key or for a retry, so the queue reports the age of those itself.
  */
 final class QueueHistory {
 
@@ -107,7 +109,7 @@ final class QueueHistory {
                 stats,
                 pushRate,
                 popRate,
-                Duration.ofNanos(age),
+                Duration.ofNanos(Math.max(age, stats.heldAge().toNanos())),
                 Percentiles.ofNanos(waits.stream().mapToLong(Wait::nanos)));
     }
 }

@@ -18,6 +18,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.SmartLifecycle;
+import org.springframework.core.NestedExceptionUtils;
 
 /**
  * Watches all the queues of a context on one thread, which reads their counters. Nothing runs per element.
@@ -114,19 +115,35 @@ public final class QueueMonitor implements SmartLifecycle {
     private void run() {
         for (long tick = 0; !stopping; tick++) {
             long start = System.nanoTime();
-            boolean reading = tick % TICKS_PER_READING == 0;
-            if (reading) {
-                undiscovered.removeIf(this::discover);
-            }
-            watches.forEach(watch -> read(watch, () -> visit(watch, start, reading)));
-            for (long delay = FIRST_RECHECK; delay < TICK && !rechecks.isEmpty(); delay *= 2) {
-                sleepUntil(start + delay);
-                List.copyOf(rechecks).forEach(watch -> read(watch, () -> recheck(watch)));
+            try {
+                look(start, tick % TICKS_PER_READING == 0);
+            } catch (RuntimeException | Error e) {
+                survive(e);
             }
             rechecks.clear();
             sleepUntil(start + TICK);
         }
         lastReading();
+    }
+
+    private void look(long start, boolean reading) {
+        if (reading) {
+            undiscovered.removeIf(this::discover);
+        }
+        watches.forEach(watch -> read(watch, () -> visit(watch, start, reading)));
+        for (long delay = FIRST_RECHECK; delay < TICK && !rechecks.isEmpty(); delay *= 2) {
+            sleepUntil(start + delay);
+            List.copyOf(rechecks).forEach(watch -> read(watch, () -> recheck(watch)));
+        }
+    }
+
+    /** The heap may be full, in which case even logging fails. The next look makes up for the one that was missed. */
+    private static void survive(Throwable fault) {
+        try {
+            QueueLog.log.debug("The monitor has missed a look at the queues.", fault);
+        } catch (RuntimeException | Error ignored) {
+            // There is nowhere left to report it.
+        }
     }
 
     private void lastReading() {
@@ -155,11 +172,15 @@ public final class QueueMonitor implements SmartLifecycle {
         }
     }
 
-    /** Runs a step that reads a queue. A queue of the user's own class may throw, and is then no longer watched. */
+    /** Runs a step that reads a queue. A queue of the user's own class may throw, and is then no longer watched. A full heap is not its fault. */
     private void read(Watch watch, Runnable step) {
         try {
             step.run();
         } catch (RuntimeException | Error e) {
+            if (NestedExceptionUtils.getMostSpecificCause(e) instanceof OutOfMemoryError) {
+                survive(e);
+                return;
+            }
             QueueLog.log.error("Queue '" + watch.name + "' cannot be read, so it is no longer watched.", e);
             watches.remove(watch);
             rechecks.remove(watch);

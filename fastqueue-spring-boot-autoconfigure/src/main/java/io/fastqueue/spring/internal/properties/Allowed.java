@@ -16,6 +16,12 @@ import java.lang.annotation.Target;
     /** The accepted forms of a duration. */
     String DURATION = "a duration of 0 or more, such as 100ms, 20s or 1m";
 
+    /** The accepted forms of a rate. */
+    String RATE = "a plain number of elements per second, such as 500 or 0.5, or 0 for no limit";
+
+    /** The accepted forms of a burst. */
+    String BURST = "a whole number of elements, such as 50, or 0 for the rate rounded up";
+
     /** The accepted forms in words, to follow "Set it to". */
     String value();
 

@@ -14,7 +14,7 @@ import org.springframework.boot.convert.DurationUnit;
  * @param defaults Values for every queue that does not set its own.
  * @param queues Queues by name. Each becomes an IQueue bean of that name.
  * @param pipelines Settings of Pipeline beans, by the name given to Pipeline.from.
- * @param shutdownTimeout Time that all listeners and pipelines together get to work off their backlogs at a stop.
+ * @param shutdownTimeout Time that all listeners and pipelines together get to work off their backlogs, counted from the start of the close.
  */
 @ConfigurationProperties("fastqueue")
 public record FastqueueProperties(

@@ -6,6 +6,7 @@ import io.fastqueue.spring.internal.QueueConfigurationException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -42,7 +43,7 @@ public final class PropertyBinder {
     /**
      * One property source.
      *
-     * @param listed its properties under {@code fastqueue}, if it can list them
+     * @param listed its properties under {@code fastqueue}, if it can list them, with each list as one
      * @param variables whether these are environment variables, in whose names an underscore may stand for a dot or a dash
      */
     private record Layer(ConfigurationPropertySource source, List<ConfigurationProperty> listed, boolean variables) {
@@ -52,7 +53,9 @@ public final class PropertyBinder {
                     ? listed.stream()
                             .filter(variable -> PropertyKeys.isSame(variable.getName(), name))
                             .map(variable -> new ConfigurationProperty(name, variable.getValue(), variable.getOrigin()))
-                    : Stream.ofNullable(source.getConfigurationProperty(name));
+                    : Stream.concat(
+                            Stream.ofNullable(source.getConfigurationProperty(name)),
+                            listed.stream().filter(list -> list.getName().equals(name)));
         }
     }
 
@@ -70,12 +73,34 @@ public final class PropertyBinder {
                             .flatMap(name -> Stream.ofNullable(source.getConfigurationProperty(name)))
                             .toList()
                     : List.of();
-            layers.add(
-                    new Layer(source, listed, source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource));
+            layers.add(new Layer(
+                    source,
+                    joinLists(listed),
+                    source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource));
         }
         placeholders = new PropertySourcesPlaceholdersResolver(environment);
         conversions.addConverter(String.class, DataSize.class, Amounts::size);
         conversions.addConverter(String.class, Double.class, Amounts::rate);
+    }
+
+    /** Makes one comma-separated property of the items of each list, which is then overridden and inherited as a whole. */
+    private static List<ConfigurationProperty> joinLists(List<ConfigurationProperty> properties) {
+        List<ConfigurationProperty> joined = new ArrayList<>();
+        Map<ConfigurationPropertyName, ConfigurationProperty> lists = new LinkedHashMap<>();
+        for (ConfigurationProperty property : properties) {
+            ConfigurationPropertyName name = PropertyKeys.withoutIndex(property.getName());
+            if (name.equals(property.getName())) {
+                joined.add(property);
+            } else {
+                lists.merge(
+                        name,
+                        new ConfigurationProperty(name, property.getValue(), property.getOrigin()),
+                        (first, next) -> new ConfigurationProperty(
+                                name, first.getValue() + "," + next.getValue(), first.getOrigin()));
+            }
+        }
+        joined.addAll(lists.values());
+        return joined;
     }
 
     /** Lists the environment variables, or all other properties. Overrides come last, so that they rename no queue. */
@@ -110,9 +135,14 @@ public final class PropertyBinder {
 
     /** Creates a record from properties by key, such as {@code max-bytes}. */
     public <T> T bind(Class<T> type, Map<String, ConfigurationProperty> given) {
-        ConfigurationPropertySource source = name -> given.get(name.toString());
+        ConfigurationPropertySource source = name -> {
+            ConfigurationProperty property = given.get(name.toString());
+            return property == null || text(property.getValue()) == null ? null : property;
+        };
         try {
-            return new Binder(List.of(source), this::text, conversions)
+            // The binder also passes a list that it has made of the text through the resolver.
+            PlaceholdersResolver resolver = value -> value instanceof Collection ? value : text(value);
+            return new Binder(List.of(source), resolver, conversions)
                     .bindOrCreate("", Bindable.of(type), new RangeCheck());
         } catch (BindException e) {
             throw invalid(Objects.requireNonNull(e.getProperty()), e.getTarget());

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.beans.PropertyMatches;
@@ -25,7 +26,11 @@ public final class PropertyKeys {
 
     /** The keys under {@code fastqueue.pipelines.NAME.stages.STAGE}. */
     public static final List<String> STAGE =
-            leaves(WorkerProperties.class, "stages").toList();
+            leaves(WorkerProperties.class, "stages", type -> true).toList();
+
+    /** The keys that take a list, which listeners and stages share. */
+    private static final List<String> LISTS =
+            leaves(WorkerProperties.class, "", List.class::equals).toList();
 
     private PropertyKeys() {}
 
@@ -81,16 +86,16 @@ public final class PropertyKeys {
 
     /** Returns the keys under a record that take a value and are in no map, such as {@code listener.batch-size}. */
     public static Stream<String> leaves(Class<?> group) {
-        return leaves(group, "");
+        return leaves(group, "", type -> true);
     }
 
-    private static Stream<String> leaves(Class<?> group, String parent) {
+    private static Stream<String> leaves(Class<?> group, String parent, Predicate<Class<?>> wanted) {
         return keysOf(group, parent).entrySet().stream().flatMap(child -> {
             String key = child.getKey();
             Class<?> type = child.getValue().getType();
             return type.isRecord() || type == Map.class
-                    ? leaves(type, key).map(leaf -> key + "." + leaf)
-                    : Stream.of(key);
+                    ? leaves(type, key, wanted).map(leaf -> key + "." + leaf)
+                    : wanted.test(type) ? Stream.of(key) : Stream.empty();
         });
     }
 
@@ -104,6 +109,13 @@ public final class PropertyKeys {
             }
         }
         return keys;
+    }
+
+    /** Returns the name of the list that a name such as {@code retry.not-on[0]} is an item of, or else that name. */
+    static ConfigurationPropertyName withoutIndex(ConfigurationPropertyName name) {
+        boolean isItem = name.isNumericIndex(name.getNumberOfElements() - 1)
+                && LISTS.stream().anyMatch(key -> letters(name.getParent()).endsWith(letters(key)));
+        return isItem ? name.getParent() : name;
     }
 
     /** Returns the form in which all spellings of a name are equal: lower case, without dashes and underscores. */

@@ -33,6 +33,12 @@ public record QueueDeclaration(
                 .collect(Collectors.toMap(key -> key.substring(parent.length() + 1), given::get));
     }
 
+    /** Returns whether a key is set for this queue itself, and not only in the defaults. */
+    public boolean setsItself(String key) {
+        ConfigurationProperty property = given.get(key);
+        return property != null && !QueueDeclarations.DEFAULTS.isAncestorOf(property.getName());
+    }
+
     /** Returns the failure for a key that is set and well-formed, but cannot work. */
     public QueueConfigurationException invalid(String key, String problem, String action) {
         return QueueConfigurationException.of(given.getOrDefault(key, declaredBy), problem, action);

@@ -28,7 +28,7 @@ public record QueueDeclarations(
         Map<String, QueueDeclaration> queues, QueueDeclaration defaults, Duration shutdownTimeout) {
 
     private static final ConfigurationPropertyName QUEUES = PropertyBinder.PREFIX.append("queues");
-    private static final ConfigurationPropertyName DEFAULTS = PropertyBinder.PREFIX.append("defaults");
+    static final ConfigurationPropertyName DEFAULTS = PropertyBinder.PREFIX.append("defaults");
     private static final Log log = LogFactory.getLog(QueueDeclarations.class);
 
     /** Reads the properties, or throws a {@link QueueConfigurationException} for the first mistake. */

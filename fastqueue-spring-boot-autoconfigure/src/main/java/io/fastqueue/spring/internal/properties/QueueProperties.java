@@ -34,11 +34,9 @@ public record QueueProperties(
                 max = IQueue.MAX_CAPACITY)
         int capacity,
 
-        @DefaultValue("0") @Allowed("a plain number of elements per second, such as 500 or 0.5, or 0 for no limit")
-        double rate,
+        @DefaultValue("0") @Allowed(Allowed.RATE) double rate,
 
-        @DefaultValue("0") @Allowed("a whole number of elements, such as 50, or 0 for the rate rounded up")
-        long burst,
+        @DefaultValue("0") @Allowed(Allowed.BURST) long burst,
 
         @DefaultValue("0")
         @Allowed("a whole number of B, KB, MB, GB or TB, such as 32MB or 33554432, or 0 for no limit")

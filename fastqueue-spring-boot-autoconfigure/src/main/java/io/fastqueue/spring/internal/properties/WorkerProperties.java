@@ -1,6 +1,7 @@
 package io.fastqueue.spring.internal.properties;
 
 import io.fastqueue.pipeline.StageOptions;
+import io.fastqueue.worker.DeadLetterOverflow;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Listener;
 import java.time.Duration;
@@ -19,8 +20,13 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param linger Time for which a listener's batch may wait to fill. Not for stages.
  * @param linkCapacity Elements that may wait before a stage. Not for listeners or a first stage, which have the queue.
  * @param ordered Whether the results of a stage's workers keep the order of the input. Not for listeners.
+ * @param timeout Time after which a call is interrupted and counts as failed.
+ * @param ratePerKey Limit on elements per second for each key of a listener, or 0 for none. Not for stages.
+ * @param burstPerKey Elements of one key that may be handled at once after a pause, or 0 for its rate rounded up. Not for stages.
  * @param retry How a failing call is tried again.
- * @param maxDeadLetters Most failed elements that a listener keeps. Beyond it the oldest are lost. Not for stages.
+ * @param maxDeadLetters Most failed elements that a listener keeps. Not for stages.
+ * @param deadLetterOverflow What happens when there is no room for more dead letters: block takes no more elements, drop-oldest loses letters.
+ * @param recoverer Name of a Handler bean that takes each DeadLetter in the store's place.
  * @param threadFactory Name of a ThreadFactory bean that makes the workers' threads.
  */
 public record WorkerProperties(
@@ -49,6 +55,14 @@ public record WorkerProperties(
         @OnlyUnder("stages") @DefaultValue("true") @Allowed("true or false")
         boolean ordered,
 
+        @Allowed(Allowed.DURATION) @Nullable Duration timeout,
+
+        @OnlyUnder("listener") @DefaultValue("0") @Allowed(Allowed.RATE)
+        double ratePerKey,
+
+        @OnlyUnder("listener") @DefaultValue("0") @Allowed(Allowed.BURST)
+        long burstPerKey,
+
         @DefaultValue @NestedConfigurationProperty RetryProperties retry,
 
         @OnlyUnder("listener")
@@ -56,4 +70,6 @@ public record WorkerProperties(
         @Allowed(value = Allowed.POSITIVE, min = 1)
         int maxDeadLetters,
 
+        @DefaultValue("block") DeadLetterOverflow deadLetterOverflow,
+        @Nullable String recoverer,
         @Nullable String threadFactory) {}

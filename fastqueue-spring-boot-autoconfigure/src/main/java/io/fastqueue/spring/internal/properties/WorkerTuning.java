@@ -1,26 +1,32 @@
 package io.fastqueue.spring.internal.properties;
 
 import io.fastqueue.pipeline.StageOptions;
+import io.fastqueue.spring.internal.Beans;
 import io.fastqueue.spring.internal.QueueConfigurationException;
+import io.fastqueue.worker.DeadLetter;
+import io.fastqueue.worker.Handler;
 import io.fastqueue.worker.Listener;
 import io.fastqueue.worker.Retry;
 import io.fastqueue.worker.WorkerOptions;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ThreadFactory;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.context.properties.source.ConfigurationProperty;
 import org.springframework.core.env.Environment;
 import org.springframework.core.task.VirtualThreadTaskExecutor;
+import org.springframework.util.ClassUtils;
 
 /** Applies {@link WorkerProperties} to the options of a listener or a stage, and chooses their threads. */
 public final class WorkerTuning {
 
     private final PropertyBinder binder;
-    private final BeanFactory beans;
+    private final ConfigurableListableBeanFactory beans;
     private final boolean virtual;
 
-    public WorkerTuning(Environment environment, BeanFactory beans) {
+    public WorkerTuning(Environment environment, ConfigurableListableBeanFactory beans) {
         this.binder = new PropertyBinder(environment);
         this.beans = beans;
         // Boot's own Threading class is in a different package on each Boot line.
@@ -33,28 +39,69 @@ public final class WorkerTuning {
      *
      * @param given the properties by key. {@link OnlyUnder} has kept out those that this kind of options lacks.
      */
-    public void apply(Map<String, ConfigurationProperty> given, WorkerOptions<?> options) {
+    public void apply(Map<String, ConfigurationProperty> given, WorkerOptions<?, ?> options) {
         WorkerProperties values = binder.bind(WorkerProperties.class, given);
-        RetryProperties retry = values.retry();
         given.forEach((key, property) -> {
-            Retry old = options.retry();
             switch (key) {
                 case "concurrency" -> options.workers(values.concurrency());
                 case "workers" -> options.workers(values.workers());
                 case "batch-size" -> options.batchSize(values.batchSize());
-                case "retry.max-attempts" ->
-                    options.retry(new Retry(retry.maxAttempts(), old.backoff(), old.maxBackoff()));
-                case "retry.backoff" -> options.retry(new Retry(old.maxAttempts(), retry.backoff(), old.maxBackoff()));
-                case "retry.max-backoff" ->
-                    options.retry(new Retry(old.maxAttempts(), old.backoff(), retry.maxBackoff()));
+                case "retry.max-attempts", "retry.backoff", "retry.max-backoff", "retry.not-on" ->
+                    options.retry(change(options.retry(), key, values.retry(), property));
+                case "timeout" -> options.timeout(Objects.requireNonNull(values.timeout()));
+                case "dead-letter-overflow" -> options.deadLetterOverflow(values.deadLetterOverflow());
+                case "recoverer" -> options.recoverer(recoverer(values.recoverer(), property));
                 case "thread-factory" -> options.threadFactory(threadFactory(values.threadFactory(), property));
                 case "linger" -> ((Listener.Builder<?>) options).linger(values.linger());
+                case "rate-per-key", "burst-per-key" ->
+                    ((Listener.Builder<?>) options).ratePerKey(values.ratePerKey(), values.burstPerKey());
                 case "max-dead-letters" -> ((Listener.Builder<?>) options).deadLetterCapacity(values.maxDeadLetters());
                 case "link-capacity" -> ((StageOptions) options).linkCapacity(values.linkCapacity());
                 case "ordered" -> ((StageOptions) options).ordered(values.ordered());
                 default -> throw new IllegalStateException("No option for the key " + key);
             }
         });
+    }
+
+    /** Returns a policy with the setting of one key replaced. */
+    private Retry change(Retry old, String key, RetryProperties values, ConfigurationProperty property) {
+        return new Retry(
+                key.equals("retry.max-attempts") ? values.maxAttempts() : old.maxAttempts(),
+                key.equals("retry.backoff") ? values.backoff() : old.backoff(),
+                key.equals("retry.max-backoff") ? values.maxBackoff() : old.maxBackoff(),
+                key.equals("retry.not-on") ? errors(Objects.requireNonNull(values.notOn()), property) : old.notOn());
+    }
+
+    private List<Class<? extends Throwable>> errors(List<String> names, ConfigurationProperty property) {
+        return names.stream()
+                .<Class<? extends Throwable>>map(name -> error(name, property))
+                .toList();
+    }
+
+    private Class<? extends Throwable> error(String name, ConfigurationProperty property) {
+        String action = "List the full names of exception classes, such as java.lang.IllegalArgumentException.";
+        try {
+            return ClassUtils.forName(name, beans.getBeanClassLoader()).asSubclass(Throwable.class);
+        } catch (ClassNotFoundException | LinkageError e) {
+            throw QueueConfigurationException.of(
+                    property, "There is no class '" + name + "' on the class path.", action);
+        } catch (ClassCastException e) {
+            throw QueueConfigurationException.of(property, "The class '" + name + "' is not a Throwable.", action);
+        }
+    }
+
+    @SuppressWarnings("unchecked") // checked here as far as the bean's definition tells
+    private Handler<Object> recoverer(@Nullable String name, ConfigurationProperty property) {
+        String action = "Set it to the name of a Handler<DeadLetter<T>> bean, both of io.fastqueue.worker.";
+        if (name == null || !beans.containsBean(name) || !(beans.getBean(name) instanceof Handler<?> handler)) {
+            throw QueueConfigurationException.of(property, "There is no Handler bean named '" + name + "'.", action);
+        }
+        Class<?> input = Beans.typeArgument(beans, name, Handler.class);
+        if (!input.isAssignableFrom(DeadLetter.class)) {
+            throw QueueConfigurationException.of(
+                    property, "The bean '" + name + "' takes a " + input.getTypeName() + ", not a DeadLetter.", action);
+        }
+        return (Handler<Object>) handler;
     }
 
     private ThreadFactory threadFactory(@Nullable String name, ConfigurationProperty property) {

@@ -61,9 +61,12 @@ final class Fetcher {
             commitTheRest(consumer, assignment);
         } finally {
             partitions = 0;
-            assignment.abandon();
-            parts.trouble.forget(Trouble.Kind.COMMITTING);
-            RetryingThread.close(() -> parts.clients.close(consumer));
+            try {
+                assignment.abandon();
+                parts.trouble.forget(Trouble.Kind.COMMITTING);
+            } finally {
+                RetryingThread.close(() -> parts.clients.close(consumer));
+            }
         }
     }
 

@@ -85,7 +85,13 @@ public final class KafkaQueueFactory implements QueueFactory {
                             "Set it to a SpEL expression on a " + type.getTypeName() + ", such as accountId.")));
         }
         boolean mayCreateTopic = environment.getProperty("spring.kafka.admin.auto-create", Boolean.class, true);
-        return new TopicQueue<>(clients, format, properties.capacity(), properties.overflow(), mayCreateTopic);
+        return new TopicQueue<>(
+                clients,
+                format,
+                properties.capacity(),
+                properties.overflow(),
+                properties.listener().deadLetterOverflow(),
+                mayCreateTopic);
     }
 
     /** Returns null if Jackson is absent and the type does not need it. */

@@ -102,7 +102,8 @@ final class LagMonitor {
 
     /** A broker that answers may still lack the topic, or the replicas to acknowledge with. */
     private void checkForStall(boolean exists, long sent, long now) {
-        boolean stalled = (sent == lastSent && sender.unsent() > 0) || (!exists && fetching.getAsBoolean());
+        boolean stalled = (sent == lastSent && sender.unsent() > 0 && !sender.isBlocked())
+                || (!exists && fetching.getAsBoolean());
         lastSent = sent;
         if (!stalled) {
             progressAt = now;

@@ -2,13 +2,13 @@ package io.fastqueue.spring.kafka.internal;
 
 import io.fastqueue.worker.internal.Plan;
 import java.time.Duration;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 
-/** A daemon thread that runs a task until it returns, and runs it again a second after each failure. */
+/** A daemon thread that runs a task until it returns, and runs it again a second after each failure, a full heap included. */
 final class RetryingThread {
 
     /** The work of the thread. It closes its clients before it returns or throws. */
@@ -16,12 +16,12 @@ final class RetryingThread {
         void run() throws Exception;
     }
 
-    private static final Duration RETRY_DELAY = Duration.ofSeconds(1);
+    private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final Duration LAST_WAIT = Duration.ofSeconds(5);
 
     private final Thread thread;
     private final AtomicBoolean started = new AtomicBoolean();
-    private final CountDownLatch stopping = new CountDownLatch(1);
+    private volatile boolean stopping;
 
     RetryingThread(String name, Task task, Consumer<Throwable> onFailure) {
         thread = threads(name).newThread(() -> repeat(task, onFailure));
@@ -43,18 +43,27 @@ final class RetryingThread {
                 return;
             } catch (Throwable error) {
                 if (!isStopping()) {
-                    onFailure.accept(error);
+                    report(error, onFailure);
                     awaitRetry();
                 }
             }
         }
     }
 
-    private void awaitRetry() {
+    private static void report(Throwable error, Consumer<Throwable> onFailure) {
         try {
-            boolean unused = stopping.await(RETRY_DELAY.toMillis(), TimeUnit.MILLISECONDS);
-        } catch (InterruptedException expected) {
-            // An interrupt comes only with a stop, which the caller checks next.
+            onFailure.accept(error);
+        } catch (RuntimeException | Error ignored) {
+            // A report takes memory, which may be what is lacking. If the failure lasts, the next round reports it.
+        }
+    }
+
+    /** Waits without allocating. */
+    private void awaitRetry() {
+        long start = System.nanoTime();
+        for (long left = RETRY_NANOS; left > 0 && !stopping; left = RETRY_NANOS - (System.nanoTime() - start)) {
+            LockSupport.parkNanos(left);
+            Thread.interrupted(); // a set flag would make this spin
         }
     }
 
@@ -69,12 +78,13 @@ final class RetryingThread {
     }
 
     boolean isStopping() {
-        return stopping.getCount() == 0;
+        return stopping;
     }
 
     /** Asks the task to return. */
     void stop() {
-        stopping.countDown();
+        stopping = true;
+        LockSupport.unpark(thread);
     }
 
     /** Stops the task, interrupts whatever it waits for, and gives it a moment to end even if the caller is interrupted. */

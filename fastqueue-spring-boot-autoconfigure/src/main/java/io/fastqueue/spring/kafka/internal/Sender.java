@@ -2,11 +2,13 @@ package io.fastqueue.spring.kafka.internal;
 
 import io.fastqueue.IQueue;
 import io.fastqueue.QueueStats;
+import io.fastqueue.spring.internal.MappedList;
 import io.fastqueue.spring.kafka.NotDurableException;
 import io.fastqueue.spring.kafka.NotDurableException.Reason;
+import io.fastqueue.worker.DeadLetterOverflow;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
-import io.fastqueue.worker.internal.DeadLetterStore;
+import io.fastqueue.worker.internal.Leftovers;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -23,7 +25,6 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.ToLongFunction;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.InvalidRecordException;
@@ -38,11 +39,16 @@ import org.springframework.kafka.core.DefaultKafkaProducerFactory;
  * <p>An element stays in a bounded window until it is settled: acknowledged, a dead letter or a leftover. In an outage the
  * window and then the outbox fill. After any error that is not the element's fault, such as the producer's delivery timeout
  * or a missing permission, a new producer sends the unsettled part of the window again.
+ *
+ * <p>While the store of unsendable elements is full, nothing is taken from the outbox.
  */
 final class Sender<T> {
 
     /** The most elements that have left the outbox and are not yet acknowledged. */
     private static final int WINDOW = 16_384;
+
+    /** How many elements a shutdown takes from the outbox at once, so that it needs little memory. */
+    private static final int CHUNK = 1024;
 
     private static final Duration UNTIMED = ChronoUnit.FOREVER.getDuration();
 
@@ -51,7 +57,7 @@ final class Sender<T> {
     private final RecordFormat format;
     private final Trouble trouble;
     private final DefaultKafkaProducerFactory<byte[], byte[]> producers;
-    private final DeadLetterStore<T> unsendable;
+    private final Unsendable<T> unsendable;
     private final RetryingThread thread;
     private final Queue<Outgoing<T>> window = new ConcurrentLinkedQueue<>();
     private final AtomicLong sent = new AtomicLong();
@@ -65,19 +71,27 @@ final class Sender<T> {
     private int windowSize;
     private long windowBytes;
 
+    /** An element between the outbox and the window, kept here in case memory runs out. Read elsewhere only at the end. */
+    private @Nullable Outgoing<T> taken;
+
     private volatile @Nullable Exception failure;
     private volatile boolean troubled;
-    private volatile ToLongFunction<? super T> sizeOf = element -> 0;
+    private volatile boolean finishing;
 
     @SuppressWarnings("unchecked")
-    Sender(IQueue<Outgoing<T>> outbox, Clients clients, RecordFormat format, Trouble trouble) {
+    Sender(
+            IQueue<Outgoing<T>> outbox,
+            Clients clients,
+            RecordFormat format,
+            Trouble trouble,
+            DeadLetterOverflow overflow) {
         this.outbox = outbox;
         this.clients = clients;
         this.format = format;
         this.trouble = trouble;
         String name = outbox.name();
         producers = clients.producer("sender", Map.of());
-        unsendable = new DeadLetterStore<>("The sender of queue '" + name + "'", outbox, DeadLetters.DEFAULT_CAPACITY);
+        unsendable = new Unsendable<>(outbox, trouble, overflow);
         thread = new RetryingThread(name + "-sender", this::run, error -> {
             trouble.report(Trouble.Kind.SENDING, error);
             troubled = true;
@@ -120,8 +134,16 @@ final class Sender<T> {
         }
     }
 
+    /** Returns whether nothing more will enter the window. A shutdown does not wait for a full store to be cleared. */
     private boolean isDrained() {
-        return outbox.isClosed() && outbox.isEmpty();
+        return outbox.isClosed()
+                && taken == null
+                && unsendable.replayed.isEmpty()
+                && (outbox.isEmpty() || (finishing && isBlocked()));
+    }
+
+    boolean isBlocked() {
+        return unsendable.isFull();
     }
 
     private void step() throws Exception {
@@ -133,15 +155,30 @@ final class Sender<T> {
         } else if (oldest != null && (isWindowFull() || isDrained())) {
             await(Objects.requireNonNull(oldest.sending));
         } else {
-            // While records are unacknowledged, the wait is timed, so that a failed send is noticed.
-            Outgoing<T> next = outbox.waitPop(oldest == null ? UNTIMED : IQueue.DEFAULT_WAIT);
+            Outgoing<T> next = taken != null ? taken : take(oldest == null);
             if (next != null) {
+                taken = next;
                 window.add(next);
+                taken = null;
                 windowSize++;
                 send(next);
             }
         }
         throwFailure();
+    }
+
+    /** Returns the next element to send, a replayed one first, or null after a wait. */
+    private @Nullable Outgoing<T> take(boolean windowIsEmpty) throws InterruptedException {
+        Outgoing<T> replayed = unsendable.replayed.poll();
+        if (replayed != null) {
+            return replayed;
+        }
+        if (isBlocked()) {
+            unsendable.awaitRoom();
+            return null;
+        }
+        // The wait is timed while a send may fail or a letter be replayed, since neither signals the outbox.
+        return outbox.waitPop(windowIsEmpty && givenUp.get() == 0 ? UNTIMED : IQueue.DEFAULT_WAIT);
     }
 
     /** The window holds no more than the outbox may. */
@@ -198,7 +235,11 @@ final class Sender<T> {
         } else if (error instanceof RecordTooLargeException
                 || error instanceof RecordBatchTooLargeException
                 || error instanceof InvalidRecordException) {
-            deadLetter(outgoing, size, error);
+            try {
+                deadLetter(outgoing, size, error);
+            } catch (OutOfMemoryError e) {
+                failure = error; // so that it is sent again, and the producer's thread lives on
+            }
         } else if (failure == null) {
             failure = error;
         }
@@ -218,23 +259,22 @@ final class Sender<T> {
         }
     }
 
+    /** The element is settled only once it is kept, which takes memory. The lock is that of {@link Outgoing#settle}. */
     private void deadLetter(Outgoing<T> outgoing, int size, Throwable error) {
-        T element = outgoing.settle();
-        if (element != null) {
-            unsendable.add(element, size, error, () -> replay(element));
+        synchronized (outgoing) {
+            T element = outgoing.element();
+            if (element == null) {
+                return;
+            }
+            unsendable.add(element, size, error);
             givenUp.incrementAndGet();
-            failResult(outgoing, Reason.UNSENDABLE, error);
+            outgoing.settle();
         }
+        failResult(outgoing, Reason.UNSENDABLE, error);
     }
 
-    private boolean replay(T element) {
-        return DeadLetterStore.hasRoom(outbox, () -> sizeOf.applyAsLong(element))
-                && outbox.tryPush(new Outgoing<>(element, null));
-    }
-
-    void setByteLimit(long maxBytes, ToLongFunction<? super T> function) {
-        outbox.setByteLimit(maxBytes, outgoing -> function.applyAsLong(Objects.requireNonNull(outgoing.element())));
-        sizeOf = function;
+    void budgetChanged() {
+        unsendable.budgetChanged();
     }
 
     private void failResult(Outgoing<T> outgoing, Reason reason, @Nullable Throwable error) {
@@ -252,23 +292,30 @@ final class Sender<T> {
     long unsent() {
         long settled = sent.get() + givenUp.get(); // first, so that a race can only overstate the result
         QueueStats stats = outbox.stats();
-        return stats.pushed() - stats.evicted() - settled;
+        return stats.pushed() + unsendable.replays() - stats.evicted() - settled;
     }
 
     DeadLetters<T> unsendable() {
-        return unsendable;
+        return unsendable.letters();
     }
 
     /** Sends what is in the closed outbox for up to a timeout, ends the threads, and returns what is left. */
     List<Leftover<?>> finish(Duration timeout) {
+        finishing = true;
         thread.start();
         thread.join(timeout);
         thread.abort();
 
-        List<Leftover<?>> left = new ArrayList<>();
-        window.forEach(outgoing -> leave(outgoing, Leftover.Kind.INTERRUPTED, left));
-        outbox.tryPopBulk(Integer.MAX_VALUE).forEach(outgoing -> leave(outgoing, Leftover.Kind.BACKLOG, left));
-        DeadLetterStore.drainTo(left, unsendable);
+        Leftovers left = new Leftovers();
+        left.append(leave(window, Leftover.Kind.INTERRUPTED));
+        Leftovers letters = new Leftovers();
+        letters.drain(unsendable.letters()); // before the replayed ones are read, since it waits for a replay under way
+        left.append(leave(taken == null ? List.of() : List.of(taken), Leftover.Kind.BACKLOG));
+        left.append(leave(unsendable.replayed, Leftover.Kind.BACKLOG));
+        for (List<Outgoing<T>> chunk = outbox.tryPopBulk(CHUNK); !chunk.isEmpty(); chunk = outbox.tryPopBulk(CHUNK)) {
+            left.append(leave(chunk, Leftover.Kind.BACKLOG));
+        }
+        left.append(letters);
         results.shutdown();
         try {
             boolean unused = results.awaitTermination(1, TimeUnit.SECONDS);
@@ -278,12 +325,18 @@ final class Sender<T> {
         return left;
     }
 
-    private void leave(Outgoing<T> outgoing, Leftover.Kind kind, List<Leftover<?>> into) {
-        T element = outgoing.settle();
-        if (element != null) {
-            into.add(new Leftover<>(element, kind, outbox.name(), null));
-            givenUp.incrementAndGet();
-            failResult(outgoing, Reason.LEFT_OVER, null);
+    /** Settles elements as leftovers, unless they are settled already. */
+    private List<Leftover<?>> leave(Iterable<Outgoing<T>> unsent, Leftover.Kind kind) {
+        List<T> elements = new ArrayList<>();
+        for (Outgoing<T> outgoing : unsent) {
+            T element = outgoing.settle();
+            if (element != null) {
+                elements.add(element);
+                givenUp.incrementAndGet();
+                failResult(outgoing, Reason.LEFT_OVER, null);
+            }
         }
+        String queue = outbox.name();
+        return new MappedList<>(List.copyOf(elements), element -> new Leftover<>(element, kind, queue, null, null));
     }
 }

@@ -9,6 +9,7 @@ import io.fastqueue.internal.ConsumerView;
 import io.fastqueue.spring.kafka.KafkaQueue;
 import io.fastqueue.spring.kafka.KafkaStats;
 import io.fastqueue.spring.kafka.NotDurableException;
+import io.fastqueue.worker.DeadLetterOverflow;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
 import io.fastqueue.worker.internal.DurableSource;
@@ -37,7 +38,13 @@ public final class TopicQueue<T> extends Consumable implements KafkaQueue<T>, Du
     private final AtomicBoolean shutDown = new AtomicBoolean();
 
     /** Creates a queue with no rate or byte limit. It creates its dead-letter topic only if {@code mayCreateTopic}. */
-    TopicQueue(Clients clients, RecordFormat format, int capacity, Overflow overflow, boolean mayCreateTopic) {
+    TopicQueue(
+            Clients clients,
+            RecordFormat format,
+            int capacity,
+            Overflow overflow,
+            DeadLetterOverflow deadLetterOverflow,
+            boolean mayCreateTopic) {
         this.route = clients.route();
         this.format = format;
         trouble = new Trouble(route.queue());
@@ -45,7 +52,7 @@ public final class TopicQueue<T> extends Consumable implements KafkaQueue<T>, Du
                 .capacity(capacity)
                 .overflow(overflow)
                 .build();
-        sender = new Sender<>(outbox, clients, format, trouble);
+        sender = new Sender<>(outbox, clients, format, trouble, deadLetterOverflow);
         inbox = new Inbox(route.queue());
         deadLetterTopic = new DeadLetterTopic(clients, trouble, mayCreateTopic);
         membership = new Membership(new Fetcher.Parts(clients, format, inbox, deadLetterTopic, trouble));
@@ -185,12 +192,15 @@ public final class TopicQueue<T> extends Consumable implements KafkaQueue<T>, Du
 
     @Override
     public void setByteLimit(long maxBytes, ToLongFunction<? super T> sizeOf) {
-        sender.setByteLimit(maxBytes, Objects.requireNonNull(sizeOf, "sizeOf"));
+        Objects.requireNonNull(sizeOf, "sizeOf");
+        outbox.setByteLimit(maxBytes, outgoing -> sizeOf.applyAsLong(Objects.requireNonNull(outgoing.element())));
+        sender.budgetChanged();
     }
 
     @Override
     public void setMaxBytes(long maxBytes) {
         outbox.setMaxBytes(maxBytes);
+        sender.budgetChanged();
     }
 
     @Override
@@ -221,7 +231,8 @@ public final class TopicQueue<T> extends Consumable implements KafkaQueue<T>, Du
                 out.pushed(),
                 inbox.delivered(),
                 out.evicted(),
-                out.rejectedByReason());
+                out.rejectedByReason(),
+                in.heldAge());
     }
 
     @Override

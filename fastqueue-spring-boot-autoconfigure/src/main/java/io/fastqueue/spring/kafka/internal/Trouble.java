@@ -15,6 +15,7 @@ final class Trouble {
         RIGHTS("look at its topic"),
         TOPIC("use its topic"),
         SENDING("send"),
+        BLOCKED("send more"),
         FETCHING("fetch"),
         COMMITTING("commit"),
         DEAD_LETTERING("write to its dead-letter topic");

@@ -4,6 +4,8 @@ import io.fastqueue.spring.internal.MonitoredQueues;
 import io.fastqueue.worker.QueueConsumer;
 import io.fastqueue.worker.internal.DurableSource;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.support.DefaultSingletonBeanRegistry;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -24,21 +26,20 @@ public final class ConsumerLifecycle implements SmartLifecycle, SmartInitializin
      */
     public static final int PHASE = Integer.MAX_VALUE / 4;
 
-    /** The least time that durable queues get to store what they have accepted, even if the consumers used up the timeout. */
-    private static final Duration MIN_FLUSH = Duration.ofSeconds(5);
+    /** The least time for the calls in progress, even if earlier phases of the close have used up the timeout. */
+    private static final Duration MIN_DRAIN = Duration.ofSeconds(1);
 
     private final MonitoredQueues queues;
-    private final Duration timeout;
+    private final CloseDeadline deadline;
     private final ConfigurableApplicationContext context;
 
     private boolean finishing;
     private volatile boolean handedOver;
     private volatile boolean started;
 
-    /** Takes the time that the consumers together get to drain at a stop. */
-    public ConsumerLifecycle(MonitoredQueues queues, Duration timeout, ConfigurableApplicationContext context) {
+    public ConsumerLifecycle(MonitoredQueues queues, CloseDeadline deadline, ConfigurableApplicationContext context) {
         this.queues = queues;
-        this.timeout = timeout;
+        this.deadline = deadline;
         this.context = context;
     }
 
@@ -47,6 +48,7 @@ public final class ConsumerLifecycle implements SmartLifecycle, SmartInitializin
     public void afterSingletonsInstantiated() {
         ((DefaultSingletonBeanRegistry) context.getBeanFactory())
                 .registerDisposableBean(Handover.class.getName(), this::finish);
+        deadline.whenOverdue(this::finish);
     }
 
     @Override
@@ -61,11 +63,11 @@ public final class ConsumerLifecycle implements SmartLifecycle, SmartInitializin
         if (context.isClosed()) {
             finish();
         } else {
-            suspend();
+            suspend(deadline.timeout());
         }
     }
 
-    private void suspend() {
+    private void suspend(Duration timeout) {
         QueueConsumer.suspend(queues.consumers(), timeout);
         started = false;
     }
@@ -77,10 +79,13 @@ public final class ConsumerLifecycle implements SmartLifecycle, SmartInitializin
         }
         finishing = true;
         try {
-            long start = System.nanoTime();
-            suspend();
-            Duration rest = timeout.minusNanos(System.nanoTime() - start);
-            new Handover(queues, context).run(rest.compareTo(MIN_FLUSH) > 0 ? rest : MIN_FLUSH);
+            deadline.reached();
+            // The backlog of a parent context's queue is not ours to work off.
+            queues.consumers().stream()
+                    .filter(consumer -> queues.isInherited(consumer.queue()))
+                    .forEach(QueueConsumer::pause);
+            suspend(deadline.remaining(Collections.min(List.of(MIN_DRAIN, deadline.timeout()))));
+            new Handover(queues, deadline, context).run();
         } finally {
             handedOver = true;
         }

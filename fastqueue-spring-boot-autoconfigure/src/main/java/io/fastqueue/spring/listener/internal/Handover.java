@@ -1,44 +1,61 @@
 package io.fastqueue.spring.listener.internal;
 
 import io.fastqueue.IQueue;
-import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.spring.internal.Labels;
+import io.fastqueue.spring.internal.MappedList;
 import io.fastqueue.spring.internal.MonitoredQueues;
 import io.fastqueue.spring.listener.LeftoverEvent;
 import io.fastqueue.worker.Leftover;
-import io.fastqueue.worker.QueueConsumer;
 import io.fastqueue.worker.internal.DurableSource;
+import io.fastqueue.worker.internal.Leftovers;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
-import org.springframework.context.ApplicationEventPublisher;
-import org.springframework.core.NestedExceptionUtils;
+import org.springframework.context.ApplicationContext;
 
-/** Closes the queues of a context for good, and publishes what is left of each. A parent context's queue stays open. */
-record Handover(MonitoredQueues queues, ApplicationEventPublisher events) {
+/** Closes the queues of a context for good, and publishes what is left of each. A parent context's queue is left alone. */
+final class Handover {
+
+    /** The least time that durable queues get to store what they have accepted, even if the consumers used up the timeout. */
+    private static final Duration MIN_FLUSH = Duration.ofSeconds(5);
+
+    /** How long a listener of the event has to itself. */
+    private static final Duration PATIENCE = Duration.ofSeconds(2);
+
+    /** The least time that slow listeners get at the end. It is long, because giving up on one may lose elements. */
+    private static final Duration MIN_LAST_WAIT = Duration.ofMinutes(1);
 
     private static final Log log = LogFactory.getLog(Handover.class);
 
-    /**
-     * Runs once the consumers are suspended. All queues close first, so that nothing can enter one that was already emptied.
-     *
-     * @param flush the time that all durable queues together get to store what they have accepted
-     */
-    void run(Duration flush) {
+    private final MonitoredQueues queues;
+    private final CloseDeadline deadline;
+    private final LeftoverPublisher publisher;
+
+    Handover(MonitoredQueues queues, CloseDeadline deadline, ApplicationContext context) {
+        this.queues = queues;
+        this.deadline = deadline;
+        this.publisher = new LeftoverPublisher(context, PATIENCE);
+    }
+
+    /** Runs once the consumers are suspended. All queues close first, so that nothing can enter one that was already emptied. */
+    void run() {
         long start = System.nanoTime();
+        Duration flush = deadline.remaining(MIN_FLUSH);
         Map<IQueue<?>, String> names = new LinkedHashMap<>();
         queues.names().forEach(name -> queues.queue(name).ifPresent(queue -> names.putIfAbsent(queue, name)));
         // The queue of a consumer bean need not be a bean of this context.
         queues.consumers().forEach(consumer -> names.computeIfAbsent(consumer.queue(), IQueue::name));
         names.forEach((queue, name) -> isolated(name, () -> close(queue)));
-        names.forEach((queue, name) ->
-                isolated(name, () -> publish(name, collect(name, queue, flush.minusNanos(System.nanoTime() - start)))));
+        names.forEach((queue, name) -> {
+            Leftovers left = new Leftovers();
+            isolated(name, () -> collect(name, queue, flush.minusNanos(System.nanoTime() - start), left));
+            isolated(name, () -> publish(name, left));
+        });
+        publisher.awaitSlowCalls(deadline.remaining(MIN_LAST_WAIT));
     }
 
     private void close(IQueue<?> queue) {
@@ -47,36 +64,33 @@ record Handover(MonitoredQueues queues, ApplicationEventPublisher events) {
         }
     }
 
-    private List<Leftover<?>> collect(String name, IQueue<?> queue, Duration flush) {
-        List<Leftover<?>> left = new ArrayList<>();
-        Optional<QueueConsumer<?>> consumer = queues.consumerOf(queue);
-        if (consumer.isPresent()) {
-            left.addAll(consumer.get().stop(Duration.ZERO));
-            logLoss(name, consumer.get().deadLetters().lost());
+    private void collect(String name, IQueue<?> queue, Duration flush, Leftovers into) {
+        boolean inherited = queues.isInherited(queue);
+        queues.consumerOf(queue).ifPresent(consumer -> {
+            into.append(inherited ? consumer.detach(Duration.ZERO) : consumer.stop(Duration.ZERO));
+            logLoss(name, consumer.deadLetters().lost());
+        });
+        if (inherited) {
+            return;
         }
-        if (queues.isInherited(queue)) {
-            consumer.ifPresent(stopped -> giveBack(stopped, left));
-        } else if (queue instanceof DurableSource durable) {
-            left.addAll(durable.shutdown(flush));
+        if (queue instanceof DurableSource durable) {
+            into.append(durable.shutdown(flush));
             logLoss(name, durable.deadLetters().lost());
-        } else if (!queue.isEmpty()) {
-            queue.setRateLimit(0, 0);
-            for (Object element = queue.tryPop(); element != null; element = queue.tryPop()) {
-                left.add(new Leftover<>(element, Leftover.Kind.BACKLOG, name, null));
-            }
+        } else {
+            drain(name, queue, into);
         }
-        return left;
     }
 
-    /** Stopping a consumer also empties its queue. This returns that backlog to a parent context's queue, as far as it fits. */
-    @SuppressWarnings("unchecked")
-    private static void giveBack(QueueConsumer<?> consumer, List<Leftover<?>> left) {
-        IQueue<Object> queue = (IQueue<Object>) consumer.queue();
-        String first =
-                consumer instanceof Pipeline pipeline ? pipeline.stageNames().get(0) : queue.name();
-        left.removeIf(leftover -> leftover.kind() == Leftover.Kind.BACKLOG
-                && leftover.stage().equals(first)
-                && queue.tryPush(leftover.element()));
+    /** A drain reads the statistics of a user's own queue. If that fails, plain pops may still work. */
+    private static void drain(String name, IQueue<?> queue, Leftovers into) {
+        try {
+            into.drain(queue, name);
+        } catch (RuntimeException | LinkageError e) {
+            queue.setRateLimit(0, 0);
+            into.append(new MappedList<>(
+                    queue.tryPopBulk(queue.size()),
+                    element -> new Leftover<>(element, Leftover.Kind.BACKLOG, name, null, null)));
+        }
     }
 
     /** Logs the total, which the workers' rate-limited log lines may not have reached. */
@@ -86,26 +100,33 @@ record Handover(MonitoredQueues queues, ApplicationEventPublisher events) {
         }
     }
 
-    private void publish(String name, List<Leftover<?>> left) {
+    private void publish(String name, Leftovers left) {
         if (left.isEmpty()) {
             return;
         }
-        Map<String, Integer> kinds = new TreeMap<>();
-        left.forEach(leftover -> kinds.merge(Labels.of(leftover.kind()), 1, Integer::sum));
-        log.warn("Queue '" + name + "' closed with " + left.size() + " element(s) left " + kinds
+        log.warn("Queue '" + name + "' closed with " + left.size() + " element(s) left " + countByKind(left)
                 + ". They are lost unless a listener of " + LeftoverEvent.class.getSimpleName() + " saves them.");
-        events.publishEvent(new LeftoverEvent(name, left));
+        publisher.publish(new LeftoverEvent(name, left));
     }
 
-    /** Catches a failure, so that the other queues are still handed over. An exception's message may quote an element, so it is not logged. */
-    private static void isolated(String name, Runnable step) {
+    private static Map<String, Integer> countByKind(Leftovers left) {
+        Map<Leftover.Kind, Integer> counts = new EnumMap<>(Leftover.Kind.class);
+        left.forEach(leftover -> counts.merge(leftover.kind(), 1, Integer::sum));
+        Map<String, Integer> byLabel = new TreeMap<>();
+        counts.forEach((kind, count) -> byLabel.put(Labels.of(kind), count));
+        return byLabel;
+    }
+
+    /** Logs a step's failure, so that the other steps still run. */
+    static void isolated(String name, Runnable step) {
         try {
             step.run();
         } catch (Throwable e) {
-            Throwable cause = NestedExceptionUtils.getMostSpecificCause(e);
-            Exception frames = new Exception(cause.getClass().getName());
-            frames.setStackTrace(cause.getStackTrace());
-            log.error("What was left in queue '" + name + "' may not have been saved.", frames);
+            logNotSaved(name, e);
         }
+    }
+
+    static void logNotSaved(String name, Throwable cause) {
+        log.error("What was left in queue '" + name + "' may not have been saved.", cause);
     }
 }

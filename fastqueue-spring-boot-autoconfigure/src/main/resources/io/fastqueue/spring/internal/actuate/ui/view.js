@@ -100,11 +100,12 @@ function badIfAny(amount) {
   return amount > 0 ? 'bad' : '';
 }
 
-/** Returns the facts about failures and retries, of those that there were. */
-function failureFacts({failed, retried}) {
+/** Returns the facts about failures, retries and long calls, of those that there were. */
+function failureFacts({failed, retried, longestCallMillis}) {
   return [
     failed > 0 && ['Failed', format.count(failed), 'bad'],
     retried > 0 && ['Retried', format.count(retried), 'warn'],
+    longestCallMillis >= 1000 && ['Longest call now', format.duration(longestCallMillis), 'warn'],
   ].filter(Boolean);
 }
 
@@ -113,7 +114,7 @@ function deadLetterFact({deadLetters, deadLettersLost}) {
   return ['Dead letters', format.count(deadLetters) + lost, badIfAny(deadLetters + deadLettersLost)];
 }
 
-const STATE_TONES = {running: 'good', paused: 'warn', stopped: 'warn', dead: 'bad'};
+const STATE_TONES = {running: 'good', paused: 'warn', stopped: 'warn', blocked: 'bad', dead: 'bad'};
 
 /** The percentage of a queue or link from which it counts as nearly full. */
 const NEARLY_FULL = 80;

@@ -1,0 +1,18 @@
+package io.fastqueue.spring.internal;
+
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.ResolvableType;
+
+/** Looks at the beans that keys name. */
+public final class Beans {
+
+    private Beans() {}
+
+    /** Returns the type argument with which a bean implements an interface, or {@code Object} if that is unknown. */
+    public static Class<?> typeArgument(ConfigurableListableBeanFactory beans, String name, Class<?> genericInterface) {
+        ResolvableType type = beans.containsBeanDefinition(name)
+                ? beans.getMergedBeanDefinition(name).getResolvableType()
+                : ResolvableType.forInstance(beans.getBean(name));
+        return type.as(genericInterface).getGeneric().toClass();
+    }
+}

@@ -1,0 +1,91 @@
+package io.fastqueue.spring.listener.internal;
+
+import io.fastqueue.spring.listener.LeftoverEvent;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.ApplicationEvent;
+import org.springframework.context.ApplicationListener;
+import org.springframework.context.PayloadApplicationEvent;
+
+/**
+ * Publishes {@link LeftoverEvent}s so that a listener which throws or hangs costs no other call its turn.
+ *
+ * <p>Each call has a thread of its own, which also keeps it clear of the closing thread's interrupt flag: that would close
+ * a {@code FileChannel}. Calls are made one at a time, in Spring's order. One that takes longer than the patience goes on
+ * beside those that follow. The patience with its listener then halves, so a listener that hangs for every queue delays the
+ * others by at most twice the first patience.
+ */
+final class LeftoverPublisher {
+
+    private record Call(String queue, Thread thread) {}
+
+    private static final Log log = LogFactory.getLog(LeftoverPublisher.class);
+
+    private final ApplicationContext context;
+    private final Duration firstPatience;
+    private final IdentityHashMap<ApplicationListener<?>, Duration> patience = new IdentityHashMap<>();
+    private final List<Call> slowCalls = new ArrayList<>();
+
+    LeftoverPublisher(ApplicationContext context, Duration firstPatience) {
+        this.context = context;
+        this.firstPatience = firstPatience;
+    }
+
+    /** Calls the listeners of the context, and then those of its ancestors. */
+    void publish(LeftoverEvent leftovers) {
+        ApplicationEvent event = new PayloadApplicationEvent<>(context, leftovers);
+        for (ApplicationContext each = context; each != null; each = each.getParent()) {
+            EventListeners.of(each, event).forEach(listener -> call(listener, event, leftovers.queue()));
+        }
+    }
+
+    private void call(ApplicationListener<?> listener, ApplicationEvent event, String queue) {
+        Runnable save = () -> Handover.isolated(queue, () -> EventListeners.call(listener, event));
+        Thread thread = new Thread(save, "fastqueue-handover-" + queue);
+        thread.setDaemon(true);
+        thread.start();
+        Duration wait = patience.getOrDefault(listener, firstPatience);
+        if (!awaitEnd(thread, wait)) {
+            patience.put(listener, wait.dividedBy(2));
+            slowCalls.add(new Call(queue, thread));
+            log.warn("A listener is slow to save what was left in queue '" + queue + "'. The others go on beside it.");
+        }
+    }
+
+    /** Waits for the calls that still run. Any that outlasts the timeout is logged with its stack, and interrupted. */
+    void awaitSlowCalls(Duration timeout) {
+        long start = System.nanoTime();
+        for (Call call : slowCalls) {
+            if (!awaitEnd(call.thread, timeout.minusNanos(System.nanoTime() - start))) {
+                Exception place = new Exception("Its listener has not returned in time, and is interrupted here");
+                place.setStackTrace(call.thread.getStackTrace());
+                Handover.logNotSaved(call.queue, place);
+                call.thread.interrupt();
+            }
+        }
+    }
+
+    /** Returns whether a thread has ended in time. An interrupt does not cut the wait short, and its flag stays set. */
+    private static boolean awaitEnd(Thread thread, Duration timeout) {
+        long start = System.nanoTime();
+        long nanos = TimeUnit.NANOSECONDS.convert(timeout);
+        boolean interrupted = false;
+        for (long left = nanos; left > 0 && thread.isAlive(); left = nanos - (System.nanoTime() - start)) {
+            try {
+                TimeUnit.NANOSECONDS.timedJoin(thread, left);
+            } catch (InterruptedException e) {
+                interrupted = true;
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+        return !thread.isAlive();
+    }
+}
