@@ -117,7 +117,7 @@ class KafkaListenerTest extends KafkaFixture {
     void aFailedBatchGoesToTheDeadLetterTopicWholeAndIsNotKeptInMemory() throws Exception {
         createTopic(1);
 
-        application()
+        application(KEYS + "listener.retry.not-on=java.io.IOException")
                 .withBean(
                         Contexts.Batches.class,
                         () -> new Contexts.Batches(batch -> {
@@ -219,11 +219,13 @@ class KafkaListenerTest extends KafkaFixture {
                 .withBean(Stalling.class, () -> stalling)
                 .run(context -> {
                     push(context, 0, 5);
-                    eventually().until(() -> orders(context).stats().popped() == 5);
+                    eventually()
+                            .until(() -> seen.size() == 1
+                                    && orders(context).kafkaStats().fetched() == 4);
                     admin.createPartitions(Map.of(topic, NewPartitions.increaseTo(2)))
                             .all()
                             .get();
-                    eventually().until(() -> orders(context).stats().popped() >= 10);
+                    eventually().until(() -> orders(context).kafkaStats().fetched() >= 4 + 5);
 
                     gate.countDown();
                     awaitIdle(context);
@@ -335,13 +337,20 @@ class KafkaListenerTest extends KafkaFixture {
     }
 
     @Test
-    void theOldestAgeCoversWhatWaitsBehindAKey() throws Exception {
+    void whatWaitsBehindAKeyShowsInTheOldestAgeAndHoldsUpNoOtherKey() throws Exception {
         createTopic(1);
 
         application(KEYS + "listener.concurrency=2")
                 .withBean(Stalling.class, () -> new Stalling(stallingOn(0)))
                 .run(context -> {
-                    push(context, 0, 2);
+                    push(context, 0, 10_000);
+                    push(context, -1, 0);
+                    eventually()
+                            .until(() -> Contexts.listeners(context)
+                                            .of("orders")
+                                            .stats()
+                                            .handled()
+                                    == 1);
                     eventually().until(() -> orders(context).stats().heldAge().toMillis() > 200);
 
                     assertThat(context.getBean(QueueMonitor.class)

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Inbox {
 
-    /** Fetching pauses while this many elements wait. */
+    /** Fetching pauses while this many elements wait. Held ones do not count, or one stuck key would stop all others. */
     private static final int PREFETCH = 8192;
 
     final IQueue<Delivery> queue;
@@ -47,7 +47,7 @@ final class Inbox {
     }
 
     boolean wantsMoreFrom(Fetcher fetcher) {
-        return fetcher == supplier && queue.size() < PREFETCH;
+        return fetcher == supplier && view.elements().available(PREFETCH) < PREFETCH;
     }
 
     /** Adds deliveries. They are dropped if they come from a former fetcher, or if the queue is closed. */
