@@ -16,7 +16,7 @@ public interface ElementSource {
      */
     int take(@Nullable Object[] into, long @Nullable [] sizes, int max, boolean metered);
 
-    /** Fills as much of an array as it can, whatever the rate limit, and returns the number of items. */
+    /** Moves items to an array, whatever the rate limit. Returns their number, which is 0 only if there are none. */
     default int drain(@Nullable Object[] into) {
         return take(into, null, into.length, false);
     }

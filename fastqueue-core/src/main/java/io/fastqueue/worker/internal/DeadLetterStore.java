@@ -232,7 +232,7 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
     }
 
     /** Runs after each removal. A blocked consumer also polls it, since the queue's byte budget may have been raised. */
-    void unblockIfThereIsRoom() {
+    public void unblockIfThereIsRoom() {
         long maxBytes = queue.maxBytes();
         synchronized (this) {
             retainedSize.forget();

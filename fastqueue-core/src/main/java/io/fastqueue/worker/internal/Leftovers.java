@@ -63,9 +63,11 @@ public final class Leftovers extends AbstractList<Leftover<?>> implements Random
     /** Moves the backlog of a queue that keeps it in memory here, whatever its rate limit. */
     public void drain(IQueue<?> queue, String stage) {
         ElementSource elements = QueueInput.viewOf(queue).elements();
-        for (int left = queue.size(); left > 0; left -= CHUNK_LENGTH) { // bounded, since producers may still push
+        for (int left = queue.size(); left > 0; ) { // bounded, since producers may still push
             @Nullable Object[] items = new Object[Math.min(left, CHUNK_LENGTH)];
-            append(elements.drain(items), index -> backlog(items[index], stage));
+            int count = elements.drain(items);
+            append(count, index -> backlog(items[index], stage));
+            left = count == 0 ? 0 : left - count;
         }
     }
 

@@ -58,15 +58,18 @@ final class PolledQueue implements ElementSource {
     /** The public methods have no way round the rate limit but to lift it. */
     @Override
     public int drain(@Nullable Object[] into) {
-        QueueStats limits = queue.stats();
-        if (limits.rate() == 0) {
-            return take(into, null, into.length, false);
+        int count = take(into, null, into.length, false);
+        if (count > 0 || queue.isEmpty()) {
+            return count;
         }
+        QueueStats limits = queue.isClosed() ? null : queue.stats(); // a closed queue needs its limit no more
         queue.setRateLimit(0, 0);
         try {
             return take(into, null, into.length, false);
         } finally {
-            queue.setRateLimit(limits.rate(), limits.burst());
+            if (limits != null) {
+                queue.setRateLimit(limits.rate(), limits.burst());
+            }
         }
     }
 

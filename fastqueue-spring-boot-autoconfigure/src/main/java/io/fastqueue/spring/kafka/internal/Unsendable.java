@@ -77,11 +77,8 @@ final class Unsendable<T> {
         boolean unused = room.tryAcquire(IQueue.DEFAULT_WAIT.toNanos(), TimeUnit.NANOSECONDS);
     }
 
-    /** Has the store check its bounds again, as it does after any removal. */
     void budgetChanged() {
-        if (isFull()) {
-            store.discard(List.of());
-        }
+        store.unblockIfThereIsRoom();
     }
 
     private synchronized void updateTrouble() {

@@ -2,7 +2,6 @@ package io.fastqueue.spring.listener.internal;
 
 import io.fastqueue.IQueue;
 import io.fastqueue.spring.internal.Labels;
-import io.fastqueue.spring.internal.MappedList;
 import io.fastqueue.spring.internal.MonitoredQueues;
 import io.fastqueue.spring.listener.LeftoverEvent;
 import io.fastqueue.worker.Leftover;
@@ -77,19 +76,7 @@ final class Handover {
             into.append(durable.shutdown(flush));
             logLoss(name, durable.deadLetters().lost());
         } else {
-            drain(name, queue, into);
-        }
-    }
-
-    /** A drain reads the statistics of a user's own queue. If that fails, plain pops may still work. */
-    private static void drain(String name, IQueue<?> queue, Leftovers into) {
-        try {
             into.drain(queue, name);
-        } catch (RuntimeException | LinkageError e) {
-            queue.setRateLimit(0, 0);
-            into.append(new MappedList<>(
-                    queue.tryPopBulk(queue.size()),
-                    element -> new Leftover<>(element, Leftover.Kind.BACKLOG, name, null, null)));
         }
     }
 
