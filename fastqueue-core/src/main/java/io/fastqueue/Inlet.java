@@ -4,6 +4,7 @@ import io.fastqueue.internal.Backoff;
 import io.fastqueue.internal.Envelope;
 import io.fastqueue.internal.Evictable;
 import io.fastqueue.internal.Mutex;
+import io.fastqueue.internal.OutOfLine;
 import io.fastqueue.internal.Store;
 import io.fastqueue.internal.Waiter;
 import io.fastqueue.internal.Waiters;
@@ -290,6 +291,10 @@ final class Inlet {
 
         /** Makes one attempt, and returns whether any item went in. */
         private boolean offer() {
+            return OutOfLine.applyToBatch(this::offerUpTo, items.length) > 0;
+        }
+
+        private int offerUpTo(int length) {
             int before = taken;
             if (taken < items.length && sizes != null) {
                 admission.lock();
@@ -299,11 +304,11 @@ final class Inlet {
                     admission.unlock();
                 }
             } else {
-                taken += store.offer(items, null, taken, items.length);
-                refusal = taken == items.length ? null : whyNoSlot();
+                taken += store.offer(items, null, taken, length);
+                refusal = taken == length ? null : whyNoSlot();
             }
             signalAfter(taken > before, refusal);
-            return taken > before;
+            return taken - before;
         }
 
         private void admitMeasured(long[] sizes) {

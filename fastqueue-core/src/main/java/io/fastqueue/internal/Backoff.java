@@ -4,6 +4,7 @@ import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntUnaryOperator;
 
 /**
  * The wait for another thread that is in the middle of a call, and so will send no signal: the winner of a race, the
@@ -20,13 +21,20 @@ public final class Backoff {
     private static final boolean MULTICORE = Runtime.getRuntime().availableProcessors() > 1;
     private static final MethodHandle IS_VIRTUAL = isVirtualHandle();
 
+    /** A constant, so that no pause has to allocate. */
+    private static final IntUnaryOperator PAUSE = Backoff::spinOrNap;
+
     private Backoff() {}
 
     /** Pauses before another attempt. A call counts its rounds from 0. */
     public static void pause(int round) {
+        OutOfLine.apply(PAUSE, round);
+    }
+
+    private static int spinOrNap(int round) {
         if (round == 0 && MULTICORE) {
             spin(WaitStrategy.PAUSE_NANOS);
-            return;
+            return round;
         }
         boolean interrupted = Thread.interrupted(); // or the nap would end at once
         if (interrupted) {
@@ -36,6 +44,7 @@ public final class Backoff {
         if (interrupted) {
             Thread.currentThread().interrupt();
         }
+        return round;
     }
 
     /**

@@ -133,6 +133,10 @@ public final class SegmentStore extends IndexedStore {
 
     @Override
     public int poll(@Nullable Object[] into, long @Nullable [] sizes, int max) {
+        return OutOfLine.applyToBatch(count -> pollRun(into, sizes, count), max);
+    }
+
+    private int pollRun(@Nullable Object[] into, long @Nullable [] sizes, int max) {
         for (int lostRaces = 0; ; ) {
             Segment segment = head.segment();
             long index = head.position();

@@ -21,6 +21,7 @@ final class Slip {
     private static final long SLIP_NANOS = 8_000;
 
     private final Trial trial = new Trial(1);
+    private final OutOfLine.Call<RuntimeException> spinIfNear = this::spinIfNear;
     private final LongSupplier lead;
 
     /** Takes the other side's lead: the backlog for consumers, and the free slots for producers. */
@@ -30,13 +31,18 @@ final class Slip {
 
     /** Spins for a moment if the other side's lead is short and that has been worthwhile. */
     void slip() {
-        if (!trial.takeTurn() || !Backoff.maySpin()) {
-            return;
+        if (trial.takeTurn()) {
+            OutOfLine.call(spinIfNear);
         }
+    }
+
+    private boolean spinIfNear() {
         long before = lead.getAsLong();
-        if (before < NEAR) {
+        boolean spins = before < NEAR && Backoff.maySpin();
+        if (spins) {
             Backoff.spin(SLIP_NANOS);
             trial.record(lead.getAsLong() - before >= MIN_GAIN ? 1 : -1);
         }
+        return spins;
     }
 }

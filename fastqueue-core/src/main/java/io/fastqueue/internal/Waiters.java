@@ -35,7 +35,7 @@ public final class Waiters {
 
     static {
         // Initialises OutOfLine and Backoff now. That allocates, so it could fail after a push or pop has taken effect.
-        boolean unused = OutOfLine.call(Backoff::maySpin);
+        boolean unused = OutOfLine.call(Backoff::maySpin) && OutOfLine.apply(n -> n, 0) == 0;
     }
 
     private final WaitStrategy strategy;
