@@ -1,5 +1,8 @@
 package io.fastqueue.worker;
 
+import java.util.concurrent.CopyOnWriteArrayList;
+import io.fastqueue.Overflow;
+
 import static io.fastqueue.testing.Call.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -37,6 +40,21 @@ class OwnQueueTest extends ListenerFixture {
 
         awaitIdle(listener);
         assertThat(seen).containsExactlyInAnyOrderElementsOf(range(-99, 0));
+    }
+
+    @Test
+    void aHandlerThatPushesThroughItToTheFullQueueInsideIsRefused() throws Exception {
+        IQueue<Integer> queue = negating(fill(queue(b -> b.overflow(Overflow.BLOCK)), range(0, IQueue.MIN_CAPACITY)));
+        List<Boolean> accepted = new CopyOnWriteArrayList<>();
+
+        run(on(queue).handle(n -> {
+            if (n == 0) {
+                accepted.add(queue.push(1));
+                accepted.add(queue.push(1));
+            }
+        }));
+
+        assertThat(accepted).containsExactly(true, false);
     }
 
     @Test
