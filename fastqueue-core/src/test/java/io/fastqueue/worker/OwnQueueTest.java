@@ -1,15 +1,14 @@
 package io.fastqueue.worker;
 
-import java.util.concurrent.CopyOnWriteArrayList;
-import io.fastqueue.Overflow;
-
 import static io.fastqueue.testing.Call.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fastqueue.IQueue;
+import io.fastqueue.Overflow;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;

@@ -107,11 +107,21 @@ final class Dispatcher {
     }
 
     private boolean tryTake(WorkerActivity worker, Batch batch, int max) {
-        if (lockFree && !held.anyRetry() && !breaker.isOpen() && tokenWaiters.get() == 0) {
-            input.fill(batch, 1, true);
-            return batch.size > 0;
-        }
-        return takeLocked(worker, batch, max, true);
+        return needsNoLock() ? takeSingle(batch) : takeLocked(worker, batch, max, true);
+    }
+
+    /** Takes one element if it is there and nothing else has a claim to go first. It neither locks nor waits. */
+    boolean tryTakeSingle(Batch batch) {
+        return needsNoLock() && takeSingle(batch);
+    }
+
+    private boolean needsNoLock() {
+        return lockFree && !held.anyRetry() && !breaker.isOpen() && tokenWaiters.get() == 0;
+    }
+
+    private boolean takeSingle(Batch batch) {
+        input.fill(batch, 1, true);
+        return batch.size > 0;
     }
 
     /** @param inputIsDue false while the input's elements have yet to linger */

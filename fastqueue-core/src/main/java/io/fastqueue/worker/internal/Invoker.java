@@ -88,12 +88,41 @@ final class Invoker extends Padded {
             }
             return null;
         } catch (Throwable error) {
-            counters.otherCalls++;
-            hasThrown = true;
-            return error;
+            return thrown(error);
         } finally {
             CALLING.setRelease(this, 0L);
         }
+    }
+
+    /**
+     * Takes single elements into an empty batch and handles them, for as long as each needs nothing but the call. That
+     * spares a plain listener the rest of the worker loop, which would take a third of its time ({@code listener-1}). Returns
+     * as {@link #callAll} does. A pause or halt may leave an element in the batch.
+     */
+    @Nullable
+    Throwable callSingles(Dispatcher dispatcher, Batch in) {
+        boolean bare = mayCallPlainly && !acknowledges;
+        while (bare && untimedCallsLeft > 0 && control.isRunning() && dispatcher.tryTakeSingle(in) && mayCall()) {
+            untimedCallsLeft--;
+            CALLING.setRelease(this, 1L);
+            try {
+                step.apply(in.element(0));
+                checkNotCutShort();
+                counters.handled++;
+                in.clear();
+            } catch (Throwable error) {
+                return thrown(error);
+            } finally {
+                CALLING.setRelease(this, 0L);
+            }
+        }
+        return null;
+    }
+
+    private Throwable thrown(Throwable error) {
+        counters.otherCalls++;
+        hasThrown = true;
+        return error;
     }
 
     /** Makes a call that is not the stage's own, such as a recoverer's. Returns what it threw, if anything. */

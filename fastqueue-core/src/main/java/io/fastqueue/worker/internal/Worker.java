@@ -99,7 +99,8 @@ final class Worker {
                 usesLeft = USES_PER_BATCH;
                 batch = new Batch(1);
             }
-            if (dispatcher.take(activity, batch, sizer.size())) {
+            afterCalls(invoker.counters.handled, invoker.callSingles(dispatcher, batch));
+            if (batch.size > 0 || (control.isRunning() && dispatcher.take(activity, batch, sizer.size()))) {
                 if (downstream != null) {
                     results = new Batch(batch.size);
                 }
@@ -158,9 +159,11 @@ final class Worker {
     }
 
     private void call() {
-        long handled = invoker.counters.handled;
-        Throwable error = invoker.callAll(batch, results);
-        if (invoker.counters.handled != handled) {
+        afterCalls(invoker.counters.handled, invoker.callAll(batch, results));
+    }
+
+    private void afterCalls(long handledBefore, @Nullable Throwable error) {
+        if (invoker.counters.handled != handledBefore) {
             stage.breaker.onSuccess();
         }
         if (error != null) {
