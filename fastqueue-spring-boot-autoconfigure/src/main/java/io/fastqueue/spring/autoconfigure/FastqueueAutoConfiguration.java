@@ -17,10 +17,12 @@ import org.springframework.boot.LazyInitializationExcludeFilter;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
 import org.springframework.core.env.Environment;
 
 /** Makes a bean of each queue under {@code fastqueue.queues}, and runs their listeners and pipelines. */
 @AutoConfiguration
+@Import({EventConfiguration.class, ExecutorConfiguration.class})
 public final class FastqueueAutoConfiguration {
 
     static {

@@ -21,6 +21,8 @@ import org.springframework.util.unit.DataSize;
  * @param type Class of the elements. When set, injecting the queue with another element type fails at start-up. Kafka needs it.
  * @param sizer Name of a ToLongFunction bean that measures elements for max-bytes. Byte arrays, ByteBuffer, CharSequence and ByteSized need none.
  * @param propagateContext Whether the trace and MDC of a push reach the handler. Needs io.micrometer:context-propagation.
+ * @param transactional Whether a push inside a read-write transaction takes effect only at the commit.
+ * @param executor Whether the queue runs tasks, through an AsyncTaskExecutor bean named after it, such as mailExecutor.
  * @param listener How the queue's listener method is run.
  * @param kafka Where the elements go when the implementation is kafka.
  */
@@ -50,6 +52,8 @@ public record QueueProperties(
         @Nullable String sizer,
 
         @DefaultValue("false") @Allowed("true or false") boolean propagateContext,
+        @DefaultValue("true") @Allowed("true or false") boolean transactional,
+        @DefaultValue("false") @Allowed("true or false") boolean executor,
 
         @DefaultValue @NestedConfigurationProperty WorkerProperties listener,
 
