@@ -4,7 +4,6 @@ import io.fastqueue.internal.Backoff;
 import io.fastqueue.internal.Envelope;
 import io.fastqueue.internal.Evictable;
 import io.fastqueue.internal.Mutex;
-import io.fastqueue.internal.OutOfLine;
 import io.fastqueue.internal.Store;
 import io.fastqueue.internal.Waiter;
 import io.fastqueue.internal.Waiters;
@@ -12,6 +11,8 @@ import io.fastqueue.limit.ByteLimiter;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,12 +28,13 @@ final class Inlet {
 
     private static final Refusal[] REASONS = Refusal.values();
 
-    private final Buffer buffer;
+    final Buffer buffer;
+    final Reservations reservations;
+    final Mutex admission = new Mutex();
     private final Store store;
     private final ByteLimiter bytes;
     private final Waiters producers;
     private final Waiters consumers;
-    private final Mutex admission = new Mutex();
     private final LongAdder[] refusals =
             Stream.generate(LongAdder::new).limit(REASONS.length).toArray(LongAdder[]::new);
 
@@ -42,7 +44,9 @@ final class Inlet {
     /** The most that was ever reported as popped. Guarded by the admission lock. */
     private long popped;
 
-    Inlet(Buffer buffer) {
+    /** Takes the {@code clock} by which a wait for room that transactions hold is given up. */
+    Inlet(String name, Buffer buffer, LongSupplier clock) {
+        this.reservations = new Reservations(name, this, buffer, clock);
         this.buffer = buffer;
         this.store = buffer.store;
         this.bytes = buffer.bytes;
@@ -58,7 +62,7 @@ final class Inlet {
         }
         @Nullable Refusal[] last = {refusal};
         try {
-            awaitRoom(size, timeoutNanos).retry(() -> {
+            awaitRoom(size, timeoutNanos, () -> {
                 last[0] = offer(item, size);
                 return !isTransient(last[0]);
             });
@@ -95,7 +99,9 @@ final class Inlet {
         return recordOutcome(refusal, 1);
     }
 
-    private @Nullable Refusal evictFor(Object item, long size) {
+    /** Evicts until an item is {@linkplain #admit admitted}. The caller holds the admission lock. */
+    @Nullable
+    Refusal evictFor(@Nullable Object item, long size) {
         for (int round = 0; ; ) {
             // Held elements are the oldest. Workers take the holder's lock before the eviction lock, so this must too.
             Object oldest = buffer.held.evictOldest();
@@ -127,24 +133,16 @@ final class Inlet {
         }
     }
 
-    /**
-     * Returns a bulk push that has not begun.
-     *
-     * @param sizes from {@link SizeBuffers}, or null if the items are not measured
-     * @param totalBytes their sum, or a negative number if that may have overflowed
-     */
-    BulkPush bulkPush(Object[] items, long @Nullable [] sizes, long totalBytes) {
-        return new BulkPush(items, sizes, totalBytes);
-    }
-
     /** Makes one attempt, and returns null if the item is in. */
     private @Nullable Refusal offer(Object item, long size) {
         if (size == 0) {
-            if (!store.offer(item, 0)) {
+            if (store.offer(item, 0)) {
+                consumers.signal();
+                return null;
+            }
+            if (!reservations.wereEverMade()) {
                 return whyNoSlot();
             }
-            consumers.signal();
-            return null;
         }
         Refusal refusal;
         admission.lock();
@@ -157,14 +155,15 @@ final class Inlet {
         return refusal;
     }
 
-    /** Takes bytes and a slot, or neither. The caller holds the admission lock. */
-    private @Nullable Refusal admit(Object item, long size) {
+    /** Takes bytes and a slot, or neither. Without an item, it reserves them. The caller holds the admission lock. */
+    @Nullable
+    Refusal admit(@Nullable Object item, long size) {
         if (size > 0 && !buffer.tryAcquire(size)) {
             return whyNoBytes(size);
         }
         boolean stored = false;
         try {
-            stored = store.offer(item, size);
+            stored = item == null ? store.tryReserve() : store.offer(item, size);
         } finally {
             if (!stored) {
                 bytes.release(size);
@@ -173,7 +172,7 @@ final class Inlet {
         return stored ? null : whyNoSlot();
     }
 
-    private void signalAfter(boolean added, @Nullable Refusal refusal) {
+    void signalAfter(boolean added, @Nullable Refusal refusal) {
         if (added) {
             consumers.signal();
         }
@@ -182,25 +181,37 @@ final class Inlet {
         }
     }
 
-    private Refusal whyNoSlot() {
+    Refusal whyNoSlot() {
         return store.isClosed() ? Refusal.CLOSED : Refusal.FULL;
     }
 
-    private Refusal whyNoBytes(long size) {
+    Refusal whyNoBytes(long size) {
         return store.isClosed() ? Refusal.CLOSED : buffer.isOversized(size) ? Refusal.OVERSIZED : Refusal.BYTES;
     }
 
     /** Returns whether making room would end a refusal. */
-    private static boolean isTransient(@Nullable Refusal refusal) {
+    static boolean isTransient(@Nullable Refusal refusal) {
         return refusal == Refusal.FULL || refusal == Refusal.BYTES;
     }
 
-    private Waiter awaitRoom(long size, long timeoutNanos) {
-        return producers.begin(timeoutNanos, () -> buffer.pushNeedNotWait(size) ? 0 : Waiters.FOREVER);
+    /**
+     * Repeats an attempt whenever there may be room for an item, until it returns true or time is up. Returns the
+     * nanoseconds left, or {@link Reservations#DEADLOCKED}.
+     */
+    long awaitRoom(long size, long timeoutNanos, BooleanSupplier attempt) throws InterruptedException {
+        return reservations.arePossible()
+                ? reservations.awaitRoom(size, timeoutNanos, attempt)
+                : retry(size, timeoutNanos, attempt);
+    }
+
+    /** The plain wait of {@link #awaitRoom}. Returns 0 only if time is up. */
+    long retry(long size, long timeoutNanos, BooleanSupplier attempt) throws InterruptedException {
+        Waiter waiter = producers.begin(timeoutNanos, () -> buffer.pushNeedNotWait(size) ? 0 : Waiters.FOREVER);
+        return waiter.retry(attempt) ? Math.max(1, waiter.remaining()) : 0;
     }
 
     /** Counts a refusal if there is one, and returns whether there was none. */
-    private boolean recordOutcome(@Nullable Refusal refusal, int elements) {
+    boolean recordOutcome(@Nullable Refusal refusal, int elements) {
         if (refusal != null) {
             refusals[refusal.ordinal()].add(elements);
         }
@@ -220,7 +231,10 @@ final class Inlet {
     void close() {
         admission.lock();
         try {
-            store.close();
+            if (!store.isClosed()) {
+                store.close();
+                reservations.close();
+            }
         } finally {
             admission.unlock();
         }
@@ -239,9 +253,9 @@ final class Inlet {
         admission.lock();
         try {
             // An element that was reported as popped counts as queued again while it waits for a retry. The counter
-            // must
-            // not fall, so it stands still until later pops have made up for that.
-            popped = Math.max(popped, store.removed() - store.reserved() - evicted);
+            // must not fall, so it stands still until later pops have made up for that.
+            long held = store.reserved() - reservations.slotsTaken();
+            popped = Math.max(popped, store.removed() - held - evicted);
             return new Departures(popped, evicted);
         } finally {
             admission.unlock();
@@ -249,107 +263,4 @@ final class Inlet {
     }
 
     record Departures(long popped, long evicted) {}
-
-    /** The progress of one bulk push. */
-    final class BulkPush {
-        private final Object[] items;
-        private final long @Nullable [] sizes;
-        private final long totalBytes;
-        private int taken;
-        private @Nullable Refusal refusal;
-
-        private BulkPush(Object[] items, long @Nullable [] sizes, long totalBytes) {
-            this.items = items;
-            this.sizes = sizes;
-            this.totalBytes = totalBytes;
-        }
-
-        /** Adds the prefix that fits now, and returns its length. */
-        int pushNow() {
-            offer();
-            return finish();
-        }
-
-        /** Adds the items in order, waiting up to a timeout, and returns how many went in. */
-        int pushWithin(long timeoutNanos) throws InterruptedException {
-            offer();
-            try {
-                while (isTransient(refusal) && timeoutNanos > 0) {
-                    Waiter waiter = awaitRoom(sizes == null ? 0 : sizes[taken], timeoutNanos);
-                    waiter.retry(() -> offer() || !isTransient(refusal));
-                    timeoutNanos = waiter.remaining();
-                }
-            } catch (InterruptedException e) {
-                if (taken == 0) {
-                    finish();
-                    throw e;
-                }
-                Thread.currentThread().interrupt();
-            }
-            return finish();
-        }
-
-        /** Makes one attempt, and returns whether any item went in. */
-        private boolean offer() {
-            return OutOfLine.applyToBatch(this::offerUpTo, items.length) > 0;
-        }
-
-        private int offerUpTo(int length) {
-            int before = taken;
-            if (taken < items.length && sizes != null) {
-                admission.lock();
-                try {
-                    admitMeasured(sizes);
-                } finally {
-                    admission.unlock();
-                }
-            } else {
-                taken += store.offer(items, null, taken, length);
-                refusal = taken == length ? null : whyNoSlot();
-            }
-            signalAfter(taken > before, refusal);
-            return taken - before;
-        }
-
-        private void admitMeasured(long[] sizes) {
-            // Mostly the whole batch fits, which takes no look at the consumers' cache lines.
-            int last = items.length;
-            int end = last;
-            if (refusal != null || totalBytes < 0 || !buffer.tryAcquire(totalBytes)) {
-                // A pass is bounded by what can fit, so a long list that trickles in takes linear time.
-                last = (int) Math.min(last, taken + buffer.capacity - (store.added() - store.removed()) + 1);
-                end = acquireUpTo(sizes, last);
-            }
-            try {
-                taken += store.offer(items, sizes, taken, end);
-            } finally {
-                for (int unplaced = taken; unplaced < end; unplaced++) { // no allocation: memory may have run out
-                    bytes.release(sizes[unplaced]);
-                }
-            }
-            if (taken == items.length) {
-                refusal = null;
-            } else {
-                refusal = taken < end || end == last ? whyNoSlot() : whyNoBytes(sizes[taken]);
-            }
-        }
-
-        /** Takes the bytes of as many items before {@code last} as the budget allows, and returns where they end. */
-        private int acquireUpTo(long[] sizes, int last) {
-            int end = taken;
-            long total = 0;
-            for (long free = Math.max(0, buffer.bytesAvailable()); end < last && sizes[end] <= free - total; end++) {
-                total += sizes[end];
-            }
-            return total == 0 || buffer.tryAcquire(total) ? end : taken; // the budget may have been lowered
-        }
-
-        private int finish() {
-            if (sizes != null) {
-                SizeBuffers.giveBack(sizes);
-            }
-            recordOutcome(refusal, items.length - taken);
-            return taken;
-        }
-    }
 }

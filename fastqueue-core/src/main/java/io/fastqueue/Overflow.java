@@ -6,7 +6,7 @@ public enum Overflow {
     REJECT,
     /**
      * Waits for room. Returns false on close, or on an interrupt, whose flag stays set. A handler that pushes to the
-     * queue that it consumes is refused at once instead.
+     * queue that it consumes is refused at once instead, and so is a Reactor event loop on a declared queue.
      */
     BLOCK,
     /** Evicts as many of the oldest elements as the new one needs. */

@@ -5,7 +5,10 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.fastqueue.internal.Consumable;
 import io.fastqueue.internal.ConsumerView;
 import io.fastqueue.internal.Envelope;
+import io.fastqueue.internal.ProducerRules;
 import io.fastqueue.internal.Store;
+import io.fastqueue.internal.Transaction;
+import io.fastqueue.internal.Transactions;
 import io.fastqueue.internal.Waiters;
 import io.fastqueue.internal.WorkerThread;
 import io.fastqueue.limit.ByteLimiter;
@@ -15,6 +18,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
@@ -48,6 +52,10 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
     private final Outlet outlet;
     private final @Nullable Supplier<? extends PushContext> capture;
 
+    // Set before other threads can see the queue.
+    private @Nullable Transactions transactions;
+    private BooleanSupplier mayBlock = ProducerRules.NONE.mayBlock();
+
     /** Null while there is no byte budget. */
     private volatile @Nullable ToLongFunction<? super T> sizeOf;
 
@@ -66,7 +74,7 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
         this.capture = settings.capture;
         this.popsPlainly = overflow != Overflow.DROP_OLDEST && capture == null;
         this.throttle = new Throttle(settings.clock);
-        this.inlet = new Inlet(buffer);
+        this.inlet = new Inlet(name, buffer, settings.clock);
         this.outlet = new Outlet(buffer, throttle, overflow == Overflow.DROP_OLDEST, capture != null);
         this.view = new ConsumerView(outlet, throttle, consumers, buffer.held, settings.clock, capture);
         setRateLimit(settings.rate, settings.burst);
@@ -76,65 +84,93 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
 
     @Override
     public boolean push(T element) {
-        return pushPlainly(element) || pushByPolicy(element);
+        return pushPlainly(element) || pushByPolicy(element, transaction());
     }
 
-    /** The fast path, for a queue without a byte budget or context. Returns false, and counts nothing, if it cannot. */
+    /** The fast path, for a push without a byte budget, context or transaction. Returns false, and counts nothing, if it cannot. */
     private boolean pushPlainly(T element) {
         Objects.requireNonNull(element, "element");
-        if (sizeOf == null && capture == null && store.offer(element, 0)) {
+        if (sizeOf == null
+                && capture == null
+                && (transactions == null || !transactions.mayBeActive())
+                && store.offer(element, 0)) {
             consumers.signal();
             return true;
         }
         return false;
     }
 
-    private boolean pushByPolicy(T element) {
-        long size = measure(element);
-        Object item = wrap(element);
+    private @Nullable Transaction transaction() {
+        return transactions == null || !transactions.mayBeActive() ? null : transactions.current();
+    }
+
+    @Override
+    @SuppressWarnings("unchecked")
+    protected final boolean pushAtOnce(Object element) {
+        return pushByPolicy((T) Objects.requireNonNull(element, "element"), null);
+    }
+
+    private boolean pushByPolicy(T element, @Nullable Transaction transaction) {
         return switch (overflow) {
-            case REJECT -> inlet.put(item, size);
-            case DROP_OLDEST -> inlet.putEvicting(item, size);
-            case BLOCK -> putBlocking(item, size);
+            case REJECT -> pushNow(element, transaction);
+            case DROP_OLDEST -> pushEvicting(element, transaction);
+            case BLOCK -> pushBlocking(element, transaction);
         };
     }
 
-    private boolean putBlocking(Object item, long size) {
+    private boolean pushNow(T element, @Nullable Transaction transaction) {
+        if (transaction != null) {
+            return prepare(new Object[] {element}, transaction).pushNow() == 1;
+        }
+        long size = measure(element);
+        return inlet.put(wrap(element), size);
+    }
+
+    private boolean pushEvicting(T element, @Nullable Transaction transaction) {
+        if (transaction != null) {
+            return prepare(new Object[] {element}, transaction).pushEvicting() == 1;
+        }
+        long size = measure(element);
+        return inlet.putEvicting(wrap(element), size);
+    }
+
+    private boolean pushBlocking(T element, @Nullable Transaction transaction) {
+        boolean waits = !WorkerThread.consumes(view, name) && mayBlock.getAsBoolean();
         try {
-            return inlet.put(item, size, WorkerThread.consumes(view, name) ? 0 : Waiters.FOREVER);
+            return pushWithin(element, waits ? Waiters.FOREVER : 0, transaction);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             return false;
         }
     }
 
-    @Override
-    public boolean tryPush(T element) {
-        if (pushPlainly(element)) {
-            return true;
+    private boolean pushWithin(T element, long nanos, @Nullable Transaction transaction) throws InterruptedException {
+        if (transaction != null) {
+            return prepare(new Object[] {element}, transaction).pushWithin(nanos) == 1;
         }
         long size = measure(element);
-        return inlet.put(wrap(element), size);
+        return inlet.put(wrap(element), size, nanos);
+    }
+
+    @Override
+    public boolean tryPush(T element) {
+        return pushPlainly(element) || pushNow(element, transaction());
     }
 
     @Override
     public boolean waitPush(T element, Duration timeout) throws InterruptedException {
         Objects.requireNonNull(timeout, "timeout");
-        if (pushPlainly(element)) {
-            return true;
-        }
-        long size = measure(element);
-        return inlet.put(wrap(element), size, NANOSECONDS.convert(timeout));
+        return pushPlainly(element) || pushWithin(element, NANOSECONDS.convert(timeout), transaction());
     }
 
     @Override
     public int tryPushBulk(List<? extends T> elements) {
-        return prepare(elements.toArray()).pushNow();
+        return prepare(elements.toArray(), transaction()).pushNow();
     }
 
     @Override
     public int waitPushBulk(List<? extends T> elements, Duration timeout) throws InterruptedException {
-        return prepare(elements.toArray()).pushWithin(NANOSECONDS.convert(timeout));
+        return prepare(elements.toArray(), transaction()).pushWithin(NANOSECONDS.convert(timeout));
     }
 
     /** Returns an element's size in bytes, which is 0 without a budget. */
@@ -145,13 +181,13 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
 
     /** Checks, measures and wraps the elements of a bulk push. */
     @SuppressWarnings("unchecked")
-    private Inlet.BulkPush prepare(Object[] elements) {
+    private BulkPush prepare(Object[] elements, @Nullable Transaction transaction) {
         ToLongFunction<? super T> sizeOf = this.sizeOf;
         if (sizeOf == null) {
             for (Object element : elements) {
                 Objects.requireNonNull(element, "element");
             }
-            return inlet.bulkPush(wrapAll(elements), null, 0);
+            return new BulkPush(inlet, wrapAll(elements), null, 0, transaction);
         }
         long[] sizes = SizeBuffers.borrow(elements.length);
         long total = 0;
@@ -163,7 +199,7 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
             bits |= size;
         }
         boolean mayOverflow = bits >>> Integer.SIZE != 0; // if every size is below 2^32, their sum fits a long
-        return inlet.bulkPush(wrapAll(elements), sizes, mayOverflow ? -1 : total);
+        return new BulkPush(inlet, wrapAll(elements), sizes, mayOverflow ? -1 : total, transaction);
     }
 
     private long requireSize(long size) {
@@ -352,6 +388,13 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
     @Override
     protected final ConsumerView consumerView() {
         return view;
+    }
+
+    @Override
+    protected final void setProducerRules(ProducerRules rules) {
+        transactions = rules.transactions();
+        mayBlock = rules.mayBlock();
+        inlet.reservations.setRules(rules);
     }
 
     @Override

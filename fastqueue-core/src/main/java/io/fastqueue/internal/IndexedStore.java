@@ -1,5 +1,6 @@
 package io.fastqueue.internal;
 
+import java.lang.invoke.VarHandle;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
@@ -13,7 +14,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p><b>Memory ordering.</b> The threads of a side share its limit, so it is stored with release and read with acquire:
  * a thread that trusts a limit also sees all that the thread which computed it had seen of the other side. Indexes only
- * grow, so a stale limit is merely cautious, but for slots that were reserved since: see {@link Holds}.
+ * grow, so a stale limit is merely cautious, but for slots that were reserved since: see {@link Holds}. {@link
+ * #tryReserve} therefore counts its reservation and then resets the producers' limit, while a producer stores a limit and
+ * then reads that count. With a full fence on each side, one of the two resets a limit that is too high.
  */
 abstract class IndexedStore implements Store {
 
@@ -27,6 +30,7 @@ abstract class IndexedStore implements Store {
     private final int capacity;
     private final LongConsumer releaseBytes;
     private final AtomicInteger reserved = new AtomicInteger();
+    private final AtomicInteger reservationsMade = new AtomicInteger();
     private final AtomicInteger peak = new AtomicInteger();
 
     IndexedStore(int capacity, int segmentLength, long firstIndex, LongConsumer releaseBytes) {
@@ -69,6 +73,7 @@ abstract class IndexedStore implements Store {
     }
 
     private int roomAfresh(long index, int wanted) {
+        int reservations = reservationsMade.get();
         long removed = head.position() - reserved.get(); // in this order, an item that moves is never missed
         int count = (int) Math.min(wanted, Math.max(0, removed + capacity - index));
         int highest = peak.get();
@@ -76,7 +81,13 @@ abstract class IndexedStore implements Store {
         if (count > 0 && size > highest) {
             highest = peak.accumulateAndGet((int) size, Math::max);
         }
-        tail.limit(removed + highest);
+        if (count > 0) {
+            tail.limit(removed + highest);
+            VarHandle.fullFence();
+            if (reservationsMade.get() != reservations) {
+                tail.limit(0);
+            }
+        }
         return count;
     }
 
@@ -124,6 +135,30 @@ abstract class IndexedStore implements Store {
     public final void reserve(int slots) {
         reserved.addAndGet(slots);
     }
+
+    @Override
+    public final boolean tryReserve() {
+        if (isClosed() || roomAfresh(added(), 1) == 0) {
+            return false;
+        }
+        reserved.incrementAndGet();
+        reservationsMade.incrementAndGet();
+        tail.limit(0);
+        return true;
+    }
+
+    @Override
+    public final int offer(Object[] items, long @Nullable [] sizes, int from, int to) {
+        return append(items, sizes, from, to, false);
+    }
+
+    @Override
+    public final void offerReserved(Object[] items, long @Nullable [] sizes) {
+        append(items, sizes, 0, items.length, true);
+    }
+
+    /** Adds as many of {@code items[from, to)} as fit, or all if they are {@code reserved}, and returns their number. */
+    abstract int append(Object[] items, long @Nullable [] sizes, int from, int to, boolean reserved);
 
     @Override
     public final int reserved() {

@@ -52,11 +52,11 @@ public final class LockedStore extends IndexedStore {
     }
 
     @Override
-    public int offer(Object[] items, long @Nullable [] sizes, int from, int to) {
+    int append(Object[] items, long @Nullable [] sizes, int from, int to, boolean reserved) {
         putLock.lock();
         try {
             long index = tail.position();
-            int count = closed ? 0 : room(index, to - from);
+            int count = closed ? 0 : reserved ? to - from : room(index, to - from);
             if (count > 0) {
                 Segment segment = segmentToWrite(index);
                 segment.prepareUpTo(index + count, sizes != null);

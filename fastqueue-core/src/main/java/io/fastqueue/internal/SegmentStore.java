@@ -75,11 +75,11 @@ public final class SegmentStore extends IndexedStore {
     }
 
     @Override
-    public int offer(Object[] items, long @Nullable [] sizes, int from, int to) {
+    int append(Object[] items, long @Nullable [] sizes, int from, int to, boolean reserved) {
         for (int lostRaces = 0; ; ) {
             Segment segment = tail.segment();
             long index = tail.position();
-            int count = room(index, to - from);
+            int count = reserved ? to - from : room(index, to - from);
             if (count == 0) {
                 return 0;
             }

@@ -48,6 +48,18 @@ public interface Store {
     /** Counts slots as taken by items that are kept elsewhere or, with a negative number, frees them. */
     void reserve(int slots);
 
+    /**
+     * Reserves one slot if it is free. An offer that is under way may get the same slot, so the store can exceed its
+     * capacity by what such offers add.
+     */
+    boolean tryReserve();
+
+    /**
+     * Adds items whose slots are reserved, whatever the room, to a store that is open. The caller then frees the
+     * reservation.
+     */
+    void offerReserved(Object[] items, long @Nullable [] sizes);
+
     /** Returns how many slots are reserved. */
     int reserved();
 

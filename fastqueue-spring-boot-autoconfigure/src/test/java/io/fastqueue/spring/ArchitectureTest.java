@@ -43,6 +43,8 @@ class ArchitectureTest {
                 .definedBy("io.fastqueue.spring.internal.metrics")
                 .layer("listener")
                 .definedBy("io.fastqueue.spring.listener..")
+                .layer("producer")
+                .definedBy("io.fastqueue.spring.internal.producer")
                 .layer("monitor")
                 .definedBy("io.fastqueue.spring.internal.monitor")
                 .layer("kafka")
@@ -72,7 +74,7 @@ class ArchitectureTest {
     void onlyTheKafkaQueueUsesKafkaOrTheInternalsOfTheCoreBeyondTheSeam() {
         noClasses()
                 .that()
-                .resideOutsideOfPackage("io.fastqueue.spring.kafka.internal")
+                .resideOutsideOfPackages("io.fastqueue.spring.kafka.internal", "io.fastqueue.spring.internal.producer")
                 .should()
                 .dependOnClassesThat(resideInAnyPackage(
                                 "io.fastqueue.internal",

@@ -71,7 +71,8 @@ public final class Leftovers extends AbstractList<Leftover<?>> implements Random
         }
     }
 
-    private static Leftover<?> backlog(@Nullable Object item, String stage) {
+    /** Returns the leftover for an item of a queue: an element, or an envelope round one. */
+    public static Leftover<?> backlog(@Nullable Object item, String stage) {
         Object context = item instanceof Envelope envelope ? envelope.context() : null;
         Object element = Objects.requireNonNull(Envelope.elementOf(item));
         return new Leftover<>(element, Leftover.Kind.BACKLOG, stage, null, (PushContext) context);

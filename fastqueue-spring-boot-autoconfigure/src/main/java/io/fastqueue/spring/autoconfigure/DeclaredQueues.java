@@ -5,12 +5,14 @@ import io.fastqueue.Implementation;
 import io.fastqueue.QueueBuilder;
 import io.fastqueue.spring.internal.QueueConfigurationException;
 import io.fastqueue.spring.internal.monitor.QueueMonitor;
+import io.fastqueue.spring.internal.producer.Producers;
 import io.fastqueue.spring.internal.properties.QueueDeclaration;
 import io.fastqueue.spring.internal.properties.QueueDeclarations;
 import io.fastqueue.spring.internal.properties.QueueFactory;
 import io.fastqueue.spring.internal.properties.QueueKind;
 import io.fastqueue.spring.internal.properties.QueueProperties;
 import io.fastqueue.spring.listener.MicrometerContext;
+import io.fastqueue.spring.listener.internal.LateCommits;
 import io.fastqueue.worker.internal.DurableSource;
 import java.time.Duration;
 import java.util.List;
@@ -32,6 +34,8 @@ import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.beans.factory.support.BeanDefinitionRegistryPostProcessor;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
 import org.springframework.beans.factory.support.RootBeanDefinition;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.ApplicationContextAware;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
 
@@ -41,7 +45,7 @@ import org.springframework.util.ClassUtils;
  * <p>Queues are normally closed and emptied before any bean is destroyed. This is destroyed last, and closes those of a
  * start-up that failed too early for that.
  */
-final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, DisposableBean {
+final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, ApplicationContextAware, DisposableBean {
 
     static final String BEAN_NAME = "fastqueueDeclaredQueues";
 
@@ -52,6 +56,8 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Dispo
     private final QueueDeclarations declarations;
     private final DefaultListableBeanFactory beans;
     private final Map<QueueKind, QueueFactory> factories;
+    private final Producers producers;
+    private @Nullable ApplicationContext context;
     private volatile Runnable lastStep = () -> {};
 
     /** Takes the {@code factories} of the kinds of queue that {@link QueueBuilder} does not make. */
@@ -60,6 +66,12 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Dispo
         this.declarations = declarations;
         this.beans = beans;
         this.factories = factories;
+        this.producers = new Producers(beans);
+    }
+
+    @Override
+    public void setApplicationContext(ApplicationContext context) {
+        this.context = context;
     }
 
     /** Returns the declared name of a queue bean, which a user's own bean may have only as an alias, or else its name. */
@@ -109,6 +121,10 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Dispo
         if (properties.sizer() != null || properties.maxBytes().toBytes() > 0) {
             queue.setByteLimit(properties.maxBytes().toBytes(), Sizers.of(declaration, beans));
         }
+        producers.govern(
+                queue,
+                properties.transactional() && !properties.executor(), // a caller may wait for its task
+                left -> LateCommits.handOver(Objects.requireNonNull(context), name, left));
         created.put(name, queue);
         return queue;
     }

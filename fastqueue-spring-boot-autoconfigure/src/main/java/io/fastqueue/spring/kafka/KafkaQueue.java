@@ -17,7 +17,7 @@ import java.util.concurrent.CompletableFuture;
 public interface KafkaQueue<T> extends IQueue<T> {
 
     /**
-     * Adds an element as {@link #push} does. The result completes once every in-sync replica of the element's partition
+     * Adds an element as {@link #push} does, but at once even inside a transaction, since the caller may wait there. The result completes once every in-sync replica of the element's partition
      * has it, however long that takes. It fails with a {@link NotDurableException} if the element is refused, evicted,
      * cannot be sent or is left over at shutdown. One thread completes all results, so do not block in a callback.
      *

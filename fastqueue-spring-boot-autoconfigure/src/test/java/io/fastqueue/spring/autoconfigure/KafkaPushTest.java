@@ -23,6 +23,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.transaction.support.TransactionTemplate;
 
 class KafkaPushTest extends KafkaFixture {
 
@@ -64,6 +67,31 @@ class KafkaPushTest extends KafkaFixture {
             assertFails(orders(context).pushDurably(new Order(2)), Reason.REFUSED);
             assertThat(orders(context).waitPop(PATIENCE)).isNull();
         });
+    }
+
+    @Test
+    void aPushFollowsItsTransactionAndADurablePushDoesNotWaitForIt() throws Exception {
+        createTopic(1);
+        TransactionTemplate transaction =
+                new TransactionTemplate(new JdbcTransactionManager(new DriverManagerDataSource("jdbc:h2:mem:")));
+        application().run(context -> {
+            KafkaQueue<Object> orders = orders(context);
+            transaction.executeWithoutResult(undone -> {
+                orders.push(new Order(0));
+                undone.setRollbackOnly();
+            });
+            transaction.executeWithoutResult(kept -> {
+                orders.push(new Order(2));
+                orders.pushDurably(new Order(1)).join();
+            });
+            transaction.executeWithoutResult(late -> {
+                orders.push(new Order(3));
+                orders.close();
+            });
+        });
+
+        assertThat(values(topic)).containsExactly(json(1), json(2));
+        assertThat(leftovers).<Object>extracting(Leftover::element).containsExactly(new Order(3));
     }
 
     @Test

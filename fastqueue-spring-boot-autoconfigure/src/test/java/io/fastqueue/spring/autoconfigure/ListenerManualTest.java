@@ -31,6 +31,7 @@ class ListenerManualTest {
             import org.springframework.context.annotation.*;
             import org.springframework.context.event.EventListener;
             import org.springframework.http.*;
+            import org.springframework.jdbc.core.*;
             import org.springframework.stereotype.*;
             import org.springframework.test.context.bean.override.mockito.*;
             import org.springframework.transaction.annotation.*;
@@ -38,7 +39,7 @@ class ListenerManualTest {
             """;
 
     @ParameterizedTest
-    @ValueSource(strings = {"listeners.md", "../README.md"})
+    @ValueSource(strings = {"listeners.md", "transactions.md", "../README.md"})
     void theJavaExamplesCompile(String page, @TempDir Path build) throws IOException {
         List<String> examples = Manual.page(page).examples("java");
         assertThat(examples).isNotEmpty();

@@ -6,6 +6,7 @@ import io.fastqueue.QueueBuilder;
 import io.fastqueue.QueueStats;
 import io.fastqueue.internal.Consumable;
 import io.fastqueue.internal.ConsumerView;
+import io.fastqueue.internal.ProducerRules;
 import io.fastqueue.spring.kafka.KafkaQueue;
 import io.fastqueue.spring.kafka.KafkaStats;
 import io.fastqueue.spring.kafka.NotDurableException;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -95,7 +97,7 @@ public final class TopicQueue<T> extends Consumable implements KafkaQueue<T>, Du
     public CompletableFuture<Void> pushDurably(T element) {
         CompletableFuture<Void> durable = new CompletableFuture<>();
         start(); // the caller may wait for it while the application is still starting
-        if (!outbox.push(sender.durable(element, durable))) {
+        if (!ProducerRules.pushAtOnce((Consumable) outbox, sender.durable(element, durable))) {
             durable.completeExceptionally(new NotDurableException(name(), NotDurableException.Reason.REFUSED, null));
         }
         return durable;
@@ -299,6 +301,20 @@ public final class TopicQueue<T> extends Consumable implements KafkaQueue<T>, Du
     @Override
     protected ConsumerView consumerView() {
         return inbox.view;
+    }
+
+    @Override
+    protected void setProducerRules(ProducerRules rules) {
+        Consumer<List<Object>> unwrapping = items -> rules.handOver()
+                .accept(items.stream()
+                        .<Object>map(item -> Objects.requireNonNull(((Outgoing<?>) item).element()))
+                        .toList());
+        new ProducerRules(rules.transactions(), rules.mayBlock(), unwrapping).applyTo((Consumable) outbox);
+    }
+
+    @Override
+    protected boolean pushAtOnce(Object element) {
+        return ProducerRules.pushAtOnce((Consumable) outbox, new Outgoing<>(element, null));
     }
 
     @Override

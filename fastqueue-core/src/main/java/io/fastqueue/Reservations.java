@@ -1,0 +1,322 @@
+package io.fastqueue;
+
+import io.fastqueue.internal.ProducerRules;
+import io.fastqueue.internal.Transaction;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The elements that open transactions have pushed to one queue. The admission lock guards all of this.
+ *
+ * <p><b>Room.</b> A push reserves its slot and bytes, so its commit cannot be refused. A commit adds the items and then
+ * frees their reservation, so for a moment they count twice. Once there have been reservations, a push is therefore refused
+ * only under the lock. A queue that evicts is different: there a reservation would make others evict for an element that
+ * may be rolled back, so the room is taken at the commit. In either case, all open transactions together hold no more than
+ * the queue can. A close frees all the room, and a later commit hands its items over.
+ *
+ * <p><b>No endless wait.</b> Consumers cannot free what a transaction holds. If the threads that wait for room hold too
+ * much of it themselves, the last to begin waiting gives up at once, like the victim of a deadlock in a database. A holder
+ * may also wait where we cannot see it, as on a row lock, so any wait for room that only transactions hold is bounded.
+ */
+final class Reservations {
+    /** What {@link #awaitRoom} returns when it gives up. */
+    static final long DEADLOCKED = Long.MIN_VALUE;
+
+    private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(30);
+    private static final long LOOK_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    /** How many items were reserved, and why no more. */
+    record Outcome(int count, @Nullable Refusal refusal) {}
+
+    /** An amount of room. */
+    private static final class Share {
+        long slots;
+        long bytes;
+
+        void add(long moreSlots, long moreBytes) {
+            slots += moreSlots;
+            bytes += moreBytes;
+        }
+    }
+
+    private final String name;
+    private final Inlet inlet;
+    private final Buffer buffer;
+    private final LongSupplier clock;
+    private final boolean evicts;
+    private final Share all = new Share();
+    private final Share ofWaitingThreads = new Share();
+
+    /** A thread's share includes that of the transactions which it has suspended. */
+    private final Map<Thread, Share> byThread = new HashMap<>();
+
+    private ProducerRules rules = ProducerRules.NONE;
+    private volatile boolean everMade;
+
+    Reservations(String name, Inlet inlet, Buffer buffer, LongSupplier clock) {
+        this.name = name;
+        this.inlet = inlet;
+        this.buffer = buffer;
+        this.clock = clock;
+        this.evicts = buffer.held.evicts();
+    }
+
+    void setRules(ProducerRules rules) {
+        this.rules = rules;
+    }
+
+    boolean arePossible() {
+        return rules.transactions() != null;
+    }
+
+    boolean wereEverMade() {
+        return everMade;
+    }
+
+    /** Returns how many of the store's reserved slots are ours. The caller has the lock. */
+    long slotsTaken() {
+        return takesRoom() ? all.slots : 0;
+    }
+
+    private boolean takesRoom() {
+        return !evicts && !buffer.store.isClosed();
+    }
+
+    /** Frees all the room. The caller has the lock, and has just closed the store. */
+    void close() {
+        if (!evicts) {
+            free(all.slots, all.bytes);
+        }
+    }
+
+    private void free(long slots, long bytes) {
+        buffer.store.reserve((int) -slots);
+        buffer.bytes.release(bytes);
+    }
+
+    /** Throws if the current thread's transactions would hold more than the empty queue can, with some more items. */
+    void requireFit(int count, long @Nullable [] sizes) {
+        Share wanted = locked(this::copyOfOwnShare);
+        for (int i = 0; i < count && !buffer.store.isClosed(); i++) {
+            long size = sizes == null ? 0 : sizes[i];
+            if (buffer.isOversized(size)) {
+                return; // the push stops there
+            }
+            Refusal refusal = whyNotBeside(wanted, size);
+            if (refusal != null) {
+                inlet.recordOutcome(refusal, count);
+                throw outgrown("This transaction pushes more than fits in");
+            }
+            wanted.add(1, size);
+        }
+    }
+
+    IllegalStateException outgrown(String problem) {
+        long maxBytes = buffer.bytes.maxBytes();
+        return new IllegalStateException(problem + " queue '" + name + "' (" + buffer.capacity + " elements"
+                + (maxBytes == 0 ? "" : ", " + maxBytes + " bytes") + "), and consumers get nothing before a commit."
+                + " Commit more often, enlarge the queue, or give it transactional: false.");
+    }
+
+    private Share copyOfOwnShare() {
+        Share copy = new Share();
+        Share own = byThread.get(Thread.currentThread());
+        if (own != null) {
+            copy.add(own.slots, own.bytes);
+        }
+        return copy;
+    }
+
+    /** Returns why an item would not fit in a queue that holds a share and nothing else, or null if it would. */
+    private @Nullable Refusal whyNotBeside(Share share, long size) {
+        long maxBytes = buffer.bytes.maxBytes();
+        if (share.slots >= buffer.capacity) {
+            return Refusal.FULL;
+        }
+        return maxBytes > 0 && size > 0 && size > maxBytes - share.bytes ? Refusal.BYTES : null;
+    }
+
+    /**
+     * Reserves room for as many items as fit, from an index on, and adds them to a transaction. The caller has the lock.
+     *
+     * @param mayEvict whether the items may count on room that their commit makes by evicting
+     */
+    Outcome reserve(Transaction transaction, Object[] items, long @Nullable [] sizes, int from, boolean mayEvict) {
+        everMade = true;
+        Pending pending = new Pending();
+        Refusal refusal = null;
+        int end = from;
+        boolean enlisted = false;
+        try {
+            for (; end < items.length; end++) {
+                long size = sizes == null ? 0 : sizes[end];
+                refusal = evicts ? whyNotAtCommit(size, mayEvict) : inlet.admit(null, size);
+                if (refusal != null) {
+                    break;
+                }
+                pending.count(size);
+            }
+            if (end > from) {
+                pending.items = Arrays.copyOfRange(items, from, end);
+                pending.sizes = sizes == null ? null : Arrays.copyOfRange(sizes, from, end);
+                transaction.add(pending);
+                enlisted = true;
+            }
+        } finally {
+            if (!enlisted) {
+                pending.release();
+            }
+        }
+        return new Outcome(end - from, refusal);
+    }
+
+    private @Nullable Refusal whyNotAtCommit(long size, boolean mayEvict) {
+        if (buffer.store.isClosed() || buffer.isOversized(size)) {
+            return inlet.whyNoBytes(size);
+        }
+        Share ahead = new Share();
+        ahead.add(all.slots, all.bytes);
+        if (!mayEvict) {
+            ahead.add(buffer.size(), buffer.bytesUsed());
+        }
+        return whyNotBeside(ahead, size);
+    }
+
+    /** Waits as {@link Inlet#awaitRoom} does, but not for ever for room that only transactions hold. */
+    long awaitRoom(long size, long timeoutNanos, BooleanSupplier attempt) throws InterruptedException {
+        Share own = locked(this::copyOfOwnShare);
+        boolean deadlocked = locked(() -> {
+            ofWaitingThreads.add(own.slots, own.bytes);
+            return own.slots > 0 && whyNotBeside(ofWaitingThreads, size) != null;
+        });
+        try {
+            return deadlocked ? DEADLOCKED : awaitPatiently(size, timeoutNanos, attempt);
+        } finally {
+            inlet.admission.lock();
+            ofWaitingThreads.add(-own.slots, -own.bytes);
+            inlet.admission.unlock();
+        }
+    }
+
+    private long awaitPatiently(long size, long timeoutNanos, BooleanSupplier attempt) throws InterruptedException {
+        long start = System.nanoTime();
+        long hopefulAt = clock.getAsLong();
+        for (long left = timeoutNanos; left > 0; left = timeoutNanos - (System.nanoTime() - start)) {
+            if (inlet.retry(size, Math.min(left, LOOK_NANOS), attempt) > 0) {
+                return Math.max(1, timeoutNanos - (System.nanoTime() - start));
+            }
+            long now = clock.getAsLong();
+            if (locked(() -> whyNotBeside(all, size) == null)) {
+                hopefulAt = now;
+            } else if (now - hopefulAt >= PATIENCE_NANOS) {
+                return DEADLOCKED;
+            }
+        }
+        return 0;
+    }
+
+    private <R> R locked(Supplier<R> section) {
+        inlet.admission.lock();
+        try {
+            return section.get();
+        } finally {
+            inlet.admission.unlock();
+        }
+    }
+
+    /** The items that one attempt has reserved room for. */
+    private final class Pending implements Transaction.Reservation {
+        private final Thread thread = Thread.currentThread();
+        private final Share ofThread = byThread.computeIfAbsent(thread, unused -> new Share());
+        private int slots;
+        private long bytes;
+        private Object[] items = {};
+        private long @Nullable [] sizes;
+
+        void count(long size) {
+            slots++;
+            bytes += size;
+            all.add(1, size);
+            ofThread.add(1, size);
+        }
+
+        /** Gives the room back. The caller has the lock. */
+        void release() {
+            if (takesRoom()) {
+                free(slots, bytes);
+            }
+            forget();
+        }
+
+        private void forget() {
+            all.add(-slots, -bytes);
+            ofThread.add(-slots, -bytes);
+            if (ofThread.slots == 0) {
+                byThread.remove(thread);
+            }
+        }
+
+        @Override
+        public void rollBack() {
+            inlet.admission.lock();
+            release();
+            inlet.admission.unlock();
+            buffer.producers.signal();
+        }
+
+        @Override
+        public void commit(Map<ProducerRules, List<Object>> left) {
+            Refusal refusal;
+            inlet.admission.lock();
+            try {
+                refusal = buffer.store.isClosed() ? Refusal.CLOSED : addToStore();
+            } finally {
+                forget();
+                inlet.admission.unlock();
+            }
+            buffer.consumers.signal();
+            buffer.producers.signal();
+            if (!inlet.recordOutcome(refusal, slots)) {
+                left.computeIfAbsent(rules, unused -> new ArrayList<>()).addAll(Arrays.asList(items));
+            }
+        }
+
+        private @Nullable Refusal addToStore() {
+            int reserved = evicts ? 0 : slots;
+            long acquired = evicts ? 0 : bytes;
+            try {
+                for (; reserved < slots; reserved++) {
+                    acquired += evictFor(reserved, acquired);
+                }
+                buffer.store.offerReserved(items, sizes);
+                acquired = 0; // they belong to the items now
+                return null;
+            } catch (OutOfMemoryError e) {
+                return Refusal.FULL;
+            } finally {
+                free(reserved, acquired);
+            }
+        }
+
+        /** Reserves room for an item by evicting, and returns its size. That becomes 0 if a lower budget has no room for it. */
+        private long evictFor(int index, long acquired) {
+            long size = 0;
+            if (sizes != null) {
+                size = buffer.isOversized(acquired + sizes[index]) ? 0 : sizes[index];
+                sizes[index] = size;
+            }
+            if (inlet.admit(null, size) != null) {
+                inlet.evictFor(null, size);
+            }
+            return size;
+        }
+    }
+}

@@ -1,0 +1,45 @@
+package io.fastqueue.internal;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The pushes of one open transaction, to any queues, in the order in which they were made. One thread uses it at a time.
+ */
+public final class Transaction {
+    /** Elements that a queue has accepted, and keeps from its consumers. It gets exactly one of the two calls. */
+    public interface Reservation {
+        /** Lets the consumers have the elements. Those that the queue can no longer take go to {@code left}. */
+        void commit(Map<ProducerRules, List<Object>> left);
+
+        void rollBack();
+    }
+
+    private final List<Reservation> reservations = new ArrayList<>();
+
+    public void add(Reservation reservation) {
+        reservations.add(reservation);
+    }
+
+    /** Returns a mark for {@link #rollBackTo}. It is 0 while nothing is pushed. */
+    public int savepoint() {
+        return reservations.size();
+    }
+
+    /** Undoes the pushes that were made after a savepoint. */
+    public void rollBackTo(int savepoint) {
+        while (reservations.size() > savepoint) {
+            reservations.remove(reservations.size() - 1).rollBack();
+        }
+    }
+
+    /** Lets the consumers have all that was pushed, and hands over what a queue can no longer take. */
+    public void commit() {
+        Map<ProducerRules, List<Object>> left = new LinkedHashMap<>();
+        reservations.forEach(reservation -> reservation.commit(left));
+        reservations.clear();
+        left.forEach((rules, items) -> rules.handOver().accept(items));
+    }
+}

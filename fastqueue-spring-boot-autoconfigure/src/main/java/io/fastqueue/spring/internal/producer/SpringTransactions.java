@@ -1,0 +1,45 @@
+package io.fastqueue.spring.internal.producer;
+
+import io.fastqueue.internal.Transaction;
+import io.fastqueue.internal.Transactions;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.transaction.ConfigurableTransactionManager;
+import org.springframework.transaction.TransactionExecution;
+import org.springframework.transaction.TransactionExecutionListener;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/**
+ * Ties pushes to the read-write Spring transaction of their thread.
+ *
+ * <p>During {@code afterCommit} callbacks Spring still reports the transaction as active, and only a synchronization that
+ * was registered before the commit knows better. So this also listens to the transaction managers of the context, and
+ * registers one just before each commit. Under another manager, such a push takes effect when those callbacks are over.
+ */
+final class SpringTransactions implements Transactions, TransactionExecutionListener, BeanPostProcessor {
+    @Override
+    public boolean mayBeActive() {
+        return TransactionSynchronizationManager.isActualTransactionActive();
+    }
+
+    @Override
+    public @Nullable Transaction current() {
+        boolean follows = mayBeActive()
+                && TransactionSynchronizationManager.isSynchronizationActive()
+                && !TransactionSynchronizationManager.isCurrentTransactionReadOnly();
+        return follows ? PushSynchronization.current().transaction() : null;
+    }
+
+    @Override
+    public Object postProcessBeforeInitialization(Object bean, String name) {
+        if (bean instanceof ConfigurableTransactionManager manager) {
+            manager.addListener(this);
+        }
+        return bean;
+    }
+
+    @Override
+    public void beforeCommit(TransactionExecution transaction) {
+        current();
+    }
+}
