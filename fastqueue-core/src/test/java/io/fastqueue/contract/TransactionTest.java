@@ -29,7 +29,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class TransactionTest extends QueueContract {
-    private final ThreadLocal<Transaction> open = new ThreadLocal<>();
+    private static final ThreadLocal<Transaction> open = new ThreadLocal<>();
     private final List<Object> handedOver = new CopyOnWriteArrayList<>();
 
     private IQueue<Integer> transactional(IQueue<Integer> queue) {
