@@ -119,6 +119,11 @@ final class Outlet implements ElementSource {
     }
 
     @Override
+    public int countWithin(int max, long bytes) {
+        return store.countWithin(max, bytes);
+    }
+
+    @Override
     public int take(@Nullable Object[] into, long @Nullable [] sizes, int max, boolean metered) {
         RateLimiter limiter = metered ? throttle.limiter() : null;
         if (max == 1) {

@@ -50,6 +50,11 @@ final class Throttle implements TokenSource {
     }
 
     @Override
+    public boolean isLimited() {
+        return limiter != null;
+    }
+
+    @Override
     public int take(int count, boolean partly) {
         return take(limiter, count, partly);
     }

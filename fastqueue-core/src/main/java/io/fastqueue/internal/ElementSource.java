@@ -16,6 +16,11 @@ public interface ElementSource {
      */
     int take(@Nullable Object[] into, long @Nullable [] sizes, int max, boolean metered);
 
+    /** Returns how many of the next items, from 1 to {@code max}, have no more than some bytes together. */
+    default int countWithin(int max, long bytes) {
+        return max;
+    }
+
     /** Moves items to an array, whatever the rate limit. Returns their number, which is 0 only if there are none. */
     default int drain(@Nullable Object[] into) {
         return take(into, null, into.length, false);

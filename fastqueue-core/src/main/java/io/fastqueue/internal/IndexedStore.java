@@ -132,6 +132,30 @@ abstract class IndexedStore implements Store {
     }
 
     @Override
+    public final int countWithin(int max, long bytes) {
+        Segment segment = head.segment();
+        long first = head.position();
+        long end = first + available(first, max);
+        long index = first;
+        for (long left = bytes; index < end && segment != null; ) {
+            if (index >= segment.end()) {
+                Segment next = segment.next;
+                segment = next == segment ? null : next;
+                continue;
+            }
+            int offset = (int) (index - segment.start);
+            boolean written = segment.slots[offset] != null;
+            VarHandle.acquireFence();
+            left -= segment.sizeAt(offset);
+            if (!written || left < 0) {
+                break;
+            }
+            index++;
+        }
+        return (int) Math.max(1, index - first);
+    }
+
+    @Override
     public final void reserve(int slots) {
         reserved.addAndGet(slots);
     }

@@ -39,6 +39,12 @@ public interface Store {
     /** Returns {@code min(max, size())}, without a lock and if possible without a look at the producers' side. */
     int available(int max);
 
+    /**
+     * Returns how many of the oldest items, from 1 to {@code max}, have no more than some bytes together. It is an estimate
+     * if another thread removes items meanwhile.
+     */
+    int countWithin(int max, long bytes);
+
     /** May spin for microseconds if fewer than {@code wanted} items are known to be there. See {@link Slip}. */
     void slip(int wanted);
 

@@ -3,9 +3,15 @@ package io.fastqueue.internal;
 /** A queue's rate limit, as workers pay it. A request for more than the burst counts as one for the burst. */
 public interface TokenSource {
 
-    /** The source of a consumer that has no limit. */
-    TokenSource UNLIMITED = new TokenSource() {
-        private final Waiters nobody = new Waiters(() -> false, () -> 0, () -> 0);
+    /** Returns a source for a consumer that has no limit. */
+    static TokenSource unlimited() {
+        return new TokenSource() {
+        private final Waiters waiters = new Waiters(() -> true, () -> 0, () -> 0);
+
+        @Override
+        public boolean isLimited() {
+            return false;
+        }
 
         @Override
         public int take(int count, boolean partly) {
@@ -19,9 +25,13 @@ public interface TokenSource {
 
         @Override
         public Waiters waiters() {
-            return nobody;
+            return waiters;
         }
     };
+    }
+
+    /** Returns whether there is a limit now. */
+    boolean isLimited();
 
     /** Takes tokens and returns their number. If there are too few, it takes those if {@code partly}, or else none. */
     int take(int count, boolean partly);

@@ -1,5 +1,7 @@
 package io.fastqueue.pipeline;
 
+import io.fastqueue.worker.internal.WorkerPool;
+import java.util.stream.IntStream;
 import io.fastqueue.IQueue;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.QueueConsumer;
@@ -16,7 +18,8 @@ import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
 /**
- * Stages that work on a queue's elements, each on its own threads, joined by bounded links.
+ * Stages that work on a queue's elements, joined by bounded links. Each has its own threads, but while one is light and
+ * has no thread factory, the thread of the stage before may make its calls.
  *
  * <pre>{@code
  * Pipeline logs = Pipeline.from("logs", lines)
@@ -65,6 +68,7 @@ public final class Pipeline extends QueueConsumer<Object> {
                 name,
                 Objects.requireNonNull(queue, "queue"),
                 List.of(),
+                null,
                 DEFAULT_TRACE_EVERY,
                 DeadLetters.DEFAULT_CAPACITY);
     }
@@ -81,10 +85,14 @@ public final class Pipeline extends QueueConsumer<Object> {
     /**
      * Returns the names of the stages.
      *
-     * @return an unmodifiable list, from the first stage to the sink
+     * @return an unmodifiable list, in the order in which the stages were added
      */
     public List<String> stageNames() {
-        return dataflow.plan().stages().stream().map(Plan.Stage::name).toList();
+        return stages().stream().map(Plan.Stage::name).toList();
+    }
+
+    List<Plan.Stage> stages() {
+        return dataflow.plan().stages();
     }
 
     /**
@@ -95,7 +103,7 @@ public final class Pipeline extends QueueConsumer<Object> {
      * @throws IllegalArgumentException if there is no such stage
      * @throws IllegalStateException if the pipeline has ever been started
      */
-    public void tune(String stage, Consumer<StageOptions> changes) {
+    public void tune(String stage, Consumer<? super StageOptions<Object>> changes) {
         if (!stageNames().contains(stage)) {
             throw new IllegalArgumentException(
                     "Pipeline '" + name() + "' has no stage '" + stage + "', only " + stageNames());
@@ -125,11 +133,14 @@ public final class Pipeline extends QueueConsumer<Object> {
      * @return a snapshot
      */
     public PipelineStats stats() {
-        List<StageStats> stages =
-                dataflow.pools().stream().map(pool -> statsOf(pool.snapshot())).toList();
+        List<Plan.Stage> planned = stages();
+        List<WorkerPool> pools = dataflow.pools();
+        List<StageStats> stages = IntStream.range(0, pools.size())
+                .mapToObj(index -> statsOf(planned.get(index), pools.get(index).snapshot()))
+                .toList();
         String bottleneck = stages.stream()
-                .filter(stage -> stage.busy() >= IDLE_SHARE)
-                .max(Comparator.comparingDouble(StageStats::busy))
+                .filter(stage -> pressure(stage) >= IDLE_SHARE)
+                .max(Comparator.comparingDouble(Pipeline::pressure))
                 .map(StageStats::name)
                 .orElse(null);
         return new PipelineStats(
@@ -142,10 +153,18 @@ public final class Pipeline extends QueueConsumer<Object> {
                 deadLetters().lost());
     }
 
-    private static StageStats statsOf(StageSnapshot stage) {
+    /** Returns the share of its time in which a stage holds the others up. One that lacks its own tokens is not starved. */
+    private static double pressure(StageStats stage) {
+        return stage.busy() + (stage.throttled() ? stage.starved() : 0);
+    }
+
+    private static StageStats statsOf(Plan.Stage planned, StageSnapshot stage) {
         return new StageStats(
                 stage.name(),
+                planned.after(),
                 stage.workers(),
+                planned.config().rate,
+                stage.throttled(),
                 stage.handled() + stage.failed(),
                 stage.out(),
                 stage.filtered(),

@@ -1,5 +1,7 @@
 package io.fastqueue.pipeline;
 
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import io.fastqueue.IQueue;
 import io.fastqueue.worker.Handler;
 import io.fastqueue.worker.Transform;
@@ -12,7 +14,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
- * The stages of a pipeline so far. Each method returns a new builder, and a sink ends the pipeline. Every stage needs a
+ * The stages of a pipeline so far. Each method returns a new builder, and a sink ends the pipeline or one of its side lines. Every stage needs a
  * name of its own, and has a second form that takes its {@link StageOptions}.
  *
  * @param <T> the type of the elements that the last stage passes on
@@ -22,13 +24,24 @@ public final class PipelineBuilder<T> {
     private final String name;
     private final IQueue<?> queue;
     private final List<Plan.Stage> stages;
+
+    /** The stage whose results the next one takes, or null for the queue. */
+    private final @Nullable String last;
+
     private final int traceEvery;
     private final int deadLetterCapacity;
 
-    PipelineBuilder(String name, IQueue<?> queue, List<Plan.Stage> stages, int traceEvery, int deadLetterCapacity) {
+    PipelineBuilder(
+            String name,
+            IQueue<?> queue,
+            List<Plan.Stage> stages,
+            @Nullable String last,
+            int traceEvery,
+            int deadLetterCapacity) {
         this.name = name;
         this.queue = queue;
         this.stages = stages;
+        this.last = last;
         this.traceEvery = traceEvery;
         this.deadLetterCapacity = deadLetterCapacity;
     }
@@ -42,7 +55,7 @@ public final class PipelineBuilder<T> {
      */
     public PipelineBuilder<T> traceEvery(int elements) {
         return new PipelineBuilder<>(
-                name, queue, stages, StageConfig.requirePositive("traceEvery", elements), deadLetterCapacity);
+                name, queue, stages, last, StageConfig.requirePositive("traceEvery", elements), deadLetterCapacity);
     }
 
     /**
@@ -54,7 +67,7 @@ public final class PipelineBuilder<T> {
      */
     public PipelineBuilder<T> deadLetterCapacity(int capacity) {
         return new PipelineBuilder<>(
-                name, queue, stages, traceEvery, StageConfig.requirePositive("deadLetterCapacity", capacity));
+                name, queue, stages, last, traceEvery, StageConfig.requirePositive("deadLetterCapacity", capacity));
     }
 
     /**
@@ -81,7 +94,7 @@ public final class PipelineBuilder<T> {
      * @throws IllegalArgumentException if the name is blank or taken
      */
     public <R> PipelineBuilder<R> map(
-            String stage, Transform<? super T, ? extends R> function, Consumer<StageOptions> options) {
+            String stage, Transform<? super T, ? extends R> function, Consumer<? super StageOptions<T>> options) {
         return then(stage, Step.map(function), options);
     }
 
@@ -106,7 +119,7 @@ public final class PipelineBuilder<T> {
      * @return a new builder that ends with this stage
      * @throws IllegalArgumentException if the name is blank or taken
      */
-    public PipelineBuilder<T> filter(String stage, Transform<? super T, Boolean> test, Consumer<StageOptions> options) {
+    public PipelineBuilder<T> filter(String stage, Transform<? super T, Boolean> test, Consumer<? super StageOptions<T>> options) {
         return then(stage, Step.filter(test), options);
     }
 
@@ -138,14 +151,14 @@ public final class PipelineBuilder<T> {
     public <R> PipelineBuilder<R> flatMap(
             String stage,
             Transform<? super T, ? extends Iterable<? extends R>> function,
-            Consumer<StageOptions> options) {
+            Consumer<? super StageOptions<T>> options) {
         return then(stage, Step.flatMap(function), options);
     }
 
     /**
      * Adds a stage that replaces a batch with a list of any length. The nth result takes the sequence number of the nth
-     * input, and its context too if the list is as long as the batch or the inputs all share one. A failure fails the
-     * whole batch.
+     * input. If the results are all inputs, as after a sort, each keeps its own context. Otherwise they have one only if
+     * the inputs share it. A failure fails the whole batch.
      *
      * @param stage the stage's name
      * @param function gives a batch's replacements, none of them null
@@ -168,8 +181,28 @@ public final class PipelineBuilder<T> {
      * @throws IllegalArgumentException if the name is blank or taken
      */
     public <R> PipelineBuilder<R> mapBatch(
-            String stage, Transform<List<T>, ? extends List<? extends R>> function, Consumer<StageOptions> options) {
+            String stage, Transform<List<T>, ? extends List<? extends R>> function, Consumer<? super StageOptions<T>> options) {
         return then(stage, Step.mapBatch(function), options);
+    }
+
+    /**
+     * Gives every element to a side line too, while this line goes on. The lines get the same objects, so none may change
+     * them. Each keeps its own order and failures, and the slowest holds the others back once its link is full. A branch
+     * before any stage adds one called {@code fan-out}.
+     *
+     * @param line adds the side line's stages to the builder that it gets, and returns what their sink returns
+     * @return a new builder whose next stage takes the same elements as the side line
+     * @throws IllegalArgumentException if {@code line} returns any other pipeline
+     */
+    public PipelineBuilder<T> branch(Function<PipelineBuilder<T>, Pipeline> line) {
+        if (last == null) {
+            return this.<T>map("fan-out", element -> element).branch(line);
+        }
+        List<Plan.Stage> all = line.apply(this).stages();
+        if (all.size() <= stages.size() || !all.subList(0, stages.size()).equals(stages)) {
+            throw new IllegalArgumentException("A branch of pipeline '" + name + "' must build on the builder that it gets");
+        }
+        return new PipelineBuilder<>(name, queue, all, last, traceEvery, deadLetterCapacity);
     }
 
     /**
@@ -193,7 +226,7 @@ public final class PipelineBuilder<T> {
      * @return the pipeline, not yet started
      * @throws IllegalArgumentException if the name is blank or taken
      */
-    public Pipeline sink(String stage, Handler<? super T> handler, Consumer<StageOptions> options) {
+    public Pipeline sink(String stage, Handler<? super T> handler, Consumer<? super StageOptions<T>> options) {
         return then(stage, Step.sink(handler), options).build();
     }
 
@@ -218,26 +251,25 @@ public final class PipelineBuilder<T> {
      * @return the pipeline, not yet started
      * @throws IllegalArgumentException if the name is blank or taken
      */
-    public Pipeline sinkBatch(String stage, Handler<? super List<T>> handler, Consumer<StageOptions> options) {
+    public Pipeline sinkBatch(String stage, Handler<? super List<T>> handler, Consumer<? super StageOptions<T>> options) {
         return then(stage, Step.sinkBatch(handler), options).build();
     }
 
     private Pipeline build() {
-        Tracer tracer = new Tracer(stages.stream().map(Plan.Stage::name).toList(), traceEvery);
+        Tracer tracer = new Tracer(stages, traceEvery);
         Plan plan = new Plan(queue, stages, stage -> Plan.threadsNamed(name + "-" + stage), tracer::enter);
         return new Pipeline(name, new Dataflow("Pipeline '" + name + "'", plan, deadLetterCapacity), tracer);
     }
 
-    private <R> PipelineBuilder<R> then(String stage, Step step, Consumer<StageOptions> options) {
+    private <R> PipelineBuilder<R> then(String stage, Step step, Consumer<? super StageOptions<T>> options) {
         if (stage.isBlank()
                 || stages.stream().anyMatch(earlier -> earlier.name().equals(stage))) {
             throw new IllegalArgumentException(
                     "Each stage of pipeline '" + name + "' needs a name of its own, but one is called '" + stage + "'");
         }
-        String last = stages.isEmpty() ? null : stages.get(stages.size() - 1).name();
         StageConfig config = StageOptions.change(new StageConfig(StageOptions.DEFAULT_BATCH_SIZE), options);
         List<Plan.Stage> changed = Stream.concat(stages.stream(), Stream.of(new Plan.Stage(stage, last, step, config)))
                 .toList();
-        return new PipelineBuilder<>(name, queue, changed, traceEvery, deadLetterCapacity);
+        return new PipelineBuilder<>(name, queue, changed, stage, traceEvery, deadLetterCapacity);
     }
 }

@@ -9,9 +9,9 @@ import org.jspecify.annotations.Nullable;
  * A snapshot of a pipeline.
  *
  * @param state whether it is running
- * @param stages its stages, in order
- * @param bottleneck the name of the busiest stage, or null if all are nearly idle
- * @param latency the time from leaving the queue to the end of the sink, of the traced elements that got there
+ * @param stages its stages, each somewhere after the one that feeds it
+ * @param bottleneck the name of the stage that is busiest or most held back by its own rate, or null if all are nearly idle
+ * @param latency the time from leaving the queue to the end of the last line, of the traced elements that reached a sink
  * @param traces the latest traces, oldest first
  * @param deadLetters failed elements that are kept now
  * @param deadLettersLost failed elements that were dropped for lack of room

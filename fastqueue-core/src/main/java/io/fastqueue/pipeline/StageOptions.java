@@ -4,8 +4,12 @@ import io.fastqueue.worker.WorkerOptions;
 import io.fastqueue.worker.internal.StageConfig;
 import java.util.function.Consumer;
 
-/** The settings of one stage. The default is one worker and one attempt. */
-public final class StageOptions extends WorkerOptions<StageOptions, Object> {
+/**
+ * The settings of one stage. The default is one worker and one attempt.
+ *
+ * @param <T> the type of the elements that the stage takes
+ */
+public final class StageOptions<T> extends WorkerOptions<StageOptions<T>, T> {
 
     /** How many elements may wait before a stage unless configured otherwise. */
     public static final int DEFAULT_LINK_CAPACITY = StageConfig.DEFAULT_LINK_CAPACITY;
@@ -21,9 +25,9 @@ public final class StageOptions extends WorkerOptions<StageOptions, Object> {
     }
 
     /** Returns a copy of a stage's settings with changes. */
-    static StageConfig change(StageConfig config, Consumer<StageOptions> changes) {
+    static <T> StageConfig change(StageConfig config, Consumer<? super StageOptions<T>> changes) {
         StageConfig changed = config.copy();
-        changes.accept(new StageOptions(changed));
+        changes.accept(new StageOptions<T>(changed));
         return changed;
     }
 
@@ -34,8 +38,24 @@ public final class StageOptions extends WorkerOptions<StageOptions, Object> {
      * @return these options
      * @throws IllegalArgumentException if {@code capacity} is less than 1
      */
-    public StageOptions linkCapacity(int capacity) {
+    public StageOptions<T> linkCapacity(int capacity) {
         config.linkCapacity = StageConfig.requirePositive("linkCapacity", capacity);
+        return this;
+    }
+
+    /**
+     * Limits the elements that the stage's function gets, retries included, to {@code burst + perSecond * t} in any t
+     * seconds. The others wait before the stage.
+     *
+     * @param perSecond the sustained rate, or 0 for no limit
+     * @param burst the size of the token bucket, or 0 for the rate rounded up
+     * @return these options
+     * @throws IllegalArgumentException if either is negative, or the rate is NaN or infinite
+     */
+    public StageOptions<T> rate(double perSecond, long burst) {
+        StageConfig.requireRate("rate", perSecond, burst);
+        config.rate = perSecond;
+        config.burst = burst;
         return this;
     }
 
@@ -44,7 +64,7 @@ public final class StageOptions extends WorkerOptions<StageOptions, Object> {
      *
      * @return these options
      */
-    public StageOptions unordered() {
+    public StageOptions<T> unordered() {
         return ordered(false);
     }
 
@@ -54,7 +74,7 @@ public final class StageOptions extends WorkerOptions<StageOptions, Object> {
      * @param ordered true by default
      * @return these options
      */
-    public StageOptions ordered(boolean ordered) {
+    public StageOptions<T> ordered(boolean ordered) {
         config.ordered = ordered;
         return this;
     }

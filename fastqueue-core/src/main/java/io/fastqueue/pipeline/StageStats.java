@@ -1,5 +1,6 @@
 package io.fastqueue.pipeline;
 
+import org.jspecify.annotations.Nullable;
 import io.fastqueue.worker.Percentiles;
 import java.time.Duration;
 
@@ -7,7 +8,10 @@ import java.time.Duration;
  * A snapshot of one stage. The three shares are of its workers' time over the last few seconds, and add up to 1.
  *
  * @param name the stage's name
+ * @param after the name of the stage whose results it takes, or null for the first
  * @param workers the number of its threads
+ * @param rate its own limit on elements per second, or 0 for none
+ * @param throttled whether elements wait for that limit
  * @param in elements that it has finished with, whatever the outcome
  * @param out results that it has made; for a sink, elements that it has consumed
  * @param filtered elements that gave no result
@@ -16,14 +20,17 @@ import java.time.Duration;
  * @param linkDepth elements waiting before it; for the first stage, in the queue
  * @param linkCapacity how many can
  * @param busy the share spent in its function or waiting to retry
- * @param starved the share spent waiting for input
- * @param blocked the share spent waiting for room in the next link
+ * @param starved the share spent waiting for input or tokens
+ * @param blocked the share spent waiting for room in a link that follows
  * @param processingTime the duration of a call
  * @param longestCall the age of the oldest call in progress, up to a second low, or zero if there is none
  */
 public record StageStats(
         String name,
+        @Nullable String after,
         int workers,
+        double rate,
+        boolean throttled,
         long in,
         long out,
         long filtered,

@@ -1,5 +1,7 @@
 package io.fastqueue.pipeline;
 
+import io.fastqueue.worker.internal.Plan;
+import java.util.Arrays;
 import io.fastqueue.internal.Acknowledgment;
 import io.fastqueue.internal.Envelope;
 import io.fastqueue.worker.Percentiles;
@@ -21,6 +23,10 @@ final class Tracer {
     private static final int KEPT = 16;
 
     private final List<String> stages;
+
+    /** How many stages follow each. */
+    private final int[] successors;
+
     private final int every;
     private final AtomicLong entered = new AtomicLong();
     private final Samples latency = new Samples();
@@ -28,8 +34,11 @@ final class Tracer {
     /** Guarded by itself. */
     private final ArrayDeque<Journey> recent = new ArrayDeque<>();
 
-    Tracer(List<String> stages, int every) {
-        this.stages = stages;
+    Tracer(List<Plan.Stage> plan, int every) {
+        this.stages = plan.stream().map(Plan.Stage::name).toList();
+        this.successors = stages.stream()
+                .mapToInt(name -> (int) plan.stream().filter(stage -> name.equals(stage.after())).count())
+                .toArray();
         this.every = every;
     }
 
@@ -71,8 +80,8 @@ final class Tracer {
         }
 
         @Override
-        protected void called(long nanos, boolean filtered) {
-            journey.called(nanos, filtered);
+        protected void called(int stage, long nanos, boolean filtered) {
+            journey.called(stage, nanos, filtered);
         }
 
         @Override
@@ -81,29 +90,34 @@ final class Tracer {
         }
     }
 
-    /** It passes from thread to thread with its element, so it needs no synchronisation of its own. */
+    /** The lines of a branch report to it from several threads. */
     private final class Journey {
+        private static final long NOT_CALLED = -1;
 
         private final long sequence;
         private final long start = System.nanoTime();
         private final long[] nanos = new long[stages.size()];
-        private int passed;
+        private int openLines = 1;
+        private boolean reachedASink;
         private long total;
 
         Journey(long sequence) {
             this.sequence = sequence;
+            Arrays.fill(nanos, NOT_CALLED);
         }
 
-        void called(long duration, boolean filtered) {
-            if (passed == nanos.length) {
-                return; // a sink's call that is made again, because leaving its context failed
+        synchronized void called(int stage, long duration, boolean filtered) {
+            if (nanos[stage] != NOT_CALLED) {
+                return; // a call that is made again, because leaving its context failed
             }
-            nanos[passed++] = duration;
-            if (!filtered && passed < nanos.length) {
+            nanos[stage] = duration;
+            reachedASink |= successors[stage] == 0;
+            openLines += (filtered ? 0 : successors[stage]) - 1;
+            if (openLines > 0) {
                 return;
             }
             total = System.nanoTime() - start;
-            if (!filtered) {
+            if (reachedASink) {
                 latency.add(total);
             }
             synchronized (recent) {
@@ -116,8 +130,10 @@ final class Tracer {
 
         Trace toTrace() {
             Map<String, Duration> times = new LinkedHashMap<>();
-            for (int i = 0; i < passed; i++) {
-                times.put(stages.get(i), Duration.ofNanos(nanos[i]));
+            for (int i = 0; i < nanos.length; i++) {
+                if (nanos[i] != NOT_CALLED) {
+                    times.put(stages.get(i), Duration.ofNanos(nanos[i]));
+                }
             }
             return new Trace(sequence, Collections.unmodifiableMap(times), Duration.ofNanos(total));
         }

@@ -98,22 +98,6 @@ public final class Listener<T> extends QueueConsumer<T> {
         }
 
         /**
-         * Lets a batch fill for up to {@code linger} before it is handled. Its elements wait in the queue, and go sooner
-         * if the queue gets half full. A batch that has lingered is not shared out among idle workers.
-         *
-         * @param linger the longest wait, or zero, the default, for none
-         * @return this builder
-         * @throws IllegalArgumentException if {@code linger} is negative
-         */
-        public Builder<T> linger(Duration linger) {
-            if (linger.isNegative()) {
-                throw new IllegalArgumentException("linger must be 0 or more, but is " + linger);
-            }
-            config.linger = linger;
-            return this;
-        }
-
-        /**
          * Sets how many dead letters are kept. Calls in progress may add to that.
          *
          * @param capacity 1 or more; {@value DeadLetters#DEFAULT_CAPACITY} by default
@@ -122,37 +106,6 @@ public final class Listener<T> extends QueueConsumer<T> {
          */
         public Builder<T> deadLetterCapacity(int capacity) {
             this.deadLetterCapacity = StageConfig.requirePositive("deadLetterCapacity", capacity);
-            return this;
-        }
-
-        /**
-         * Keeps elements with equal keys in order, retries included, while different keys run in parallel. Null is a key
-         * like any other. A key that is stuck, or waits for a retry, holds up no other.
-         *
-         * @param key runs under a lock that all workers need, so it must not block. An element for which it throws
-         *     becomes a dead letter.
-         * @return this builder
-         */
-        public Builder<T> key(Function<? super T, ? extends @Nullable Object> key) {
-            config.key = Objects.requireNonNull(key, "key");
-            return this;
-        }
-
-        /**
-         * Gives each {@linkplain #key key} a token bucket of its own, beside the queue's. A retry costs a token too.
-         *
-         * @param perSecond the sustained rate of one key, or 0 for no limit
-         * @param burst the size of its bucket, or 0 for the rate rounded up
-         * @return this builder
-         * @throws IllegalArgumentException if either is negative, or the rate is NaN or infinite
-         */
-        public Builder<T> ratePerKey(double perSecond, long burst) {
-            if (!Double.isFinite(perSecond) || perSecond < 0 || burst < 0) {
-                throw new IllegalArgumentException("ratePerKey takes a finite rate and a burst of 0 or more, but got "
-                        + perSecond + " and " + burst);
-            }
-            config.ratePerKey = perSecond;
-            config.burstPerKey = burst;
             return this;
         }
 
@@ -179,10 +132,7 @@ public final class Listener<T> extends QueueConsumer<T> {
         }
 
         private Listener<T> build(Step step) {
-            if (config.ratePerKey > 0 && config.key == null) {
-                throw new IllegalArgumentException(
-                        "ratePerKey needs a key, but the listener of queue '" + queue.name() + "' has none");
-            }
+            config.check("the listener of queue '" + queue.name() + "'");
             StageConfig stage = config.copy();
             stage.batchSize = step.takesBatches() ? stage.batchSize : 1;
             Plan plan =

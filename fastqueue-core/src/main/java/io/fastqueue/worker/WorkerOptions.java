@@ -1,5 +1,7 @@
 package io.fastqueue.worker;
 
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import io.fastqueue.worker.internal.StageConfig;
 import java.time.Duration;
 import java.util.Objects;
@@ -46,6 +48,51 @@ public abstract class WorkerOptions<S extends WorkerOptions<S, T>, T> {
      */
     public final S batchSize(int batchSize) {
         config.batchSize = StageConfig.requirePositive("batchSize", batchSize);
+        return self();
+    }
+
+    /**
+     * Lets a batch fill for up to {@code linger} before it is handled. Its elements wait in the queue or link, and
+     * go sooner if the queue gets half full or the link full. A batch that has lingered is not shared out among idle workers.
+     *
+     * @param linger the longest wait, or zero, the default, for none
+     * @return these options
+     * @throws IllegalArgumentException if {@code linger} is negative
+     */
+    public final S linger(Duration linger) {
+        if (linger.isNegative()) {
+            throw new IllegalArgumentException("linger must be 0 or more, but is " + linger);
+        }
+        config.linger = linger;
+        return self();
+    }
+
+    /**
+     * Keeps elements with equal keys in order, retries included, while different keys run in parallel. Null is a key
+     * like any other. A key that is stuck, or waits for a retry, holds up no other. So the results of a stage with a key keep
+     * only the order of each key.
+     *
+     * @param key runs under a lock that all workers need, so it must not block. An element for which it throws
+     *     becomes a dead letter.
+     * @return these options
+     */
+    public final S key(Function<? super T, ? extends @Nullable Object> key) {
+        config.key = Objects.requireNonNull(key, "key");
+        return self();
+    }
+
+    /**
+     * Gives each {@linkplain #key key} a token bucket of its own, beside any other rate limit. A retry costs a token too.
+     *
+     * @param perSecond the sustained rate of one key, or 0 for no limit
+     * @param burst the size of its bucket, or 0 for the rate rounded up
+     * @return these options
+     * @throws IllegalArgumentException if either is negative, or the rate is NaN or infinite
+     */
+    public final S ratePerKey(double perSecond, long burst) {
+        StageConfig.requireRate("ratePerKey", perSecond, burst);
+        config.ratePerKey = perSecond;
+        config.burstPerKey = burst;
         return self();
     }
 

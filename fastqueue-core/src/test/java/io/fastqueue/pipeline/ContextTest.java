@@ -53,7 +53,7 @@ class ContextTest extends PipelineFixture {
         Pipeline pipeline = start(withoutTheFirstOfEachBatch());
 
         awaitIdle(pipeline);
-        assertThat(seen).containsExactly("b nobody", "c nobody");
+        assertThat(seen).containsExactly("b bo", "c cy");
         assertThat(pipeline.stats().latency().p50()).as("the trace goes on").isPositive();
     }
 

@@ -30,7 +30,7 @@ class MemoryTest extends PipelineFixture {
                 .capacity(8192)
                 .overflow(overflow)
                 .build();
-        Consumer<StageOptions> small = stage -> stage.batchSize(1).linkCapacity(100);
+        Consumer<StageOptions<?>> small = stage -> stage.batchSize(1).linkCapacity(100);
         Pipeline pipeline = start(Pipeline.from("test", input)
                 .map("first", n -> n, small.andThen(stage -> stage.workers(4)))
                 .map("second", n -> n, small)

@@ -16,7 +16,7 @@ class OrderTest extends PipelineFixture {
     @ParameterizedTest(name = "links of {0}, batches of {1}")
     @CsvSource({"1, 1", "1, 256", "2, 1", "3, 2", "16, 256", "8192, 256"})
     void fourWorkersWithRandomDelaysKeepOrder(int linkCapacity, int batchSize) throws Exception {
-        Consumer<StageOptions> four =
+        Consumer<StageOptions<?>> four =
                 stage -> stage.workers(4).linkCapacity(linkCapacity).batchSize(batchSize);
         Transform<Integer, Integer> slowly = dawdling(2);
 

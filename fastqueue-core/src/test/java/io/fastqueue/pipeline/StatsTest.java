@@ -117,7 +117,7 @@ class StatsTest extends PipelineFixture {
     }
 
     private Pipeline fourStages() {
-        Consumer<StageOptions> small = stage -> stage.linkCapacity(16);
+        Consumer<StageOptions<?>> small = stage -> stage.linkCapacity(16);
         return from().map("read", n -> work("read", n))
                 .map("parse", n -> work("parse", n), small.andThen(stage -> stage.workers(2)))
                 .filter("filter", n -> work("filter", n) >= 0, small)

@@ -86,7 +86,7 @@ class StopTest extends PipelineFixture {
     void aStopAtAnyMomentAccountsForEveryElement(int linkCapacity) throws Exception {
         Random random = new Random(linkCapacity);
         Queue<Integer> outcomes = new ConcurrentLinkedQueue<>();
-        Consumer<StageOptions> three = stage -> stage.workers(3).batchSize(8).linkCapacity(linkCapacity);
+        Consumer<StageOptions<?>> three = stage -> stage.workers(3).batchSize(8).linkCapacity(linkCapacity);
         Transform<Integer, Integer> slowly = dawdling(3);
         Pipeline pipeline = start(from().map("map", dawdling(1), three)
                 .map("fail", n -> n % 13 == 0 ? null : slowly.apply(n), three)
@@ -120,7 +120,7 @@ class StopTest extends PipelineFixture {
     @ValueSource(ints = {1, 5, 64})
     void pausesAndSuspensionsLoseAndReorderNothingAndRepeatOnlyAnInterruptedCall(int linkCapacity) throws Exception {
         Random random = new Random(linkCapacity);
-        Consumer<StageOptions> four = stage -> stage.workers(4).linkCapacity(linkCapacity);
+        Consumer<StageOptions<?>> four = stage -> stage.workers(4).linkCapacity(linkCapacity);
         AtomicInteger mayRepeat = new AtomicInteger(-1);
         Handler<Integer> store = n -> {
             if (mayRepeat.getAndSet(-1) != n) {

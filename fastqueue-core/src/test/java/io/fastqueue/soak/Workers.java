@@ -113,7 +113,7 @@ final class Workers implements Consumers {
                 : stages.sinkBatch("sink", this::sinkBatch, options("sinkBatch", false, random));
     }
 
-    private Consumer<StageOptions> options(String stage, boolean timed, SplittableRandom random) {
+    private Consumer<StageOptions<?>> options(String stage, boolean timed, SplittableRandom random) {
         boolean ordered = !oneIn(8, random);
         int workers = stage.startsWith("sink") && ordered ? 1 : pick(random, 1, 2, 3);
         int batchSize = Dice.batchSize(random);

@@ -18,7 +18,6 @@ public final class Batch {
     /** The sequence number of an element that is in no pipeline. */
     static final long UNNUMBERED = -1;
 
-    private static final long[] NO_SEQUENCES = {};
 
     @Nullable
     Object[] elements;
@@ -26,11 +25,23 @@ public final class Batch {
     int size;
     int position;
 
-    /** The place of this batch among those that the {@link Dispatcher} has handed out. */
+    /** The place of its first element among all that the {@link Dispatcher} has handed out. */
     long ticket;
 
-    /** Each is one more than its sequence number, so that 0 stands for none. */
-    private long[] sequences = NO_SEQUENCES;
+    /** For results, the number of elements that they were made from. */
+    int span;
+
+    /** When its tokens were paid, by the queue's clock. It is set only under a rate limit. */
+    long paidAt;
+
+    /**
+     * The sequence number of the first element while they are consecutive, as they are until a stage drops or adds one.
+     * It is {@link #UNNUMBERED} outside a pipeline.
+     */
+    private long firstSequence = UNNUMBERED;
+
+    /** Null while the sequence numbers are consecutive. */
+    private long @Nullable [] sequences;
 
     /** Null while every size is 0. */
     private long @Nullable [] sizes;
@@ -63,7 +74,27 @@ public final class Batch {
     }
 
     long sequence(int index) {
-        return index < sequences.length ? sequences[index] - 1 : UNNUMBERED;
+        long[] all = sequences;
+        return all != null ? all[index] : firstSequence == UNNUMBERED ? UNNUMBERED : firstSequence + index;
+    }
+
+    /** Sets the sequence number of an element that comes after all others. */
+    private void numberNext(int index, long sequence) {
+        if (index == 0 && sequences == null) {
+            firstSequence = sequence;
+        } else if (sequences != null || sequence != sequence(index)) {
+            sequences()[index] = sequence;
+        }
+    }
+
+    /** Returns the array of the sequence numbers, making it if there is none. */
+    private long[] sequences() {
+        if (sequences == null) {
+            long[] all = new long[elements.length];
+            Arrays.setAll(all, this::sequence);
+            sequences = all;
+        }
+        return sequences;
     }
 
     /** Returns what an element, or the one that it was made from, was charged against the queue's byte budget. */
@@ -78,6 +109,10 @@ public final class Batch {
             sizes = new long[elements.length];
         }
         return sizes;
+    }
+
+    boolean hasEnvelopes() {
+        return envelopes != null;
     }
 
     public @Nullable Envelope envelope(int index) {
@@ -149,25 +184,71 @@ public final class Batch {
     }
 
     long remainingBytes() {
-        return sizes == null ? 0 : Arrays.stream(sizes, position, size).sum();
+        return bytesOf(position, size);
+    }
+
+    /** Returns the total size of the elements in a range. */
+    long bytesOf(int from, int to) {
+        long total = 0;
+        for (int i = from; sizes != null && i < to; i++) {
+            total += sizes[i];
+        }
+        return total;
+    }
+
+    /** Returns how many of the next elements, up to {@code max}, have no more than some bytes together. */
+    int countWithin(int max, long bytes) {
+        int limit = Math.min(max, remaining());
+        if (sizes == null || bytes == ByteBudget.UNLIMITED) {
+            return limit;
+        }
+        int count = 0;
+        for (long left = bytes; count < limit && sizes[position + count] <= left; count++) {
+            left -= sizes[position + count];
+        }
+        return count;
     }
 
     /** Adds the next elements, with all that is known of them, to another batch, and returns that. */
     Batch copyTo(Batch target, int count) {
-        for (int i = position; i < position + count; i++) {
-            target.add(element(i), sequence(i), bytes(i), envelope(i));
-            if (!attempts(i).isFresh()) {
-                target.setAttempts(target.size - 1, 1, attempts(i));
+        if (count == 0) {
+            return target;
+        }
+        int at = target.size;
+        target.reserve(at + count);
+        if (sequences == null && target.sequences == null && (at == 0 || target.sequence(at) == sequence(position))) {
+            target.numberNext(at, sequence(position));
+        } else {
+            long[] numbers = target.sequences();
+            for (int i = 0; i < count; i++) {
+                numbers[at + i] = sequence(position + i);
             }
         }
+        if (sizes != null || target.sizes != null) {
+            System.arraycopy(sizes(), position, target.sizes(), at, count);
+        }
+        if (envelopes != null) {
+            System.arraycopy(envelopes, position, target.envelopes(), at, count);
+        }
+        for (int i = 0; attempts != null && i < count; i++) {
+            if (!attempts(position + i).isFresh()) {
+                target.setAttempts(at + i, 1, attempts(position + i));
+            }
+        }
+        System.arraycopy(elements, position, target.elements, at, count);
+        target.size += count;
         return target;
     }
 
-    public void setEnvelope(int index, Envelope envelope) {
+    public void setEnvelope(int index, @Nullable Envelope envelope) {
+        envelopes()[index] = envelope;
+    }
+
+    private @Nullable Envelope[] envelopes() {
         if (envelopes == null) {
             envelopes = new Envelope[elements.length];
         }
-        envelopes[index] = envelope;
+        return envelopes;
     }
 
     /** Makes room for a number of elements in all. */
@@ -177,12 +258,10 @@ public final class Batch {
         }
     }
 
-    /** Makes room for their sequence numbers too. */
-    public void reserveNumbered(int capacity) {
+    /** Makes room for elements whose sequence numbers are in no order. */
+    void reserveNumbered(int capacity) {
         reserve(capacity);
-        if (sequences.length < elements.length) {
-            sequences = Arrays.copyOf(sequences, elements.length);
-        }
+        sequences();
     }
 
     private void resize(int capacity) {
@@ -192,6 +271,9 @@ public final class Batch {
         if (sizes != null) {
             sizes = Arrays.copyOf(sizes, capacity);
         }
+        if (sequences != null) {
+            sequences = Arrays.copyOf(sequences, capacity);
+        }
         elements = Arrays.copyOf(elements, capacity);
     }
 
@@ -199,7 +281,6 @@ public final class Batch {
     public void trim() {
         if (size < elements.length / 4) {
             resize(size);
-            sequences = Arrays.copyOf(sequences, size);
         }
     }
 
@@ -215,19 +296,15 @@ public final class Batch {
 
     /** Numbers the elements from {@code first} on. */
     public void number(long first) {
-        reserveNumbered(size);
-        for (int i = 0; i < size; i++) {
-            sequences[i] = first + i + 1;
-        }
+        firstSequence = first;
+        sequences = null;
     }
 
     public void add(Object element, long sequence, long bytes, @Nullable Envelope envelope) {
         int index = size;
-        if (index >= sequences.length) {
-            reserveNumbered(index + 1);
-        }
+        reserve(index + 1);
+        numberNext(index, sequence);
         elements[index] = element;
-        sequences[index] = sequence + 1;
         if (bytes != 0 || sizes != null) {
             sizes()[index] = bytes;
         }
@@ -237,22 +314,26 @@ public final class Batch {
         size = index + 1;
     }
 
-    /** Moves the next {@code count} elements to the end of another batch. */
-    public void moveTo(Batch target, int count) {
-        target.reserveNumbered(target.size + count);
-        System.arraycopy(elements, position, target.elements, target.size, count);
-        System.arraycopy(sequences, position, target.sequences, target.size, count);
-        if (sizes != null || target.sizes != null) {
-            System.arraycopy(sizes(), position, target.sizes(), target.size, count);
+    /** Moves the next {@code count} elements to the end of another batch, and lets go of them. */
+    void moveTo(Batch target, int count) {
+        if (target.size == 0 && count == size) {
+            target.takeArraysOf(this);
+            return;
         }
-        for (int i = 0; envelopes != null && i < count; i++) {
-            Envelope envelope = envelopes[position + i];
-            if (envelope != null) {
-                target.setEnvelope(target.size + i, envelope);
-            }
-        }
-        target.size += count;
+        copyTo(target, count);
+        Arrays.fill(elements, position, position + count, null);
         position += count;
+    }
+
+    private void takeArraysOf(Batch whole) {
+        elements = whole.elements;
+        firstSequence = whole.firstSequence;
+        sequences = whole.sequences;
+        sizes = whole.sizes;
+        envelopes = whole.envelopes;
+        attempts = whole.attempts;
+        size = whole.size;
+        whole.position = size;
     }
 
     /** Drops the stale ones of the next elements, by packing the rest to the right. Returns how many it dropped. */
@@ -266,9 +347,7 @@ public final class Batch {
                 if (sizes != null) {
                     sizes[first] = sizes[i];
                 }
-                if (first < sequences.length) {
-                    sequences[first] = sequences[i];
-                }
+                sequences()[first] = sequence(i);
             }
         }
         int skipped = first - position;
@@ -299,6 +378,9 @@ public final class Batch {
 
     /** Forgets all elements from an index on. */
     void truncate(int newSize) {
+        if (newSize == size) {
+            return;
+        }
         for (int i = newSize; i < size; i++) {
             elements[i] = null;
         }
@@ -311,6 +393,8 @@ public final class Batch {
     void clear() {
         truncate(0);
         attempts = null;
+        sequences = null;
+        firstSequence = UNNUMBERED;
         position = 0;
     }
 }

@@ -11,6 +11,6 @@ public abstract class CallObserver extends Envelope {
         super(null, context, acknowledgment);
     }
 
-    /** Tells how long a call took, and whether it filtered the element out. */
-    protected abstract void called(long nanos, boolean filtered);
+    /** Tells how long a call took in the stage with an index in the plan, and whether it filtered the element out. */
+    protected abstract void called(int stage, long nanos, boolean filtered);
 }

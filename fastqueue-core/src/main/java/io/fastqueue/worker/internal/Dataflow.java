@@ -1,5 +1,7 @@
 package io.fastqueue.worker.internal;
 
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
 import java.time.Duration;
@@ -65,25 +67,19 @@ public final class Dataflow {
     }
 
     private List<WorkerPool> build(Plan plan) {
-        QueueInput source = new QueueInput(plan.queue(), plan.tracer());
-        Map<String, Link> linkAfter = new HashMap<>();
-        Map<String, StageConfig> configs = new HashMap<>();
-        for (Plan.Stage stage : plan.stages()) {
-            configs.put(stage.name(), stage.config());
-            StageConfig feeding = configs.get(stage.after());
-            if (feeding != null) {
-                boolean reorders = feeding.ordered && feeding.workers > 1;
-                linkAfter.put(stage.after(), new Link(stage.name(), stage.config().linkCapacity, reorders));
-            }
+        Stage.Shared shared =
+                new Stage.Shared(title, plan, new QueueInput(plan.queue(), plan.tracer()), deadLetters, new PaceWatch());
+        Stage[] stages = new Stage[plan.stages().size()];
+        for (int index = stages.length - 1; index >= 0; index--) { // a stage needs its successors
+            String name = plan.stages().get(index).name();
+            List<Stage> successors = IntStream.range(index + 1, stages.length)
+                    .filter(later -> name.equals(plan.stages().get(later).after()))
+                    .mapToObj(later -> stages[later])
+                    .toList();
+            stages[index] = new Stage(shared, index, successors);
         }
-        return plan.stages().stream()
-                .map(stage -> {
-                    Link link = linkAfter.get(stage.after());
-                    Input input = link != null ? link : source;
-                    return new WorkerPool(
-                            new Stage(title, plan, stage, source, input, linkAfter.get(stage.name()), deadLetters));
-                })
-                .toList();
+        shared.paceWatch().setStages(List.of(stages));
+        return Stream.of(stages).map(WorkerPool::new).toList();
     }
 
     public DeadLetters<Object> deadLetters() {
@@ -101,6 +97,9 @@ public final class Dataflow {
     }
 
     private synchronized List<WorkerPool> buildOnce() {
+        for (Plan.Stage stage : plan.stages()) {
+            stage.config().check("stage '" + stage.name() + "'");
+        }
         List<WorkerPool> pools = pools();
         pools.get(0).setPaused(paused);
         built = pools;

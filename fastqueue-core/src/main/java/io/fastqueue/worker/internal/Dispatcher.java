@@ -1,5 +1,6 @@
 package io.fastqueue.worker.internal;
 
+import java.util.List;
 import io.fastqueue.internal.TokenSource;
 import io.fastqueue.internal.Waiter;
 import io.fastqueue.internal.Waiters;
@@ -11,10 +12,11 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides which worker of a stage gets which elements. {@link HeldElements} go first, and then those of the input.
+ * Decides which worker of a stage gets which elements. {@link ReturnedElements} go first, then {@link HeldElements},
+ * and then those of the input.
  *
  * <p><b>Fair shares.</b> What is there is split evenly among the workers that have nothing, so that none hoards while
- * another is idle. Each batch gets a ticket, by which a {@link Link} puts the results back in order.
+ * another is idle. Each element gets a ticket, by which a {@link Link} puts the results back in order.
  *
  * <p><b>Lingering.</b> A batch that is to fill up does so inside the input, and is then taken in one go. So lingering
  * adds nothing to the burst, or to what is held outside the queue.
@@ -33,7 +35,11 @@ final class Dispatcher {
     private final TokenSource tokens;
     private final HeldElements held;
     private final @Nullable KeyedLanes lanes;
+    private final ReturnedElements returned;
     private final CircuitBreaker breaker;
+    private final ByteBudget budget;
+    private final LongSupplier clock;
+    private final boolean numbered;
     private final int workers;
     private final long lingerNanos;
 
@@ -51,16 +57,21 @@ final class Dispatcher {
     private long nextTicket;
     private boolean inputsTurn;
 
-    /** @param numbered whether the order in which elements leave the input matters later on */
-    Dispatcher(Input input, HeldElements held, CircuitBreaker breaker, StageConfig config, boolean numbered) {
-        this.input = input;
+    /** Takes a stage whose other parts are made. */
+    Dispatcher(Stage stage) {
+        StageConfig config = stage.config;
+        this.input = stage.input;
+        this.budget = stage.budget;
+        this.clock = stage.source.view.clock();
+        this.numbered = stage.isInPipeline;
         this.waiters = input.waiters();
         this.tokens = input.tokens();
-        this.held = held;
+        this.returned = new ReturnedElements(tokens, clock);
+        this.held = stage.held;
         this.lanes = held.lanes;
-        this.breaker = breaker;
+        this.breaker = stage.breaker;
         this.workers = config.workers;
-        this.lingerNanos = config.batchSize > 1 ? TimeUnit.NANOSECONDS.convert(config.linger) : 0;
+        this.lingerNanos = config.batchSize > 1 && stage.step.takesBatches() ? TimeUnit.NANOSECONDS.convert(config.linger) : 0;
         this.lockFree = config.batchSize == 1 && lanes == null && !numbered;
         this.countsBusyWorkers = config.batchSize > 1 && lanes == null;
     }
@@ -98,15 +109,16 @@ final class Dispatcher {
     }
 
     /** Returns the nanoseconds until a batch of {@code count} can be taken, or {@link Waiters#FOREVER}. */
-    private long delay(int count) {
+    long delay(int count) {
         if (tokenWaiters.get() > 0) {
             return Waiters.FOREVER;
         }
-        long supply = held.anyDue() ? tokens.delay(1) : held.isFull() ? Waiters.FOREVER : input.delay(count);
+        long supply = !returned.isEmpty() ? returned.delay() : held.anyDue() ? tokens.delay(1) : held.isFull() ? Waiters.FOREVER : input.delay(count);
         return Math.max(supply, breaker.delay());
     }
 
-    private boolean tryTake(WorkerActivity worker, Batch batch, int max) {
+    /** Fills a worker's empty batch if there is something for it now. */
+    boolean tryTake(WorkerActivity worker, Batch batch, int max) {
         return needsNoLock() ? takeSingle(batch) : takeLocked(worker, batch, max, true);
     }
 
@@ -126,6 +138,7 @@ final class Dispatcher {
 
     /** @param inputIsDue false while the input's elements have yet to linger */
     private boolean takeLocked(WorkerActivity worker, Batch batch, int max, boolean inputIsDue) {
+        boolean ticketed = false;
         held.lock();
         try {
             if (lanes != null) {
@@ -137,8 +150,13 @@ final class Dispatcher {
             }
             int limit = open ? 1 : max;
             inputsTurn = open && !inputsTurn && inputIsDue && input.delay(1) == 0;
-            if (inputsTurn || !held.takeDue(worker.index, batch, limit)) {
-                fill(worker, batch, limit, inputIsDue || canTopUp(max) ? held.room() : 0);
+            ticketed = !returned.isEmpty();
+            if (ticketed || inputsTurn || !held.takeDue(worker.index, batch, limit)) {
+                if (ticketed) {
+                    returned.fill(batch, limit, freeWorkers());
+                } else {
+                    fill(worker, batch, limit, inputIsDue || canTopUp(max) ? held.room() : 0);
+                }
                 if (open && batch.size > 0 && batch.attempts(0).isFresh()) {
                     breaker.tryPass(); // claims the call; for a retry or replay, awaitCall does
                 }
@@ -146,13 +164,39 @@ final class Dispatcher {
             return batch.size > 0;
         } finally {
             if (batch.size > 0) { // also if memory ran out halfway, since the worker goes on with what it got
-                batch.ticket = nextTicket++;
+                if (!ticketed) {
+                    issueTickets(batch);
+                }
                 if (countsBusyWorkers) {
                     busyWorkers.incrementAndGet();
                 }
             }
             held.unlock();
         }
+    }
+
+    private void issueTickets(Batch batch) {
+        batch.ticket = nextTicket;
+        nextTicket += batch.size;
+        if (numbered && tokens.isLimited()) {
+            batch.paidAt = clock.getAsLong();
+        }
+    }
+
+    private int freeWorkers() {
+        return Math.max(1, workers - busyWorkers.get());
+    }
+
+    /** Takes back what remains of a worker's batch, for any worker to go on with. */
+    void giveBack(Batch batch) {
+        held.lock();
+        try {
+            returned.add(batch);
+        } finally {
+            held.unlock();
+        }
+        waiters.ignoreAnyChance();
+        waiters.signal();
     }
 
     /** Returns whether a call is to be made for ready lanes anyway, and the input has a full batch to add to it. */
@@ -165,10 +209,10 @@ final class Dispatcher {
         if (lanes != null) {
             lanes.fill(worker.index, batch, max, readable, lingerNanos > 0);
         } else if (readable > 0) {
-            int shares = lingerNanos > 0 ? 1 : Math.max(1, workers - busyWorkers.get());
+            int shares = lingerNanos > 0 ? 1 : freeWorkers();
             int available = input.available((int) Math.min(Integer.MAX_VALUE, (long) max * shares));
             if (available > 0) {
-                input.fill(batch, (available - 1) / shares + 1, true);
+                input.fill(batch, (available - 1) / shares + 1, budget.ofWorker(), true);
             }
         }
     }
@@ -233,7 +277,12 @@ final class Dispatcher {
 
     /** Returns whether no element waits for a worker. */
     boolean isEmpty() {
-        return held.locked(() -> held.room() == input.capacity() && input.available(1) == 0);
+        return held.locked(() -> returned.isEmpty() && held.room() == input.capacity() && input.available(1) == 0);
+    }
+
+    /** Removes what the halted workers have given back. */
+    List<Batch> drainReturned() {
+        return held.locked(returned::drain);
     }
 
     /** Removes the held elements and starts afresh, while the workers are halted and about to be replaced. */

@@ -13,9 +13,15 @@ interface Input {
     /**
      * Moves up to {@code max} elements to an empty batch, without waiting.
      *
+     * @param maxBytes what they may have together, unless there is only one
      * @param metered whether to pay their tokens now; if not, the caller pays {@link #tokens()} later
      */
-    void fill(Batch batch, int max, boolean metered);
+    void fill(Batch batch, int max, long maxBytes, boolean metered);
+
+    /** Fills a batch whatever the sizes of the elements. */
+    default void fill(Batch batch, int max, boolean metered) {
+        fill(batch, max, ByteBudget.UNLIMITED, metered);
+    }
 
     /** Returns the nanoseconds until a batch of {@code count} can be filled, or {@link Waiters#FOREVER}. */
     long delay(int count);

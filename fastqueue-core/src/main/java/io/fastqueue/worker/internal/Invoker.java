@@ -17,6 +17,8 @@ final class Invoker extends Padded {
     final Counters counters = new Counters();
 
     final CallWatch watch;
+    final Portion portion;
+    private final int stageIndex;
 
     private final Step step;
     private final RunControl control;
@@ -42,7 +44,9 @@ final class Invoker extends Padded {
         this.sampler = new CallSampler(stage.callTimes);
         this.capture = stage.source.view.capture();
         this.acknowledges = stage.source.durable != null;
-        this.hasResults = stage.downstream != null;
+        this.portion = new Portion(stage);
+        this.stageIndex = stage.index;
+        this.hasResults = !stage.successors.isEmpty();
         this.watch = new CallWatch(stage.config.timeout, this::progress, stage.source.view.clock());
         this.mayCallPlainly = capture == null && !watch.hasTimeout() && step.isSimple();
     }
@@ -66,7 +70,7 @@ final class Invoker extends Padded {
     }
 
     /**
-     * Makes calls until the batch is done, a pause or halt comes, or one throws. It also stops before any further call
+     * Makes calls until the batch or its {@link Portion} is done, a pause or halt comes, or one throws. It also stops before any further call
      * that is not a first attempt, since the worker must first get tokens for that. Returns what was thrown, if anything;
      * the batch's position is then at that call's elements.
      */
@@ -75,8 +79,9 @@ final class Invoker extends Padded {
         CALLING.setRelease(this, 1L);
         try {
             int start = in.position;
-            while (in.position < in.size && mayCall()) {
-                int plain = mayCallPlainly ? in.plainAhead((int) untimedCallsLeft) : 0;
+            boolean plainly = mayCallPlainly && !portion.checksEachCall();
+            while (in.position < in.size && mayCall() && (in.position == start || !portion.isOver(in, out))) {
+                int plain = plainly ? in.plainAhead((int) untimedCallsLeft) : 0;
                 if (plain > 0) {
                     untimedCallsLeft -= plain;
                     callPlainly(in, in.position + plain, out);
@@ -182,7 +187,7 @@ final class Invoker extends Padded {
             }
             counters.handled++;
             moveTo(in, ++index, halted);
-        } while (index < end && mayCall());
+        } while (index < end && !portion.isOverdue() && mayCall());
     }
 
     private void callOnce(Batch in, int count, Batch out) throws Exception {
@@ -197,8 +202,9 @@ final class Invoker extends Padded {
             int filtered = watch.hasTimeout() ? callWithTimeout(in, count, out) : callInContext(in, count, out);
             halted = checkNotCutShort();
             counters.filtered += filtered;
-            if (acknowledges) {
-                JointAcknowledgment.passOn(in, count, out, mark);
+            portion.measure(in, out, mark);
+            if (acknowledges || (capture != null && hasResults)) {
+                Lineage.passOn(in, count, out, mark);
             }
         } catch (Throwable error) {
             out.truncate(mark);
@@ -249,7 +255,7 @@ final class Invoker extends Padded {
         }
         for (int i = 0; i < count; i++) {
             if (in.envelope(in.position + i) instanceof CallObserver observer) {
-                observer.called(end - start, i >= count - filtered);
+                observer.called(stageIndex, end - start, i >= count - filtered);
             }
         }
         return filtered;

@@ -10,8 +10,8 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The acknowledgment that all results of one call share. Nobody knows which of them came from which input, so the inputs are
- * done when the last result is, and have all failed if one result has.
+ * The acknowledgment that several results share. Their inputs are done when the last of them is, and have all failed if one
+ * of them has.
  */
 final class JointAcknowledgment implements Acknowledgment {
 
@@ -26,29 +26,9 @@ final class JointAcknowledgment implements Acknowledgment {
         this.open = new AtomicInteger(results);
     }
 
-    /** Passes the acknowledgments of a batch's next {@code count} elements on to the results from index {@code first} on. */
-    static void passOn(Batch in, int count, Batch out, int first) {
-        int results = out.size - first;
-        if (results == 0) {
-            for (int i = 0; i < count; i++) {
-                acknowledgmentAt(in, i).done();
-            }
-        } else if (count > 1 || results > 1) { // a lone element's envelope travels with its lone result
-            List<Acknowledgment> inputs = new ArrayList<>(count);
-            for (int i = 0; i < count; i++) {
-                inputs.add(acknowledgmentAt(in, i));
-            }
-            Acknowledgment joint = new JointAcknowledgment(inputs, results);
-            Envelope plain = new Envelope(null, null, joint);
-            for (int i = first; i < out.size; i++) {
-                Envelope own = out.envelope(i);
-                out.setEnvelope(i, own == null ? plain : own.with(own.context(), joint));
-            }
-        }
-    }
-
-    private static Acknowledgment acknowledgmentAt(Batch batch, int offset) {
-        return Objects.requireNonNull(Envelope.acknowledgmentOf(batch.envelope(batch.position + offset)));
+    /** Returns the acknowledgment for each of some results, at least one, of some inputs. */
+    static Acknowledgment of(List<Acknowledgment> inputs, int results) {
+        return inputs.size() == 1 && results == 1 ? inputs.get(0) : new JointAcknowledgment(inputs, results);
     }
 
     @Override

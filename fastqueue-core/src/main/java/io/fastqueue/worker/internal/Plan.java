@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * The description of a listener or pipeline, from which a {@link Dataflow} builds its working parts.
  *
  * @param queue what the first stage consumes
- * @param stages each after the one that feeds it
+ * @param stages each somewhere after the one that feeds it. They form a tree, whose root is the first.
  * @param defaultThreads gives the threads of a stage that has no factory, by the stage's name
  * @param tracer what numbers and traces a pipeline's elements as they leave the queue. A listener has none, and so spares
  *     its workers the locking and the clock readings that a pipeline's statistics take.
@@ -31,6 +31,12 @@ public record Plan(
      * @param after the name of the stage whose results it takes, or null if it takes from the queue
      */
     public record Stage(String name, @Nullable String after, Step step, StageConfig config) {}
+
+    /** Returns the stage of a name, or null if there is none. */
+    @Nullable
+    Stage stage(@Nullable String name) {
+        return stages.stream().filter(stage -> stage.name.equals(name)).findAny().orElse(null);
+    }
 
     /** Returns this plan with a stage's settings replaced. */
     public Plan withConfig(String stage, UnaryOperator<StageConfig> change) {

@@ -35,7 +35,7 @@ final class PolledQueue implements ElementSource {
     static ConsumerView viewOf(IQueue<?> queue) {
         Waiters waiters = new Waiters(() -> true, () -> 0, () -> 0);
         return new ConsumerView(
-                new PolledQueue(queue), TokenSource.UNLIMITED, waiters, Holds.NONE, System::nanoTime, null);
+                new PolledQueue(queue), TokenSource.unlimited(), waiters, Holds.NONE, System::nanoTime, null);
     }
 
     @Override

@@ -49,12 +49,12 @@ final class QueueInput implements Input {
     }
 
     @Override
-    public void fill(Batch batch, int max, boolean metered) {
+    public void fill(Batch batch, int most, long maxBytes, boolean metered) {
+        int max = maxBytes == ByteBudget.UNLIMITED ? most : elements.countWithin(most, maxBytes);
         if (tracer == null) {
             take(batch, max, metered);
             return;
         }
-        batch.reserveNumbered(max); // so that whatever leaves the queue gets its number, even if memory then runs out
         try {
             take(batch, max, metered);
         } finally {

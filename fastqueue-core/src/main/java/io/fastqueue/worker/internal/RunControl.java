@@ -22,9 +22,6 @@ final class RunControl {
     private final Lock lock;
     private final Condition changed;
 
-    /** The threads that have not yet decided to end, and so will see a new state. Guarded by the lock. */
-    final Set<Thread> liveThreads = new HashSet<>();
-
     private volatile RunState state = RunState.HALT;
     private volatile boolean draining;
 
@@ -55,14 +52,14 @@ final class RunControl {
     }
 
     /** Holds the current thread during a pause. Returns false if it is to end. */
-    boolean awaitRun() {
+    boolean awaitRun(Seat seat) {
         lock.lock();
         try {
             while (state == RunState.PAUSE) {
                 changed.awaitUninterruptibly();
             }
             if (isHalted()) {
-                liveThreads.remove(Thread.currentThread());
+                seat.live = false;
             }
             return isRunning();
         } finally {

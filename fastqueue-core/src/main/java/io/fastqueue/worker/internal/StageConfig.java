@@ -22,6 +22,8 @@ public final class StageConfig implements Cloneable {
     public Duration timeout = Duration.ZERO;
     public DeadLetterOverflow deadLetterOverflow = DeadLetterOverflow.BLOCK;
     public @Nullable Handler<?> recoverer;
+    public double rate;
+    public long burst;
     public double ratePerKey;
     public long burstPerKey;
     public @Nullable Function<?, ? extends @Nullable Object> key;
@@ -29,6 +31,25 @@ public final class StageConfig implements Cloneable {
 
     public StageConfig(int batchSize) {
         this.batchSize = batchSize;
+    }
+
+    /** Returns whether the results of several workers must be put back in order. A key keeps its own order. */
+    boolean reorders() {
+        return ordered && workers > 1 && key == null;
+    }
+
+    /** Throws unless the settings fit together. */
+    public void check(String owner) {
+        if (ratePerKey > 0 && key == null) {
+            throw new IllegalArgumentException("ratePerKey needs a key, but " + owner + " has none");
+        }
+    }
+
+    public static void requireRate(String name, double perSecond, long burst) {
+        if (!Double.isFinite(perSecond) || perSecond < 0 || burst < 0) {
+            throw new IllegalArgumentException(
+                    name + " takes a finite rate and a burst of 0 or more, but got " + perSecond + " and " + burst);
+        }
     }
 
     public StageConfig copy() {

@@ -7,6 +7,7 @@ import java.util.Map;
 /**
  * The statistics of one stage, of which {@code ListenerStats} and {@code StageStats} each show a part.
  *
+ * @param throttled whether elements wait for the stage's own rate limit
  * @param handled inputs of calls that returned
  * @param out results; for a sink, the elements that it has handled
  * @param shares of the workers' recent time, by phase
@@ -14,6 +15,7 @@ import java.util.Map;
 public record StageSnapshot(
         String name,
         int workers,
+        boolean throttled,
         long handled,
         long out,
         long filtered,

@@ -106,33 +106,14 @@ public final class Step {
             handler.handle(input);
             return 0;
         }
-        // The nth result stands for the nth input, and any further ones for the last. In a list of another length
-        // that is a guess, too weak to run one push's element in the context of another.
-        Iterable<?> output = (Iterable<?>) present(transform.apply(input));
-        boolean keepContexts = count == 1 || ((List<?>) output).size() == count || in.sharedContext(count) != null;
+        // The nth result takes the number, size and trace of the nth input. Lineage then corrects contexts and acknowledgments.
         int results = 0;
-        for (Object result : output) {
+        for (Object result : (Iterable<?>) present(transform.apply(input))) {
             int source = first + Math.min(results, count - 1);
-            Envelope envelope = keepContexts ? in.envelope(source) : withoutContext(in.envelope(source));
-            boolean extra = results >= count;
-            out.add(
-                    present(result),
-                    in.sequence(source),
-                    extra ? 0 : in.bytes(source),
-                    extra ? contextOf(envelope) : envelope);
-            results++;
+            boolean extra = results++ >= count;
+            out.add(present(result), in.sequence(source), extra ? 0 : in.bytes(source), extra ? null : in.envelope(source));
         }
         return Math.max(0, count - results);
-    }
-
-    private static @Nullable Envelope withoutContext(@Nullable Envelope envelope) {
-        return envelope == null || envelope.context() == null
-                ? envelope
-                : envelope.with(null, envelope.acknowledgment());
-    }
-
-    private static @Nullable Envelope contextOf(@Nullable Envelope envelope) {
-        return envelope == null || envelope.context() == null ? null : new Envelope(null, envelope.context(), null);
     }
 
     private static Object present(@Nullable Object result) {

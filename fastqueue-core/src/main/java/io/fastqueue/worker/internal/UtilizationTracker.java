@@ -1,5 +1,6 @@
 package io.fastqueue.worker.internal;
 
+import java.util.stream.IntStream;
 import java.util.Arrays;
 import java.util.Map;
 
@@ -22,23 +23,46 @@ public final class UtilizationTracker {
     private static final Phase[] PHASES = Phase.values();
     private static final double TIME_CONSTANT_NANOS = 3e9;
 
+    /** The averages are updated at most this often, since that takes longer than a light batch. */
+    private static final long UPDATE_NANOS = 1_000_000;
+
     private Phase phase = Phase.STARVED;
     private long since = System.nanoTime();
+    private long updatedAt = since;
+
+    /** The nanoseconds in each phase since the last update. */
+    private final long[] recent = new long[PHASES.length];
+
     private final double[] averages = new double[PHASES.length];
 
     UtilizationTracker() {}
 
-    /** Starts a phase and returns how long the last one took. */
-    synchronized long enter(Phase next) {
+    /** Starts a phase and returns how long the last one took. It does nothing if the phase is the same. */
+    long enter(Phase next) {
+        return next == phase ? 0 : change(next); // only the worker writes the phase
+    }
+
+    @SuppressWarnings("EnumOrdinal")
+    private synchronized long change(Phase next) {
         long now = System.nanoTime();
         long nanos = now - since;
-        double weight = weightOf(nanos);
-        for (int i = 0; i < PHASES.length; i++) {
-            averages[i] += weight * ((PHASES[i] == phase ? 1 : 0) - averages[i]);
-        }
+        recent[phase.ordinal()] += nanos;
         phase = next;
         since = now;
+        if (now - updatedAt >= UPDATE_NANOS) {
+            for (int i = 0; i < PHASES.length; i++) {
+                averages[i] = averageAt(now, i);
+                recent[i] = 0;
+            }
+            updatedAt = now;
+        }
         return nanos;
+    }
+
+    private double averageAt(long now, int index) {
+        long elapsed = Math.max(1, now - updatedAt);
+        long inPhase = recent[index] + (PHASES[index] == phase ? now - since : 0);
+        return averages[index] + weightOf(elapsed) * ((double) inPhase / elapsed - averages[index]);
     }
 
     private static double weightOf(long nanos) {
@@ -47,11 +71,13 @@ public final class UtilizationTracker {
 
     /** Adds the recent share of each phase, counting the one in progress, to sums. The shares add up to {@code total}. */
     synchronized void addShares(Map<Phase, Double> sums, double total) {
-        double weight = weightOf(System.nanoTime() - since);
-        double all = (1 - weight) * Arrays.stream(averages).sum() + weight;
+        long now = System.nanoTime();
+        double[] shares = IntStream.range(0, PHASES.length)
+                .mapToDouble(index -> averageAt(now, index))
+                .toArray();
+        double all = Arrays.stream(shares).sum();
         for (int i = 0; all > 0 && i < PHASES.length; i++) {
-            double share = ((1 - weight) * averages[i] + (PHASES[i] == phase ? weight : 0)) / all;
-            sums.merge(PHASES[i], total * share, Double::sum);
+            sums.merge(PHASES[i], total * shares[i] / all, Double::sum);
         }
     }
 }

@@ -24,23 +24,19 @@ public final class WorkerPool {
 
     private final ReentrantLock lock = new ReentrantLock();
 
-    /** The latest thread of each worker. */
-    private final Map<Worker, Thread> threads = new ConcurrentHashMap<>();
-
     private final Counters ofReplacedWorkers = new Counters();
     private final Timekeeper.Alarm watchdog = new Timekeeper.Alarm(this::watch);
     private @Nullable ThreadFactory factory;
     private RunControl control;
-    private volatile List<Worker> workers;
     private volatile boolean started;
     private volatile boolean paused;
     private boolean draining;
 
     WorkerPool(Stage stage) {
         this.stage = stage;
-        this.durable = stage.input instanceof QueueInput queue ? queue.durable : null;
+        this.durable = stage.index == 0 ? stage.source.durable : null;
         this.control = new RunControl(lock);
-        this.workers = newWorkers(stage, control);
+        stage.workers = newWorkers(stage, control);
     }
 
     private static List<Worker> newWorkers(Stage stage, RunControl control) {
@@ -53,7 +49,7 @@ public final class WorkerPool {
         change(() -> {
             setTimed(true);
             // The new threads wait for the lock, and so first see the new state.
-            workers.stream().filter(worker -> !isLive(worker)).forEach(this::startThread);
+            stage.workers.stream().filter(worker -> !isLive(worker)).forEach(this::startThread);
             watchdog.ring();
             started = true;
             draining = false;
@@ -65,10 +61,10 @@ public final class WorkerPool {
 
     private void startThread(Worker worker) {
         factory = factory != null ? factory : stage.threads.get();
-        Thread thread = Objects.requireNonNull(factory.newThread(worker::run), "The factory made no thread");
+        Thread thread = Objects.requireNonNull(factory.newThread(new Runner(worker)), "The factory made no thread");
         thread.start();
-        threads.put(worker, thread);
-        control.liveThreads.add(thread);
+        worker.seat.owner = thread;
+        worker.seat.live = true;
     }
 
     void setPaused(boolean paused) {
@@ -95,6 +91,9 @@ public final class WorkerPool {
     private void setTimed(boolean timed) {
         watchdog.setEnabled(timed);
         stage.held.setRunning(timed);
+        if (stage.index == 0 && stage.isInPipeline) {
+            stage.paceWatch.setEnabled(timed);
+        }
     }
 
     /** Looks for calls that take too long. Returns the nanoseconds until the next look. */
@@ -103,8 +102,11 @@ public final class WorkerPool {
             stage.deadLetters.unblockIfThereIsRoom();
         }
         long next = Waiters.FOREVER;
-        for (Map.Entry<Worker, Thread> each : threads.entrySet()) {
-            next = Math.min(next, each.getKey().invoker.watch.look(each.getValue(), stage.log));
+        for (Worker worker : stage.workers) {
+            Thread thread = worker.seat.owner;
+            if (thread != null) {
+                next = Math.min(next, worker.invoker.watch.look(thread, stage.log));
+            }
         }
         return next;
     }
@@ -123,15 +125,13 @@ public final class WorkerPool {
     /** Makes every waiting worker look again. */
     void wakeAll() {
         stage.dispatcher.wakeAll();
-        if (stage.downstream != null) {
-            stage.downstream.wakeProducers();
-        }
+        stage.successors.forEach(next -> next.link().wakeProducers());
     }
 
     /** Interrupts the threads, unless the pool has been started again. */
     void interrupt() {
         unlessStarted(
-                () -> workers.stream().filter(this::isAwaited).map(threads::get).forEach(Thread::interrupt));
+                () -> stage.workers.stream().filter(this::isAwaited).forEach(worker -> Objects.requireNonNull(worker.seat.owner).interrupt()));
     }
 
     /** Tells a durable queue that the pool has halted, unless it has been started again. */
@@ -157,17 +157,17 @@ public final class WorkerPool {
     }
 
     boolean hasLostAThread() {
-        return locked(() -> started && !workers.stream().allMatch(this::isAlive));
+        return locked(() -> started && !stage.workers.stream().allMatch(this::isAlive));
     }
 
     /** Returns each worker's {@link WorkerActivity#count()}, which is even while it is idle. */
     Stream<Long> activity() {
-        return workers.stream().map(worker -> worker.activity.count());
+        return stage.workers.stream().map(worker -> worker.activity.count());
     }
 
     /** Returns whether anything waits for the workers. */
     boolean hasWork() {
-        return !stage.dispatcher.isEmpty() || workers.stream().anyMatch(Worker::hasUnfinishedWork);
+        return !stage.dispatcher.isEmpty() || stage.workers.stream().anyMatch(Worker::hasUnfinishedWork);
     }
 
     /** Returns whether a durable queue may have more, by a look that was taken after a {@link System#nanoTime()}. */
@@ -185,30 +185,30 @@ public final class WorkerPool {
 
     /** Returns whether a halt is over: every thread has ended, or a start has overtaken it. */
     boolean hasHalted() {
-        return locked(() -> started || workers.stream().noneMatch(this::isAwaited));
+        return locked(() -> started || stage.workers.stream().noneMatch(this::isAwaited));
     }
 
     /** Like {@link #hasHalted}, but puts up with threads in the user's code, which we cannot make return. */
     boolean isAtRest() {
         return locked(
-                () -> started || workers.stream().allMatch(worker -> !isLive(worker) || worker.invoker.isCalling()));
+                () -> started || stage.workers.stream().allMatch(worker -> !isLive(worker) || worker.invoker.isCalling()));
     }
 
     private boolean isLive(Worker worker) {
-        return control.liveThreads.contains(threads.get(worker)) && isAlive(worker);
+        return worker.seat.live && isAlive(worker);
     }
 
     /** Returns whether a stop must wait for a worker, which it does not for one whose handler is calling it. */
     private boolean isAwaited(Worker worker) {
-        return isAlive(worker) && !Thread.currentThread().equals(threads.get(worker));
+        return isAlive(worker) && !Thread.currentThread().equals(worker.seat.owner);
     }
 
     boolean runsCurrentThread() {
-        return threads.containsValue(Thread.currentThread());
+        return stage.workers.stream().anyMatch(worker -> Thread.currentThread().equals(worker.seat.owner));
     }
 
     private boolean isAlive(Worker worker) {
-        Thread thread = threads.get(worker);
+        Thread thread = worker.seat.owner;
         return thread != null && thread.isAlive();
     }
 
@@ -218,11 +218,10 @@ public final class WorkerPool {
      */
     void collect(Leftovers into) {
         locked(() -> {
-            workers.stream().sorted(Comparator.comparingLong(Worker::ticket)).forEach(worker -> worker.collect(into));
-            workers.forEach(worker -> ofReplacedWorkers.add(worker.invoker.counters));
+            collectInOrder(into);
+            stage.workers.forEach(worker -> ofReplacedWorkers.add(worker.invoker.counters));
             control = new RunControl(lock);
-            workers = newWorkers(stage, control);
-            threads.clear();
+            stage.workers = newWorkers(stage, control);
             return true;
         });
         Batch waiting = stage.dispatcher.reset();
@@ -230,15 +229,25 @@ public final class WorkerPool {
         waiting.collect(into, 0, 0, stage.name);
     }
 
+    private void collectInOrder(Leftovers into) {
+        record Part(long ticket, Runnable collect) {}
+        Stream<Part> inHand = stage.workers.stream().map(worker -> new Part(worker.ticket(), () -> worker.collect(into)));
+        Stream<Part> returned = stage.dispatcher.drainReturned().stream()
+                .map(batch -> new Part(batch.ticket, () -> batch.collect(into, batch.position, 0, stage.name)));
+        Stream.concat(inHand, returned)
+                .sorted(Comparator.comparingLong(Part::ticket))
+                .forEach(part -> part.collect.run());
+    }
+
     public StageSnapshot snapshot() {
         Counters sum = new Counters();
         Map<UtilizationTracker.Phase, Double> shares = new HashMap<>();
         locked(() -> {
             sum.add(ofReplacedWorkers);
-            for (Worker worker : workers) {
+            for (Worker worker : stage.workers) {
                 sum.add(worker.invoker.counters);
                 if (worker.utilization != null) {
-                    worker.utilization.addShares(shares, 1.0 / workers.size());
+                    worker.utilization.addShares(shares, 1.0 / stage.workers.size());
                 }
             }
             return true;
@@ -247,8 +256,9 @@ public final class WorkerPool {
         return new StageSnapshot(
                 stage.name,
                 stage.config.workers,
+                stage.input instanceof RateLimitedInput limited && limited.isThrottled(),
                 sum.handled,
-                stage.downstream == null ? sum.handled : sum.results,
+                stage.successors.isEmpty() ? sum.handled : sum.results,
                 sum.filtered,
                 stage.failurePolicy.failed(),
                 sum.retried,
@@ -256,7 +266,7 @@ public final class WorkerPool {
                 capacity,
                 shares,
                 stage.callTimes.percentiles(),
-                workers.stream()
+                stage.workers.stream()
                         .map(worker -> worker.invoker.watch.age())
                         .max(Comparator.naturalOrder())
                         .orElseThrow());

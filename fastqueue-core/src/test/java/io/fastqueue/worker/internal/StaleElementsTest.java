@@ -45,8 +45,8 @@ class StaleElementsTest {
     void aResultIsStaleOnlyIfAllThatItCameFromIs() {
         Batch results = batchOf("xy");
 
-        JointAcknowledgment.passOn(batchOf("Ab"), 2, results, 0);
-        JointAcknowledgment.passOn(batchOf("AB"), 2, results, 1);
+        Lineage.passOn(batchOf("Ab"), 2, results, 0);
+        Lineage.passOn(batchOf("AB"), 2, results, 1);
 
         assertThat(results.skipStale(2)).isOne();
         assertThat(results.copyOfNext(1)).containsExactly('x');

@@ -1,0 +1,134 @@
+package io.fastqueue.worker.internal;
+
+import io.fastqueue.internal.Acknowledgment;
+import io.fastqueue.internal.Envelope;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+/**
+ * Works out which input each result of a call is from, and gives it that input's context and acknowledgment.
+ *
+ * <p>For a call with several inputs that is known only if it returns the very objects that it got, as a sort or a filter does.
+ * A position proves nothing, since the function may have reordered its list. Any other result can be from all the inputs: it
+ * has a context only if they share one, and holds back the acknowledgment of each.
+ */
+final class Lineage {
+    private Lineage() {}
+
+    /** Passes on what a batch's next {@code count} elements carry, to the results from index {@code first} on. */
+    static void passOn(Batch in, int count, Batch out, int first) {
+        int results = out.size - first;
+        if (count == 1 && results == 1) {
+            return; // its envelope has travelled with it
+        }
+        if (results == 0) {
+            for (int i = 0; i < count; i++) {
+                acknowledge(acknowledgmentAt(in, i));
+            }
+            return;
+        }
+        int[] sources = count == 1 ? new int[results] : sourcesByIdentity(in, count, out, first);
+        if (sources == null) {
+            passOnJointly(in, count, out, first);
+        } else {
+            passOnEach(in, count, out, first, sources);
+        }
+    }
+
+    /** Returns for each result the offset of the input that it is, or null unless all are inputs. */
+    private static int @Nullable [] sourcesByIdentity(Batch in, int count, Batch out, int first) {
+        IdentityHashMap<Object, Integer> unmatched = new IdentityHashMap<>(count);
+        int[] nextOccurrence = new int[count];
+        for (int i = count - 1; i >= 0; i--) {
+            nextOccurrence[i] = Objects.requireNonNullElse(unmatched.put(in.element(in.position + i), i), i);
+        }
+        int[] sources = new int[out.size - first];
+        for (int i = 0; i < sources.length; i++) {
+            Object result = out.element(first + i);
+            Integer source = unmatched.get(result);
+            if (source == null || isCanonical(result)) {
+                return null;
+            }
+            sources[i] = source;
+            unmatched.put(result, nextOccurrence[source]);
+        }
+        return sources;
+    }
+
+    /** Returns whether the JVM has one instance of a value, which a function may also have computed from another input. */
+    private static boolean isCanonical(Object value) {
+        return value instanceof Enum
+                || value instanceof Boolean
+                || value instanceof Character
+                || (value instanceof Number number && number.longValue() == number.byteValue());
+    }
+
+    private static void passOnEach(Batch in, int count, Batch out, int first, int[] sources) {
+        int[] resultsOf = new int[count];
+        for (int source : sources) {
+            resultsOf[source]++;
+        }
+        Envelope[] envelopes = new Envelope[count];
+        for (int i = 0; i < count; i++) {
+            Acknowledgment own = acknowledgmentAt(in, i);
+            envelopes[i] = new Envelope(
+                    null,
+                    Envelope.contextOf(in.envelope(in.position + i)),
+                    own == null || resultsOf[i] == 0 ? null : JointAcknowledgment.of(List.of(own), resultsOf[i]));
+        }
+        for (int i = 0; i < sources.length; i++) {
+            enclose(out, first + i, envelopes[sources[i]]);
+        }
+        for (int i = 0; i < count; i++) {
+            if (resultsOf[i] == 0) {
+                acknowledge(acknowledgmentAt(in, i));
+            }
+        }
+    }
+
+    private static void passOnJointly(Batch in, int count, Batch out, int first) {
+        List<Acknowledgment> inputs = IntStream.range(0, count)
+                .mapToObj(offset -> acknowledgmentAt(in, offset))
+                .filter(Objects::nonNull)
+                .toList();
+        Envelope joint = new Envelope(
+                null,
+                in.sharedContext(count),
+                inputs.isEmpty() ? null : JointAcknowledgment.of(inputs, out.size - first));
+        for (int i = first; i < out.size; i++) {
+            enclose(out, i, joint);
+        }
+    }
+
+    /** Makes each acknowledgment in a batch wait for a number of lines, each of which gets a copy of the batch. */
+    static void share(Batch results, int lines) {
+        for (int i = 0; results.hasEnvelopes() && i < results.size; i++) {
+            Envelope own = results.envelope(i);
+            Acknowledgment acknowledgment = Envelope.acknowledgmentOf(own);
+            if (own != null && acknowledgment != null) {
+                results.setEnvelope(i, own.with(own.context(), JointAcknowledgment.of(List.of(acknowledgment), lines)));
+            }
+        }
+    }
+
+    /** Gives a result what an envelope holds. One that is traced stays so. */
+    private static void enclose(Batch out, int index, Envelope envelope) {
+        out.setEnvelope(
+                index,
+                out.envelope(index) instanceof CallObserver traced
+                        ? traced.with(envelope.context(), envelope.acknowledgment())
+                        : envelope);
+    }
+
+    private static @Nullable Acknowledgment acknowledgmentAt(Batch batch, int offset) {
+        return Envelope.acknowledgmentOf(batch.envelope(batch.position + offset));
+    }
+
+    private static void acknowledge(@Nullable Acknowledgment acknowledgment) {
+        if (acknowledgment != null) {
+            acknowledgment.done();
+        }
+    }
+}

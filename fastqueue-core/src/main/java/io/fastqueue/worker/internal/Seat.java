@@ -1,0 +1,88 @@
+package io.fastqueue.worker.internal;
+
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+/**
+ * Says which thread runs a {@link Worker}. A seat is <em>taken</em> by its owner, <em>vacant</em> while the owner waits for
+ * elements, or <em>lent</em> to the owner of another seat. Each change is atomic, so one thread at a time runs the worker,
+ * and it sees all that earlier ones wrote.
+ *
+ * <p>An owner that comes back to a lent seat does not wait. It gives the seat to the borrower for good, and takes the one
+ * that the borrower has left. The monitor keeps the borrower from going on before both seats know their new owners.
+ */
+final class Seat {
+    private enum Use {
+        TAKEN,
+        VACANT
+    }
+
+    /** A {@link Use}, or the worker whose owner has borrowed the seat. */
+    private final AtomicReference<Object> state = new AtomicReference<>(Use.TAKEN);
+
+    /** The latest thread to own it. */
+    volatile @Nullable Thread owner;
+
+    /** Whether the owner has not yet decided to end, and so will see a new state. Guarded by the pool's lock. */
+    boolean live;
+
+    private volatile boolean recalled;
+
+    /** Lets others borrow the seat, until {@link #reclaim}. */
+    void vacate() {
+        recalled = false;
+        state.set(Use.VACANT);
+    }
+
+    /** Ends the owner's wait. Returns null if it has its seat back, or else the worker that it owns from now on. */
+    @Nullable
+    Worker reclaim() {
+        return state.compareAndSet(Use.VACANT, Use.TAKEN) ? null : swap();
+    }
+
+    private synchronized @Nullable Worker swap() {
+        if (!(state.getAndSet(Use.TAKEN) instanceof Worker left)) {
+            return null;
+        }
+        Thread borrower = Objects.requireNonNull(left.seat.owner);
+        Thread current = Thread.currentThread();
+        owner = borrower;
+        left.seat.owner = current;
+        try {
+            String name = borrower.getName();
+            borrower.setName(current.getName());
+            current.setName(name);
+        } catch (OutOfMemoryError ignored) {
+            // The names only help someone who reads a log or a thread dump.
+        }
+        return left;
+    }
+
+    /** Lends a vacant seat to the owner of a worker, who must be done with that worker's batch. */
+    boolean tryBorrow(Worker own) {
+        return state.get() == Use.VACANT && state.compareAndSet(Use.VACANT, own);
+    }
+
+    /** Ends a loan. Returns false if the borrower owns this seat now, and no longer that of {@code own}. */
+    boolean giveBack(Worker own) {
+        if (state.compareAndSet(own, Use.VACANT)) {
+            return true;
+        }
+        synchronized (this) {
+            return false;
+        }
+    }
+
+    boolean isLent() {
+        return state.get() instanceof Worker;
+    }
+
+    /** Asks the owner to come back, lent or not. The caller then wakes it. */
+    void recall() {
+        recalled = true;
+    }
+
+    boolean isRecalled() {
+        return recalled;
+    }
+}
