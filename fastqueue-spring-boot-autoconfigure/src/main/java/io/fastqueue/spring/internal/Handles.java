@@ -6,6 +6,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
@@ -21,7 +22,8 @@ public final class Handles {
 
     private Handles() {}
 
-    static MethodHandle of(Method method) {
+    /** Returns the handle of a method, whatever its visibility. */
+    public static MethodHandle of(Method method) {
         ReflectionUtils.makeAccessible(method);
         try {
             return MethodHandles.lookup().unreflect(method).asFixedArity();
@@ -39,14 +41,28 @@ public final class Handles {
         }
     }
 
-    /** Returns what calls a method of a bean that takes one argument. */
-    public static Handler<Object> handler(Object bean, Method method) {
-        MethodHandle call = of(method).bindTo(bean).asType(READER);
+    /** Returns what calls a handle that takes one argument, and drops its result. */
+    public static Handler<Object> handler(MethodHandle handle) {
+        MethodHandle call = handle.asType(READER);
         return input -> invoke(call, input);
     }
 
-    static Function<Object, @Nullable Object> function(MethodHandle reader) {
-        return input -> invoke(reader, input);
+    /** Returns what calls a handle that takes one argument. */
+    public static Function<Object, @Nullable Object> function(MethodHandle handle) {
+        MethodHandle call = handle.asType(READER);
+        return input -> invoke(call, input);
+    }
+
+    /** Returns what calls a handle that takes two arguments. */
+    public static BiFunction<Object, Object, @Nullable Object> biFunction(MethodHandle handle) {
+        MethodHandle call = handle.asType(MethodType.genericMethodType(2));
+        return (first, second) -> {
+            try {
+                return (Object) call.invokeExact(first, second);
+            } catch (Throwable thrown) {
+                throw Handles.<RuntimeException>rethrow(thrown);
+            }
+        };
     }
 
     private static @Nullable Object invoke(MethodHandle handle, Object input) {
@@ -59,7 +75,7 @@ public final class Handles {
 
     /** Throws anything as it is. The workers catch every Throwable. */
     @SuppressWarnings("unchecked")
-    private static <E extends Throwable> RuntimeException rethrow(Throwable thrown) throws E {
+    public static <E extends Throwable> RuntimeException rethrow(Throwable thrown) throws E {
         throw (E) thrown;
     }
 }

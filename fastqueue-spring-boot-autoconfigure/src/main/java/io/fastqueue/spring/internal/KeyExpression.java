@@ -168,10 +168,13 @@ public final class KeyExpression {
                         ResolvableType.forType(method.getGenericReturnType(), type.as(method.getDeclaringClass()))));
     }
 
-    /** Lists bridges last, since their return types say less. An interface does not list Object's methods itself. */
+    /**
+     * Lists bridges last, since their return types say less. An interface does not list Object's methods itself. Kotlin adds
+     * a dash and a hash to the name of a method that returns a value class.
+     */
     private static Stream<Method> methods(Class<?> owner, String name) {
         return Stream.concat(Arrays.stream(owner.getMethods()), Arrays.stream(Object.class.getMethods()))
-                .filter(method -> method.getName().equals(name))
+                .filter(method -> method.getName().equals(name) || method.getName().startsWith(name + "-"))
                 .sorted(Comparator.comparing(Method::isBridge));
     }
 

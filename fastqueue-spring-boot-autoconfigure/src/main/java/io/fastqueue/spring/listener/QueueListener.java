@@ -8,9 +8,16 @@ import java.lang.annotation.Target;
 import org.springframework.aot.hint.annotation.Reflective;
 
 /**
- * Has a bean's method consume a queue. The method returns {@code void} and takes an element or a {@code List} of them.
- * It is called through the bean's proxy, by workers that the queue's {@code listener.*} properties describe. What it
- * throws is retried as configured, and then kept with the element as a dead letter.
+ * Has a bean's method consume a queue. The method takes an element or a {@code List} of them. It is called through the
+ * bean's proxy, by workers that the queue's {@code listener.*} properties describe. What it throws is retried as
+ * configured, and then kept with the element as a dead letter.
+ *
+ * <p>The method returns {@code void}, or else finishes later: the worker waits for a {@code CompletionStage}, a reactive
+ * type such as {@code Mono}, or a Kotlin {@code suspend fun}, and an interrupt cancels it.
+ *
+ * <p>On an {@code @EventListener} or {@code @TransactionalEventListener} method, this takes the place of {@code @Async}:
+ * the events go through the queue. One that the queue refuses is a {@link
+ * org.springframework.core.task.TaskRejectedException} for its publisher.
  *
  * @see QueueListeners
  * @see LeftoverEvent
@@ -29,8 +36,8 @@ public @interface QueueListener {
     String value();
 
     /**
-     * A SpEL expression on the element, such as {@code accountId}. Elements with equal keys are handled in order, retries
-     * included, while different keys run in parallel.
+     * A SpEL expression on the element, such as {@code accountId}, which may hold {@code ${placeholders}}. Elements with
+     * equal keys are handled in order, retries included, while different keys run in parallel.
      *
      * @return the expression, or an empty string for no key
      */

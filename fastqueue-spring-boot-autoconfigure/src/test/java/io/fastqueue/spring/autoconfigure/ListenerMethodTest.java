@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -77,7 +78,7 @@ class ListenerMethodTest {
 
     static class Deferred {
         @QueueListener("orders")
-        CompletableFuture<Order> ship(Order order) {
+        Future<Order> ship(Order order) {
             return CompletableFuture.completedFuture(order);
         }
     }
@@ -127,7 +128,7 @@ class ListenerMethodTest {
                 arguments(NoParameter.class, "one parameter"),
                 arguments(TwoParameters.class, "one parameter"),
                 arguments(Static.class, "instance method"),
-                arguments(Deferred.class, "returns a java.util.concurrent.CompletableFuture"),
+                arguments(Deferred.class, "returns a java.util.concurrent.Future"),
                 arguments(Asynchronous.class, "Remove @Async"),
                 arguments(WrongType.class, "holds " + Contexts.ORDER + ", but the method takes " + Contexts.AUDIT),
                 arguments(WrongBatch.class, "takes java.util.List<" + Contexts.AUDIT),

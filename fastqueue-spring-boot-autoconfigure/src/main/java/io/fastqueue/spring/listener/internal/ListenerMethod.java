@@ -5,6 +5,8 @@ import io.fastqueue.spring.internal.KeyExpression;
 import io.fastqueue.spring.internal.QueueConfigurationException;
 import io.fastqueue.spring.listener.QueueListener;
 import io.fastqueue.worker.Handler;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
@@ -13,15 +15,22 @@ import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
+import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
+import org.springframework.util.StringValueResolver;
 
 /** A {@link QueueListener} method of a bean: checks it against its queue, and works out how to call it. */
 public record ListenerMethod(
-        String beanName, Object bean, Class<?> beanClass, Method method, QueueListener annotation) {
+        String beanName,
+        Object bean,
+        Class<?> beanClass,
+        Method method,
+        QueueListener annotation,
+        StringValueResolver placeholders) {
 
     /** How workers call a method. */
     public record Call(
@@ -29,27 +38,36 @@ public record ListenerMethod(
 
     /** Returns the call for a queue of {@code held} elements, a type that need not be known, or fails the start-up. */
     public Call bind(String queue, ResolvableType held) {
-        checkSignature();
-        ResolvableType parameter = ResolvableType.forMethodParameter(method, 0, beanClass);
+        Optional<EventSignature> events = EventSignature.of(this);
+        checkSignature(events.isPresent());
+        Optional<Class<?>> valueClass = valueClass();
+        ResolvableType parameter = parameterCount() == 0
+                ? events.orElseThrow().commonType()
+                : valueClass.map(ResolvableType::forClass).orElseGet(this::declaredParameter);
         boolean known = held.toClass() != Object.class;
         ResolvableType item = parameter.as(Iterable.class).getGeneric();
-        boolean batches = Iterable.class.isAssignableFrom(parameter.toClass())
+        boolean batches = parameterCount() > 0 && Iterable.class.isAssignableFrom(parameter.toClass())
                 && parameter.toClass().isAssignableFrom(List.class);
         if (batches && known && accepts(parameter, held)) {
             // The elements are lists themselves, so only a list of such lists is a batch.
             batches = item.toClass() != Object.class && accepts(item, held);
         }
         ResolvableType element = batches ? item : parameter;
-        if (known && !accepts(element, held)) {
+        if (known && parameterCount() > 0 && !accepts(element, held)) {
             throw invalid(
                     "The queue '" + queue + "' holds " + held + ", but the method takes " + parameter + ".",
                     "Let it take that type or a List of it, or correct the queue's type.");
         }
+        if (events.isPresent()) {
+            events.get().check(queue, held, element, batches);
+        }
         return new Call(
-                Handles.handler(bean, throughProxy()), batches, key(known && !element.hasGenerics() ? held : element));
+                Completions.handler(this, handle(valueClass)),
+                batches,
+                key(known && !element.hasGenerics() ? held : element));
     }
 
-    private static boolean accepts(ResolvableType parameter, ResolvableType held) {
+    static boolean accepts(ResolvableType parameter, ResolvableType held) {
         return ClassUtils.isAssignable(parameter.toClass(), held.toClass())
                 && (!parameter.hasGenerics()
                         || parameter.hasUnresolvableGenerics()
@@ -57,25 +75,57 @@ public record ListenerMethod(
                         || parameter.isAssignableFrom(held));
     }
 
-    private void checkSignature() {
-        if (method.getParameterCount() != 1 || Modifier.isStatic(method.getModifiers())) {
+    boolean isSuspending() {
+        return KotlinDetector.isSuspendingFunction(method);
+    }
+
+    /** Leaves out the continuation that Kotlin adds to a {@code suspend fun}. */
+    private int parameterCount() {
+        return method.getParameterCount() - (isSuspending() ? 1 : 0);
+    }
+
+    /** Returns the parameter's type as the JVM has it. */
+    ResolvableType declaredParameter() {
+        return ResolvableType.forMethodParameter(method, 0, beanClass);
+    }
+
+    /** Returns the return type, which a {@code suspend fun} has as the type argument of its continuation. */
+    ResolvableType returnType() {
+        return isSuspending()
+                ? ResolvableType.forMethodParameter(method, parameterCount(), beanClass).getGeneric()
+                : ResolvableType.forMethodReturnType(method, beanClass);
+    }
+
+    private void checkSignature(boolean takesEvents) {
+        boolean fits = parameterCount() == 1 || (parameterCount() == 0 && takesEvents);
+        if (!fits || Modifier.isStatic(method.getModifiers())) {
             throw invalid(
                     "A listener must be an instance method with one parameter.",
                     "Let it take an element, or a List of elements.");
         }
-        String finish = " Finish the work before returning, and set listener.concurrency to do more at once.";
-        if (method.getReturnType() != void.class) {
-            throw invalid(
-                    "The method returns a " + method.getReturnType().getTypeName()
-                            + ", which nothing would read or wait for.",
-                    "Let it return void." + finish);
-        }
         if (AnnotatedElementUtils.hasAnnotation(method, Async.class)
                 || AnnotatedElementUtils.hasAnnotation(beanClass, Async.class)) {
             throw invalid(
-                    "The method is @Async, so its elements would count as handled before they are.",
-                    "Remove @Async." + finish);
+                    "The method is @Async, so it would not run on the queue's workers.",
+                    "Remove @Async, and set listener.concurrency to do more at once.");
         }
+    }
+
+    /** Returns the Kotlin value class that the method takes. Kotlin marks such a method with a dash in its name. */
+    private Optional<Class<?>> valueClass() {
+        if (parameterCount() == 0 || !method.getName().contains("-") || !KotlinDetector.isKotlinType(method.getDeclaringClass())) {
+            return Optional.empty();
+        }
+        require("A value class", "kotlin.reflect.full.KClasses", "org.jetbrains.kotlin:kotlin-reflect");
+        return ValueClasses.ofParameter(method);
+    }
+
+    /** Returns a handle that takes the queue's element or batch, and then the continuation if the method has one. */
+    private MethodHandle handle(Optional<Class<?>> valueClass) {
+        MethodHandle handle = Handles.of(throughProxy()).bindTo(bean);
+        return parameterCount() == 0
+                ? MethodHandles.dropArguments(handle, 0, Object.class)
+                : valueClass.map(type -> ValueClasses.unboxing(handle, type)).orElse(handle);
     }
 
     /** Returns the proxy's own version of the method. Any other would skip the advice and see a proxy's empty fields. */
@@ -101,16 +151,31 @@ public record ListenerMethod(
     }
 
     private Optional<Function<Object, @Nullable Object>> key(ResolvableType element) {
-        if (annotation.key().isEmpty()) {
+        String text;
+        try {
+            text = placeholders.resolveStringValue(annotation.key());
+        } catch (IllegalArgumentException e) {
+            throw invalidKey(String.valueOf(e.getMessage()));
+        }
+        if (text == null || text.isEmpty()) {
             return Optional.empty();
         }
-        return Optional.of(KeyExpression.compile(
-                annotation.key(),
-                element,
-                beanClass.getClassLoader(),
-                problem -> invalid(
-                        "The key \"" + annotation.key() + "\" cannot work: " + problem,
-                        "Write a SpEL expression on the element, such as accountId or customer.id.")));
+        return Optional.of(KeyExpression.compile(text, element, beanClass.getClassLoader(), this::invalidKey));
+    }
+
+    private QueueConfigurationException invalidKey(String problem) {
+        return invalid(
+                "The key \"" + annotation.key() + "\" cannot work: " + problem,
+                "Write a SpEL expression on the element, such as accountId or customer.id.");
+    }
+
+    /** Fails the start-up if an optional library, known by one of its classes, is missing. */
+    void require(String feature, String className, String dependency) {
+        if (!ClassUtils.isPresent(className, ListenerMethod.class.getClassLoader())) {
+            throw invalid(
+                    feature + " needs a library that is not on the class path.",
+                    "Add the dependency " + dependency + ".");
+        }
     }
 
     /** Returns a start-up failure that names this method. */

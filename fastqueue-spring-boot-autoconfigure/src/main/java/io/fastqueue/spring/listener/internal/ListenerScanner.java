@@ -17,6 +17,8 @@ import org.springframework.core.MethodIntrospector;
 import org.springframework.core.MethodIntrospector.MetadataLookup;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.AnnotationUtils;
+import org.springframework.stereotype.Component;
+import org.springframework.util.ClassUtils;
 
 /** Finds the {@link QueueListener} methods of a context. Of the lazy beans, it creates those that have one. */
 public final class ListenerScanner {
@@ -31,7 +33,7 @@ public final class ListenerScanner {
                 .filter(name -> !annotated(typeOf(name, beans)).isEmpty())
                 .map(name -> ScopedProxyUtils.isScopedTarget(name) ? ScopedProxyUtils.getOriginalBeanName(name) : name)
                 .distinct()
-                .flatMap(name -> methodsOf(name, beans.getBean(name)))
+                .flatMap(name -> methodsOf(name, beans))
                 .toList();
     }
 
@@ -42,15 +44,22 @@ public final class ListenerScanner {
                 : AopProxyUtils.ultimateTargetClass(singleton);
     }
 
-    private static Stream<ListenerMethod> methodsOf(String name, Object bean) {
+    private static Stream<ListenerMethod> methodsOf(String name, ConfigurableListableBeanFactory beans) {
+        Object bean = beans.getBean(name);
         Class<?> type = AopProxyUtils.ultimateTargetClass(bean);
         return annotated(type).entrySet().stream()
-                .map(found -> new ListenerMethod(name, bean, type, found.getKey(), found.getValue()));
+                .map(found -> new ListenerMethod(name, bean, type, found.getKey(), found.getValue(), beans::resolveEmbeddedValue));
+    }
+
+    /** The rule by which Spring looks for event listeners, so that no event is queued for a method that is passed over. */
+    private static boolean isSpringsOwn(Class<?> type) {
+        return type.getName().startsWith("org.springframework.")
+                && !AnnotatedElementUtils.isAnnotated(ClassUtils.getUserClass(type), Component.class);
     }
 
     private static Map<Method, QueueListener> annotated(@Nullable Class<?> type) {
         if (type == null
-                || type.getName().startsWith("org.springframework.")
+                || isSpringsOwn(type)
                 || !AnnotationUtils.isCandidateClass(type, QueueListener.class)) {
             return Map.of();
         }

@@ -1,0 +1,116 @@
+package io.fastqueue.spring.listener.internal;
+
+import java.lang.reflect.Method;
+import java.util.function.BooleanSupplier;
+import org.springframework.context.ApplicationEvent;
+import org.springframework.transaction.event.TransactionPhase;
+import org.springframework.transaction.event.TransactionalApplicationListenerMethodAdapter;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/**
+ * Pushes the events that Spring would have called a {@code @TransactionalEventListener} method with.
+ *
+ * <p>Spring runs the phases that follow a commit in {@code afterCompletion}, whose exceptions it only logs. So that a
+ * refusal reaches the publisher, such an event is pushed from the first of these callbacks that applies:
+ *
+ * <ol>
+ *   <li>{@code beforeCommit}, if the push will wait for the commit. A refusal rolls the transaction back, so nothing is
+ *       committed without its event. Unlike a push at publication, this shows the condition, and a queue that copies its
+ *       elements, the event as the transaction has left it.
+ *   <li>{@code afterCommit}. The commit stands, and throws the refusal.
+ *   <li>{@code afterCompletion}: after a rollback, or if an exception has cut {@code afterCommit} short.
+ * </ol>
+ */
+final class QueuedTransactionalEventListener extends TransactionalApplicationListenerMethodAdapter {
+
+    private final EventQueue queue;
+    private final BooleanSupplier followsTransactions;
+
+    QueuedTransactionalEventListener(
+            String beanName, Class<?> type, Method method, EventQueue queue, BooleanSupplier followsTransactions) {
+        super(beanName, type, method);
+        this.queue = queue;
+        this.followsTransactions = followsTransactions;
+    }
+
+    @Override
+    public void onApplicationEvent(ApplicationEvent event) {
+        TransactionPhase phase = getTransactionPhase();
+        if ((phase == TransactionPhase.AFTER_COMMIT || phase == TransactionPhase.AFTER_COMPLETION)
+                && TransactionSynchronizationManager.isSynchronizationActive()
+                && TransactionSynchronizationManager.isActualTransactionActive()) {
+            TransactionSynchronizationManager.registerSynchronization(new PendingEvent(event));
+        } else {
+            super.onApplicationEvent(event);
+        }
+    }
+
+    @Override
+    public void processEvent(ApplicationEvent event) {
+        if (shouldHandle(event)) {
+            queue.push(event, resolveArguments(event));
+        }
+    }
+
+    private final class PendingEvent implements TransactionSynchronization {
+
+        private final ApplicationEvent event;
+        private boolean processed;
+        private boolean movedLast;
+
+        PendingEvent(ApplicationEvent event) {
+            this.event = event;
+        }
+
+        @Override
+        public int getOrder() {
+            return QueuedTransactionalEventListener.this.getOrder();
+        }
+
+        @Override
+        public void beforeCommit(boolean readOnly) {
+            if (getTransactionPhase() == TransactionPhase.AFTER_COMMIT
+                    && !readOnly
+                    && followsTransactions.getAsBoolean()) {
+                processOnce();
+            }
+        }
+
+        /** An exception from {@code afterCommit} skips those that follow, such as a cache's evictions. So this goes last. */
+        @Override
+        public void beforeCompletion() {
+            if (!processed) {
+                TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                    @Override
+                    public void afterCommit() {
+                        processOnce();
+                    }
+                });
+                movedLast = true;
+            }
+        }
+
+        /** An event that the commit itself has published, in a JPA flush for one, has missed the earlier callbacks. */
+        @Override
+        public void afterCommit() {
+            if (!movedLast) {
+                processOnce();
+            }
+        }
+
+        @Override
+        public void afterCompletion(int status) {
+            if (status == STATUS_COMMITTED || getTransactionPhase() == TransactionPhase.AFTER_COMPLETION) {
+                processOnce();
+            }
+        }
+
+        private void processOnce() {
+            if (!processed) {
+                processed = true;
+                processEvent(event);
+            }
+        }
+    }
+}
