@@ -174,7 +174,8 @@ public final class KeyExpression {
      */
     private static Stream<Method> methods(Class<?> owner, String name) {
         return Stream.concat(Arrays.stream(owner.getMethods()), Arrays.stream(Object.class.getMethods()))
-                .filter(method -> method.getName().equals(name) || method.getName().startsWith(name + "-"))
+                .filter(method ->
+                        method.getName().equals(name) || method.getName().startsWith(name + "-"))
                 .sorted(Comparator.comparing(Method::isBridge));
     }
 

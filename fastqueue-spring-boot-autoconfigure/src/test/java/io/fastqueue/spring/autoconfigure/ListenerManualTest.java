@@ -34,6 +34,7 @@ class ListenerManualTest {
             import org.springframework.stereotype.*;
             import org.springframework.test.context.bean.override.mockito.*;
             import org.springframework.transaction.annotation.*;
+            import org.springframework.transaction.event.*;
             import org.springframework.web.bind.annotation.*;
             """;
 

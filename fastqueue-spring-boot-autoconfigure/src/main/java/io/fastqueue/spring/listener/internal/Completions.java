@@ -49,7 +49,8 @@ final class Completions {
         listener.require("A suspend fun", "kotlinx.coroutines.Job", "org.jetbrains.kotlinx:kotlinx-coroutines-core");
         if (AopUtils.isAopProxy(listener.bean())) {
             String feature = "Spring's proxy of a suspend fun";
-            listener.require(feature, "kotlinx.coroutines.reactor.MonoKt", "org.jetbrains.kotlinx:kotlinx-coroutines-reactor");
+            listener.require(
+                    feature, "kotlinx.coroutines.reactor.MonoKt", "org.jetbrains.kotlinx:kotlinx-coroutines-reactor");
             listener.require(feature, "kotlin.reflect.full.KClasses", "org.jetbrains.kotlin:kotlin-reflect");
         }
         if (Future.class.isAssignableFrom(returned)

@@ -14,7 +14,8 @@ record EventQueue(String name, Supplier<IQueue<?>> queue) {
     /** Pushes the argument that Spring has resolved for the method or, if it takes none, what was published. */
     @SuppressWarnings("unchecked") // EventSignature has checked the types
     void push(ApplicationEvent event, @Nullable Object @Nullable [] arguments) {
-        Object element = arguments == null || arguments.length == 0 ? published(event) : Objects.requireNonNull(arguments[0]);
+        Object element =
+                arguments == null || arguments.length == 0 ? published(event) : Objects.requireNonNull(arguments[0]);
         IQueue<Object> target = (IQueue<Object>) queue.get();
         if (!target.push(element)) {
             throw new TaskRejectedException("The queue '" + name + "' refused an event of "

@@ -52,7 +52,8 @@ record EventSignature(ListenerMethod listener, List<ResolvableType> classes) {
             }
             if (!ListenerMethod.accepts(held, event)) {
                 throw listener.invalid(
-                        "The queue '" + queue + "' holds " + held + ", but the method listens for events of " + event + ".",
+                        "The queue '" + queue + "' holds " + held + ", but the method listens for events of " + event
+                                + ".",
                         "Listen for that type only, or correct the queue's type.");
             }
         }

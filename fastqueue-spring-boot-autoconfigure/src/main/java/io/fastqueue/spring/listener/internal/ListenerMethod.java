@@ -46,7 +46,8 @@ public record ListenerMethod(
                 : valueClass.map(ResolvableType::forClass).orElseGet(this::declaredParameter);
         boolean known = held.toClass() != Object.class;
         ResolvableType item = parameter.as(Iterable.class).getGeneric();
-        boolean batches = parameterCount() > 0 && Iterable.class.isAssignableFrom(parameter.toClass())
+        boolean batches = parameterCount() > 0
+                && Iterable.class.isAssignableFrom(parameter.toClass())
                 && parameter.toClass().isAssignableFrom(List.class);
         if (batches && known && accepts(parameter, held)) {
             // The elements are lists themselves, so only a list of such lists is a batch.
@@ -92,7 +93,8 @@ public record ListenerMethod(
     /** Returns the return type, which a {@code suspend fun} has as the type argument of its continuation. */
     ResolvableType returnType() {
         return isSuspending()
-                ? ResolvableType.forMethodParameter(method, parameterCount(), beanClass).getGeneric()
+                ? ResolvableType.forMethodParameter(method, parameterCount(), beanClass)
+                        .getGeneric()
                 : ResolvableType.forMethodReturnType(method, beanClass);
     }
 
@@ -113,7 +115,9 @@ public record ListenerMethod(
 
     /** Returns the Kotlin value class that the method takes. Kotlin marks such a method with a dash in its name. */
     private Optional<Class<?>> valueClass() {
-        if (parameterCount() == 0 || !method.getName().contains("-") || !KotlinDetector.isKotlinType(method.getDeclaringClass())) {
+        if (parameterCount() == 0
+                || !method.getName().contains("-")
+                || !KotlinDetector.isKotlinType(method.getDeclaringClass())) {
             return Optional.empty();
         }
         require("A value class", "kotlin.reflect.full.KClasses", "org.jetbrains.kotlin:kotlin-reflect");

@@ -48,7 +48,8 @@ public final class ListenerScanner {
         Object bean = beans.getBean(name);
         Class<?> type = AopProxyUtils.ultimateTargetClass(bean);
         return annotated(type).entrySet().stream()
-                .map(found -> new ListenerMethod(name, bean, type, found.getKey(), found.getValue(), beans::resolveEmbeddedValue));
+                .map(found -> new ListenerMethod(
+                        name, bean, type, found.getKey(), found.getValue(), beans::resolveEmbeddedValue));
     }
 
     /** The rule by which Spring looks for event listeners, so that no event is queued for a method that is passed over. */
@@ -58,9 +59,7 @@ public final class ListenerScanner {
     }
 
     private static Map<Method, QueueListener> annotated(@Nullable Class<?> type) {
-        if (type == null
-                || isSpringsOwn(type)
-                || !AnnotationUtils.isCandidateClass(type, QueueListener.class)) {
+        if (type == null || isSpringsOwn(type) || !AnnotationUtils.isCandidateClass(type, QueueListener.class)) {
             return Map.of();
         }
         MetadataLookup<QueueListener> lookup =

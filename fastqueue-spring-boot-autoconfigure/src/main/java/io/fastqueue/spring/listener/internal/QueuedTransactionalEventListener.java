@@ -2,6 +2,7 @@ package io.fastqueue.spring.listener.internal;
 
 import java.lang.reflect.Method;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationEvent;
 import org.springframework.transaction.event.TransactionPhase;
 import org.springframework.transaction.event.TransactionalApplicationListenerMethodAdapter;
@@ -57,7 +58,8 @@ final class QueuedTransactionalEventListener extends TransactionalApplicationLis
 
         private final ApplicationEvent event;
         private boolean processed;
-        private boolean movedLast;
+        private boolean throwsLater;
+        private @Nullable RuntimeException failure;
 
         PendingEvent(ApplicationEvent event) {
             this.event = event;
@@ -77,25 +79,33 @@ final class QueuedTransactionalEventListener extends TransactionalApplicationLis
             }
         }
 
-        /** An exception from {@code afterCommit} skips those that follow, such as a cache's evictions. So this goes last. */
+        /**
+         * An exception from {@code afterCommit} skips the callbacks that follow, such as a cache's evictions. So a failure
+         * is thrown by a synchronization that is registered after them.
+         */
         @Override
         public void beforeCompletion() {
             if (!processed) {
                 TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
                     @Override
                     public void afterCommit() {
-                        processOnce();
+                        throwFailure();
                     }
                 });
-                movedLast = true;
+                throwsLater = true;
             }
         }
 
-        /** An event that the commit itself has published, in a JPA flush for one, has missed the earlier callbacks. */
         @Override
         public void afterCommit() {
-            if (!movedLast) {
+            try {
                 processOnce();
+            } catch (RuntimeException e) {
+                failure = e;
+            }
+            // An event that the commit itself has published, in a JPA flush for one, has missed beforeCompletion.
+            if (!throwsLater) {
+                throwFailure();
             }
         }
 
@@ -103,6 +113,15 @@ final class QueuedTransactionalEventListener extends TransactionalApplicationLis
         public void afterCompletion(int status) {
             if (status == STATUS_COMMITTED || getTransactionPhase() == TransactionPhase.AFTER_COMPLETION) {
                 processOnce();
+            }
+            throwFailure(); // for Spring to log, if another exception came first
+        }
+
+        private void throwFailure() {
+            RuntimeException unreported = failure;
+            failure = null;
+            if (unreported != null) {
+                throw unreported;
             }
         }
 
