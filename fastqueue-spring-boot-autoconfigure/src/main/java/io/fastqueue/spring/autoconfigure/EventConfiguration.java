@@ -18,6 +18,7 @@ final class EventConfiguration {
         return new QueuedEventListenerFactory(
                 (DefaultListableBeanFactory) beans,
                 bean -> declared.built(bean).isPresent()
-                        && declared.settingsOf(bean).properties().transactional());
+                        && declared.settingsOf(bean).properties().transactional()
+                        && !declared.settingsOf(bean).properties().executor());
     }
 }

@@ -187,7 +187,7 @@ class QueuedEventTest {
                 .withBean(Conditional.class)
                 .withBean("applicationEventMulticaster", ApplicationEventMulticaster.class, () -> multicaster)
                 .run(context -> {
-                    multicaster.setTaskExecutor(CompletableFuture::runAsync);
+                    multicaster.setTaskExecutor(task -> new Thread(task).start());
                     mail(context).close();
                     assertThatThrownBy(() -> context.publishEvent(new Placed(1)))
                             .isInstanceOf(TaskRejectedException.class);

@@ -312,13 +312,13 @@ class QueuedTransactionalEventTest {
         }
 
         @Order(1)
-        @TransactionalEventListener(String.class)
+        @TransactionalEventListener(classes = String.class, phase = TransactionPhase.BEFORE_COMMIT)
         void first() {
             seen().add(mail(context).stats().pushed());
         }
 
         @Order(2)
-        @TransactionalEventListener
+        @TransactionalEventListener(phase = TransactionPhase.BEFORE_COMMIT)
         @QueueListener("mail")
         void second(String event) {
             seen().add(event);
@@ -326,9 +326,9 @@ class QueuedTransactionalEventTest {
     }
 
     @Test
-    void aListenerOfAnEarlierOrderRunsBeforeTheEventIsQueued() {
-        Setting.DEFAULT.with(AfterAnother.class).run(context -> {
-            Setting.DEFAULT.inTransaction(context, status -> context.publishEvent("a"));
+    void beforeTheCommitThePushHasTheMethodsPlaceAmongTheListeners() {
+        Setting.NOT_TRANSACTIONAL.with(AfterAnother.class).run(context -> {
+            Setting.NOT_TRANSACTIONAL.inTransaction(context, status -> context.publishEvent("a"));
             assertThat(handled(context)).containsExactly(0L, "a");
         });
     }
