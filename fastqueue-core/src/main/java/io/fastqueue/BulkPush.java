@@ -3,6 +3,7 @@ package io.fastqueue;
 import io.fastqueue.internal.OutOfLine;
 import io.fastqueue.internal.Store;
 import io.fastqueue.internal.Transaction;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The progress of one bulk push, or of any push inside a transaction. */
@@ -50,10 +51,10 @@ final class BulkPush {
     /** Adds the items in order, waiting up to a timeout, and returns how many went in. */
     int pushWithin(long timeoutNanos) throws InterruptedException {
         offer();
+        long left = Math.max(0, timeoutNanos);
         try {
-            while (Inlet.isTransient(refusal) && timeoutNanos > 0) {
-                timeoutNanos = inlet.awaitRoom(
-                        sizes == null ? 0 : sizes[taken], timeoutNanos, () -> offer() || !Inlet.isTransient(refusal));
+            while (Inlet.isTransient(refusal) && left > 0) {
+                left = awaitRoom(left);
             }
         } catch (InterruptedException e) {
             if (taken == 0) {
@@ -62,10 +63,18 @@ final class BulkPush {
             }
             Thread.currentThread().interrupt();
         }
-        if (finish() == 0 && refusal != null && transaction != null && timeoutNanos == Reservations.DEADLOCKED) {
+        if (finish() == 0 && refusal != null && transaction != null && left == Reservations.DEADLOCKED) {
             throw inlet.reservations.outgrown("Open transactions hold all the room of");
         }
         return taken;
+    }
+
+    private long awaitRoom(long nanos) throws InterruptedException {
+        long size = sizes == null ? 0 : sizes[taken];
+        BooleanSupplier attempt = () -> offer() || !Inlet.isTransient(refusal);
+        return transaction == null
+                ? inlet.awaitRoom(size, nanos, attempt)
+                : inlet.reservations.awaitRoom(size, nanos, attempt);
     }
 
     /** Makes one attempt, and returns whether any item went in. */

@@ -199,14 +199,14 @@ final class Inlet {
      * nanoseconds left, or {@link Reservations#DEADLOCKED}.
      */
     long awaitRoom(long size, long timeoutNanos, BooleanSupplier attempt) throws InterruptedException {
-        return reservations.arePossible()
+        return reservations.mayTakeRoom()
                 ? reservations.awaitRoom(size, timeoutNanos, attempt)
-                : retry(size, timeoutNanos, attempt);
+                : retry(() -> buffer.pushNeedNotWait(size), timeoutNanos, attempt);
     }
 
     /** The plain wait of {@link #awaitRoom}. Returns 0 only if time is up. */
-    long retry(long size, long timeoutNanos, BooleanSupplier attempt) throws InterruptedException {
-        Waiter waiter = producers.begin(timeoutNanos, () -> buffer.pushNeedNotWait(size) ? 0 : Waiters.FOREVER);
+    long retry(BooleanSupplier needNotWait, long timeoutNanos, BooleanSupplier attempt) throws InterruptedException {
+        Waiter waiter = producers.begin(timeoutNanos, () -> needNotWait.getAsBoolean() ? 0 : Waiters.FOREVER);
         return waiter.retry(attempt) ? Math.max(1, waiter.remaining()) : 0;
     }
 
@@ -248,19 +248,23 @@ final class Inlet {
         return counts;
     }
 
-    /** Returns the popped and evicted counts. It locks, since a read during an eviction would count that element as popped. */
-    Departures departures() {
+    /**
+     * Returns where the pushed elements are, which leaves out those of open transactions. It locks, since a read during an
+     * eviction would count that element as popped.
+     */
+    Counts counts() {
         admission.lock();
         try {
             // An element that was reported as popped counts as queued again while it waits for a retry. The counter
             // must not fall, so it stands still until later pops have made up for that.
             long held = store.reserved() - reservations.slotsTaken();
             popped = Math.max(popped, store.removed() - held - evicted);
-            return new Departures(popped, evicted);
+            int size = (int) Math.min(buffer.capacity, store.size() + held);
+            return new Counts(popped, evicted, size, buffer.bytesUsed() - reservations.bytesTaken());
         } finally {
             admission.unlock();
         }
     }
 
-    record Departures(long popped, long evicted) {}
+    record Counts(long popped, long evicted, int size, long bytes) {}
 }

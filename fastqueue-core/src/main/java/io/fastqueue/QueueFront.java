@@ -353,21 +353,21 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
 
     @Override
     public QueueStats stats() {
-        Inlet.Departures left = inlet.departures();
+        Inlet.Counts counts = inlet.counts();
         return new QueueStats(
                 implementation.name().toLowerCase(Locale.ROOT),
                 overflow,
                 isClosed(),
                 capacity,
-                size(),
+                counts.size(),
                 store.peak(),
                 maxBytes(),
-                bytesUsed(),
+                counts.bytes(),
                 throttle.rate(),
                 throttle.burst(),
                 store.added(),
-                left.popped(),
-                left.evicted(),
+                counts.popped(),
+                counts.evicted(),
                 inlet.refusals(),
                 buffer.held.oldestAge());
     }

@@ -22,8 +22,8 @@ import org.jspecify.annotations.Nullable;
  * may be rolled back, so the room is taken at the commit. In either case, all open transactions together hold no more than
  * the queue can. A close frees all the room, and a later commit hands its items over.
  *
- * <p><b>No endless wait.</b> Consumers cannot free what a transaction holds. If the threads that wait for room hold too
- * much of it themselves, the last to begin waiting gives up at once, like the victim of a deadlock in a database. A holder
+ * <p><b>No endless wait.</b> Consumers cannot free what a transaction holds. If the threads that wait for room hold so
+ * much that none of them can go on, the last to begin waiting gives up at once, like the victim of a deadlock. A holder
  * may also wait where we cannot see it, as on a row lock, so any wait for room that only transactions hold is bounded.
  */
 final class Reservations {
@@ -36,16 +36,20 @@ final class Reservations {
     /** How many items were reserved, and why no more. */
     record Outcome(int count, @Nullable Refusal refusal) {}
 
-    /** An amount of room. */
+    /** An amount of room. Any thread may read it. */
     private static final class Share {
-        long slots;
-        long bytes;
+        volatile long slots;
+        volatile long bytes;
 
+        @SuppressWarnings("NonAtomicVolatileUpdate") // a shared one is written under the lock
         void add(long moreSlots, long moreBytes) {
             slots += moreSlots;
             bytes += moreBytes;
         }
     }
+
+    /** A thread that holds a share, and waits for room for an item of some size. */
+    private record Wait(Share held, long size) {}
 
     private final String name;
     private final Inlet inlet;
@@ -53,7 +57,7 @@ final class Reservations {
     private final LongSupplier clock;
     private final boolean evicts;
     private final Share all = new Share();
-    private final Share ofWaitingThreads = new Share();
+    private final List<Wait> waits = new ArrayList<>();
 
     /** A thread's share includes that of the transactions which it has suspended. */
     private final Map<Thread, Share> byThread = new HashMap<>();
@@ -73,8 +77,9 @@ final class Reservations {
         this.rules = rules;
     }
 
-    boolean arePossible() {
-        return rules.transactions() != null;
+    /** Returns whether transactions can keep room from a push that is outside them. */
+    boolean mayTakeRoom() {
+        return rules.transactions() != null && !evicts;
     }
 
     boolean wereEverMade() {
@@ -84,6 +89,11 @@ final class Reservations {
     /** Returns how many of the store's reserved slots are ours. The caller has the lock. */
     long slotsTaken() {
         return takesRoom() ? all.slots : 0;
+    }
+
+    /** Returns how many of the used bytes are ours. The caller has the lock. */
+    long bytesTaken() {
+        return takesRoom() ? all.bytes : 0;
     }
 
     private boolean takesRoom() {
@@ -192,25 +202,39 @@ final class Reservations {
 
     /** Waits as {@link Inlet#awaitRoom} does, but not for ever for room that only transactions hold. */
     long awaitRoom(long size, long timeoutNanos, BooleanSupplier attempt) throws InterruptedException {
-        Share own = locked(this::copyOfOwnShare);
-        boolean deadlocked = locked(() -> {
-            ofWaitingThreads.add(own.slots, own.bytes);
-            return own.slots > 0 && whyNotBeside(ofWaitingThreads, size) != null;
-        });
+        Wait wait = new Wait(locked(this::copyOfOwnShare), size);
+        if (wait.held.slots == 0) {
+            return awaitPatiently(size, timeoutNanos, attempt);
+        }
         try {
+            boolean deadlocked = locked(() -> {
+                waits.add(wait);
+                return whyNotBeside(wait.held, size) != null || noWaitCanEnd();
+            });
             return deadlocked ? DEADLOCKED : awaitPatiently(size, timeoutNanos, attempt);
         } finally {
             inlet.admission.lock();
-            ofWaitingThreads.add(-own.slots, -own.bytes);
+            waits.remove(wait);
             inlet.admission.unlock();
         }
+    }
+
+    private boolean noWaitCanEnd() {
+        Share held = new Share();
+        waits.forEach(wait -> held.add(wait.held.slots, wait.held.bytes));
+        return waits.stream().allMatch(wait -> whyNotBeside(held, wait.size) != null);
+    }
+
+    /** Like {@link Buffer#pushNeedNotWait}, but also counts the room that is only promised. It needs no lock. */
+    private boolean pushNeedNotWait(long size) {
+        return evicts ? !Inlet.isTransient(whyNotAtCommit(size, false)) : buffer.pushNeedNotWait(size);
     }
 
     private long awaitPatiently(long size, long timeoutNanos, BooleanSupplier attempt) throws InterruptedException {
         long start = System.nanoTime();
         long hopefulAt = clock.getAsLong();
         for (long left = timeoutNanos; left > 0; left = timeoutNanos - (System.nanoTime() - start)) {
-            if (inlet.retry(size, Math.min(left, LOOK_NANOS), attempt) > 0) {
+            if (inlet.retry(() -> pushNeedNotWait(size), Math.min(left, LOOK_NANOS), attempt) > 0) {
                 return Math.max(1, timeoutNanos - (System.nanoTime() - start));
             }
             long now = clock.getAsLong();

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fastqueue.IQueue;
 import io.fastqueue.Overflow;
+import io.fastqueue.QueueStats;
 import io.fastqueue.Refusal;
 import io.fastqueue.internal.Consumable;
 import io.fastqueue.internal.ProducerRules;
@@ -206,6 +207,79 @@ class TransactionTest extends QueueContract {
         };
         assertThat(Calls.results(calls.start(2, i -> work))).containsExactlyInAnyOrder(true, false);
         assertThat(queue.size()).isEqualTo(CAPACITY / 2 + 1);
+    }
+
+    @Test
+    void aTransactionWaitsForAnotherThatNeedsOnlyTheConsumersToGoOn() throws Exception {
+        IQueue<Integer> queue = transactional(budgetQueue(100, Overflow.BLOCK, 20));
+        List<Call<Transaction>> small = new CopyOnWriteArrayList<>();
+        CountDownLatch smallWaits = new CountDownLatch(1);
+        Call<Transaction> large = calls.start(() -> pushed(() -> {
+            queue.push(40);
+            small.add(calls.parked(() -> pushed(() -> queue.push(39) && queue.push(10))));
+            smallWaits.countDown();
+            return queue.push(30);
+        }));
+        smallWaits.await();
+        large.awaitParked();
+
+        queue.tryPop();
+        small.get(0).result().commit();
+        assertThat(queue.tryPopBulk(2)).containsExactly(39, 10);
+        large.result().commit();
+
+        assertThat(drain(queue)).containsExactly(40, 30);
+    }
+
+    @Test
+    void aWaitForRoomThatIsPromisedUnderDropOldestSleeps() throws Exception {
+        IQueue<Integer> queue = transactional(fill(queue(b -> b.overflow(Overflow.DROP_OLDEST)), CAPACITY - 1));
+        Transaction other = pushed(() -> queue.push(-1));
+        Call<Transaction> waiting = calls.parked(() -> pushed(() -> queue.waitPush(-2, FOREVER)));
+
+        other.rollBackTo(0);
+        waiting.result().commit();
+
+        assertThat(drain(queue)).hasSize(CAPACITY).startsWith(0).endsWith(-2);
+    }
+
+    @Test
+    void underDropOldestAPlainPushWaitsWhateverTransactionsHold() throws Exception {
+        IQueue<Integer> queue = transactional(budgetQueue(100, Overflow.DROP_OLDEST, 70));
+        Call<Boolean> waiting = calls.parked(() -> {
+            Transaction suspended = pushed(() -> queue.push(80));
+            boolean accepted = queue.waitPush(40, FOREVER);
+            suspended.rollBackTo(0);
+            return accepted;
+        });
+
+        queue.tryPop();
+
+        assertThat(waiting.result()).isTrue();
+    }
+
+    @Test
+    void theMostNegativeTimeoutIsNoDeadlock() throws Exception {
+        IQueue<Integer> queue = transactional(fullQueue(Overflow.BLOCK));
+        pushed(() -> assertThat(queue.waitPush(-1, Duration.ofSeconds(Long.MIN_VALUE)))
+                        .isFalse())
+                .commit();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void theStatsShowNoBacklogBeforeTheCommit(Overflow overflow) throws Exception {
+        IQueue<Integer> queue = transactional(budgetQueue(100, overflow, 5));
+        Transaction transaction = pushed(() -> queue.push(90));
+        assertThat(queue.stats())
+                .extracting(QueueStats::pushed, QueueStats::size, QueueStats::bytesUsed)
+                .containsExactly(1L, 1, 5L);
+
+        transaction.commit();
+
+        assertThat(queue.stats())
+                .extracting(QueueStats::pushed, QueueStats::size, QueueStats::bytesUsed)
+                .containsExactly(2L, 2, 95L);
     }
 
     @Test

@@ -3,6 +3,7 @@ package io.fastqueue.spring.service;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 import static org.springframework.transaction.TransactionDefinition.PROPAGATION_NESTED;
 import static org.springframework.transaction.TransactionDefinition.PROPAGATION_NOT_SUPPORTED;
 import static org.springframework.transaction.TransactionDefinition.PROPAGATION_REQUIRED;
@@ -12,6 +13,7 @@ import static org.springframework.transaction.TransactionDefinition.PROPAGATION_
 import io.fastqueue.IQueue;
 import io.fastqueue.Refusal;
 import io.fastqueue.spring.autoconfigure.FastqueueAutoConfiguration;
+import io.fastqueue.spring.internal.monitor.QueueMonitor;
 import io.fastqueue.spring.listener.LeftoverEvent;
 import io.fastqueue.spring.listener.QueueListener;
 import io.fastqueue.spring.listener.QueueListeners;
@@ -25,6 +27,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
@@ -37,10 +40,13 @@ import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Bean;
 import org.springframework.context.event.EventListener;
 import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionExecution;
+import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.event.TransactionPhase;
@@ -396,6 +402,50 @@ class TransactionTest {
                 context.close();
             });
             assertThat(output).contains("Queue 'mail' could no longer take the 1 element(s)");
+        });
+    }
+
+    static class SecondManager {
+        final List<TransactionExecution> begun = new ArrayList<>();
+
+        @Bean
+        DataSourceTransactionManager second(DataSource database) {
+            DataSourceTransactionManager manager = new DataSourceTransactionManager(database);
+            manager.setTransactionExecutionListeners(List.of(new TransactionExecutionListener() {
+                @Override
+                public void beforeBegin(TransactionExecution transaction) {
+                    begun.add(transaction);
+                }
+            }));
+            return manager;
+        }
+    }
+
+    @Test
+    void aManagerMayHaveAnImmutableListOfListeners() {
+        run(Access.JDBC, List.of(SecondManager.class), List.of(), () -> {
+            new TransactionTemplate(context.getBean("second", PlatformTransactionManager.class))
+                    .executeWithoutResult(status -> afterCommit(() -> {
+                        queue.push(1);
+                        assertThat(delivered()).containsExactly(1);
+                    }));
+            assertThat(context.getBean(SecondManager.class).begun).hasSize(1);
+        });
+    }
+
+    @Test
+    void anOpenTransactionDoesNotAgeElementsThatHaveLeft() {
+        run(Access.JDBC, () -> {
+            QueueMonitor monitor = context.getBean(QueueMonitor.class);
+            Supplier<Duration> age =
+                    () -> monitor.snapshot("mail").orElseThrow().oldestAge();
+            queue.push(1);
+            await().atMost(LONG).until(() -> !age.get().isZero());
+            inTransaction(status -> {
+                queue.push(2);
+                assertThat(delivered()).containsExactly(1);
+                assertThat(age.get()).isZero();
+            });
         });
     }
 

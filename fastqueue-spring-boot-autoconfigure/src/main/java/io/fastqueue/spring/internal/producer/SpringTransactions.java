@@ -2,6 +2,8 @@ package io.fastqueue.spring.internal.producer;
 
 import io.fastqueue.internal.Transaction;
 import io.fastqueue.internal.Transactions;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.transaction.ConfigurableTransactionManager;
@@ -33,7 +35,10 @@ final class SpringTransactions implements Transactions, TransactionExecutionList
     @Override
     public Object postProcessBeforeInitialization(Object bean, String name) {
         if (bean instanceof ConfigurableTransactionManager manager) {
-            manager.addListener(this);
+            // addListener would fail on an immutable list.
+            List<TransactionExecutionListener> listeners = new ArrayList<>(manager.getTransactionExecutionListeners());
+            listeners.add(this);
+            manager.setTransactionExecutionListeners(listeners);
         }
         return bean;
     }
