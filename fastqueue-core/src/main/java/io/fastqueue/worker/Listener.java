@@ -178,6 +178,10 @@ public final class Listener<T> extends QueueConsumer<T> {
             return build(Step.sinkBatch(handler));
         }
 
+        StageConfig config() {
+            return config;
+        }
+
         private Listener<T> build(Step step) {
             if (config.ratePerKey > 0 && config.key == null) {
                 throw new IllegalArgumentException(

@@ -144,6 +144,12 @@ public final class Dataflow {
 
     /** Suspends this alone, and then removes and returns all that is left, the dead letters last. */
     public List<Leftover<?>> stop(Duration timeout, boolean takesBacklog) {
+        List<Leftover<?>> left = stopAndCollect(timeout, takesBacklog);
+        plan.stages().get(0).config().afterStop.accept(left);
+        return left;
+    }
+
+    private List<Leftover<?>> stopAndCollect(Duration timeout, boolean takesBacklog) {
         if (!lockForStop()) {
             return List.of();
         }

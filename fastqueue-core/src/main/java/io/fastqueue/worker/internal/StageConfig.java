@@ -2,9 +2,12 @@ package io.fastqueue.worker.internal;
 
 import io.fastqueue.worker.DeadLetterOverflow;
 import io.fastqueue.worker.Handler;
+import io.fastqueue.worker.Leftover;
 import io.fastqueue.worker.Retry;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.ThreadFactory;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +29,9 @@ public final class StageConfig implements Cloneable {
     public long burstPerKey;
     public @Nullable Function<?, ? extends @Nullable Object> key;
     public @Nullable ThreadFactory threads;
+
+    /** Gets the leftovers of each stop before its caller does, outside all locks. Only a first stage's is called. */
+    public Consumer<List<Leftover<?>>> afterStop = leftovers -> {};
 
     public StageConfig(int batchSize) {
         this.batchSize = batchSize;
