@@ -57,6 +57,10 @@ final class Application {
         return context.getBean(type);
     }
 
+    <T> T bean(String name, Class<T> type) {
+        return context.getBean(name, type);
+    }
+
     /** Throws unless there is such a meter. */
     void requireMeter(String name) {
         context.getBean(MeterRegistry.class).get(name).meter();

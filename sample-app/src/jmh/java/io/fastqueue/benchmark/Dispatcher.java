@@ -54,12 +54,17 @@ public enum Dispatcher {
         return new Channel(new Port.Fast(application.queue()).channel().producer()).closedBy(application::close);
     }
 
-    private static Channel async(Load load, Tallies tallies) {
-        ThreadPoolTaskExecutor executor = new ThreadPoolTaskExecutor();
+    /** Makes a pool fixed and bounded, with producers that wait for room. */
+    static ThreadPoolTaskExecutor bounded(ThreadPoolTaskExecutor executor, Load load) {
         executor.setCorePoolSize(load.consumers());
         executor.setMaxPoolSize(load.consumers());
         executor.setQueueCapacity(load.capacity());
         executor.setRejectedExecutionHandler(Dispatcher::waitForRoom);
+        return executor;
+    }
+
+    private static Channel async(Load load, Tallies tallies) {
+        ThreadPoolTaskExecutor executor = bounded(new ThreadPoolTaskExecutor(), load);
         AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
         context.registerBean("taskExecutor", ThreadPoolTaskExecutor.class, () -> executor);
         context.registerBean(Asynchronous.class, () -> new Asynchronous(tallies));

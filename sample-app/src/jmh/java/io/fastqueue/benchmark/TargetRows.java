@@ -25,7 +25,7 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 
-/** The rows of targets 1 to 11, and of 17. */
+/** The rows of targets 1 to 11, 17 and 18. */
 final class TargetRows {
 
     private static final List<Shape> SHAPES = List.of(ONE_TO_ONE, EIGHT_TO_ONE, ONE_TO_EIGHT, FOUR_TO_FOUR);
@@ -52,6 +52,9 @@ final class TargetRows {
                 retained("131072", 131_072).showing(ARRAY_BLOCKING, LINKED_BLOCKING),
                 retained("max", IQueue.MAX_CAPACITY),
                 steady()));
+        for (int workers : List.of(1, 4)) {
+            rows.addAll(List.of(executor("empty", 0, workers, 5), executor("1us", 1000, workers, 1.2)));
+        }
         return rows;
     }
 
@@ -128,6 +131,14 @@ final class TargetRows {
                 .beats(9, Dispatcher.LISTENER, 5, "Integration", List.of(Dispatcher.INTEGRATION))
                 .beats(9, Dispatcher.BATCH_LISTENER, 10, "@Async", List.of(Dispatcher.ASYNC))
                 .beats(9, Dispatcher.BATCH_LISTENER, 5, "Integration", List.of(Dispatcher.INTEGRATION))
+                .atLeast(1500, 0);
+    }
+
+    private static Row executor(String tasks, int workNanos, int workers, double ratio) {
+        return new Row("executor-" + tasks + "-" + workers, ExecutorBenchmark.class, Metric.SPEED)
+                .with("consumers", workers)
+                .with("workNanos", workNanos)
+                .beats(18, Pool.QUEUE, ratio, "ThreadPoolTaskExecutor", List.of(Pool.LINKED, Pool.ARRAY))
                 .atLeast(1500, 0);
     }
 

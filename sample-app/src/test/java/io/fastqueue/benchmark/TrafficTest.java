@@ -65,6 +65,13 @@ class TrafficTest {
 
     @ParameterizedTest
     @EnumSource
+    void everyPoolRunsAllTasks(Pool pool) throws Exception {
+        Load load = new Load(1, 2, CAPACITY, 1, Calls.WAIT);
+        flowing(pool.open(load, tallies), load).stop();
+    }
+
+    @ParameterizedTest
+    @EnumSource
     void everyRouteDeliversAllElementsAndTimesOnlyASample(Route route) throws Exception {
         Recorder waits = new Recorder(3);
         Channel channel =

@@ -7,7 +7,6 @@ import io.fastqueue.spring.internal.QueueConfigurationException;
 import io.fastqueue.spring.internal.properties.PipelineTuning;
 import io.fastqueue.spring.internal.properties.PropertyKeys;
 import io.fastqueue.spring.internal.properties.QueueDeclaration;
-import io.fastqueue.spring.internal.properties.WorkerProperties;
 import io.fastqueue.spring.internal.properties.WorkerTuning;
 import io.fastqueue.spring.listener.QueueListeners;
 import io.fastqueue.spring.listener.internal.ListenerMethod;
@@ -16,10 +15,8 @@ import io.fastqueue.worker.Listener;
 import io.fastqueue.worker.QueueConsumer;
 import io.fastqueue.worker.internal.DurableSource;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.apache.commons.logging.Log;
@@ -31,9 +28,8 @@ import org.springframework.core.env.Environment;
 import org.springframework.util.Assert;
 
 /**
- * Gathers the consumers of a context once its singletons exist: a listener for each annotated method, and the {@link
- * Listener} and {@link Pipeline} beans, lazy ones too. It applies their properties, and checks that no queue has two. It
- * starts none.
+ * Gathers the consumers of a context once its singletons exist: a listener for each executor and annotated method, and the {@link
+ * Listener} and {@link Pipeline} beans, lazy ones too. It applies their properties, and checks that no queue has two.
  */
 final class ConsumerRegistrar implements QueueListeners, SmartInitializingSingleton {
 
@@ -61,6 +57,7 @@ final class ConsumerRegistrar implements QueueListeners, SmartInitializingSingle
 
     @Override
     public void afterSingletonsInstantiated() {
+        beans.getBean(DeclaredExecutors.class).listeners().forEach(queues::add);
         ListenerScanner.scan(beans).forEach(this::addMethod);
         beans.getBeansOfType(Listener.class, false, true).forEach(this::addBean);
         Map<String, Pipeline> found = beans.getBeansOfType(Pipeline.class, false, true);
@@ -82,6 +79,12 @@ final class ConsumerRegistrar implements QueueListeners, SmartInitializingSingle
                     "There is no queue named '" + written + "'.",
                     "Declare it under fastqueue.queues, or name one of " + queues.names() + ".");
         }
+        if (isExecutor(name)) {
+            throw method.invalid(
+                    "The queue '" + name + "' is an executor, which runs its tasks itself.",
+                    "Give the listener a queue of its own, or set "
+                            + declared.settingsOf(name).key("executor") + " to false.");
+        }
         IQueue<?> queue = beans.getBean(name, IQueue.class);
         ListenerMethod rival = methods.put(queue, method);
         if (rival != null) {
@@ -97,13 +100,16 @@ final class ConsumerRegistrar implements QueueListeners, SmartInitializingSingle
         }
     }
 
+    /** The defaults may say {@code executor: true}, but only a queue with an entry of its own becomes one. */
+    private boolean isExecutor(String name) {
+        QueueDeclaration settings = declared.settingsOf(name);
+        return settings.name().equals(name) && settings.properties().executor();
+    }
+
     private <T> Listener<T> listener(ListenerMethod method, String name, IQueue<T> queue) {
         ListenerMethod.Call call = method.bind(name, queues.elementType(name));
         Listener.Builder<T> builder = Listener.on(queue);
-        if (workers.usesVirtualThreads()) {
-            builder.threadFactory(WorkerTuning.virtualThreads(queue.name()));
-        }
-        workers.apply(listenerKeys(declared.settingsOf(name), method, call), builder);
+        workers.applyToListener(listenerKeys(declared.settingsOf(name), method, call), queue.name(), builder);
         call.key().ifPresent(builder::key);
         if (queue instanceof DurableSource durable
                 && !call.key().map(durable::keyBy).orElse(true)) {
@@ -114,25 +120,12 @@ final class ConsumerRegistrar implements QueueListeners, SmartInitializingSingle
         return call.takesBatches() ? builder.handleBatches(call.handler()) : builder.handle(call.handler());
     }
 
-    /** Limits per key in the defaults are for the listeners that have a key. A queue's own, without a key, are a mistake. */
     private static Map<String, ConfigurationProperty> listenerKeys(
             QueueDeclaration queue, ListenerMethod method, ListenerMethod.Call call) {
-        Map<String, ConfigurationProperty> given = new HashMap<>(queue.under("listener"));
-        if (call.key().isEmpty()) {
-            WorkerProperties values = queue.properties().listener();
-            for (String key : List.of("rate-per-key", "burst-per-key")) {
-                double value = key.equals("rate-per-key") ? values.ratePerKey() : (double) values.burstPerKey();
-                if (value > 0 && queue.setsItself("listener." + key)) {
-                    throw queue.invalid(
-                            "listener." + key,
-                            key + " needs a key, but the listener " + method + " has none.",
-                            "Give its @QueueListener a key, such as key = \"tenant\". To limit the whole queue, set "
-                                    + queue.key("rate") + " instead.");
-                }
-                given.remove(key);
-            }
-        }
-        return given;
+        return call.key().isPresent()
+                ? queue.under("listener")
+                : WorkerTuning.withoutLimitsPerKey(
+                        queue, "the listener " + method, "Give its @QueueListener a key, such as key = \"tenant\".");
     }
 
     private void addBean(String bean, QueueConsumer<?> consumer) {
@@ -152,11 +145,17 @@ final class ConsumerRegistrar implements QueueListeners, SmartInitializingSingle
     }
 
     private QueueConfigurationException secondConsumer(String bean, QueueConsumer<?> consumer, QueueConsumer<?> rival) {
-        String conflict = rival instanceof Pipeline other
-                ? "already has the pipeline '" + other.name() + "'."
-                : consumer instanceof Pipeline ? "has both a listener and a pipeline." : "already has a listener.";
+        String name = queues.nameOf(consumer.queue());
+        String conflict;
+        if (rival instanceof Pipeline other) {
+            conflict = "already has the pipeline '" + other.name() + "'.";
+        } else if (isExecutor(name)) {
+            conflict = "is an executor, which runs its tasks itself.";
+        } else {
+            conflict = consumer instanceof Pipeline ? "has both a listener and a pipeline." : "already has a listener.";
+        }
         return new QueueConfigurationException(
-                "The queue '" + queues.nameOf(consumer.queue()) + "' " + conflict + culprit(bean, consumer),
+                "The queue '" + name + "' " + conflict + culprit(bean, consumer),
                 "Keep one of them, since each element is delivered once, or give each a queue of its own.");
     }
 

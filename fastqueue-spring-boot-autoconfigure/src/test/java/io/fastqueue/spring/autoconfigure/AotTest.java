@@ -54,7 +54,8 @@ class AotTest {
                 .contains(
                         "AOT-processed",
                         "shipped early",
-                        "orders of 10000, audit-events; monitored: [audit-events, orders]");
+"tasks ran on fastqueue-mail-1 and task-1",
+                        "orders of 10000, audit-events; monitored: [audit-events, mail, orders]");
     }
 
     private String java(String... arguments) throws IOException, InterruptedException {

@@ -8,6 +8,7 @@ import io.fastqueue.worker.Handler;
 import io.fastqueue.worker.Listener;
 import io.fastqueue.worker.Retry;
 import io.fastqueue.worker.WorkerOptions;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -61,6 +62,38 @@ public final class WorkerTuning {
                 default -> throw new IllegalStateException("No option for the key " + key);
             }
         });
+    }
+
+    /** Applies a listener's keys, having given it virtual threads if the application uses them. */
+    public void applyToListener(Map<String, ConfigurationProperty> given, String queue, Listener.Builder<?> builder) {
+        if (virtual) {
+            builder.threadFactory(virtualThreads(queue));
+        }
+        apply(given, builder);
+    }
+
+    /**
+     * Returns a queue's {@code listener} keys for a consumer that has no key function. Limits per key in the defaults are
+     * for the listeners that have one. A queue's own are a mistake.
+     *
+     * @param consumer what the error calls the consumer
+     * @param remedy the first sentence of the error's advice
+     */
+    public static Map<String, ConfigurationProperty> withoutLimitsPerKey(
+            QueueDeclaration queue, String consumer, String remedy) {
+        Map<String, ConfigurationProperty> given = new HashMap<>(queue.under("listener"));
+        WorkerProperties values = queue.properties().listener();
+        for (String key : List.of("rate-per-key", "burst-per-key")) {
+            double value = key.equals("rate-per-key") ? values.ratePerKey() : (double) values.burstPerKey();
+            if (value > 0 && queue.setsItself("listener." + key)) {
+                throw queue.invalid(
+                        "listener." + key,
+                        key + " needs a key, but " + consumer + " has none.",
+                        remedy + " To limit the whole queue, set " + queue.key("rate") + " instead.");
+            }
+            given.remove(key);
+        }
+        return given;
     }
 
     /** Returns a policy with the setting of one key replaced. */
