@@ -90,7 +90,9 @@ final class DeclaredExecutors implements BeanDefinitionRegistryPostProcessor, Di
         }
         if (properties.type() != null && properties.type() != Runnable.class) {
             throw queue.invalid(
-                    "type", subject + "so its elements are Runnables.", "Remove the key, or set it to java.lang.Runnable.");
+                    "type",
+                    subject + "so its elements are Runnables.",
+                    "Remove the key, or set it to java.lang.Runnable.");
         }
         if (properties.maxBytes().toBytes() > 0 && properties.sizer() == null) {
             throw queue.invalid(
@@ -126,7 +128,9 @@ final class DeclaredExecutors implements BeanDefinitionRegistryPostProcessor, Di
         QueueExecutor executor = QueueExecutor.start(
                 queue,
                 options -> tuning.applyToListener(
-                        WorkerTuning.withoutLimitsPerKey(declaration, "an executor", "Remove it."), queue.name(), options));
+                        WorkerTuning.withoutLimitsPerKey(declaration, "an executor", "Remove it."),
+                        queue.name(),
+                        options));
         created.put(declaration.name(), executor);
         return executor;
     }
@@ -135,7 +139,8 @@ final class DeclaredExecutors implements BeanDefinitionRegistryPostProcessor, Di
     Map<String, Listener<Runnable>> listeners() {
         declarations.forEach(queue -> beans.getBean(beanName(queue)));
         return created.entrySet().stream()
-                .collect(Collectors.toMap(Map.Entry::getKey, entry -> entry.getValue().listener()));
+                .collect(Collectors.toMap(
+                        Map.Entry::getKey, entry -> entry.getValue().listener()));
     }
 
     /** Ends the executors of a start-up that failed too early for the usual shutdown. Others are empty and stopped by now. */

@@ -15,6 +15,7 @@ final class ExecutorConfiguration {
     @Bean
     static DeclaredExecutors fastqueueDeclaredExecutors(
             Environment environment, ConfigurableListableBeanFactory beans) {
-        return new DeclaredExecutors(QueueDeclarations.read(environment).queues().values(), beans, environment);
+        return new DeclaredExecutors(
+                QueueDeclarations.read(environment).queues().values(), beans, environment);
     }
 }

@@ -54,7 +54,7 @@ class AotTest {
                 .contains(
                         "AOT-processed",
                         "shipped early",
-"tasks ran on fastqueue-mail-1 and task-1",
+                        "tasks ran on fastqueue-mail-1 and task-1",
                         "orders of 10000, audit-events; monitored: [audit-events, mail, orders]");
     }
 

@@ -147,6 +147,19 @@ class OperationsTest {
     }
 
     @Test
+    void anExecutorIsShownAndPausedAsAListener() throws Exception {
+        try (ConfigurableApplicationContext own = start(
+                "management.endpoints.web.exposure.include=fastqueue",
+                "management.endpoint.fastqueue.access=unrestricted",
+                "spring.main.lazy-initialization=true",
+                "fastqueue.queues.mail.executor=true")) {
+            assertThat(actuatorOf(own).read("fastqueue/mail", "$.listener.state")).isEqualTo("running");
+            actuatorOf(own).post("fastqueue/mail", "{'action':'pause'}");
+            assertThat(actuatorOf(own).read("fastqueue/mail", "$.listener.state")).isEqualTo("paused");
+        }
+    }
+
+    @Test
     void rateAndBurstEachKeepTheOtherAsItWasConfigured() throws Exception {
         assertThat(change("derived", "{'rate':99.5}")).contains("\"rate\":99.5,\"burst\":100,");
         assertThat(change("derived", "{'burst':3}")).contains("\"rate\":99.5,\"burst\":3,");

@@ -290,8 +290,7 @@ class ExecutorTest {
     }
 
     private static void assertFails(ApplicationContextRunner runner, String... parts) {
-        runner.run(context -> assertThat(
-                        NestedExceptionUtils.getMostSpecificCause(context.getStartupFailure()))
+        runner.run(context -> assertThat(NestedExceptionUtils.getMostSpecificCause(context.getStartupFailure()))
                 .hasMessageContainingAll(parts));
     }
 
