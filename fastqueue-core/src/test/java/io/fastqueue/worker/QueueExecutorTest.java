@@ -36,8 +36,10 @@ import org.junit.jupiter.api.Timeout;
 class QueueExecutorTest {
 
     private static final Duration LONG = Duration.ofMinutes(1);
+
     @SuppressWarnings("UnnecessaryLambda") // one instance, to be recognised among the leftovers
     private static final Runnable NOTHING = () -> {};
+
     private static final Callable<String> FAILING = () -> {
         throw new IOException("no route");
     };

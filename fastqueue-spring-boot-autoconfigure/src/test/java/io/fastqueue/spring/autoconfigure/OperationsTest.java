@@ -153,9 +153,11 @@ class OperationsTest {
                 "management.endpoint.fastqueue.access=unrestricted",
                 "spring.main.lazy-initialization=true",
                 "fastqueue.queues.mail.executor=true")) {
-            assertThat(actuatorOf(own).read("fastqueue/mail", "$.listener.state")).isEqualTo("running");
+            assertThat(actuatorOf(own).read("fastqueue/mail", "$.listener.state"))
+                    .isEqualTo("running");
             actuatorOf(own).post("fastqueue/mail", "{'action':'pause'}");
-            assertThat(actuatorOf(own).read("fastqueue/mail", "$.listener.state")).isEqualTo("paused");
+            assertThat(actuatorOf(own).read("fastqueue/mail", "$.listener.state"))
+                    .isEqualTo("paused");
         }
     }
 

@@ -54,8 +54,10 @@ import org.springframework.transaction.support.TransactionTemplate;
 class ExecutorTest {
 
     private static final String MAIL = "fastqueue.queues.mail.";
+
     @SuppressWarnings("UnnecessaryLambda") // one instance, to be recognised among the leftovers
     private static final Runnable NOTHING = () -> {};
+
     private static final Callable<String> THREAD = () -> Thread.currentThread().getName();
     private static final ThreadLocal<String> TENANT = new ThreadLocal<>();
 
