@@ -155,6 +155,16 @@ public abstract class QueueConsumer<T> {
         Dataflow.suspend(dataflowsOf(consumers), timeout);
     }
 
+    /**
+     * Like {@link #suspend}, but waits only for the calls in progress, and not for the backlogs.
+     *
+     * @param consumers the listeners and pipelines
+     * @param timeout the time for those calls, in whose last tenth (one second at most) they are interrupted
+     */
+    public static void halt(Collection<? extends QueueConsumer<?>> consumers, Duration timeout) {
+        Dataflow.halt(dataflowsOf(consumers), timeout);
+    }
+
     private static List<Dataflow> dataflowsOf(Collection<? extends QueueConsumer<?>> consumers) {
         return consumers.stream()
                 .map((QueueConsumer<?> consumer) -> consumer.dataflow)

@@ -198,6 +198,12 @@ public final class Dataflow {
         dataflows.forEach(Dataflow::dropWhatComesAgain);
     }
 
+    /** Ends the threads of several once their calls in progress have returned. */
+    public static void halt(List<Dataflow> dataflows, Duration timeout) {
+        ShutdownCoordinator.suspend(poolsOf(dataflows), List::of, timeout);
+        dataflows.forEach(Dataflow::dropWhatComesAgain);
+    }
+
     /** Returns false if waiting for the backlog is futile: it is blocked, or its own handler is asking for the stop. */
     private boolean canDrain() {
         return !isBlocked() && !runsCurrentThread();
