@@ -52,6 +52,7 @@ public final class WorkerTuning {
                 case "dead-letter-overflow" -> options.deadLetterOverflow(values.deadLetterOverflow());
                 case "recoverer" -> options.recoverer(recoverer(values.recoverer(), property));
                 case "thread-factory" -> options.threadFactory(threadFactory(values.threadFactory(), property));
+                case "auto-startup" -> {} // for the life cycle, not for the workers
                 case "linger" -> ((Listener.Builder<?>) options).linger(values.linger());
                 case "rate-per-key", "burst-per-key" ->
                     ((Listener.Builder<?>) options).ratePerKey(values.ratePerKey(), values.burstPerKey());
