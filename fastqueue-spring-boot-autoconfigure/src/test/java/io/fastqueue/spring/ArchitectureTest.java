@@ -114,6 +114,7 @@ class ArchitectureTest {
                         .map(JavaClass::getSimpleName)
                         .filter(name -> !name.endsWith("AutoConfiguration")))
                 .containsExactlyInAnyOrder(
+                        "AutoConfigureFastqueue",
                         "QueueListener",
                         "QueueListeners",
                         "LeftoverEvent",

@@ -3,14 +3,20 @@ package io.fastqueue.spring.autoconfigure;
 import io.fastqueue.IQueue;
 import io.fastqueue.spring.internal.MonitoredQueues;
 import io.fastqueue.spring.internal.monitor.QueueMonitor;
+import io.fastqueue.spring.internal.properties.PropertiesReport;
 import io.fastqueue.spring.internal.properties.QueueDeclarations;
 import io.fastqueue.spring.internal.properties.QueueFactory;
 import io.fastqueue.spring.internal.properties.QueueKind;
 import io.fastqueue.spring.kafka.internal.KafkaQueueFactory;
+import io.fastqueue.spring.kafka.internal.KafkaRuntimeHints;
 import io.fastqueue.spring.listener.internal.CloseDeadline;
 import io.fastqueue.spring.listener.internal.ConsumerLifecycle;
+import io.fastqueue.spring.listener.internal.Consumers;
+import io.fastqueue.spring.listener.internal.PauseLifecycle;
 import io.fastqueue.worker.internal.FailureLog;
 import java.util.Map;
+import java.util.Set;
+import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
 import org.springframework.boot.LazyInitializationExcludeFilter;
@@ -18,11 +24,14 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.ImportRuntimeHints;
+import org.springframework.context.annotation.Scope;
 import org.springframework.core.env.Environment;
 
 /** Makes a bean of each queue under {@code fastqueue.queues}, and runs their listeners and pipelines. */
 @AutoConfiguration
 @Import({EventConfiguration.class, ExecutorConfiguration.class})
+@ImportRuntimeHints({FastqueueRuntimeHints.class, KafkaRuntimeHints.class})
 public final class FastqueueAutoConfiguration {
 
     static {
@@ -35,7 +44,9 @@ public final class FastqueueAutoConfiguration {
     static DeclaredQueues fastqueueDeclaredQueues(Environment environment, ConfigurableListableBeanFactory beans) {
         // Each implementation that QueueBuilder does not make is registered here.
         Map<QueueKind, QueueFactory> factories = Map.of(QueueKind.KAFKA, new KafkaQueueFactory(environment, beans));
-        return new DeclaredQueues(QueueDeclarations.read(environment), (DefaultListableBeanFactory) beans, factories);
+        Set<QueueKind> replaced = TestSlice.isActive(beans) ? factories.keySet() : Set.of();
+        return new DeclaredQueues(
+                QueueDeclarations.read(environment, replaced), (DefaultListableBeanFactory) beans, factories);
     }
 
     /** Queues are cheap, and a lazy one would hide its mistakes at start-up and be missing from the endpoint. */
@@ -61,7 +72,7 @@ public final class FastqueueAutoConfiguration {
     /** Starts before the consumers and stops after them, so that it sees the whole of a shutdown. */
     @Bean(destroyMethod = "stop")
     static QueueMonitor fastqueueMonitor(DeclaredQueues declared, MonitoredQueues queues) {
-        QueueMonitor monitor = new QueueMonitor(queues, declared::built, ConsumerLifecycle.PHASE - 1);
+        QueueMonitor monitor = new QueueMonitor(queues, declared::built, ConsumerLifecycle.PHASE - 2);
         declared.onDestroy(monitor::finish);
         return monitor;
     }
@@ -71,10 +82,38 @@ public final class FastqueueAutoConfiguration {
         return new CloseDeadline(declared.shutdownTimeout(), context, System::nanoTime);
     }
 
+    @Bean
+    static Consumers fastqueueConsumers(DeclaredQueues declared, MonitoredQueues queues) {
+        return new Consumers(
+                queues,
+                name -> declared.settingsOf(name).properties().listener().autoStartup());
+    }
+
+    @Bean
+    static PauseLifecycle fastqueuePauseLifecycle(DeclaredQueues declared, Consumers consumers) {
+        return new PauseLifecycle(consumers, declared.shutdownTimeout());
+    }
+
     /** Depends on no bean with a life cycle, since Spring would then stop this before that one, whatever their phases. */
     @Bean
     static ConsumerLifecycle fastqueueLifecycle(
-            MonitoredQueues queues, CloseDeadline deadline, ConfigurableApplicationContext context) {
-        return new ConsumerLifecycle(queues, deadline, context);
+            MonitoredQueues queues,
+            Consumers consumers,
+            CloseDeadline deadline,
+            ConfigurableApplicationContext context) {
+        return new ConsumerLifecycle(queues, consumers, deadline, context);
+    }
+
+    /** A prototype, so that it is made only when the {@code configprops} endpoint asks, by when the pipelines are known. */
+    @Bean
+    @Scope(BeanDefinition.SCOPE_PROTOTYPE)
+    static PropertiesReport fastqueueProperties(
+            DeclaredQueues declared, MonitoredQueues queues, Environment environment) {
+        return PropertiesReport.of(
+                queues,
+                declared::settingsOf,
+                name -> declared.built(name).isPresent(),
+                declared.shutdownTimeout(),
+                environment);
     }
 }

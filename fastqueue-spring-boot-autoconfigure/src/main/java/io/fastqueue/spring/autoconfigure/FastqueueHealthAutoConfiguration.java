@@ -24,8 +24,8 @@ public final class FastqueueHealthAutoConfiguration {
 
     static final String BEAN_NAME = "fastqueueHealthIndicator";
 
-    private static final String BOOT_4 = "org.springframework.boot.health.contributor.HealthIndicator";
-    private static final String BOOT_3 = "org.springframework.boot.actuate.health.HealthIndicator";
+    static final String BOOT_4 = "org.springframework.boot.health.contributor.HealthIndicator";
+    static final String BOOT_3 = "org.springframework.boot.actuate.health.HealthIndicator";
 
     private FastqueueHealthAutoConfiguration() {}
 

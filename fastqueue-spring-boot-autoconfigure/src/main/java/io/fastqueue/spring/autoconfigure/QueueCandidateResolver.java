@@ -3,10 +3,13 @@ package io.fastqueue.spring.autoconfigure;
 import io.fastqueue.IQueue;
 import io.fastqueue.spring.internal.QueueConfigurationException;
 import java.lang.annotation.Annotation;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.BeanFactoryUtils;
+import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectFactory;
 import org.springframework.beans.factory.annotation.QualifierAnnotationAutowireCandidateResolver;
 import org.springframework.beans.factory.config.BeanDefinitionHolder;
@@ -18,7 +21,8 @@ import org.springframework.core.ResolvableType;
 
 /**
  * Makes an injection point that names a queue get that queue or fail. Spring matches type before name, so it would
- * otherwise hand {@code IQueue<Audit> orders} whichever queue holds audits.
+ * otherwise hand {@code IQueue<Audit> orders} whichever queue holds audits. One that misspells a name fails too,
+ * where it would get a queue only because that has no type.
  *
  * <p>Everything else goes to the resolver that was there before. The superclass is only there because Spring replaces a
  * resolver of any other class when it is given a custom qualifier.
@@ -26,9 +30,9 @@ import org.springframework.core.ResolvableType;
 final class QueueCandidateResolver extends ContextAnnotationAutowireCandidateResolver {
 
     private final AutowireCandidateResolver delegate;
-    private final BeanFactory beans;
+    private final ListableBeanFactory beans;
 
-    QueueCandidateResolver(AutowireCandidateResolver delegate, BeanFactory beans) {
+    QueueCandidateResolver(AutowireCandidateResolver delegate, ListableBeanFactory beans) {
         this.delegate = delegate;
         this.beans = beans;
     }
@@ -37,7 +41,11 @@ final class QueueCandidateResolver extends ContextAnnotationAutowireCandidateRes
     public boolean isAutowireCandidate(BeanDefinitionHolder candidate, DependencyDescriptor descriptor) {
         String queue = queueNamedBy(descriptor);
         if (queue == null) {
-            return delegate.isAutowireCandidate(candidate, descriptor);
+            boolean fits = delegate.isAutowireCandidate(candidate, descriptor);
+            if (fits && descriptor.fallbackMatchAllowed() && asksForOneQueue(descriptor) && !hasQualifier(descriptor)) {
+                refuseMisspelling(candidate.getBeanName(), descriptor);
+            }
+            return fits;
         }
         if (!candidate.matchesName(queue)) {
             return false;
@@ -51,6 +59,31 @@ final class QueueCandidateResolver extends ContextAnnotationAutowireCandidateRes
                         + candidate.getBeanDefinition().getResolvableType() + " and cannot be injected as an "
                         + descriptor.getResolvableType() + ".\n\n    Injection point: " + descriptor.getMember(),
                 "Correct the element type. If another queue is meant, use its name for the parameter, field or @Qualifier.");
+    }
+
+    /**
+     * A name of the user's own choice may resemble that of the queue which it gets, as {@code order} does {@code orders}.
+     * So only swapped letters count against that queue, while any typo counts against the others.
+     */
+    private void refuseMisspelling(String untyped, DependencyDescriptor descriptor) {
+        String written = descriptor.getDependencyName();
+        List<String> queues = Stream.of(
+                        BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, IQueue.class, true, false))
+                .sorted()
+                .toList();
+        if (written == null || queues.size() < 2) {
+            return;
+        }
+        for (String queue : queues) {
+            if (queue.equals(untyped) ? Typos.isSwap(written, queue) : Typos.isTypo(written, queue)) {
+                throw new QueueConfigurationException(
+                        "There is no queue named '" + written + "', and none whose type makes it an "
+                                + descriptor.getResolvableType() + ".\n\n    Injection point: "
+                                + descriptor.getMember(),
+                        "Did you mean '" + queue + "'? Name the parameter or field after one of " + queues
+                                + ", or use @Qualifier.");
+            }
+        }
     }
 
     private @Nullable String queueNamedBy(DependencyDescriptor descriptor) {

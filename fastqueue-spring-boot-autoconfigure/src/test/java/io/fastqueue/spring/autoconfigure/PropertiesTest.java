@@ -258,6 +258,7 @@ class PropertiesTest {
                                 .properties()
                                 .listener())
                         .isEqualTo(new WorkerProperties(
+                                true,
                                 1,
                                 1,
                                 7,

@@ -88,8 +88,7 @@ public final class PipelineTuning {
             pipeline.defaultThreads(WorkerTuning::virtualThreads);
         }
         for (String stage : pipeline.stageNames()) {
-            Map<String, ConfigurationProperty> given =
-                    binder.find(spellings(prefixOf(pipeline, stage)), STAGE, Map.of());
+            Map<String, ConfigurationProperty> given = keysOf(pipeline, stage, binder);
             if (given.containsKey("link-capacity")
                     && stage.equals(pipeline.stageNames().get(0))) {
                 throw QueueConfigurationException.of(
@@ -101,10 +100,15 @@ public final class PipelineTuning {
         }
     }
 
+    /** Returns the properties that are set for a stage, by key. */
+    static Map<String, ConfigurationProperty> keysOf(Pipeline pipeline, String stage, PropertyBinder binder) {
+        return binder.find(spellings(prefixOf(pipeline, stage), binder), STAGE, Map.of());
+    }
+
     /** Returns a stage's prefix as the code spells it, and as each of the properties does. */
-    private List<ConfigurationPropertyName> spellings(String prefix) {
+    private static List<ConfigurationPropertyName> spellings(String prefix, PropertyBinder binder) {
         Stream<ConfigurationPropertyName> written =
-                listed(false).map(each -> each.getName().chop(STAGE_INDEX + 1));
+                binder.listed(false).stream().map(each -> each.getName().chop(STAGE_INDEX + 1));
         return Stream.concat(Stream.of(ConfigurationPropertyName.adapt(prefix, '.')), written)
                 .filter(name -> isSame(name, prefix))
                 .toList();

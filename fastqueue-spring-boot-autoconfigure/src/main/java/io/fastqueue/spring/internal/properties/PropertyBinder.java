@@ -133,6 +133,16 @@ public final class PropertyBinder {
         return found;
     }
 
+    /** Returns the values that a key such as {@code recoverer} has anywhere: in the defaults, a queue or a stage. */
+    public List<String> valuesOf(String key) {
+        return layers.stream()
+                .flatMap(layer -> layer.listed.stream())
+                .filter(property -> PropertyKeys.endsWith(property.getName(), key))
+                .flatMap(property -> Stream.ofNullable(text(property.getValue())))
+                .distinct()
+                .toList();
+    }
+
     /** Creates a record from properties by key, such as {@code max-bytes}. */
     public <T> T bind(Class<T> type, Map<String, ConfigurationProperty> given) {
         ConfigurationPropertySource source = name -> {

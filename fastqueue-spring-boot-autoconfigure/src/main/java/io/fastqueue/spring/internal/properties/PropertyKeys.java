@@ -100,7 +100,7 @@ public final class PropertyKeys {
     }
 
     /** Returns a record's components by their keys, as far as they exist under the key {@code parent}. */
-    private static Map<String, RecordComponent> keysOf(Class<?> type, String parent) {
+    static Map<String, RecordComponent> keysOf(Class<?> type, String parent) {
         Map<String, RecordComponent> keys = new LinkedHashMap<>();
         for (RecordComponent component : type.isRecord() ? type.getRecordComponents() : new RecordComponent[0]) {
             OnlyUnder only = component.getAnnotation(OnlyUnder.class);
@@ -114,7 +114,7 @@ public final class PropertyKeys {
     /** Returns the name of the list that a name such as {@code retry.not-on[0]} is an item of, or else that name. */
     static ConfigurationPropertyName withoutIndex(ConfigurationPropertyName name) {
         boolean isItem = name.isNumericIndex(name.getNumberOfElements() - 1)
-                && LISTS.stream().anyMatch(key -> letters(name.getParent()).endsWith(letters(key)));
+                && LISTS.stream().anyMatch(key -> endsWith(name.getParent(), key));
         return isItem ? name.getParent() : name;
     }
 
@@ -126,6 +126,10 @@ public final class PropertyKeys {
     /** Compares two names without their separators, since an environment variable cannot tell a dot from a dash. */
     public static boolean isSame(Object name, Object other) {
         return letters(name).equals(letters(other));
+    }
+
+    static boolean endsWith(ConfigurationPropertyName name, String key) {
+        return letters(name).endsWith(letters(key));
     }
 
     private static String letters(Object name) {

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -31,8 +32,12 @@ public record QueueDeclarations(
     static final ConfigurationPropertyName DEFAULTS = PropertyBinder.PREFIX.append("defaults");
     private static final Log log = LogFactory.getLog(QueueDeclarations.class);
 
-    /** Reads the properties, or throws a {@link QueueConfigurationException} for the first mistake. */
-    public static QueueDeclarations read(Environment environment) {
+    /**
+     * Reads the properties, or throws a {@link QueueConfigurationException} for the first mistake.
+     *
+     * @param replaced the kinds of queue that get the built-in default implementation instead
+     */
+    public static QueueDeclarations read(Environment environment, Set<QueueKind> replaced) {
         PropertyBinder binder = new PropertyBinder(environment);
         binder.listed(false).forEach(PropertyKeys::check);
         List<ConfigurationProperty> entries = new ArrayList<>(binder.listed(false));
@@ -46,6 +51,8 @@ public record QueueDeclarations(
                         entry -> PropertyKeys.fold(nameOf(entry)), LinkedHashMap::new, Collectors.toList()));
         Map<String, QueueDeclaration> queues = new LinkedHashMap<>();
         byQueue.values().forEach(entry -> queues.put(nameOf(entry.get(0)), declare(binder, entry, defaults.given())));
+        queues.replaceAll((name, queue) ->
+                replaced.contains(queue.properties().implementation()) ? withDefaultKind(binder, queue) : queue);
 
         List<String> keys = PropertyKeys.leaves(FastqueueProperties.class).toList();
         Map<String, ConfigurationProperty> root = binder.find(List.of(PropertyBinder.PREFIX), keys, Map.of());
@@ -78,6 +85,12 @@ public record QueueDeclarations(
         Map<String, ConfigurationProperty> given = binder.find(spellings(entry), PropertyKeys.QUEUE, defaults);
         return new QueueDeclaration(
                 nameOf(entry.get(0)), entry.get(0), binder.bind(QueueProperties.class, given), given);
+    }
+
+    private static QueueDeclaration withDefaultKind(PropertyBinder binder, QueueDeclaration queue) {
+        Map<String, ConfigurationProperty> given = new LinkedHashMap<>(queue.given());
+        given.remove("implementation");
+        return new QueueDeclaration(queue.name(), queue.declaredBy(), binder.bind(QueueProperties.class, given), given);
     }
 
     private static boolean isKeyOf(ConfigurationPropertyName prefix, ConfigurationProperty variable) {

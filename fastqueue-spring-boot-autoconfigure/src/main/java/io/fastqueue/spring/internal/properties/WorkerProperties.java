@@ -14,6 +14,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * WorkerTuning#apply} passes it on. Only keys that are set are applied, so the defaults here serve the IDE metadata, and
  * are a listener's.
  *
+ * @param autoStartup Whether the queue's listener or pipeline starts with the application. Not for stages.
  * @param concurrency Number of a listener's workers. One keeps the queue's order. Not for stages.
  * @param workers Number of threads that call a stage's function. Not for listeners.
  * @param batchSize Most elements that a worker takes at once: 256 for a listener that takes a List, 1024 for a stage.
@@ -30,6 +31,9 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param threadFactory Name of a ThreadFactory bean that makes the workers' threads.
  */
 public record WorkerProperties(
+        @OnlyUnder("listener") @DefaultValue("true") @Allowed("true or false")
+        boolean autoStartup,
+
         @OnlyUnder("listener")
         @DefaultValue("1")
         @Allowed(value = Allowed.POSITIVE + " to 100000", min = 1, max = 100_000)

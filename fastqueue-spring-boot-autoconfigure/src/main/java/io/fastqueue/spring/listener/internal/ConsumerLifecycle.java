@@ -2,7 +2,6 @@ package io.fastqueue.spring.listener.internal;
 
 import io.fastqueue.spring.internal.MonitoredQueues;
 import io.fastqueue.worker.QueueConsumer;
-import io.fastqueue.worker.internal.DurableSource;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -12,8 +11,8 @@ import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.SmartLifecycle;
 
 /**
- * Starts and stops all the consumers of a context together, since they may feed each other. A plain stop keeps what is
- * left in memory; when the context closes, it is handed over.
+ * Starts the {@link Consumers} with their context, and drains them when it stops. A plain stop keeps what is left in
+ * memory; when the context closes, it is handed over.
  *
  * <p>It asks the context whether it is closing rather than listen for the event, which a child context also sends and
  * which another listener's exception can cut off.
@@ -30,15 +29,20 @@ public final class ConsumerLifecycle implements SmartLifecycle, SmartInitializin
     private static final Duration MIN_DRAIN = Duration.ofSeconds(1);
 
     private final MonitoredQueues queues;
+    private final Consumers consumers;
     private final CloseDeadline deadline;
     private final ConfigurableApplicationContext context;
 
     private boolean finishing;
     private volatile boolean handedOver;
-    private volatile boolean started;
 
-    public ConsumerLifecycle(MonitoredQueues queues, CloseDeadline deadline, ConfigurableApplicationContext context) {
+    public ConsumerLifecycle(
+            MonitoredQueues queues,
+            Consumers consumers,
+            CloseDeadline deadline,
+            ConfigurableApplicationContext context) {
         this.queues = queues;
+        this.consumers = consumers;
         this.deadline = deadline;
         this.context = context;
     }
@@ -53,9 +57,7 @@ public final class ConsumerLifecycle implements SmartLifecycle, SmartInitializin
 
     @Override
     public void start() {
-        started = true; // first, so that Spring stops the others if one cannot start
-        queues.names().forEach(name -> queues.durable(name).ifPresent(DurableSource::start));
-        queues.consumers().forEach(QueueConsumer::start);
+        consumers.start();
     }
 
     @Override
@@ -63,13 +65,14 @@ public final class ConsumerLifecycle implements SmartLifecycle, SmartInitializin
         if (context.isClosed()) {
             finish();
         } else {
-            suspend(deadline.timeout());
+            consumers.suspend(deadline.timeout());
         }
     }
 
-    private void suspend(Duration timeout) {
-        QueueConsumer.suspend(queues.consumers(), timeout);
-        started = false;
+    /** A pause drains nothing, and is left to {@link PauseLifecycle}. */
+    @Override
+    public boolean isPauseable() {
+        return false;
     }
 
     /** Holds up a second thread until the handover is over, since it would go on to destroy the beans that save. */
@@ -84,7 +87,7 @@ public final class ConsumerLifecycle implements SmartLifecycle, SmartInitializin
             queues.consumers().stream()
                     .filter(consumer -> queues.isInherited(consumer.queue()))
                     .forEach(QueueConsumer::pause);
-            suspend(deadline.remaining(Collections.min(List.of(MIN_DRAIN, deadline.timeout()))));
+            consumers.suspend(deadline.remaining(Collections.min(List.of(MIN_DRAIN, deadline.timeout()))));
             new Handover(queues, deadline, context).run();
         } finally {
             handedOver = true;
@@ -94,7 +97,7 @@ public final class ConsumerLifecycle implements SmartLifecycle, SmartInitializin
     /** Is true at the close even after a stop, because Spring stops only what runs. */
     @Override
     public boolean isRunning() {
-        return started || (context.isClosed() && !handedOver);
+        return consumers.isStarted() || (context.isClosed() && !handedOver);
     }
 
     @Override

@@ -1,0 +1,70 @@
+package io.fastqueue.spring.internal.properties;
+
+import io.fastqueue.pipeline.Pipeline;
+import io.fastqueue.spring.internal.MonitoredQueues;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.springframework.boot.context.properties.source.ConfigurationProperty;
+import org.springframework.core.env.Environment;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * The values in force, as Actuator's {@code configprops} shows them. {@link FastqueueProperties} would also show keys
+ * that do not apply, and built-in defaults where a stage's code has set something else.
+ *
+ * @param queues the keys of each queue, with the defaults filled in
+ * @param pipelines the keys that are set for each stage
+ */
+public record PropertiesReport(Map<String, Object> queues, Map<String, Object> pipelines, Duration shutdownTimeout)
+        implements ReportedProperties {
+
+    /**
+     * Describes the queues and pipelines of a context.
+     *
+     * @param settings gives the keys of a queue by its name
+     * @param isBuilt whether a queue was built from its keys. A user's own bean has only the listener's.
+     */
+    public static PropertiesReport of(
+            MonitoredQueues beans,
+            Function<String, QueueDeclaration> settings,
+            Predicate<String> isBuilt,
+            Duration shutdownTimeout,
+            Environment environment) {
+        Map<String, Object> queues = new LinkedHashMap<>();
+        for (String name : beans.names()) {
+            Predicate<String> applies = key -> isBuilt.test(name) || key.startsWith("listener.");
+            queues.put(name, values(settings.apply(name).properties(), "", applies));
+        }
+        PropertyBinder binder = new PropertyBinder(environment);
+        Map<String, Object> pipelines = new LinkedHashMap<>();
+        beans.pipelines().forEach((name, pipeline) -> pipelines.put(name, Map.of("stages", stages(pipeline, binder))));
+        return new PropertiesReport(queues, pipelines, shutdownTimeout);
+    }
+
+    private static Map<String, Object> stages(Pipeline pipeline, PropertyBinder binder) {
+        Map<String, Object> stages = new LinkedHashMap<>();
+        for (String stage : pipeline.stageNames()) {
+            Map<String, ConfigurationProperty> given = PipelineTuning.keysOf(pipeline, stage, binder);
+            stages.put(stage, values(binder.bind(WorkerProperties.class, given), "stages", given::containsKey));
+        }
+        return stages;
+    }
+
+    /** Returns the components of a record under the key {@code parent} that have a value and whose keys are wanted. */
+    private static Map<String, Object> values(Record group, String parent, Predicate<String> wanted) {
+        Map<String, Object> values = new LinkedHashMap<>();
+        PropertyKeys.keysOf(group.getClass(), parent).forEach((key, component) -> {
+            Object value = ReflectionUtils.invokeMethod(component.getAccessor(), group);
+            if (value instanceof Record nested) {
+                values.put(component.getName(), values(nested, key, rest -> wanted.test(key + "." + rest)));
+            } else if (value != null && wanted.test(key)) {
+                values.put(component.getName(), value);
+            }
+        });
+        values.values().removeIf(Map.of()::equals);
+        return values;
+    }
+}
