@@ -65,8 +65,8 @@ final class ConsumerRegistrar implements QueueListeners, SmartInitializingSingle
         beans.getBeansOfType(Listener.class, false, true).forEach(this::addBean);
         Map<String, Pipeline> found = beans.getBeansOfType(Pipeline.class, false, true);
         found.forEach(this::addBean);
-        // An unknown name in the properties may be that of a pipeline that was left out.
-        if (pipelineBeans.keySet().containsAll(found.values())) {
+        // An unknown name in the properties may be that of a pipeline that was left out, or that a slice lacks.
+        if (pipelineBeans.keySet().containsAll(found.values()) && !TestSlice.isActive(beans)) {
             pipelines.checkNames(pipelineBeans.keySet());
         }
         pipelineBeans.keySet().forEach(pipelines::apply);
