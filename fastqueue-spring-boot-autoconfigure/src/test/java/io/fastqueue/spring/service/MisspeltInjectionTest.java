@@ -1,0 +1,80 @@
+package io.fastqueue.spring.service;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fastqueue.IQueue;
+import io.fastqueue.spring.autoconfigure.FastqueueAutoConfiguration;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.beans.factory.annotation.Qualifier;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+
+class MisspeltInjectionTest {
+
+    record Audit() {}
+
+    record Swapped(IQueue<Audit> audti) {}
+
+    record Plural(IQueue<Audit> audits) {}
+
+    record Shortened(IQueue<Audit> adit) {}
+
+    record WrongLetter(IQueue<Audit> audet) {}
+
+    record AnyName(IQueue<Audit> trail) {}
+
+    record Qualified(@Qualifier("mail") IQueue<Audit> audti) {}
+
+    private final ApplicationContextRunner runner =
+            new ApplicationContextRunner().withConfiguration(AutoConfigurations.of(FastqueueAutoConfiguration.class));
+
+    private final ApplicationContextRunner auditIsUntyped =
+            runner.withPropertyValues("fastqueue.queues.audit=", "fastqueue.queues.mail.type=java.lang.String");
+
+    private final ApplicationContextRunner mailIsUntyped =
+            runner.withPropertyValues("fastqueue.queues.audit.type=java.lang.String", "fastqueue.queues.mail=");
+
+    private static void assertFails(ApplicationContextRunner runner, Class<?> user) {
+        runner.withBean(user)
+                .run(context -> assertThat(context)
+                        .getFailure()
+                        .rootCause()
+                        .hasMessageContainingAll("Did you mean 'audit'?", "[audit, mail]", user.getName()));
+    }
+
+    private static void assertGets(ApplicationContextRunner runner, Class<?> user, String queue) {
+        runner.withBean(user)
+                .run(context -> assertThat(context.getBean(user))
+                        .extracting(user.getRecordComponents()[0].getName())
+                        .isSameAs(context.getBean(queue)));
+    }
+
+    @ParameterizedTest
+    @ValueSource(classes = {Swapped.class, Plural.class, Shortened.class, WrongLetter.class})
+    void aTypoInTheNameOfOneQueueDoesNotGetAnother(Class<?> user) {
+        assertFails(mailIsUntyped, user);
+    }
+
+    @Test
+    void swappedLettersInTheNameOfTheUntypedQueueFailToo() {
+        assertFails(auditIsUntyped, Swapped.class);
+    }
+
+    @Test
+    void anotherNameStillGetsTheOneQueueWithoutAType() {
+        assertGets(mailIsUntyped, AnyName.class, "mail");
+        assertGets(auditIsUntyped, Plural.class, "audit");
+    }
+
+    @Test
+    void aQualifierATypeOrASingleQueueLeavesNoDoubt() {
+        assertGets(mailIsUntyped, Qualified.class, "mail");
+        assertGets(
+                mailIsUntyped.withPropertyValues("fastqueue.queues.audit.type=" + Audit.class.getName()),
+                Swapped.class,
+                "audit");
+        assertGets(runner.withPropertyValues("fastqueue.queues.audit="), Swapped.class, "audit");
+    }
+}
