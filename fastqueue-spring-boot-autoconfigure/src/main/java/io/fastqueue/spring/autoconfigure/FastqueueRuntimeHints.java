@@ -37,6 +37,13 @@ final class FastqueueRuntimeHints implements RuntimeHintsRegistrar {
             "org.jctools.queues.varhandle.BaseSpscLinkedVarHandleArrayQueueConsumerField",
             "org.jctools.queues.varhandle.BaseSpscLinkedVarHandleArrayQueueProducerFields");
 
+    /** The classes whose presence switches a feature on. */
+    private static final List<String> OPTIONAL_LIBRARIES = List.of(
+            "io.micrometer.context.ContextSnapshotFactory",
+            "org.slf4j.MDC",
+            "org.springframework.transaction.TransactionManager",
+            "reactor.core.scheduler.Schedulers");
+
     @Override
     public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
         ReflectionHints reflection = hints.reflection();
@@ -59,8 +66,7 @@ final class FastqueueRuntimeHints implements RuntimeHintsRegistrar {
 
         registerMethods(reflection, Objects.class, "isNull");
         registerMethods(reflection, AbstractApplicationEventMulticaster.class, "getApplicationListeners");
-        reflection.registerTypeIfPresent(loader, "io.micrometer.context.ContextSnapshotFactory");
-        reflection.registerTypeIfPresent(loader, "org.slf4j.MDC");
+        OPTIONAL_LIBRARIES.forEach(name -> reflection.registerTypeIfPresent(loader, name));
 
         Stream.of("*.html", "*.css", "*.js", "*.svg", "uplot/*")
                 .forEach(files -> hints.resources().registerPattern(PAGE + files));

@@ -170,7 +170,9 @@ class RuntimeHintsTest {
                 "java.io.EOFException",
                 "java.io.IOError",
                 "io.micrometer.context.ContextSnapshotFactory",
-                "org.slf4j.MDC"
+                "org.slf4j.MDC",
+                "org.springframework.transaction.TransactionManager",
+                "reactor.core.scheduler.Schedulers"
             })
     void aClassThatIsLoadedByNameIsKept(String name) {
         assertThat(RuntimeHintsPredicates.reflection().onType(load(name))).accepts(hints);
