@@ -6,14 +6,14 @@ import java.util.EnumMap;
 import java.util.Map;
 
 /**
- * A snapshot of a queue's settings and counters. The counters never fall. When no call is in flight and no retry, replay or commit waits,
+ * A snapshot of a queue's settings and counters. The counters never fall. When no call is in flight and no retry or replay waits,
  * {@code pushed = popped + evicted + size}.
  *
  * @param implementation the kind of queue in lower case, such as {@code cqueue}
  * @param overflow what {@link IQueue#push} does when an element does not fit
  * @param closed whether the queue is closed
  * @param capacity how many elements the queue can hold
- * @param size how many it holds, those included that wait behind their key, for a retry or for a commit
+ * @param size how many it holds, those included that wait behind their key or for a retry, but not those of open transactions
  * @param peakSize the most that it has ever held; a push that raced a pop or a close may have added to it
  * @param maxBytes the byte budget, or 0 for none
  * @param bytesUsed how much of it is used

@@ -10,6 +10,7 @@ import io.fastqueue.Implementation;
 import io.fastqueue.PushContext;
 import io.fastqueue.QueueBuilder;
 import io.fastqueue.StdQueue;
+import java.util.List;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import org.agrona.concurrent.ManyToManyConcurrentArrayQueue;
@@ -30,6 +31,7 @@ public enum Contender {
     CQUEUE_LIMITS("CQueue, both limits"),
     CQUEUE_CONTEXT("CQueue, context"),
     CQUEUE_BEAN("CQueue, Spring bean"),
+    CQUEUE_PLAIN_BEAN("CQueue, Spring bean, not transactional"),
     ARRAY_BLOCKING("ArrayBlockingQueue"),
     LINKED_BLOCKING("LinkedBlockingQueue"),
     CONVERSANT("Conversant DisruptorBlockingQueue"),
@@ -84,8 +86,11 @@ public enum Contender {
             case CQUEUE_BYTES -> drive(ours.maxBytes(OUT_OF_REACH, Message::bytes), load);
             case CQUEUE_LIMITS -> drive(ours.rate(OUT_OF_REACH).maxBytes(OUT_OF_REACH, Message::bytes), load);
             case CQUEUE_CONTEXT -> drive(ours.context(Contender::captureTrace), load);
-            case CQUEUE_BEAN -> {
-                Application application = new Application(load, false);
+            case CQUEUE_BEAN, CQUEUE_PLAIN_BEAN -> {
+                Application application = new Application(List.of(
+                        Application.KEYS + "capacity=" + capacity,
+                        Application.KEYS + "overflow=" + load.calls().overflow(),
+                        Application.KEYS + "transactional=" + (this == CQUEUE_BEAN)));
                 yield Channels.fastqueue(application.queue(), load).closedBy(application::close);
             }
             case ARRAY_BLOCKING -> Channels.blocking(new ArrayBlockingQueue<>(capacity), load);

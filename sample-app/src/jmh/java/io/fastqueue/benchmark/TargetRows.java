@@ -25,7 +25,7 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 
-/** The rows of targets 1 to 11, 17 and 18. */
+/** The rows of targets 1 to 11, and 17 to 19. */
 final class TargetRows {
 
     private static final List<Shape> SHAPES = List.of(ONE_TO_ONE, EIGHT_TO_ONE, ONE_TO_EIGHT, FOUR_TO_FOUR);
@@ -52,6 +52,7 @@ final class TargetRows {
                 retained("131072", 131_072).showing(ARRAY_BLOCKING, LINKED_BLOCKING),
                 retained("max", IQueue.MAX_CAPACITY),
                 steady()));
+        rows.addAll(List.of(transactional(ONE_TO_ONE), transactional(FOUR_TO_FOUR)));
         for (int workers : List.of(1, 4)) {
             rows.addAll(List.of(executor("empty", 0, workers, 5), executor("1us", 1000, workers, 1.2)));
         }
@@ -131,6 +132,13 @@ final class TargetRows {
                 .beats(9, Dispatcher.LISTENER, 5, "Integration", List.of(Dispatcher.INTEGRATION))
                 .beats(9, Dispatcher.BATCH_LISTENER, 10, "@Async", List.of(Dispatcher.ASYNC))
                 .beats(9, Dispatcher.BATCH_LISTENER, 5, "Integration", List.of(Dispatcher.INTEGRATION))
+                .atLeast(1500, 0);
+    }
+
+    /** With spring-tx on the class path, and no transaction open. */
+    private static Row transactional(Shape shape) {
+        return shape.bare("transactional", Metric.SPEED)
+                .beats(19, Contender.CQUEUE_BEAN, 0.85, "not transactional", List.of(Contender.CQUEUE_PLAIN_BEAN))
                 .atLeast(1500, 0);
     }
 

@@ -8,7 +8,6 @@ import io.fastqueue.spring.internal.properties.QueueProperties;
 import io.fastqueue.spring.internal.properties.WorkerTuning;
 import io.fastqueue.worker.Listener;
 import io.fastqueue.worker.QueueExecutor;
-import java.util.Collection;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
@@ -33,7 +32,7 @@ import org.springframework.core.task.SimpleAsyncTaskExecutor;
 /**
  * Registers an executor bean for each queue with {@code executor: true}, and builds the executors.
  *
- * <p>The beans are no default candidates, so Boot's own executor does not back off, and only a qualifier selects them.
+ * <p>The beans are no default candidates, so Boot's own executor does not back off, and only their names select them.
  * An executor runs as soon as its bean exists, as a thread pool does, since a bean may wait for a task while it is
  * initialised. From then on its listener is a consumer like any other.
  */
@@ -54,10 +53,8 @@ final class DeclaredExecutors implements BeanDefinitionRegistryPostProcessor, Di
     private final Environment environment;
     private final Map<String, QueueExecutor> created = new ConcurrentHashMap<>();
 
-    DeclaredExecutors(
-            Collection<QueueDeclaration> queues, ConfigurableListableBeanFactory beans, Environment environment) {
-        this.declarations =
-                queues.stream().filter(queue -> queue.properties().executor()).toList();
+    DeclaredExecutors(List<QueueDeclaration> queues, ConfigurableListableBeanFactory beans, Environment environment) {
+        this.declarations = queues;
         this.beans = beans;
         this.environment = environment;
     }
@@ -75,7 +72,7 @@ final class DeclaredExecutors implements BeanDefinitionRegistryPostProcessor, Di
         }
     }
 
-    private static String beanName(QueueDeclaration queue) {
+    static String beanName(QueueDeclaration queue) {
         return queue.camelCaseName() + "Executor";
     }
 

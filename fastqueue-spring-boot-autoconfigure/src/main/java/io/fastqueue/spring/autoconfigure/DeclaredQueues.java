@@ -21,6 +21,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -90,6 +91,23 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
         return Optional.ofNullable(created.get(bean)).map(queue -> new QueueMonitor.Declared(queue, prefix));
     }
 
+    /** Returns whether a queue bean is one that was built here, and whose pushes wait for the commit. */
+    boolean followsTransactions(String bean) {
+        return created.containsKey(bean) && followsTransactions(settingsOf(bean).properties());
+    }
+
+    /** An executor's do not, since a caller may wait for its task. */
+    private static boolean followsTransactions(QueueProperties properties) {
+        return properties.transactional() && !properties.executor();
+    }
+
+    /** Returns the queues that run tasks. */
+    List<QueueDeclaration> executors() {
+        return declarations.queues().values().stream()
+                .filter(queue -> queue.properties().executor())
+                .toList();
+    }
+
     Duration shutdownTimeout() {
         return declarations.shutdownTimeout();
     }
@@ -103,7 +121,10 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
     public void postProcessBeanFactory(ConfigurableListableBeanFactory beanFactory) {
         Set<String> names = declarations.queues().keySet();
         names.forEach(name -> declaredNames.putIfAbsent(beans.canonicalName(name), name));
-        beans.setAutowireCandidateResolver(new QueueCandidateResolver(beans.getAutowireCandidateResolver(), beans));
+        Set<String> executors =
+                executors().stream().map(DeclaredExecutors::beanName).collect(Collectors.toSet());
+        beans.setAutowireCandidateResolver(
+                new QueueCandidateResolver(beans.getAutowireCandidateResolver(), beans, executors));
     }
 
     /** Builds a queue. Bean definitions call this. */
@@ -123,7 +144,7 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
         }
         producers.govern(
                 queue,
-                properties.transactional() && !properties.executor(), // a caller may wait for its task
+                followsTransactions(properties),
                 left -> LateCommits.handOver(Objects.requireNonNull(context), name, left));
         created.put(name, queue);
         return queue;

@@ -69,9 +69,12 @@ final class ElementHints implements BeanFactoryInitializationAotProcessor {
         }
 
         BindingReflectionHintsRegistrar binding = new BindingReflectionHintsRegistrar();
-        elements.stream()
-                .flatMap(KeyHints::classesIn)
-                .forEach(element -> binding.registerReflectionHints(hints, element));
+        elements.stream().flatMap(KeyHints::classesIn).forEach(element -> {
+            binding.registerReflectionHints(hints, element);
+            Stream.of(element.getMethods()) // a Kotlin value class has this one
+                    .filter(method -> method.getName().equals("unbox-impl"))
+                    .forEach(method -> hints.registerMethod(method, ExecutableMode.INVOKE));
+        });
         keys.forEach(key -> KeyHints.register(hints, key, elements, loader));
     }
 

@@ -15,10 +15,6 @@ final class EventConfiguration {
     @Bean
     static QueuedEventListenerFactory fastqueueEventListenerFactory(
             DeclaredQueues declared, ConfigurableListableBeanFactory beans) {
-        return new QueuedEventListenerFactory(
-                (DefaultListableBeanFactory) beans,
-                bean -> declared.built(bean).isPresent()
-                        && declared.settingsOf(bean).properties().transactional()
-                        && !declared.settingsOf(bean).properties().executor());
+        return new QueuedEventListenerFactory((DefaultListableBeanFactory) beans, declared::followsTransactions);
     }
 }

@@ -1,6 +1,5 @@
 package io.fastqueue.spring.autoconfigure;
 
-import io.fastqueue.spring.internal.properties.QueueDeclarations;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -14,8 +13,7 @@ final class ExecutorConfiguration {
 
     @Bean
     static DeclaredExecutors fastqueueDeclaredExecutors(
-            Environment environment, ConfigurableListableBeanFactory beans) {
-        return new DeclaredExecutors(
-                QueueDeclarations.read(environment).queues().values(), beans, environment);
+            DeclaredQueues declared, Environment environment, ConfigurableListableBeanFactory beans) {
+        return new DeclaredExecutors(declared.executors(), beans, environment);
     }
 }

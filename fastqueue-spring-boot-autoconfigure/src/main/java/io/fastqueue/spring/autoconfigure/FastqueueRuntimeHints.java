@@ -40,6 +40,7 @@ final class FastqueueRuntimeHints implements RuntimeHintsRegistrar {
     /** The classes whose presence switches a feature on. */
     private static final List<String> OPTIONAL_LIBRARIES = List.of(
             "io.micrometer.context.ContextSnapshotFactory",
+            "kotlin.reflect.full.KClasses",
             "org.slf4j.MDC",
             "org.springframework.transaction.TransactionManager",
             "reactor.core.scheduler.Schedulers");

@@ -6,6 +6,8 @@ import java.lang.annotation.Annotation;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Executor;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactoryUtils;
@@ -18,11 +20,12 @@ import org.springframework.beans.factory.support.AutowireCandidateResolver;
 import org.springframework.context.annotation.ContextAnnotationAutowireCandidateResolver;
 import org.springframework.core.MethodParameter;
 import org.springframework.core.ResolvableType;
+import org.springframework.core.task.AsyncTaskExecutor;
 
 /**
  * Makes an injection point that names a queue get that queue or fail. Spring matches type before name, so it would
- * otherwise hand {@code IQueue<Audit> orders} whichever queue holds audits. One that misspells a name fails too,
- * where it would get a queue only because that has no type.
+ * otherwise hand {@code IQueue<Audit> orders} whichever queue holds audits. One with an unknown name fails
+ * where it would get one of several queues only because that has no type. One that names an executor bean gets that.
  *
  * <p>Everything else goes to the resolver that was there before. The superclass is only there because Spring replaces a
  * resolver of any other class when it is given a custom qualifier.
@@ -31,19 +34,25 @@ final class QueueCandidateResolver extends ContextAnnotationAutowireCandidateRes
 
     private final AutowireCandidateResolver delegate;
     private final ListableBeanFactory beans;
+    private final Set<String> executors;
 
-    QueueCandidateResolver(AutowireCandidateResolver delegate, ListableBeanFactory beans) {
+    QueueCandidateResolver(AutowireCandidateResolver delegate, ListableBeanFactory beans, Set<String> executors) {
+        this.executors = executors;
         this.delegate = delegate;
         this.beans = beans;
     }
 
     @Override
     public boolean isAutowireCandidate(BeanDefinitionHolder candidate, DependencyDescriptor descriptor) {
+        String executor = executorNamedBy(descriptor);
+        if (executor != null) { // it is no default candidate, so Spring would take any other
+            return candidate.matchesName(executor);
+        }
         String queue = queueNamedBy(descriptor);
         if (queue == null) {
             boolean fits = delegate.isAutowireCandidate(candidate, descriptor);
             if (fits && descriptor.fallbackMatchAllowed() && asksForOneQueue(descriptor) && !hasQualifier(descriptor)) {
-                refuseMisspelling(candidate.getBeanName(), descriptor);
+                refuseGuess(descriptor);
             }
             return fits;
         }
@@ -61,29 +70,29 @@ final class QueueCandidateResolver extends ContextAnnotationAutowireCandidateRes
                 "Correct the element type. If another queue is meant, use its name for the parameter, field or @Qualifier.");
     }
 
-    /**
-     * A name of the user's own choice may resemble that of the queue which it gets, as {@code order} does {@code orders}.
-     * So only swapped letters count against that queue, while any typo counts against the others.
-     */
-    private void refuseMisspelling(String untyped, DependencyDescriptor descriptor) {
-        String written = descriptor.getDependencyName();
+    /** Among several queues, nothing says that the one without a type is meant. */
+    private void refuseGuess(DependencyDescriptor descriptor) {
         List<String> queues = Stream.of(
                         BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, IQueue.class, true, false))
                 .sorted()
                 .toList();
-        if (written == null || queues.size() < 2) {
-            return;
+        if (queues.size() > 1) {
+            throw new QueueConfigurationException(
+                    "There is no queue named '" + descriptor.getDependencyName() + "', and none whose type makes it an "
+                            + descriptor.getResolvableType() + ".\n\n    Injection point: " + descriptor.getMember(),
+                    "Name the parameter or field after one of " + queues
+                            + ", use @Qualifier, or set the queue's type.");
         }
-        for (String queue : queues) {
-            if (queue.equals(untyped) ? Typos.isSwap(written, queue) : Typos.isTypo(written, queue)) {
-                throw new QueueConfigurationException(
-                        "There is no queue named '" + written + "', and none whose type makes it an "
-                                + descriptor.getResolvableType() + ".\n\n    Injection point: "
-                                + descriptor.getMember(),
-                        "Did you mean '" + queue + "'? Name the parameter or field after one of " + queues
-                                + ", or use @Qualifier.");
-            }
+    }
+
+    /** Returns the name of the executor bean that an injection point is named after, if it asks for an executor. */
+    private @Nullable String executorNamedBy(DependencyDescriptor descriptor) {
+        Class<?> wanted = descriptor.getDependencyType();
+        if (!Executor.class.isAssignableFrom(wanted) || !wanted.isAssignableFrom(AsyncTaskExecutor.class)) {
+            return null;
         }
+        String name = hasQualifier(descriptor) ? null : descriptor.getDependencyName();
+        return name != null && executors.contains(name) ? name : null;
     }
 
     private @Nullable String queueNamedBy(DependencyDescriptor descriptor) {

@@ -18,7 +18,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.beans.factory.NoUniqueBeanDefinitionException;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.beans.factory.annotation.CustomAutowireConfigurer;
@@ -96,10 +95,9 @@ class InjectionTest {
 
     @Test
     void aNameThatFitsNoQueueIsNotGuessed() {
-        runner("fastqueue.queues.mail=", "fastqueue.queues.orders=")
-                .withBean(ByType.class)
-                .run(context ->
-                        assertThat(context).getFailure().hasRootCauseInstanceOf(NoUniqueBeanDefinitionException.class));
+        assertThat(failure(runner("fastqueue.queues.mail=", "fastqueue.queues.orders=")
+                        .withBean(ByType.class)))
+                .contains("no queue named 'anything'", "[mail, orders]");
     }
 
     record WrongParameter(IQueue<Audit> orders) {}

@@ -94,12 +94,13 @@ class ExecutorTest {
     }
 
     @Test
-    void bootsExecutorStaysTheDefaultAndOnlyAQualifierSelectsOurs() {
+    void bootsExecutorStaysTheDefaultAndOnlyItsNameSelectsOurs() {
         runner.withBean(Injected.class).run(context -> {
             Injected injected = context.getBean(Injected.class);
 
             assertThat(injected.plain()).isSameAs(context.getBean("applicationTaskExecutor"));
             assertThat(injected.all()).containsExactly(injected.plain());
+            assertThat(injected.mailExecutor()).isSameAs(context.getBean("mailExecutor"));
             assertThat(injected.qualified()).isSameAs(context.getBean("mailExecutor"));
             assertThat(context.getBean(Mailer.class).unqualified().get()).startsWith("task-");
         });
@@ -338,6 +339,7 @@ class ExecutorTest {
 
     record Injected(
             Executor plain,
+            Executor mailExecutor,
             List<Executor> all,
             @Qualifier("mailExecutor") AsyncTaskExecutor qualified) {}
 

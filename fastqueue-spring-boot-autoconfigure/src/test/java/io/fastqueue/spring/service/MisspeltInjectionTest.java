@@ -17,12 +17,6 @@ class MisspeltInjectionTest {
 
     record Swapped(IQueue<Audit> audti) {}
 
-    record Plural(IQueue<Audit> audits) {}
-
-    record Shortened(IQueue<Audit> adit) {}
-
-    record WrongLetter(IQueue<Audit> audet) {}
-
     record AnyName(IQueue<Audit> trail) {}
 
     record Qualified(@Qualifier("mail") IQueue<Audit> audti) {}
@@ -41,7 +35,7 @@ class MisspeltInjectionTest {
                 .run(context -> assertThat(context)
                         .getFailure()
                         .rootCause()
-                        .hasMessageContainingAll("Did you mean 'audit'?", "[audit, mail]", user.getName()));
+                        .hasMessageContainingAll("There is no queue named", "[audit, mail]", user.getName()));
     }
 
     private static void assertGets(ApplicationContextRunner runner, Class<?> user, String queue) {
@@ -52,20 +46,10 @@ class MisspeltInjectionTest {
     }
 
     @ParameterizedTest
-    @ValueSource(classes = {Swapped.class, Plural.class, Shortened.class, WrongLetter.class})
-    void aTypoInTheNameOfOneQueueDoesNotGetAnother(Class<?> user) {
+    @ValueSource(classes = {Swapped.class, AnyName.class})
+    void amongSeveralQueuesAnUnknownNameDoesNotGetTheOneWithoutAType(Class<?> user) {
         assertFails(mailIsUntyped, user);
-    }
-
-    @Test
-    void swappedLettersInTheNameOfTheUntypedQueueFailToo() {
-        assertFails(auditIsUntyped, Swapped.class);
-    }
-
-    @Test
-    void anotherNameStillGetsTheOneQueueWithoutAType() {
-        assertGets(mailIsUntyped, AnyName.class, "mail");
-        assertGets(auditIsUntyped, Plural.class, "audit");
+        assertFails(auditIsUntyped, user);
     }
 
     @Test
