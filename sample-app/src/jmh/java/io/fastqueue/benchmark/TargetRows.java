@@ -147,7 +147,7 @@ final class TargetRows {
                 .with("consumers", workers)
                 .with("workNanos", workNanos)
                 .beats(18, Pool.QUEUE, ratio, "ThreadPoolTaskExecutor", List.of(Pool.LINKED, Pool.ARRAY))
-                .atLeast(1500, 0);
+                .atLeast(workNanos > 0 && workers > 1 ? 5000 : 1500, 0); // busy workers slow the JIT down
     }
 
     private static Row pipeline() {
