@@ -131,6 +131,10 @@ public final class Listener<T> extends QueueConsumer<T> {
             return build(Step.sinkBatch(handler));
         }
 
+        StageConfig config() {
+            return config;
+        }
+
         private Listener<T> build(Step step) {
             config.check("the listener of queue '" + queue.name() + "'");
             StageConfig stage = config.copy();

@@ -143,6 +143,12 @@ public final class Dataflow {
 
     /** Suspends this alone, and then removes and returns all that is left, the dead letters last. */
     public List<Leftover<?>> stop(Duration timeout, boolean takesBacklog) {
+        List<Leftover<?>> left = stopAndCollect(timeout, takesBacklog);
+        plan.stages().get(0).config().afterStop.accept(left);
+        return left;
+    }
+
+    private List<Leftover<?>> stopAndCollect(Duration timeout, boolean takesBacklog) {
         if (!lockForStop()) {
             return List.of();
         }
@@ -194,6 +200,12 @@ public final class Dataflow {
                 poolsOf(dataflows),
                 () -> poolsOf(dataflows.stream().filter(Dataflow::canDrain).toList()),
                 timeout);
+        dataflows.forEach(Dataflow::dropWhatComesAgain);
+    }
+
+    /** Ends the threads of several once their calls in progress have returned. */
+    public static void halt(List<Dataflow> dataflows, Duration timeout) {
+        ShutdownCoordinator.suspend(poolsOf(dataflows), List::of, timeout);
         dataflows.forEach(Dataflow::dropWhatComesAgain);
     }
 
