@@ -6,28 +6,28 @@ public interface TokenSource {
     /** Returns a source for a consumer that has no limit. */
     static TokenSource unlimited() {
         return new TokenSource() {
-        private final Waiters waiters = new Waiters(() -> true, () -> 0, () -> 0);
+            private final Waiters waiters = new Waiters(() -> true, () -> 0, () -> 0);
 
-        @Override
-        public boolean isLimited() {
-            return false;
-        }
+            @Override
+            public boolean isLimited() {
+                return false;
+            }
 
-        @Override
-        public int take(int count, boolean partly) {
-            return count;
-        }
+            @Override
+            public int take(int count, boolean partly) {
+                return count;
+            }
 
-        @Override
-        public long delay(int count) {
-            return 0;
-        }
+            @Override
+            public long delay(int count) {
+                return 0;
+            }
 
-        @Override
-        public Waiters waiters() {
-            return waiters;
-        }
-    };
+            @Override
+            public Waiters waiters() {
+                return waiters;
+            }
+        };
     }
 
     /** Returns whether there is a limit now. */

@@ -1,7 +1,5 @@
 package io.fastqueue.pipeline;
 
-import io.fastqueue.worker.internal.WorkerPool;
-import java.util.stream.IntStream;
 import io.fastqueue.IQueue;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.QueueConsumer;
@@ -9,6 +7,7 @@ import io.fastqueue.worker.internal.Dataflow;
 import io.fastqueue.worker.internal.Plan;
 import io.fastqueue.worker.internal.StageSnapshot;
 import io.fastqueue.worker.internal.UtilizationTracker;
+import io.fastqueue.worker.internal.WorkerPool;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
@@ -16,6 +15,7 @@ import java.util.concurrent.ThreadFactory;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 
 /**
  * Stages that work on a queue's elements, joined by bounded links. Each has its own threads, but while one is light and

@@ -1,7 +1,5 @@
 package io.fastqueue.pipeline;
 
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 import io.fastqueue.IQueue;
 import io.fastqueue.worker.Handler;
 import io.fastqueue.worker.Transform;
@@ -11,7 +9,9 @@ import io.fastqueue.worker.internal.StageConfig;
 import io.fastqueue.worker.internal.Step;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The stages of a pipeline so far. Each method returns a new builder, and a sink ends the pipeline or one of its side lines. Every stage needs a
@@ -119,7 +119,8 @@ public final class PipelineBuilder<T> {
      * @return a new builder that ends with this stage
      * @throws IllegalArgumentException if the name is blank or taken
      */
-    public PipelineBuilder<T> filter(String stage, Transform<? super T, Boolean> test, Consumer<? super StageOptions<T>> options) {
+    public PipelineBuilder<T> filter(
+            String stage, Transform<? super T, Boolean> test, Consumer<? super StageOptions<T>> options) {
         return then(stage, Step.filter(test), options);
     }
 
@@ -181,7 +182,9 @@ public final class PipelineBuilder<T> {
      * @throws IllegalArgumentException if the name is blank or taken
      */
     public <R> PipelineBuilder<R> mapBatch(
-            String stage, Transform<List<T>, ? extends List<? extends R>> function, Consumer<? super StageOptions<T>> options) {
+            String stage,
+            Transform<List<T>, ? extends List<? extends R>> function,
+            Consumer<? super StageOptions<T>> options) {
         return then(stage, Step.mapBatch(function), options);
     }
 
@@ -200,7 +203,8 @@ public final class PipelineBuilder<T> {
         }
         List<Plan.Stage> all = line.apply(this).stages();
         if (all.size() <= stages.size() || !all.subList(0, stages.size()).equals(stages)) {
-            throw new IllegalArgumentException("A branch of pipeline '" + name + "' must build on the builder that it gets");
+            throw new IllegalArgumentException(
+                    "A branch of pipeline '" + name + "' must build on the builder that it gets");
         }
         return new PipelineBuilder<>(name, queue, all, last, traceEvery, deadLetterCapacity);
     }
@@ -251,7 +255,8 @@ public final class PipelineBuilder<T> {
      * @return the pipeline, not yet started
      * @throws IllegalArgumentException if the name is blank or taken
      */
-    public Pipeline sinkBatch(String stage, Handler<? super List<T>> handler, Consumer<? super StageOptions<T>> options) {
+    public Pipeline sinkBatch(
+            String stage, Handler<? super List<T>> handler, Consumer<? super StageOptions<T>> options) {
         return then(stage, Step.sinkBatch(handler), options).build();
     }
 

@@ -1,8 +1,8 @@
 package io.fastqueue.pipeline;
 
-import org.jspecify.annotations.Nullable;
 import io.fastqueue.worker.Percentiles;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A snapshot of one stage. The three shares are of its workers' time over the last few seconds, and add up to 1.

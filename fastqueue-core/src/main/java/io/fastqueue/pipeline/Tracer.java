@@ -1,15 +1,15 @@
 package io.fastqueue.pipeline;
 
-import io.fastqueue.worker.internal.Plan;
-import java.util.Arrays;
 import io.fastqueue.internal.Acknowledgment;
 import io.fastqueue.internal.Envelope;
 import io.fastqueue.worker.Percentiles;
 import io.fastqueue.worker.internal.Batch;
 import io.fastqueue.worker.internal.CallObserver;
+import io.fastqueue.worker.internal.Plan;
 import io.fastqueue.worker.internal.Samples;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -37,7 +37,9 @@ final class Tracer {
     Tracer(List<Plan.Stage> plan, int every) {
         this.stages = plan.stream().map(Plan.Stage::name).toList();
         this.successors = stages.stream()
-                .mapToInt(name -> (int) plan.stream().filter(stage -> name.equals(stage.after())).count())
+                .mapToInt(name -> (int) plan.stream()
+                        .filter(stage -> name.equals(stage.after()))
+                        .count())
                 .toArray();
         this.every = every;
     }

@@ -6,11 +6,8 @@ import io.fastqueue.worker.internal.Plan;
 import io.fastqueue.worker.internal.StageConfig;
 import io.fastqueue.worker.internal.StageSnapshot;
 import io.fastqueue.worker.internal.Step;
-import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Workers that pass a queue's elements to a handler, retry what fails and keep what still fails.

@@ -1,11 +1,11 @@
 package io.fastqueue.worker;
 
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 import io.fastqueue.worker.internal.StageConfig;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.ThreadFactory;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The settings that a listener and a pipeline's stage have in common. A listener is a pipeline of one stage.

@@ -18,7 +18,6 @@ public final class Batch {
     /** The sequence number of an element that is in no pipeline. */
     static final long UNNUMBERED = -1;
 
-
     @Nullable
     Object[] elements;
 

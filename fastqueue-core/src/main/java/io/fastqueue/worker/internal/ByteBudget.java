@@ -2,6 +2,7 @@ package io.fastqueue.worker.internal;
 
 import io.fastqueue.Sizes;
 import java.util.function.LongSupplier;
+
 /**
  * One stage's part of the queue's byte budget, which a pipeline may use once more. The stages get equal parts. Half of a
  * part is for the link before the stage, and the rest is for its workers' inputs and results. A link or worker may always

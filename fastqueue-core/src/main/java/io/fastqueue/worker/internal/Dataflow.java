@@ -1,17 +1,15 @@
 package io.fastqueue.worker.internal;
 
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -67,8 +65,8 @@ public final class Dataflow {
     }
 
     private List<WorkerPool> build(Plan plan) {
-        Stage.Shared shared =
-                new Stage.Shared(title, plan, new QueueInput(plan.queue(), plan.tracer()), deadLetters, new PaceWatch());
+        Stage.Shared shared = new Stage.Shared(
+                title, plan, new QueueInput(plan.queue(), plan.tracer()), deadLetters, new PaceWatch());
         Stage[] stages = new Stage[plan.stages().size()];
         for (int index = stages.length - 1; index >= 0; index--) { // a stage needs its successors
             String name = plan.stages().get(index).name();

@@ -1,9 +1,9 @@
 package io.fastqueue.worker.internal;
 
-import java.util.List;
 import io.fastqueue.internal.TokenSource;
 import io.fastqueue.internal.Waiter;
 import io.fastqueue.internal.Waiters;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
@@ -71,7 +71,8 @@ final class Dispatcher {
         this.lanes = held.lanes;
         this.breaker = stage.breaker;
         this.workers = config.workers;
-        this.lingerNanos = config.batchSize > 1 && stage.step.takesBatches() ? TimeUnit.NANOSECONDS.convert(config.linger) : 0;
+        this.lingerNanos =
+                config.batchSize > 1 && stage.step.takesBatches() ? TimeUnit.NANOSECONDS.convert(config.linger) : 0;
         this.lockFree = config.batchSize == 1 && lanes == null && !numbered;
         this.countsBusyWorkers = config.batchSize > 1 && lanes == null;
     }
@@ -113,7 +114,9 @@ final class Dispatcher {
         if (tokenWaiters.get() > 0) {
             return Waiters.FOREVER;
         }
-        long supply = !returned.isEmpty() ? returned.delay() : held.anyDue() ? tokens.delay(1) : held.isFull() ? Waiters.FOREVER : input.delay(count);
+        long supply = !returned.isEmpty()
+                ? returned.delay()
+                : held.anyDue() ? tokens.delay(1) : held.isFull() ? Waiters.FOREVER : input.delay(count);
         return Math.max(supply, breaker.delay());
     }
 

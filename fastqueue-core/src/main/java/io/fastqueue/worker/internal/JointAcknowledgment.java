@@ -1,10 +1,7 @@
 package io.fastqueue.worker.internal;
 
 import io.fastqueue.internal.Acknowledgment;
-import io.fastqueue.internal.Envelope;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+
 /**
  * Works out which input each result of a call is from, and gives it that input's context and acknowledgment.
  *
@@ -48,7 +49,7 @@ final class Lineage {
         for (int i = 0; i < sources.length; i++) {
             Object result = out.element(first + i);
             Integer source = unmatched.get(result);
-            if (source == null || isCanonical(result)) {
+            if (source == null || (isCanonical(result) && (source != i || sources.length != count))) {
                 return null;
             }
             sources[i] = source;

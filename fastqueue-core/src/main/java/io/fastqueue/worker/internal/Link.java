@@ -1,6 +1,5 @@
 package io.fastqueue.worker.internal;
 
-import java.util.concurrent.atomic.AtomicLong;
 import io.fastqueue.internal.Cursor;
 import io.fastqueue.internal.Holds;
 import io.fastqueue.internal.Mutex;
@@ -12,6 +11,7 @@ import java.util.Objects;
 import java.util.Queue;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jctools.queues.varhandle.SpscUnboundedVarHandleArrayQueue;
 
 /**

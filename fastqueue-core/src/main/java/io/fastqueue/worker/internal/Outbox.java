@@ -2,6 +2,7 @@ package io.fastqueue.worker.internal;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+
 /**
  * One worker's finished results, on their way to the stages that follow. Where the pipeline branches, each of those gets a
  * copy. What a pause or halt keeps from a link stays here, so no line gets it twice.

@@ -4,6 +4,7 @@ import io.fastqueue.internal.Waiters;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+
 /**
  * Notices, on the {@link Timekeeper}'s thread, that a pipeline's worker is taking long over a turn which was expected to be
  * short: one with several elements, or on a borrowed {@link Seat}. That spares the workers a look at the clock per call. It

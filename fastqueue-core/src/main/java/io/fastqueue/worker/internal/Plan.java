@@ -35,7 +35,10 @@ public record Plan(
     /** Returns the stage of a name, or null if there is none. */
     @Nullable
     Stage stage(@Nullable String name) {
-        return stages.stream().filter(stage -> stage.name.equals(name)).findAny().orElse(null);
+        return stages.stream()
+                .filter(stage -> stage.name.equals(name))
+                .findAny()
+                .orElse(null);
     }
 
     /** Returns this plan with a stage's settings replaced. */

@@ -3,6 +3,7 @@ package io.fastqueue.worker.internal;
 import io.fastqueue.internal.TokenSource;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
+
 /**
  * Says when a worker should end its <em>portion</em>, the batch of single elements that it works through, and pass its
  * results on. The {@link AdaptiveBatchSizer} chose the batch by the past, so this is what answers a change of pace. It ends

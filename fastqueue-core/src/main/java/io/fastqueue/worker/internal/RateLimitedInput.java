@@ -4,6 +4,7 @@ import io.fastqueue.internal.Holds;
 import io.fastqueue.internal.TokenSource;
 import io.fastqueue.internal.Waiters;
 import io.fastqueue.limit.RateLimiter;
+
 /**
  * An input under its stage's own rate limit, which applies on top of any that the input has. Elements that lack a token
  * stay in the input, so a stall adds nothing to the burst.
@@ -42,7 +43,9 @@ final class RateLimitedInput implements Input {
     @Override
     public long delay(int count) {
         long delay = input.delay(count);
-        return delay == Waiters.FOREVER ? delay : Math.max(delay, untilTokens(count == 1 ? 1 : Math.max(1, Math.min(count, input.depth()))));
+        return delay == Waiters.FOREVER
+                ? delay
+                : Math.max(delay, untilTokens(count == 1 ? 1 : Math.max(1, Math.min(count, input.depth()))));
     }
 
     /** Returns whether elements wait, and the bucket has too few tokens for them. */

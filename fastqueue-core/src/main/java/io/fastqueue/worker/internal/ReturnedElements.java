@@ -3,9 +3,10 @@ package io.fastqueue.worker.internal;
 import io.fastqueue.internal.TokenSource;
 import java.util.Comparator;
 import java.util.List;
+import java.util.PriorityQueue;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
-import java.util.PriorityQueue;
+
 /**
  * What workers have given back of their {@linkplain Portion portions}. It keeps its tickets, and goes before everything else,
  * the lowest ticket first. So the worker that brings the turn of an ordered {@link Link} to these elements is free to take

@@ -8,6 +8,7 @@ import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
+
 /**
  * What a worker's thread does: run its own {@link Worker} and, in a pipeline, those of the light stages that follow.
  *
@@ -110,7 +111,10 @@ final class Runner implements Runnable {
     }
 
     private boolean mayRun(Stage stage) {
-        return stage.isFusable && stage.lightness.isLight() && own.stage.config.threads == null && own.control.isRunning();
+        return stage.isFusable
+                && stage.lightness.isLight()
+                && own.stage.config.threads == null
+                && own.control.isRunning();
     }
 
     /** Does one turn for an idle worker of a stage. Returns false if there is none, or it had nothing to do. */

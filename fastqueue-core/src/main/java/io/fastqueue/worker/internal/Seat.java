@@ -3,6 +3,7 @@ package io.fastqueue.worker.internal;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
+
 /**
  * Says which thread runs a {@link Worker}. A seat is <em>taken</em> by its owner, <em>vacant</em> while the owner waits for
  * elements, or <em>lent</em> to the owner of another seat. Each change is atomic, so one thread at a time runs the worker,

@@ -7,6 +7,7 @@ import java.util.Objects;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+
 /** The parts of one stage that its workers share, and that outlast them. */
 final class Stage {
     final String name;
@@ -59,7 +60,8 @@ final class Stage {
     private final @Nullable Link link;
 
     /** What all stages of a listener or pipeline have in common. */
-    record Shared(String title, Plan plan, QueueInput source, DeadLetterStore<Object> deadLetters, PaceWatch paceWatch) {}
+    record Shared(
+            String title, Plan plan, QueueInput source, DeadLetterStore<Object> deadLetters, PaceWatch paceWatch) {}
 
     Stage(Shared shared, int index, List<Stage> successors) {
         Plan plan = shared.plan;
@@ -77,13 +79,17 @@ final class Stage {
                 ? new ByteBudget(plan.queue()::maxBytes, plan.stages().size(), config.workers)
                 : ByteBudget.NONE;
         Plan.Stage feeding = plan.stage(stage.after());
-        this.link = feeding == null ? null : new Link(config.linkCapacity, budget, feeding.config().reorders());
+        this.link = feeding == null
+                ? null
+                : new Link(config.linkCapacity, budget, feeding.config().reorders());
         Input unlimited = link != null ? link : source;
         this.input = config.rate == 0
                 ? unlimited
                 : new RateLimitedInput(unlimited, new RateLimiter(config.rate, config.burst, source.view.clock()));
-        this.maxResults =
-                successors.stream().mapToInt(next -> next.input.capacity()).min().orElse(Integer.MAX_VALUE);
+        this.maxResults = successors.stream()
+                .mapToInt(next -> next.input.capacity())
+                .min()
+                .orElse(Integer.MAX_VALUE);
         // A stuck call would hold up the other keys in its batch.
         this.maxBatch = config.key != null && !step.takesBatches() ? 1 : Math.min(config.batchSize, maxResults);
         this.defersRetries = config.key != null || (config.workers > 1 && (successors.isEmpty() || !config.ordered));

@@ -1,6 +1,5 @@
 package io.fastqueue.worker.internal;
 
-import io.fastqueue.internal.Envelope;
 import io.fastqueue.worker.Handler;
 import io.fastqueue.worker.Transform;
 import java.util.List;
@@ -106,12 +105,17 @@ public final class Step {
             handler.handle(input);
             return 0;
         }
-        // The nth result takes the number, size and trace of the nth input. Lineage then corrects contexts and acknowledgments.
+        // The nth result takes the number, size and trace of the nth input. Lineage then corrects contexts and
+        // acknowledgments.
         int results = 0;
         for (Object result : (Iterable<?>) present(transform.apply(input))) {
             int source = first + Math.min(results, count - 1);
             boolean extra = results++ >= count;
-            out.add(present(result), in.sequence(source), extra ? 0 : in.bytes(source), extra ? null : in.envelope(source));
+            out.add(
+                    present(result),
+                    in.sequence(source),
+                    extra ? 0 : in.bytes(source),
+                    extra ? null : in.envelope(source));
         }
         return Math.max(0, count - results);
     }

@@ -1,8 +1,8 @@
 package io.fastqueue.worker.internal;
 
-import java.util.stream.IntStream;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.stream.IntStream;
 
 /**
  * How a worker spends its time. It reads the clock once per phase of a batch, never per element. The shares are

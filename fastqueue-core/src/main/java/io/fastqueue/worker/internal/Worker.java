@@ -1,10 +1,8 @@
 package io.fastqueue.worker.internal;
 
-import io.fastqueue.internal.WorkerThread;
 import java.lang.invoke.VarHandle;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -111,7 +109,9 @@ final class Worker {
     }
 
     private boolean take(boolean waits) throws InterruptedException {
-        return waits ? dispatcher.take(activity, batch, sizer.size()) : dispatcher.tryTake(activity, batch, sizer.size());
+        return waits
+                ? dispatcher.take(activity, batch, sizer.size())
+                : dispatcher.tryTake(activity, batch, sizer.size());
     }
 
     /** Wakes the seat's owner, to take back this worker or, if it is lent, the borrower's. */

@@ -6,7 +6,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
@@ -130,8 +129,9 @@ public final class WorkerPool {
 
     /** Interrupts the threads, unless the pool has been started again. */
     void interrupt() {
-        unlessStarted(
-                () -> stage.workers.stream().filter(this::isAwaited).forEach(worker -> Objects.requireNonNull(worker.seat.owner).interrupt()));
+        unlessStarted(() -> stage.workers.stream()
+                .filter(this::isAwaited)
+                .forEach(worker -> Objects.requireNonNull(worker.seat.owner).interrupt()));
     }
 
     /** Tells a durable queue that the pool has halted, unless it has been started again. */
@@ -190,8 +190,8 @@ public final class WorkerPool {
 
     /** Like {@link #hasHalted}, but puts up with threads in the user's code, which we cannot make return. */
     boolean isAtRest() {
-        return locked(
-                () -> started || stage.workers.stream().allMatch(worker -> !isLive(worker) || worker.invoker.isCalling()));
+        return locked(() ->
+                started || stage.workers.stream().allMatch(worker -> !isLive(worker) || worker.invoker.isCalling()));
     }
 
     private boolean isLive(Worker worker) {
@@ -231,7 +231,8 @@ public final class WorkerPool {
 
     private void collectInOrder(Leftovers into) {
         record Part(long ticket, Runnable collect) {}
-        Stream<Part> inHand = stage.workers.stream().map(worker -> new Part(worker.ticket(), () -> worker.collect(into)));
+        Stream<Part> inHand =
+                stage.workers.stream().map(worker -> new Part(worker.ticket(), () -> worker.collect(into)));
         Stream<Part> returned = stage.dispatcher.drainReturned().stream()
                 .map(batch -> new Part(batch.ticket, () -> batch.collect(into, batch.position, 0, stage.name)));
         Stream.concat(inHand, returned)
