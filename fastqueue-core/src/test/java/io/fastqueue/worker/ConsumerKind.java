@@ -19,14 +19,14 @@ enum ConsumerKind {
     QueueConsumer<Object> handle(IQueue<Object> queue, int letters, Options options, Handler<Object> handler) {
         return this == LISTENER
                 ? listener(queue, letters, options).handle(handler)
-                : pipeline(queue, letters).sink("store", handler, options::accept);
+                : pipeline(queue, letters).sink("store", handler, options);
     }
 
     QueueConsumer<Object> handleBatches(
             IQueue<Object> queue, int letters, Options options, Handler<List<Object>> handler) {
         return this == LISTENER
                 ? listener(queue, letters, options).handleBatches(handler)
-                : pipeline(queue, letters).sinkBatch("store", handler, options::accept);
+                : pipeline(queue, letters).sinkBatch("store", handler, options);
     }
 
     private static Listener.Builder<Object> listener(IQueue<Object> queue, int letters, Options options) {
