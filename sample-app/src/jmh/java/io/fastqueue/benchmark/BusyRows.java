@@ -8,7 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The rows on busy cores: targets 12 to 14, and a saturated web application. */
+/** The rows on busy cores: targets 12 to 14 and 21, and a saturated web application. */
 final class BusyRows {
 
     private static final List<Setting> LOADS = Stream.of(false, true)
@@ -55,6 +55,9 @@ final class BusyRows {
     private static Row flow(Shape shape, Setting load) {
         Row row = shape.applyTo(beside(load, "busyflow-" + shape, FlowBenchmark.class, Metric.SPEED));
         Route.OURS.forEach(ours -> row.beats(14, ours, 2, "JDK", Route.JDK));
+        if (shape.consumers() == 1) {
+            row.beats(21, Route.PIPELINE, 2, "JDK chain", List.of(Route.ARRAY_CHAIN));
+        }
         return row.showing(Route.pipelines(shape.consumers())).atLeast(1000, 0);
     }
 

@@ -1,5 +1,6 @@
 package io.fastqueue.benchmark;
 
+import java.util.List;
 import static io.fastqueue.pipeline.StageOptions.DEFAULT_LINK_CAPACITY;
 
 import com.lmax.disruptor.BlockingWaitStrategy;
@@ -27,6 +28,8 @@ public enum Chain {
     REACTOR("Reactor publishOn"),
     ARRAY_BLOCKING("ArrayBlockingQueue chain");
 
+    static final List<Chain> DISRUPTORS = List.of(LMAX_BLOCKING, LMAX_LITE_BLOCKING, LMAX_SLEEPING, LMAX_YIELDING);
+
     private final String label;
 
     Chain(String label) {
@@ -36,30 +39,54 @@ public enum Chain {
     Channel open(Stages stages, Load load) {
         return switch (this) {
             case PIPELINE -> Chains.pipeline(stages, new CQueue<>(load.capacity()));
-            case LMAX_BLOCKING -> disruptor(new BlockingWaitStrategy(), stages, load);
-            case LMAX_LITE_BLOCKING -> disruptor(new LiteBlockingWaitStrategy(), stages, load);
-            case LMAX_SLEEPING -> disruptor(new SleepingWaitStrategy(), stages, load);
-            case LMAX_YIELDING -> disruptor(new YieldingWaitStrategy(), stages, load);
             case REACTOR -> reactor(stages, load);
             case ARRAY_BLOCKING -> Chains.queues(stages, load);
+            default -> disruptor(ring(load), stages, load);
         };
     }
 
-    /** Without a bound on its batches, a slow stage would pass on the whole ring at once, a few times a second. */
-    private static Channel disruptor(WaitStrategy waitStrategy, Stages stages, Load load) {
-        int maxBatch = load.capacity() / 8;
-        return new Ring(waitStrategy, load)
+    /** Returns the ring of a Disruptor, with no stages yet. */
+    Ring ring(Load load) {
+        WaitStrategy waitStrategy =
+                switch (this) {
+                    case LMAX_BLOCKING -> new BlockingWaitStrategy();
+                    case LMAX_LITE_BLOCKING -> new LiteBlockingWaitStrategy();
+                    case LMAX_SLEEPING -> new SleepingWaitStrategy();
+                    case LMAX_YIELDING -> new YieldingWaitStrategy();
+                    default -> throw new IllegalArgumentException(label + " takes no part in this row");
+                };
+        return new Ring(waitStrategy, load);
+    }
+
+    /** Without a bound on its batches, a slow stage of a ring would pass on all of it at once, a few times a second. */
+    static int maxBatch(Load load) {
+        return load.capacity() / 8;
+    }
+
+    private static Channel disruptor(Ring ring, Stages stages, Load load) {
+        int maxBatch = maxBatch(load);
+        return ring
                 .then(1, maxBatch, stages::first)
                 .then(stages.workers(), maxBatch, stages::middle)
                 .then(1, maxBatch, stages::last)
                 .start();
     }
 
-    private static Channel reactor(Stages stages, Load load) {
-        Sinks.Many<Message> source = Sinks.unsafe()
+    /** Returns where a producer puts messages for Reactor. */
+    static Sinks.Many<Message> source(Load load) {
+        return Sinks.unsafe()
                 .many()
                 .unicast()
                 .onBackpressureBuffer(Queues.<Message>get(load.capacity()).get());
+    }
+
+    static Channel emitting(Sinks.Many<Message> source, Load load) {
+        return new Channel(
+                Channels.retrying(message -> source.tryEmitNext(message).isSuccess(), load.idle()));
+    }
+
+    private static Channel reactor(Stages stages, Load load) {
+        Sinks.Many<Message> source = source(load);
         Scheduler first = Schedulers.newSingle("first", true);
         Scheduler middle = Schedulers.newParallel("middle", stages.workers(), true);
         Scheduler last = Schedulers.newSingle("last", true);
@@ -70,8 +97,7 @@ public enum Chain {
                 : head.flatMapSequential(message ->
                         Mono.fromCallable(() -> stages.middle(message)).subscribeOn(middle));
         Disposable flow = body.publishOn(last, DEFAULT_LINK_CAPACITY).subscribe(stages::last);
-        return new Channel(
-                        Channels.retrying(message -> source.tryEmitNext(message).isSuccess(), load.idle()))
+        return emitting(source, load)
                 .closedBy(Disposables.composite(flow, first, middle, last)::dispose);
     }
 

@@ -6,7 +6,7 @@ import static io.fastqueue.benchmark.Shape.ONE_TO_ONE;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The rows of targets 15 and 16: what a steady stream costs on an idle machine. */
+/** The rows of targets 15, 16 and 21: what a steady stream costs on an idle machine. */
 final class CpuRows {
 
     /** The slowest comes first, so that no step inherits the backlog of a faster one. */
@@ -35,6 +35,9 @@ final class CpuRows {
             } else {
                 row.beats(16, ours, 2, "JDK", Route.JDK).reaches(16, ours, Metric.P50, 100);
             }
+        }
+        if (shape.consumers() == 1 && perSecond >= 10_000 && perSecond <= 100_000) {
+            row.beats(21, Route.PIPELINE, 2, "JDK chain", List.of(Route.ARRAY_CHAIN));
         }
         return row.showing(Route.pipelines(shape.consumers()));
     }

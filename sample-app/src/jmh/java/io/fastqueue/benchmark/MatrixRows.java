@@ -172,7 +172,13 @@ final class MatrixRows {
         return Stream.of(
                 pipeline("1us").with("workNanos", 1000),
                 pipeline("ordered").with("middleNanos", 2000).with("workers", 2),
-                pipeline("blocking").with("blockNanos", 1_000_000).with("workers", 64));
+                pipeline("blocking").with("blockNanos", 1_000_000).with("workers", 64),
+                new Row("pipeline-branch", BranchBenchmark.class, Metric.SPEED)
+                        .beats(MATRIX, Chain.PIPELINE, 1, "Disruptor", Chain.DISRUPTORS)
+                        .atLeast(1000, 400),
+                new Row("pipeline-syslog", SyslogBenchmark.class, Metric.SPEED)
+                        .beats(MATRIX, Chain.PIPELINE, 1, "all", List.of(Chain.LMAX_LITE_BLOCKING, Chain.LMAX_SLEEPING, Chain.REACTOR))
+                        .atLeast(2000, 500));
     }
 
     /** The stages are slow, so a small queue spares a long drain at the end. Disruptor's blocking strategies spin

@@ -32,10 +32,19 @@ final class Ring {
      * @param maxBatch how many elements a worker passes before it lets the next stage see them
      */
     Ring then(int workers, int maxBatch, Consumer<Message> action) {
-        List<BatchEventProcessor<Slot>> stage = IntStream.range(0, workers)
-                .mapToObj(worker -> new BatchEventProcessorBuilder()
+        return thenSideBySide(
+                maxBatch,
+                IntStream.range(0, workers)
+                        .mapToObj(worker -> share(worker, workers, action))
+                        .toList());
+    }
+
+    /** Adds handlers that each see every slot, on a thread each. */
+    Ring thenSideBySide(int maxBatch, List<EventHandler<Slot>> handlers) {
+        List<BatchEventProcessor<Slot>> stage = handlers.stream()
+                .map(handler -> new BatchEventProcessorBuilder()
                         .setMaxBatchSize(maxBatch)
-                        .build(ring, ring.newBarrier(lastStage), share(worker, workers, action)))
+                        .build(ring, ring.newBarrier(lastStage), handler))
                 .toList();
         processors.addAll(stage);
         lastStage = stage.stream().map(BatchEventProcessor::getSequence).toArray(Sequence[]::new);
@@ -75,7 +84,10 @@ final class Ring {
         };
     }
 
-    private static final class Slot {
+    static final class Slot {
         Message message;
+
+        /** What a stage has made of the message, for the next. */
+        Object result;
     }
 }

@@ -25,7 +25,7 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 
-/** The rows of targets 1 to 11, and 17 to 19. */
+/** The rows of targets 1 to 11, 17, 18 and 20. */
 final class TargetRows {
 
     private static final List<Shape> SHAPES = List.of(ONE_TO_ONE, EIGHT_TO_ONE, ONE_TO_EIGHT, FOUR_TO_FOUR);
@@ -138,7 +138,7 @@ final class TargetRows {
     /** With spring-tx on the class path, and no transaction open. */
     private static Row transactional(Shape shape) {
         return shape.bare("transactional", Metric.SPEED)
-                .beats(19, Contender.CQUEUE_BEAN, 0.85, "not transactional", List.of(Contender.CQUEUE_PLAIN_BEAN))
+                .beats(20, Contender.CQUEUE_BEAN, 0.85, "not transactional", List.of(Contender.CQUEUE_PLAIN_BEAN))
                 .atLeast(1500, 0);
     }
 
@@ -151,10 +151,8 @@ final class TargetRows {
     }
 
     private static Row pipeline() {
-        List<Chain> disruptors =
-                List.of(Chain.LMAX_BLOCKING, Chain.LMAX_LITE_BLOCKING, Chain.LMAX_SLEEPING, Chain.LMAX_YIELDING);
         return new Row("pipeline-light", PipelineBenchmark.class, Metric.SPEED)
-                .beats(10, Chain.PIPELINE, 3, "Disruptor", disruptors)
+                .beats(10, Chain.PIPELINE, 3, "Disruptor", Chain.DISRUPTORS)
                 .beats(10, Chain.PIPELINE, 2, "Reactor", List.of(Chain.REACTOR))
                 .reaches(10, Chain.PIPELINE, Metric.SPEED, 10)
                 .showing(Chain.ARRAY_BLOCKING)

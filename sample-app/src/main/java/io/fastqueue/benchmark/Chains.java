@@ -21,10 +21,13 @@ final class Chains {
     private Chains() {}
 
     static Channel pipeline(Stages stages, IQueue<Message> queue) {
-        Pipeline pipeline = Pipeline.from("benchmark", queue)
+        return started(queue, Pipeline.from("benchmark", queue)
                 .map("first", stages::first)
                 .map("middle", stages::middle, stage -> stage.workers(stages.workers()))
-                .sink("last", stages::last);
+                .sink("last", stages::last));
+    }
+
+    static Channel started(IQueue<Message> queue, Pipeline pipeline) {
         pipeline.start();
         return new Channel(new Port.Fast(queue).channel().producer())
                 .closedBy(() -> pipeline.stop(Duration.ofSeconds(10)));

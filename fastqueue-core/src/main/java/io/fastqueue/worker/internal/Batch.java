@@ -18,6 +18,11 @@ public final class Batch {
     /** The sequence number of an element that is in no pipeline. */
     static final long UNNUMBERED = -1;
 
+    /** Beyond this, a new array is cheaper than clearing the old one, which pays the collector's barrier for each slot. */
+    private static final int MAX_REUSED_SIZE = 16;
+
+    private static final @Nullable Object[] NO_ELEMENTS = {};
+
     @Nullable
     Object[] elements;
 
@@ -313,6 +318,35 @@ public final class Batch {
         size = index + 1;
     }
 
+    /**
+     * Makes room for one result of each of another batch's next elements. Returns whether those can be {@linkplain
+     * #addFollowing added quickly}: they need no sizes, and their numbers follow on from ours.
+     */
+    boolean prepareToFollow(Batch inputs, int count) {
+        reserve(size + count);
+        if (size == 0 && sequences == null) {
+            firstSequence = inputs.sequence(inputs.position);
+        }
+        boolean follows = sequences == null
+                && sizes == null
+                && inputs.sequences == null
+                && inputs.sizes == null
+                && sequence(size) == inputs.sequence(inputs.position);
+        if (follows) {
+            // A function that changes its input and returns it then costs no store, and so no barrier of the collector.
+            System.arraycopy(inputs.elements, inputs.position, elements, size, count);
+        }
+        return follows;
+    }
+
+    /** Adds an element with the next sequence number, after {@link #prepareToFollow}. */
+    void addFollowing(Object element) {
+        if (elements[size] != element) {
+            elements[size] = element;
+        }
+        size++;
+    }
+
     /** Moves the next {@code count} elements to the end of another batch, and lets go of them. */
     void moveTo(Batch target, int count) {
         if (target.size == 0 && count == size) {
@@ -390,6 +424,12 @@ public final class Batch {
     }
 
     void clear() {
+        if (size > MAX_REUSED_SIZE) {
+            elements = NO_ELEMENTS;
+            envelopes = null;
+            sizes = null;
+            size = 0;
+        }
         truncate(0);
         attempts = null;
         sequences = null;

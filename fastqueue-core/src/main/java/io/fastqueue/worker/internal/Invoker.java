@@ -1,5 +1,7 @@
 package io.fastqueue.worker.internal;
 
+import io.fastqueue.worker.Transform;
+import java.util.Objects;
 import io.fastqueue.PushContext;
 import io.fastqueue.internal.Padded;
 import io.fastqueue.worker.Handler;
@@ -173,21 +175,37 @@ final class Invoker extends Padded {
         return control.isRunning();
     }
 
-    /** The loop that nearly all elements take. */
+    /**
+     * The loop that nearly all elements take. It keeps what it can in local variables, since each volatile read makes the
+     * compiler load every field anew ({@code pipeline-light}).
+     */
     private void callPlainly(Batch in, int end, Batch out) throws Exception {
+        Step step = this.step;
+        Counters counters = this.counters;
+        RunControl control = this.control;
+        Portion portion = this.portion;
+        Thread thread = Thread.currentThread();
+        @Nullable Object[] elements = in.elements;
         int index = in.position;
+        boolean inStep = step.isMap() && out.prepareToFollow(in, end - index);
+        boolean running;
         do {
-            Object result = step.apply(in.element(index));
-            boolean halted = checkNotCutShort();
+            Object result = step.apply(Objects.requireNonNull(elements[index]));
+            running = control.isRunning();
+            boolean halted = !running && checkNotCutShort();
             if (result != null) {
-                out.add(result, in.sequence(index), in.bytes(index), null);
+                if (inStep) {
+                    out.addFollowing(result);
+                } else {
+                    out.add(result, in.sequence(index), in.bytes(index), null);
+                }
                 counters.results++;
             } else if (hasResults) {
                 counters.filtered++;
             }
             counters.handled++;
             moveTo(in, ++index, halted);
-        } while (index < end && !portion.isOverdue() && mayCall());
+        } while (index < end && running && !portion.isOverdue() && !thread.isInterrupted());
     }
 
     private void callOnce(Batch in, int count, Batch out) throws Exception {

@@ -87,6 +87,10 @@ public final class Step {
         return kind == Kind.SINK || kind == Kind.MAP || kind == Kind.FILTER;
     }
 
+    boolean isMap() {
+        return kind == Kind.MAP;
+    }
+
     /** Makes one call of a simple step, and returns what it passes on, if anything. */
     @Nullable
     Object apply(Object element) throws Exception {

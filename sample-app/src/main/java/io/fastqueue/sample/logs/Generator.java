@@ -28,7 +28,7 @@ class Generator {
         lines.tryPushBulk(Stream.generate(Generator::line).limit(due).toList());
     }
 
-    private static String line() {
+    static String line() {
         RandomGenerator random = ThreadLocalRandom.current();
         String source = "from 203.0.113." + random.nextInt(1, 2 + random.nextInt(254)) + " port "
                 + random.nextInt(1024, 65_536) + " ssh2";

@@ -1,0 +1,60 @@
+package io.fastqueue.benchmark;
+
+import io.fastqueue.CQueue;
+import io.fastqueue.IQueue;
+import io.fastqueue.pipeline.Pipeline;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
+import org.openjdk.jmh.annotations.Param;
+import com.lmax.disruptor.EventHandler;
+
+/** One producer, and three lines that each read every element. An element counts once. */
+public class BranchBenchmark extends TrafficBenchmark {
+
+    @Param("PIPELINE")
+    public Chain contender;
+
+    @Override
+    Channel open(Tallies tallies) {
+        Tally main = tallies.add();
+        Tally left = new Tally(0, 0, 0);
+        Tally right = new Tally(0, 0, 0);
+        Channel channel = contender == Chain.PIPELINE ? pipeline(main, left, right) : multicast(main, left, right);
+        return channel.closedBy(() -> {
+            awaitLevel(left, main);
+            awaitLevel(right, main);
+            channel.close().run();
+        });
+    }
+
+    private Channel pipeline(Tally main, Tally left, Tally right) {
+        IQueue<Message> queue = new CQueue<>(capacity);
+        return Chains.started(
+                queue,
+                Pipeline.from("benchmark", queue)
+                        .branch(side -> side.sink("left", left::consume))
+                        .branch(side -> side.sink("right", right::consume))
+                        .sink("main", main::consume));
+    }
+
+    private Channel multicast(Tally... lines) {
+        Load load = new Load(1, lines.length, capacity, 1, Calls.WAIT);
+        List<EventHandler<Ring.Slot>> handlers = Stream.of(lines)
+                .<EventHandler<Ring.Slot>>map(line -> (slot, sequence, last) -> line.consume(slot.message))
+                .toList();
+        return contender.ring(load).thenSideBySide(Chain.maxBatch(load), handlers).start();
+    }
+
+    /** Throws unless a side line comes to have read the same elements as the main line. */
+    private static void awaitLevel(Tally side, Tally main) {
+        long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(10);
+        while (side.delivered() < main.delivered() && System.nanoTime() - deadline < 0) {
+            LockSupport.parkNanos(1_000_000);
+        }
+        if (side.delivered() != main.delivered() || side.balance() != main.balance()) {
+            throw new IllegalStateException("A side line has not read what the main line has");
+        }
+    }
+}
