@@ -24,6 +24,11 @@ final class Lightness {
         return credit > MAX_CREDIT / 2;
     }
 
+    /** Returns whether none of the last few batches was heavy. */
+    boolean isSteady() {
+        return credit == MAX_CREDIT;
+    }
+
     void record(int elements, long nanos) {
         int before = credit;
         int after = nanos <= NANOS_PER_BATCH + elements * NANOS_PER_ELEMENT

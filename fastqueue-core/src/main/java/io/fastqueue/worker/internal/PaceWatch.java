@@ -18,7 +18,7 @@ final class PaceWatch {
     private static final long LOOK_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
 
     private final Timekeeper.Alarm alarm = new Timekeeper.Alarm(this::look);
-    private volatile List<Stage> stages = List.of();
+    private volatile Stage[] stages = {};
     private volatile boolean looking;
 
     /** A worker's watched turns. */
@@ -32,7 +32,7 @@ final class PaceWatch {
     }
 
     void setStages(List<Stage> stages) {
-        this.stages = stages;
+        this.stages = stages.toArray(Stage[]::new);
     }
 
     void setEnabled(boolean enabled) {
@@ -52,28 +52,22 @@ final class PaceWatch {
         turns.count.setRelease((turns.count.getPlain() + 1) & ~1L);
     }
 
-    /** Makes up for the signals that a thread has yet to send. */
+    /** Makes up for the signals that a thread has yet to send. It allocates nothing, since the heap may be full. */
     void signalAll() {
-        stages.forEach(Stage::signal);
+        for (Stage stage : stages) {
+            stage.signal();
+        }
     }
 
     private long look() {
-        if (!looking) {
-            return Waiters.FOREVER;
-        }
-        if (lookAtAll()) {
-            return LOOK_NANOS;
-        }
-        looking = false;
-        if (stages.stream().flatMap(stage -> stage.workers.stream()).anyMatch(PaceWatch::hasMoved)) {
+        if (!lookAtAll()) {
+            looking = false;
+            if (!lookAtAll()) {
+                return Waiters.FOREVER;
+            }
             looking = true;
-            return LOOK_NANOS;
         }
-        return Waiters.FOREVER;
-    }
-
-    private static boolean hasMoved(Worker worker) {
-        return worker.turns.count.get() != worker.turns.seen;
+        return LOOK_NANOS;
     }
 
     /** Returns whether any worker has begun or ended a turn since the last look. */
@@ -100,7 +94,6 @@ final class PaceWatch {
         if (late.seat.isLent()) {
             late.stage.lightness.reset();
             late.recallOwner();
-            signalAll();
         }
     }
 }

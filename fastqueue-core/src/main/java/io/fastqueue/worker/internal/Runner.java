@@ -4,7 +4,6 @@ import io.fastqueue.internal.Waiter;
 import io.fastqueue.internal.Waiters;
 import io.fastqueue.internal.WorkerThread;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
@@ -22,7 +21,8 @@ import java.util.function.LongSupplier;
  * seat's owner, and the two threads trade places. So the earlier stage goes on without waiting for the call.
  *
  * <p><b>No lost wake-up.</b> Links do not signal their stages. Every turn is followed by {@link #serve}, which signals each
- * successor after it has given back what it borrowed. Until then, the {@code PaceWatch} signals in its place.
+ * successor after it has given back what it borrowed. If it blocks on the way, the thread that takes over its seat signals
+ * in its place.
  */
 final class Runner implements Runnable {
     private static final long PAUSE_AFTER_FAULT_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
@@ -89,7 +89,11 @@ final class Runner implements Runnable {
         } catch (InterruptedException expected) {
             // The loop looks for a halt next.
         } finally {
-            own = Objects.requireNonNullElse(seat.reclaim(), own);
+            Worker left = seat.reclaim();
+            if (left != null) {
+                own = left;
+                left.stage.paceWatch.signalAll();
+            }
         }
     }
 
@@ -105,6 +109,9 @@ final class Runner implements Runnable {
             Stage stage = stages.get(i);
             while (own == home && mayRun(stage) && stage.dispatcher.delay(1) == 0 && runBorrowed(stage)) {
                 serve(stage.successors);
+                if (!stage.lightness.isSteady()) {
+                    break; // or one thread would make all the calls of a stage that blocks only now and then
+                }
             }
             stage.signal();
         }

@@ -1,7 +1,7 @@
 package io.fastqueue.worker.internal;
 
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,8 +18,12 @@ final class Seat {
         VACANT
     }
 
+    /** Unlike a {@code VarHandle}, it needs no memory at its first use, so a full heap cannot keep an owner from a seat. */
+    private static final AtomicReferenceFieldUpdater<Seat, Object> STATE =
+            AtomicReferenceFieldUpdater.newUpdater(Seat.class, Object.class, "state");
+
     /** A {@link Use}, or the worker whose owner has borrowed the seat. */
-    private final AtomicReference<Object> state = new AtomicReference<>(Use.TAKEN);
+    private volatile Object state = Use.TAKEN;
 
     /** The latest thread to own it. */
     volatile @Nullable Thread owner;
@@ -32,22 +36,23 @@ final class Seat {
     /** Lets others borrow the seat, until {@link #reclaim}. */
     void vacate() {
         recalled = false;
-        state.set(Use.VACANT);
+        state = Use.VACANT;
     }
 
     /** Ends the owner's wait. Returns null if it has its seat back, or else the worker that it owns from now on. */
     @Nullable
     Worker reclaim() {
-        return state.compareAndSet(Use.VACANT, Use.TAKEN) ? null : swap();
+        return STATE.compareAndSet(this, Use.VACANT, Use.TAKEN) ? null : swap();
     }
 
     private synchronized @Nullable Worker swap() {
-        if (!(state.getAndSet(Use.TAKEN) instanceof Worker left)) {
+        if (!(STATE.getAndSet(this, Use.TAKEN) instanceof Worker left)) {
             return null;
         }
         Thread borrower = Objects.requireNonNull(left.seat.owner);
         Thread current = Thread.currentThread();
-        owner = borrower;
+        owner = borrower; // first, so that a stop, which goes down the pipeline, finds the borrower in one seat at
+        // least
         left.seat.owner = current;
         try {
             String name = borrower.getName();
@@ -61,12 +66,12 @@ final class Seat {
 
     /** Lends a vacant seat to the owner of a worker, who must be done with that worker's batch. */
     boolean tryBorrow(Worker own) {
-        return state.get() == Use.VACANT && state.compareAndSet(Use.VACANT, own);
+        return state == Use.VACANT && STATE.compareAndSet(this, Use.VACANT, own);
     }
 
     /** Ends a loan. Returns false if the borrower owns this seat now, and no longer that of {@code own}. */
     boolean giveBack(Worker own) {
-        if (state.compareAndSet(own, Use.VACANT)) {
+        if (STATE.compareAndSet(this, own, Use.VACANT)) {
             return true;
         }
         synchronized (this) {
@@ -75,7 +80,7 @@ final class Seat {
     }
 
     boolean isLent() {
-        return state.get() instanceof Worker;
+        return state instanceof Worker;
     }
 
     /** Asks the owner to come back, lent or not. The caller then wakes it. */

@@ -129,9 +129,7 @@ public final class WorkerPool {
 
     /** Interrupts the threads, unless the pool has been started again. */
     void interrupt() {
-        unlessStarted(() -> stage.workers.stream()
-                .filter(this::isAwaited)
-                .forEach(worker -> Objects.requireNonNull(worker.seat.owner).interrupt()));
+        unlessStarted(() -> awaitedThreads().forEach(Thread::interrupt));
     }
 
     /** Tells a durable queue that the pool has halted, unless it has been started again. */
@@ -185,7 +183,7 @@ public final class WorkerPool {
 
     /** Returns whether a halt is over: every thread has ended, or a start has overtaken it. */
     boolean hasHalted() {
-        return locked(() -> started || stage.workers.stream().noneMatch(this::isAwaited));
+        return locked(() -> started || awaitedThreads().findAny().isEmpty());
     }
 
     /** Like {@link #hasHalted}, but puts up with threads in the user's code, which we cannot make return. */
@@ -198,9 +196,11 @@ public final class WorkerPool {
         return worker.seat.live && isAlive(worker);
     }
 
-    /** Returns whether a stop must wait for a worker, which it does not for one whose handler is calling it. */
-    private boolean isAwaited(Worker worker) {
-        return isAlive(worker) && !Thread.currentThread().equals(worker.seat.owner);
+    /** Returns the threads that a stop must wait for, which leaves out one whose handler is calling it. */
+    private Stream<Thread> awaitedThreads() {
+        return stage.workers.stream()
+                .flatMap(worker -> Stream.ofNullable(worker.seat.owner)) // read once, since threads can trade seats
+                .filter(thread -> thread.isAlive() && !thread.equals(Thread.currentThread()));
     }
 
     boolean runsCurrentThread() {
