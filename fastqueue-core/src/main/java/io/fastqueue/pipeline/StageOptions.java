@@ -60,6 +60,24 @@ public final class StageOptions<T> extends WorkerOptions<StageOptions<T>, T> {
     }
 
     /**
+     * Returns the stage's sustained rate.
+     *
+     * @return what was last set, or 0
+     */
+    public double rate() {
+        return config.rate;
+    }
+
+    /**
+     * Returns the size of the stage's token bucket.
+     *
+     * @return what was last set, or 0
+     */
+    public long burst() {
+        return config.burst;
+    }
+
+    /**
      * Lets several workers pass their results on as they finish, and not in the order of the input.
      *
      * @return these options

@@ -5,6 +5,8 @@ import io.fastqueue.worker.internal.Dataflow;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The life cycle of the threads that consume a queue: a {@link Listener} or a pipeline. It is not for extending.
@@ -45,6 +47,17 @@ public abstract class QueueConsumer<T> {
      */
     public final IQueue<?> queue() {
         return dataflow.plan().queue();
+    }
+
+    /**
+     * Returns the {@linkplain WorkerOptions#key key} by which the queue's elements are kept in order.
+     *
+     * @return the listener's key function or that of a pipeline's first stage, or null if it has none
+     */
+    @SuppressWarnings("unchecked")
+    public final @Nullable Function<Object, ? extends @Nullable Object> key() {
+        return (Function<Object, ? extends @Nullable Object>)
+                dataflow.plan().stages().get(0).config().key;
     }
 
     /**

@@ -82,6 +82,15 @@ public abstract class WorkerOptions<S extends WorkerOptions<S, T>, T> {
     }
 
     /**
+     * Returns whether a {@linkplain #key key} is set.
+     *
+     * @return false by default
+     */
+    public final boolean hasKey() {
+        return config.key != null;
+    }
+
+    /**
      * Gives each {@linkplain #key key} a token bucket of its own, beside any other rate limit. A retry costs a token too.
      *
      * @param perSecond the sustained rate of one key, or 0 for no limit
@@ -94,6 +103,24 @@ public abstract class WorkerOptions<S extends WorkerOptions<S, T>, T> {
         config.ratePerKey = perSecond;
         config.burstPerKey = burst;
         return self();
+    }
+
+    /**
+     * Returns the sustained rate of one key.
+     *
+     * @return what was last set, or 0
+     */
+    public final double ratePerKey() {
+        return config.ratePerKey;
+    }
+
+    /**
+     * Returns the size of a key's bucket.
+     *
+     * @return what was last set, or 0
+     */
+    public final long burstPerKey() {
+        return config.burstPerKey;
     }
 
     /**
