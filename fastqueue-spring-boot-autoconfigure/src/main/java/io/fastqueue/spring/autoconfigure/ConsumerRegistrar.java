@@ -19,8 +19,11 @@ import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.BiFunction;
+import java.util.function.Function;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.context.properties.source.ConfigurationProperty;
@@ -93,7 +96,7 @@ final class ConsumerRegistrar implements QueueListeners, SmartInitializingSingle
                     "Keep one of them, since each element is delivered once. For more workers, set listener.concurrency.");
         }
         if (queues.isUsable(queue)) {
-            queues.add(name, listener(method, name, queue));
+            register(name, listener(method, name, queue), method::invalid);
         } else {
             log.info("Leaving out the listener " + method + ", because the queue '" + name
                     + "' is a mock or has no capacity.");
@@ -111,12 +114,6 @@ final class ConsumerRegistrar implements QueueListeners, SmartInitializingSingle
         Listener.Builder<T> builder = Listener.on(queue);
         workers.applyToListener(listenerKeys(declared.settingsOf(name), method, call), queue.name(), builder);
         call.key().ifPresent(builder::key);
-        if (queue instanceof DurableSource durable
-                && !call.key().map(durable::keyBy).orElse(true)) {
-            throw method.invalid(
-                    "The queue '" + name + "' began to send during the start-up, before this listener's key was known.",
-                    "Set the queue's " + queue.stats().implementation() + ".key to the same expression.");
-        }
         return call.takesBatches() ? builder.handleBatches(call.handler()) : builder.handle(call.handler());
     }
 
@@ -140,8 +137,24 @@ final class ConsumerRegistrar implements QueueListeners, SmartInitializingSingle
                 check(bean, pipeline);
                 pipelineBeans.put(pipeline, bean);
             }
-            queues.add(queues.find(queue).orElse(bean), consumer);
+            register(
+                    queues.find(queue).orElse(bean),
+                    consumer,
+                    (problem, action) -> new QueueConfigurationException(problem + culprit(bean, consumer), action));
         }
+    }
+
+    /** Adds a consumer, and gives its key to a durable queue, which would otherwise store a key's elements in no order. */
+    private void register(
+            String name, QueueConsumer<?> consumer, BiFunction<String, String, QueueConfigurationException> invalid) {
+        IQueue<?> queue = consumer.queue();
+        Function<Object, ? extends @Nullable Object> key = consumer.key();
+        if (key != null && queue instanceof DurableSource durable && !durable.keyBy(key)) {
+            throw invalid.apply(
+                    "The queue '" + name + "' began to send during the start-up, before this consumer's key was known.",
+                    "Set the queue's " + queue.stats().implementation() + ".key to an expression for the same key.");
+        }
+        queues.add(name, consumer);
     }
 
     private QueueConfigurationException secondConsumer(String bean, QueueConsumer<?> consumer, QueueConsumer<?> rival) {
