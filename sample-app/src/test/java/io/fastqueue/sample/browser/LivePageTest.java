@@ -68,6 +68,29 @@ class LivePageTest {
         }
     }
 
+    /** Its rate lets one element into the pager, and holds the others back. */
+    static class Branches {
+        @Bean
+        IQueue<String> lines() {
+            IQueue<String> lines = QueueBuilder.<String>named("lines").build();
+            lines.tryPushBulk(List.of("error a", "error b", "info c"));
+            return lines;
+        }
+
+        @Bean
+        Pipeline logs(IQueue<String> lines) {
+            return Pipeline.from("logs", lines)
+                    .traceEvery(1)
+                    .map("parse", String::strip)
+                    .branch(side -> side.filter("errors", line -> line.startsWith("error"))
+                            .branch(nested -> nested.sink("pager", line -> {}, stage -> stage.rate(0.001, 1)))
+                            .sink("count", line -> {}))
+                    .map("enrich", String::strip)
+                    .branch(side -> side.sink("archive", line -> {}))
+                    .sink("index", line -> {});
+        }
+    }
+
     @AfterEach
     void stop() {
         if (application != null) {
@@ -114,6 +137,48 @@ class LivePageTest {
         browser.resize(360, 900);
         browser.eventually(() -> assertThat(browser.scrollsSideways()).isFalse());
         browser.screenshot("live-page-dark-phone");
+        browser.assertQuietAndWithin(address);
+    }
+
+    @Test
+    void drawsEachBranchBelowTheLineThatItLeaves() throws IOException {
+        start(List.of("fastqueue.shutdown-timeout=100ms"), Branches.class);
+        browser.open(address);
+
+        awaitText(".bottleneck h4", "pager");
+        String main = ".tree > .line";
+        String side = main + " > .sides > .line";
+        String nested = side + " > .sides > .line";
+        assertThat(browser.texts(main + " > .stages h4")).containsExactly("parse", "enrich", "index");
+        assertThat(browser.texts(side + " > .stages h4")).containsExactly("errors", "count", "archive");
+        assertThat(browser.texts(nested + " > .stages h4")).containsExactly("pager");
+        assertThat(browser.texts(".line > .label"))
+                .containsExactly("Branch after parse", "Branch after errors", "Branch after enrich");
+        browser.eventually(() -> {
+            assertThat(browser.texts(".bottleneck dl div")).contains("Rate limit0.001/s, reached");
+            assertThat(browser.texts(".pipeline > .facts div")).contains("Completed by the main line3");
+            assertThat(browser.texts(".traces summary")).isNotEmpty();
+        });
+
+        browser.find(".traces summary").click();
+        assertThat(browser.texts(".traces th"))
+                .containsExactly(
+                        "Element",
+                        "parse",
+                        "↳ errors",
+                        "↳ pager",
+                        "↳ count",
+                        "enrich",
+                        "↳ archive",
+                        "index",
+                        "With waits");
+        browser.eventually(
+                () -> assertThat(browser.texts(".traces td:first-child")).containsExactlyInAnyOrder("#0", "#2"));
+        browser.resize(1280, 1200);
+        browser.screenshot("live-page-branches");
+        browser.resize(320, 2000);
+        browser.eventually(() -> assertThat(browser.scrollsSideways()).isFalse());
+        browser.screenshot("live-page-branches-phone");
         browser.assertQuietAndWithin(address);
     }
 

@@ -1,4 +1,4 @@
-// Draws a pipeline as its stages, each behind the link that feeds it.
+// Draws a pipeline as its stages, each behind the link that feeds it. Side lines hang below the line that they leave.
 'use strict';
 
 class StageView extends View {
@@ -25,6 +25,7 @@ class StageView extends View {
       ['Busy', format.percent(100 * stage.busy)],
       ['Call p50', format.duration(stage.processingMillis.p50)],
       ['Call p99', format.duration(stage.processingMillis.p99)],
+      stage.rate > 0 && ['Rate limit', format.rate(stage.rate) + (stage.throttled ? ', reached' : ''), stage.throttled ? 'warn' : ''],
       stage.filtered > 0 && ['Filtered', format.count(stage.filtered)],
       ...failureFacts(stage),
     ].filter(Boolean));
@@ -32,10 +33,39 @@ class StageView extends View {
   }
 }
 
+/** Returns the line that begins at `first`: its stages, and the side lines that leave them. A stage's last successor carries its line on. */
+function lineFrom(first, stages) {
+  const successors = stages.filter(stage => stage.after === first.name).map(stage => lineFrom(stage, stages));
+  const rest = successors.pop() ?? {stages: [], sides: []};
+  return {stages: [first, ...rest.stages], sides: [...successors, ...rest.sides]};
+}
+
+/** Returns a ViewList entry for each line. */
+function lineEntries(lines, bottleneck, seconds) {
+  return lines.map(line => [line.stages[0].name, line, bottleneck, seconds]);
+}
+
+class LineView extends View {
+  #stages = new ViewList(this.fields.stages, name => new StageView(name));
+  #sides = new ViewList(this.fields.sides, () => new LineView());
+
+  constructor() {
+    super('line');
+  }
+
+  update({stages, sides}, bottleneck, seconds) {
+    const {after} = stages[0];
+    this.fields.origin.hidden = after == null;
+    setText(this.fields.origin, after == null ? '' : `Branch after ${after}`);
+    this.#stages.update(stages.map(stage => [stage.name, stage, stage.name === bottleneck, seconds]));
+    this.#sides.update(lineEntries(sides, bottleneck, seconds));
+  }
+}
+
 class PipelineView extends View {
   static #TRACES = 5;
 
-  #stages = new ViewList(this.fields.stages, name => new StageView(name));
+  #tree = new ViewList(this.fields.tree, () => new LineView());
   #facts = factList(this.fields.facts);
 
   constructor(name) {
@@ -45,21 +75,23 @@ class PipelineView extends View {
 
   update(pipeline, {seconds}) {
     setText(this.fields.state, pipeline.state, STATE_TONES[pipeline.state]);
-    this.#stages.update(pipeline.stages.map(stage => [stage.name, stage, stage.name === pipeline.bottleneck, seconds]));
+    const main = lineFrom(pipeline.stages[0], pipeline.stages);
+    this.#tree.update(lineEntries([main], pipeline.bottleneck, seconds));
     this.#facts.update([
       ['Reads queue', pipeline.queue],
       ['End to end p50 · p90 · p99', format.percentiles(pipeline.latencyMillis)],
-      ['Completed', format.count(pipeline.stages.at(-1).out)],
+      [main.sides.length === 0 ? 'Completed' : 'Completed by the main line', format.count(main.stages.at(-1).out)],
       deadLetterFact(pipeline),
     ]);
-    this.#drawTraces(pipeline);
+    this.#drawTraces(pipeline, main);
   }
 
-  #drawTraces({stages, traces}) {
+  #drawTraces({stages, traces}, main) {
     const cells = (tag, texts) => texts.map(text => setText(document.createElement(tag), text));
     const names = stages.map(stage => stage.name);
+    const titles = stages.map(stage => (main.stages.includes(stage) ? stage.name : `↳ ${stage.name}`));
     this.fields.traceSection.hidden = traces.length === 0;
-    this.fields.traceHead.replaceChildren(...cells('th', ['Element', ...names, 'With waits']));
+    this.fields.traceHead.replaceChildren(...cells('th', ['Element', ...titles, 'With waits']));
     this.fields.traces.replaceChildren(...traces.slice(-PipelineView.#TRACES).reverse().map(trace => {
       const millis = new Map(Object.entries(trace.stageMillis));
       const times = [...names.map(name => millis.get(name)), trace.totalMillis];
