@@ -181,7 +181,7 @@ class FailureKeysTest {
             LISTENER | recoverer=text                                | takes a java.lang.String, not a DeadLetter
             LISTENER | rate-per-key=20                               | rate-per-key needs a key
             LISTENER | burst-per-key=2                               | burst-per-key needs a key
-            STAGE    | rate-per-key=20                               | has no key 'rate-per-key' here
+            STAGE    | rate-per-key=20                               | rate-per-key needs a key, but stage 's' of pipeline 'p' has none
             """)
     void aKeyThatCannotWorkStopsTheStart(Kind kind, String key, String problem) {
         assertThat(failure(kind.with(seen::add, key).withBean("text", TakesText.class)))

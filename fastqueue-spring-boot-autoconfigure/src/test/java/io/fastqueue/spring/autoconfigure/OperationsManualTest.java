@@ -81,6 +81,7 @@ class OperationsManualTest {
                                 Pipeline.class,
                                 () -> Pipeline.from("logs", Contexts.queue(context, "lines"))
                                         .traceEvery(1)
+                                        .map("parse", line -> line)
                                         .sink("store", line -> {})));
     }
 
@@ -127,11 +128,16 @@ class OperationsManualTest {
         });
     }
 
+    /** An example shows one item of each list. */
     private static List<String> paths(Object json) {
-        return JsonPath.using(
+        List<String> paths = JsonPath.using(
                         Configuration.builder().options(Option.AS_PATH_LIST).build())
                 .parse(json)
                 .read("$..*");
+        return paths.stream()
+                .map(path -> path.replaceAll("\\[\\d+]", "[]"))
+                .distinct()
+                .toList();
     }
 
     @Test

@@ -8,6 +8,7 @@ import static io.fastqueue.spring.autoconfigure.Contexts.runner;
 import static io.fastqueue.spring.autoconfigure.Contexts.variables;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
+import static org.awaitility.Awaitility.await;
 
 import com.jayway.jsonpath.DocumentContext;
 import com.jayway.jsonpath.JsonPath;
@@ -31,11 +32,14 @@ import java.util.concurrent.ThreadFactory;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.mockito.Mockito;
 import org.springframework.boot.LazyInitializationBeanFactoryPostProcessor;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.PayloadApplicationEvent;
 import org.springframework.context.support.GenericApplicationContext;
@@ -170,11 +174,113 @@ class PipelineTest {
     }
 
     @ParameterizedTest
+    @CsvSource({
+        "rate=0.001,         1000,  3, 0,     0, 3",
+        "burst=2,            0.001, 1, 0,     0, 2",
+        "rate-per-key=0.001, 0,     0, 1000,  2, 4",
+        "burst-per-key=3,    0,     0, 0.001, 1, 6"
+    })
+    void aRateOrBurstKeyKeepsTheOtherHalfOfTheLimitInTheCode(
+            String key, double rate, long burst, double ratePerKey, long burstPerKey, int passed) {
+        piping(
+                        runner(STAGES + "collect." + key, "fastqueue.shutdown-timeout=100ms"),
+                        "bean",
+                        queue -> Pipeline.from("numbers", queue)
+                                .sink(
+                                        "collect",
+                                        seen::add,
+                                        stage -> stage.key(number -> (int) number % 2)
+                                                .rate(rate, burst)
+                                                .ratePerKey(ratePerKey, burstPerKey)))
+                .run(context -> {
+                    push(context, "orders", 0, 1, 2, 3, 4, 5, 6, 7, 8, 9);
+                    await().until(() -> seen.size() >= passed);
+                });
+        assertThat(seen).hasSize(passed);
+    }
+
+    @Test
+    void aStageLingersUntilItsBatchIsFull() {
+        piping(
+                        runner(STAGES + "save.linger=1h", STAGES + "save.batch-size=3"),
+                        "bean",
+                        queue -> Pipeline.from("numbers", queue)
+                                .map("copy", number -> number)
+                                .sinkBatch("save", seen::add))
+                .run(context -> {
+                    Pipeline pipeline = context.getBean(Pipeline.class);
+                    for (int number = 1; number <= 3; number++) {
+                        long pushed = number;
+                        push(context, "orders", number);
+                        await().until(() -> pipeline.stats().stages().get(0).out() == pushed);
+                    }
+                    await().until(() -> !seen.isEmpty());
+                });
+        assertThat(seen).containsExactly(List.of(1, 2, 3));
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void theEndpointMetersAndLogsShowTheTree(CapturedOutput output) {
+        ApplicationContextRunner runner = runner(
+                STAGES + "pager.rate=0.001",
+                "fastqueue.shutdown-timeout=100ms",
+                "management.endpoints.web.exposure.include=fastqueue");
+        piping(
+                        runner,
+                        "bean",
+                        queue -> Pipeline.from("numbers", queue)
+                                .traceEvery(1)
+                                .map("parse", number -> number)
+                                .branch(side ->
+                                        side.map("format", String::valueOf).sink("pager", text -> {}))
+                                .sink("collect", seen::add))
+                .run(context -> {
+                    push(context, "orders", 1, 2, 3);
+                    FastqueueEndpoint endpoint = context.getBean(FastqueueEndpoint.class);
+                    await().untilAsserted(() -> {
+                        DocumentContext numbers = JsonPath.parse(endpoint.one("numbers"));
+                        assertThat(numbers.<List<Map<String, Object>>>read("stages"))
+                                .extracting("name", "after", "rate", "throttled", "in")
+                                .containsExactly(
+                                        tuple("parse", null, 0.0, false, 3L),
+                                        tuple("format", "parse", 0.0, false, 3L),
+                                        tuple("pager", "format", 0.001, true, 1L),
+                                        tuple("collect", "parse", 0.0, false, 3L));
+                        assertThat(numbers.<List<Map<String, Object>>>read("traces[*].stageMillis"))
+                                .map(times -> List.copyOf(times.keySet()))
+                                .containsExactly(List.of("parse", "format", "pager", "collect"));
+                    });
+
+                    MeterRegistry registry = new SimpleMeterRegistry();
+                    context.getBean(QueueMetrics.class).bindTo(registry);
+                    assertThat(registry.get("fastqueue.stage.after").gauges())
+                            .map(gauge -> gauge.getId().getTag("after") + " -> "
+                                    + gauge.getId().getTag("stage"))
+                            .containsExactlyInAnyOrder("parse -> format", "format -> pager", "parse -> collect");
+                    assertThat(List.of("fastqueue.stage.rate.limit", "fastqueue.stage.throttled"))
+                            .map(name -> registry.get(name)
+                                    .tag("stage", "pager")
+                                    .gauge()
+                                    .value())
+                            .containsExactly(0.001, 1.0);
+                });
+        assertThat(output)
+                .contains("pipeline 'numbers': parse -> [format -> pager (rate 0.001/s) | collect].")
+                .contains("closed with 2 element(s) left {backlog=2}, by stage {pager=2}.");
+    }
+
+    @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
             number.stages.parse.workers=2               | no pipeline named 'number'     | [numbers]
             numbers.stages.prase.workers=2              | has no stage 'prase'           | [parse, only-even, collect]
             numbers.stages.parse.worker=2               | no key 'worker'                | Did you mean 'workers'?
-            numbers.stages.parse.linger=1s              | no key 'linger'                | workers, batch-size, link-capacity, ordered, timeout, retry, dead-letter-overflow, recoverer, thread-factory.
+            numbers.stages.parse.rate=fast              | 'fast' is not a valid rate     | such as 500
+            numbers.stages.parse.burst=-1               | '-1' is not a valid burst      | such as 50
+            numbers.stages.parse.linger=-1s             | '-1s' is not a valid linger    | such as 100ms
+            numbers.stages.parse.rate-per-key=5         | rate-per-key needs a key       | numbers.stages.parse.rate instead
+            numbers.stages.parse.burst-per-key=5        | burst-per-key needs a key      | stage.key(
+            numbers.stages.parse.concurrency=2          | no key 'concurrency'           | workers, batch-size, linger, link-capacity, ordered, timeout, rate, burst, rate-per-key, burst-per-key, retry, dead-letter-overflow, recoverer, thread-factory.
             numbers.stages.parse.workers=0              | '0' is not a valid workers     | from 1
             numbers.stages.parse.link-capacity=9        | is the first stage             | capacity of the pipeline's queue
             numbers.stages.parse.thread-factory=missing | no ThreadFactory bean          | name of a

@@ -268,6 +268,8 @@ class PropertiesTest {
                                 null,
                                 0,
                                 0,
+                                0,
+                                0,
                                 new RetryProperties(3, Duration.ofMillis(100), Duration.ofSeconds(2), null),
                                 10_000,
                                 DeadLetterOverflow.BLOCK,

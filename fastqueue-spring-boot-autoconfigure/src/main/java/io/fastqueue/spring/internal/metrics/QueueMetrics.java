@@ -18,6 +18,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import java.util.Optional;
 import java.util.function.DoubleSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Registers the {@code fastqueue.*} meters of every queue, listener and pipeline. They read counters when they are
@@ -92,16 +93,25 @@ public final class QueueMetrics implements MeterBinder {
     private static void pipeline(MeterRegistry registry, String name, Pipeline pipeline) {
         Meters<PipelineStats> meters =
                 consumer(registry, "pipeline.", name, pipeline).map(Pipeline::stats);
-        meters.percentiles("latency", "Time from leaving the queue to the end of the sink", PipelineStats::latency);
+        meters.percentiles(
+                "latency", "Time from leaving the queue to the end of the last line", PipelineStats::latency);
         Meters<PipelineStats> stages = Meters.of(registry, "stage.", name, meters.snapshot());
-        for (String stage : pipeline.stageNames()) {
-            int index = pipeline.stageNames().indexOf(stage);
-            stage(stages.tagged("stage", stage).map(stats -> stats.stages().get(index)));
+        for (StageStats stage : pipeline.stats().stages()) {
+            int index = pipeline.stageNames().indexOf(stage.name());
+            stage(
+                    stages.tagged("stage", stage.name())
+                            .map(stats -> stats.stages().get(index)),
+                    stage.after());
         }
     }
 
-    private static void stage(Meters<StageStats> meters) {
+    private static void stage(Meters<StageStats> meters, @Nullable String after) {
+        if (after != null) {
+            meters.tagged("after", after).gauge("after", "1, tagged with the stage whose results it takes", stats -> 1);
+        }
         meters.gauge("workers", "Threads of the stage", StageStats::workers);
+        meters.gauge("rate.limit", "The stage's own limit on elements per second, or 0 for none", StageStats::rate);
+        meters.gauge("throttled", "1 while elements wait for that limit", stats -> stats.throttled() ? 1 : 0);
         meters.counter("in", "Elements that the stage has finished with", StageStats::in);
         meters.counter("out", "Results made, or elements consumed by a sink", StageStats::out);
         meters.counter("filtered", "Elements that gave no result", StageStats::filtered);
@@ -110,8 +120,8 @@ public final class QueueMetrics implements MeterBinder {
         meters.gauge("link.depth", "Elements that wait before the stage", StageStats::linkDepth);
         meters.gauge("link.capacity", "Elements that may wait before the stage", StageStats::linkCapacity);
         meters.gauge("busy", "Share of time in the function or waiting to retry", StageStats::busy);
-        meters.gauge("starved", "Share of time waiting for input", StageStats::starved);
-        meters.gauge("blocked", "Share of time waiting for room in the next link", StageStats::blocked);
+        meters.gauge("starved", "Share of time waiting for input or tokens", StageStats::starved);
+        meters.gauge("blocked", "Share of time waiting for room in a link that follows", StageStats::blocked);
         meters.percentiles("time", CALL_TIME, StageStats::processingTime);
         meters.time("longest.call", LONGEST_CALL, StageStats::longestCall);
     }

@@ -2,6 +2,8 @@ package io.fastqueue.spring.internal.monitor;
 
 import io.fastqueue.QueueStats;
 import io.fastqueue.Refusal;
+import io.fastqueue.pipeline.Pipeline;
+import io.fastqueue.pipeline.StageStats;
 import io.fastqueue.spring.internal.Labels;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -49,6 +51,25 @@ final class QueueLog {
                 + (stats.maxBytes() == 0 ? "" : ", max-bytes " + stats.maxBytes())
                 + (stats.rate() == 0 ? "" : ", rate " + stats.rate() + "/s, burst " + stats.burst())
                 + ", overflow " + Labels.of(stats.overflow()) + ", " + consumer + ".");
+    }
+
+    /** Returns a pipeline's name and stages, as in {@code pipeline 'logs': parse -> [archive | select -> alert]}. */
+    static String describe(Pipeline pipeline) {
+        List<StageStats> stages = pipeline.stats().stages();
+        return "pipeline '" + pipeline.name() + "': " + treeFrom(stages.get(0), stages);
+    }
+
+    private static String treeFrom(StageStats first, List<StageStats> stages) {
+        List<String> lines = stages.stream()
+                .filter(stage -> first.name().equals(stage.after()))
+                .map(stage -> treeFrom(stage, stages))
+                .toList();
+        String head = first.name() + (first.rate() == 0 ? "" : " (rate " + first.rate() + "/s)");
+        return switch (lines.size()) {
+            case 0 -> head;
+            case 1 -> head + " -> " + lines.get(0);
+            default -> head + " -> [" + String.join(" | ", lines) + "]";
+        };
     }
 
     void observe(long now, QueueStats stats) {

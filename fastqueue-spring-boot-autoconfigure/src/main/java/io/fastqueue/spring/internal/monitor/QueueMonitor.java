@@ -105,7 +105,7 @@ public final class QueueMonitor implements SmartLifecycle {
         String advice =
                 origin.queue instanceof DurableSource durable ? durable.report().adviceWhenFull() : null;
         String consumer = queues.consumerOf(bean)
-                .map(it -> it instanceof Pipeline pipeline ? "pipeline '" + pipeline.name() + "'" : "a listener")
+                .map(it -> it instanceof Pipeline pipeline ? QueueLog.describe(pipeline) : "a listener")
                 .orElse("no listener or pipeline");
         Watch watch = new Watch(name, origin.queue, historyOf(name), new QueueLog(name, origin.prefix::concat, advice));
         watches.add(watch);

@@ -4,6 +4,7 @@ import static io.fastqueue.spring.internal.properties.PropertyKeys.STAGE;
 import static io.fastqueue.spring.internal.properties.PropertyKeys.isSame;
 
 import io.fastqueue.pipeline.Pipeline;
+import io.fastqueue.pipeline.StageOptions;
 import io.fastqueue.spring.internal.QueueConfigurationException;
 import java.util.Collection;
 import java.util.List;
@@ -96,7 +97,24 @@ public final class PipelineTuning {
                         "'" + stage + "' is the first stage of pipeline '" + pipeline.name() + "', so it has no link.",
                         "Remove the key, and set the capacity of the pipeline's queue.");
             }
-            pipeline.tune(stage, options -> workers.apply(given, options));
+            pipeline.tune(stage, options -> {
+                workers.apply(given, options);
+                checkLimitsPerKey(pipeline, stage, given, options);
+            });
+        }
+    }
+
+    private static void checkLimitsPerKey(
+            Pipeline pipeline, String stage, Map<String, ConfigurationProperty> given, StageOptions<?> options) {
+        for (String key : WorkerTuning.limitsPerKey(options.ratePerKey(), options.burstPerKey())) {
+            ConfigurationProperty property = given.get(key);
+            if (property != null && !options.hasKey()) {
+                throw QueueConfigurationException.of(
+                        property,
+                        key + " needs a key, but stage '" + stage + "' of pipeline '" + pipeline.name() + "' has none.",
+                        "Give it one in the code, such as stage -> stage.key(Event::host). To limit the whole stage, set "
+                                + prefixOf(pipeline, stage) + ".rate instead.");
+            }
         }
     }
 

@@ -18,12 +18,14 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param concurrency Number of a listener's workers. One keeps the queue's order. Not for stages.
  * @param workers Number of threads that call a stage's function. Not for listeners.
  * @param batchSize Most elements that a worker takes at once: 256 for a listener that takes a List, 1024 for a stage.
- * @param linger Time for which a listener's batch may wait to fill. Not for stages.
+ * @param linger Time for which a batch may wait to fill.
  * @param linkCapacity Elements that may wait before a stage. Not for listeners or a first stage, which have the queue.
  * @param ordered Whether the results of a stage's workers keep the order of the input. Not for listeners.
  * @param timeout Time after which a call is interrupted and counts as failed.
- * @param ratePerKey Limit on elements per second for each key of a listener, or 0 for none. Not for stages.
- * @param burstPerKey Elements of one key that may be handled at once after a pause, or 0 for its rate rounded up. Not for stages.
+ * @param rate Limit on the elements per second that a stage's function gets, or 0 for none. Not for listeners.
+ * @param burst Elements that a stage may get at once after a pause, or 0 for its rate rounded up. Not for listeners.
+ * @param ratePerKey Limit on elements per second for each key, or 0 for none.
+ * @param burstPerKey Elements of one key that may be handled at once after a pause, or 0 for its rate rounded up.
  * @param retry How a failing call is tried again.
  * @param maxDeadLetters Most failed elements that a listener keeps. Not for stages.
  * @param deadLetterOverflow What happens when there is no room for more dead letters: block takes no more elements, drop-oldest loses letters.
@@ -48,8 +50,7 @@ public record WorkerProperties(
         @Allowed(value = Allowed.POSITIVE + " to 1000000", min = 1, max = 1_000_000)
         int batchSize,
 
-        @OnlyUnder("listener") @DefaultValue("0ms") @Allowed(Allowed.DURATION)
-        Duration linger,
+        @DefaultValue("0ms") @Allowed(Allowed.DURATION) Duration linger,
 
         @OnlyUnder("stages")
         @DefaultValue("" + StageOptions.DEFAULT_LINK_CAPACITY)
@@ -61,11 +62,15 @@ public record WorkerProperties(
 
         @Allowed(Allowed.DURATION) @Nullable Duration timeout,
 
-        @OnlyUnder("listener") @DefaultValue("0") @Allowed(Allowed.RATE)
-        double ratePerKey,
+        @OnlyUnder("stages") @DefaultValue("0") @Allowed(Allowed.RATE)
+        double rate,
 
-        @OnlyUnder("listener") @DefaultValue("0") @Allowed(Allowed.BURST)
-        long burstPerKey,
+        @OnlyUnder("stages") @DefaultValue("0") @Allowed(Allowed.BURST)
+        long burst,
+
+        @DefaultValue("0") @Allowed(Allowed.RATE) double ratePerKey,
+
+        @DefaultValue("0") @Allowed(Allowed.BURST) long burstPerKey,
 
         @DefaultValue @NestedConfigurationProperty RetryProperties retry,
 

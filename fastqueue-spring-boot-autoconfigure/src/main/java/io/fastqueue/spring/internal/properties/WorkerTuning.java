@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ThreadFactory;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.context.properties.source.ConfigurationProperty;
@@ -54,15 +55,21 @@ public final class WorkerTuning {
                 case "recoverer" -> options.recoverer(recoverer(values.recoverer(), property));
                 case "thread-factory" -> options.threadFactory(threadFactory(values.threadFactory(), property));
                 case "auto-startup" -> {} // for the life cycle, not for the workers
-                case "linger" -> ((Listener.Builder<?>) options).linger(values.linger());
-                case "rate-per-key", "burst-per-key" ->
-                    ((Listener.Builder<?>) options).ratePerKey(values.ratePerKey(), values.burstPerKey());
+                case "linger" -> options.linger(values.linger());
+                case "rate-per-key" -> options.ratePerKey(values.ratePerKey(), options.burstPerKey());
+                case "burst-per-key" -> options.ratePerKey(options.ratePerKey(), values.burstPerKey());
                 case "max-dead-letters" -> ((Listener.Builder<?>) options).deadLetterCapacity(values.maxDeadLetters());
-                case "link-capacity" -> ((StageOptions) options).linkCapacity(values.linkCapacity());
-                case "ordered" -> ((StageOptions) options).ordered(values.ordered());
+                case "link-capacity" -> stage(options).linkCapacity(values.linkCapacity());
+                case "ordered" -> stage(options).ordered(values.ordered());
+                case "rate" -> stage(options).rate(values.rate(), stage(options).burst());
+                case "burst" -> stage(options).rate(stage(options).rate(), values.burst());
                 default -> throw new IllegalStateException("No option for the key " + key);
             }
         });
+    }
+
+    private static StageOptions<?> stage(WorkerOptions<?, ?> options) {
+        return (StageOptions<?>) options;
     }
 
     /** Applies a listener's keys, having given it virtual threads if the application uses them. */
@@ -84,9 +91,8 @@ public final class WorkerTuning {
             QueueDeclaration queue, String consumer, String remedy) {
         Map<String, ConfigurationProperty> given = new HashMap<>(queue.under("listener"));
         WorkerProperties values = queue.properties().listener();
-        for (String key : List.of("rate-per-key", "burst-per-key")) {
-            double value = key.equals("rate-per-key") ? values.ratePerKey() : (double) values.burstPerKey();
-            if (value > 0 && queue.setsItself("listener." + key)) {
+        for (String key : limitsPerKey(values.ratePerKey(), values.burstPerKey())) {
+            if (queue.setsItself("listener." + key)) {
                 throw queue.invalid(
                         "listener." + key,
                         key + " needs a key, but " + consumer + " has none.",
@@ -95,6 +101,13 @@ public final class WorkerTuning {
             given.remove(key);
         }
         return given;
+    }
+
+    /** Returns the keys of the limits per key that are not 0. */
+    static List<String> limitsPerKey(double rate, long burst) {
+        return Stream.of("rate-per-key", "burst-per-key")
+                .filter(key -> key.equals("rate-per-key") ? rate > 0 : burst > 0)
+                .toList();
     }
 
     /** Returns a policy with the setting of one key replaced. */

@@ -1,6 +1,7 @@
 package io.fastqueue.spring.listener.internal;
 
 import io.fastqueue.IQueue;
+import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.spring.internal.Labels;
 import io.fastqueue.spring.internal.MonitoredQueues;
 import io.fastqueue.spring.listener.LeftoverEvent;
@@ -52,7 +53,7 @@ final class Handover {
         names.forEach((queue, name) -> {
             Leftovers left = new Leftovers();
             isolated(name, () -> collect(name, queue, flush.minusNanos(System.nanoTime() - start), left));
-            isolated(name, () -> publish(name, left));
+            isolated(name, () -> publish(name, queue, left));
         });
         publisher.awaitSlowCalls(deadline.remaining(MIN_LAST_WAIT));
     }
@@ -87,11 +88,13 @@ final class Handover {
         }
     }
 
-    private void publish(String name, Leftovers left) {
+    private void publish(String name, IQueue<?> queue, Leftovers left) {
         if (left.isEmpty()) {
             return;
         }
+        boolean hasStages = queues.consumerOf(queue).orElse(null) instanceof Pipeline;
         log.warn("Queue '" + name + "' closed with " + left.size() + " element(s) left " + countByKind(left)
+                + (hasStages ? ", by stage " + countByStage(left) : "")
                 + ". They are lost unless a listener of " + LeftoverEvent.class.getSimpleName() + " saves them.");
         publisher.publish(new LeftoverEvent(name, left));
     }
@@ -102,6 +105,12 @@ final class Handover {
         Map<String, Integer> byLabel = new TreeMap<>();
         counts.forEach((kind, count) -> byLabel.put(Labels.of(kind), count));
         return byLabel;
+    }
+
+    private static Map<String, Integer> countByStage(Leftovers left) {
+        Map<String, Integer> counts = new TreeMap<>();
+        left.forEach(leftover -> counts.merge(leftover.stage(), 1, Integer::sum));
+        return counts;
     }
 
     /** Logs a step's failure, so that the other steps still run. */
