@@ -15,6 +15,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
@@ -58,6 +60,42 @@ class DocumentationTest extends PipelineFixture {
         assertThat(left)
                 .extracting(Leftover::element, Leftover::kind)
                 .containsExactly(tuple("three", Kind.DEAD_LETTER));
+    }
+
+    @Test
+    void branches() {
+        Hosts hosts = new Hosts();
+        List<Event> archive = new ArrayList<>();
+        List<Event> pager = new ArrayList<>();
+
+        Pipeline logs = Pipeline.from("logs", lines)
+                .map("parse", Event::parse)
+                .map("correlate", hosts::update, stage -> stage.workers(4).key(Event::host))
+                .branch(side ->
+                        side.sinkBatch("archive", archive::addAll, stage -> stage.linger(Duration.ofSeconds(1))))
+                .filter("failed-logins", Event::isFailedLogin)
+                .sink("alert", pager::add, stage -> stage.rate(10, 1));
+
+        lines.tryPushBulk(List.of("a ok", "b ok", "a failed"));
+        assertThat(start(logs).stop(PATIENCE)).isEmpty();
+
+        Event failed = new Event("a", true, 2);
+        assertThat(archive).containsExactlyInAnyOrder(new Event("a", false, 1), new Event("b", false, 1), failed);
+        assertThat(pager).containsExactly(failed);
+    }
+
+    private record Event(String host, boolean isFailedLogin, int numberOnHost) {
+        static Event parse(String line) {
+            return new Event(line.substring(0, line.indexOf(' ')), line.endsWith("failed"), 0);
+        }
+    }
+
+    private static final class Hosts {
+        private final Map<String, Integer> events = new ConcurrentHashMap<>();
+
+        Event update(Event event) {
+            return new Event(event.host(), event.isFailedLogin(), events.merge(event.host(), 1, Integer::sum));
+        }
     }
 
     @Test
