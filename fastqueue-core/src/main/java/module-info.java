@@ -5,6 +5,7 @@ module io.fastqueue {
     requires static transitive org.jspecify;
 
     exports io.fastqueue;
+    exports io.fastqueue.disk;
     exports io.fastqueue.limit;
     exports io.fastqueue.pipeline;
     exports io.fastqueue.worker;

@@ -23,10 +23,19 @@ final class Buffer {
     /** Takes a function that makes the store, given what releases its items' bytes. */
     Buffer(int capacity, Overflow overflow, Function<LongConsumer, Store> newStore) {
         this.capacity = capacity;
-        this.store = newStore.apply(bytes::release);
+        this.store = newStore.apply(this::releaseBytes);
         this.producers = new Waiters(() -> pushNeedNotWait(0), store::added, () -> store.added() - store.removed());
-        this.consumers = new Waiters(() -> store.size() > 0, store::removed, this::roomWhenEmpty);
+        this.consumers = new Waiters(() -> store.deliverable() > 0, store::removed, this::roomWhenEmpty);
         this.held = new HeldRoom(store, producers, overflow == Overflow.DROP_OLDEST);
+        store.setWaiters(producers, consumers);
+    }
+
+    private void releaseBytes(long size) {
+        if (size > 0) {
+            bytes.release(size);
+        } else {
+            bytes.forceAcquire(-size);
+        }
     }
 
     /** Returns the number of elements, held ones included. */
@@ -49,7 +58,7 @@ final class Buffer {
 
     /** Returns whether a push of some bytes has no reason to wait: it fits now, or it never will. */
     boolean pushNeedNotWait(long size) {
-        return store.isClosed() || isOversized(size) || (size() < capacity && (size == 0 || size <= bytesAvailable()));
+        return store.isClosed() || isOversized(size) || (size() < capacity && !store.isObstructed() && (size == 0 || size <= bytesAvailable()));
     }
 
     boolean isOversized(long size) {

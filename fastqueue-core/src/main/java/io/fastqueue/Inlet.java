@@ -110,7 +110,7 @@ final class Inlet {
                 if (oldest == null) {
                     long removed = store.removed();
                     Refusal refusal = admit(item, size);
-                    if (!isTransient(refusal)) {
+                    if (!isTransient(refusal) || (refusal == Refusal.STORAGE && store.size() == 0)) {
                         return refusal;
                     }
                     oldest = store.pollAt(removed); // none if a consumer has popped since the attempt
@@ -122,6 +122,9 @@ final class Inlet {
                 Backoff.pause(round++);
             } else {
                 evicted++;
+                if (oldest instanceof Envelope envelope) {
+                    envelope.acknowledge();
+                }
                 if (Envelope.elementOf(oldest) instanceof Evictable evictable) {
                     evictable.evicted();
                 }
@@ -182,7 +185,7 @@ final class Inlet {
     }
 
     Refusal whyNoSlot() {
-        return store.isClosed() ? Refusal.CLOSED : Refusal.FULL;
+        return store.isClosed() ? Refusal.CLOSED : store.isObstructed() ? Refusal.STORAGE : Refusal.FULL;
     }
 
     Refusal whyNoBytes(long size) {
@@ -191,7 +194,7 @@ final class Inlet {
 
     /** Returns whether making room would end a refusal. */
     static boolean isTransient(@Nullable Refusal refusal) {
-        return refusal == Refusal.FULL || refusal == Refusal.BYTES;
+        return refusal == Refusal.FULL || refusal == Refusal.BYTES || refusal == Refusal.STORAGE;
     }
 
     /**

@@ -191,7 +191,7 @@ final class Outlet implements ElementSource {
 
     @Override
     public long delay(int count) {
-        int size = store.size();
+        int size = store.deliverable();
         if (size == 0 || (size < count && !store.isClosed() && !buffer.isHalfFull(size))) {
             return Waiters.FOREVER;
         }

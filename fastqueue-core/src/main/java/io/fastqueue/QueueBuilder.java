@@ -1,5 +1,11 @@
 package io.fastqueue;
 
+import io.fastqueue.internal.Consumable;
+import io.fastqueue.internal.QueueSettings;
+import io.fastqueue.internal.Store;
+import java.util.function.BiFunction;
+import java.util.function.LongConsumer;
+import java.util.function.UnaryOperator;
 import java.util.Objects;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
@@ -16,7 +22,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param <T> the type of the elements
  */
-public final class QueueBuilder<T> {
+public final class QueueBuilder<T> extends QueueSettings {
+    private static final ToLongFunction<Object> BUILT_IN_SIZE = Sizes::of;
+
 
     /** The capacity of a queue that is given none. */
     public static final int DEFAULT_CAPACITY = 131_072;
@@ -112,7 +120,7 @@ public final class QueueBuilder<T> {
      */
     public QueueBuilder<T> maxBytes(long maxBytes) {
         this.maxBytes = maxBytes;
-        this.sizeOf = maxBytes == 0 ? null : Sizes::of;
+        this.sizeOf = maxBytes == 0 ? null : BUILT_IN_SIZE;
         return this;
     }
 
@@ -176,5 +184,33 @@ public final class QueueBuilder<T> {
             case CQUEUE -> new CQueue<>(this);
             case STDQUEUE -> new StdQueue<>(this);
         };
+    }
+
+    @Override
+    protected String queueName() {
+        return name;
+    }
+
+    @Override
+    @SuppressWarnings("unchecked")
+    protected Consumable frontOf(
+            BiFunction<Integer, LongConsumer, Store> newStore, UnaryOperator<Object> elementOf, ToLongFunction<Object> itemSize) {
+        if (capture != null) {
+            throw new IllegalArgumentException(
+                    "Queue '" + name + "' is durable, so it needs a ContextCodec in place of QueueBuilder.context");
+        }
+        ToLongFunction<? super T> given = sizeOf;
+        QueueBuilder<Object> ofItems = named(name)
+                .capacity(capacity)
+                .rate(rate)
+                .burst(burst)
+                .overflow(overflow)
+                .clock(clock)
+                .maxBytes(
+                        maxBytes,
+                        given == null || given == BUILT_IN_SIZE
+                                ? itemSize
+                                : item -> given.applyAsLong((T) elementOf.apply(item)));
+        return new QueueFront<>(ofItems, implementation, release -> newStore.apply(ofItems.capacity, release)) {};
     }
 }

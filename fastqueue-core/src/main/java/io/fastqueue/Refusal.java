@@ -9,5 +9,8 @@ public enum Refusal {
     /** The element was larger than the whole byte budget. */
     OVERSIZED,
     /** The queue was closed. */
-    CLOSED
+    CLOSED,
+
+    /** A disk queue had no space for another file. */
+    STORAGE
 }

@@ -298,49 +298,54 @@ final class Reservations {
 
         @Override
         public void commit(Map<ProducerRules, List<Object>> left) {
+            int added = 0;
             Refusal refusal;
             inlet.admission.lock();
             try {
-                refusal = buffer.store.isClosed() ? Refusal.CLOSED : addToStore();
+                added = buffer.store.isClosed() ? 0 : addToStore();
+                refusal = added == slots ? null : inlet.whyNoSlot();
             } finally {
                 forget();
                 inlet.admission.unlock();
             }
             buffer.consumers.signal();
             buffer.producers.signal();
-            if (!inlet.recordOutcome(refusal, slots)) {
-                left.computeIfAbsent(rules, unused -> new ArrayList<>()).addAll(Arrays.asList(items));
+            if (!inlet.recordOutcome(refusal, slots - added)) {
+                left.computeIfAbsent(rules, unused -> new ArrayList<>())
+                        .addAll(Arrays.asList(items).subList(added, slots));
             }
         }
 
-        private @Nullable Refusal addToStore() {
+        /** Returns how many items the store has taken. That is all, unless memory or disk space has run out. */
+        private int addToStore() {
             int reserved = evicts ? 0 : slots;
             long acquired = evicts ? 0 : bytes;
             try {
                 for (; reserved < slots; reserved++) {
-                    acquired += evictFor(reserved, acquired);
+                    long size = sizeWithin(reserved, acquired);
+                    if (inlet.admit(null, size) != null && inlet.evictFor(null, size) != null) {
+                        return 0;
+                    }
+                    acquired += size;
                 }
-                buffer.store.offerReserved(items, sizes);
-                acquired = 0; // they belong to the items now
-                return null;
+                int added = buffer.store.offerReserved(items, sizes);
+                for (int i = 0; sizes != null && i < added; i++) {
+                    acquired -= sizes[i]; // they belong to the item now
+                }
+                return added;
             } catch (OutOfMemoryError e) {
-                return Refusal.FULL;
+                return 0;
             } finally {
                 free(reserved, acquired);
             }
         }
 
-        /** Reserves room for an item by evicting, and returns its size. That becomes 0 if a lower budget has no room for it. */
-        private long evictFor(int index, long acquired) {
-            long size = 0;
-            if (sizes != null) {
-                size = buffer.isOversized(acquired + sizes[index]) ? 0 : sizes[index];
-                sizes[index] = size;
+        /** Returns an item's size. That becomes 0 if the budget has been lowered, and has no room for it beside the others. */
+        private long sizeWithin(int index, long others) {
+            if (sizes != null && buffer.isOversized(others + sizes[index])) {
+                sizes[index] = 0;
             }
-            if (inlet.admit(null, size) != null) {
-                inlet.evictFor(null, size);
-            }
-            return size;
+            return sizes == null ? 0 : sizes[index];
         }
     }
 }

@@ -29,6 +29,8 @@ class ArchitectureTest {
                 .ensureAllClassesAreContainedInArchitecture()
                 .layer("pipeline")
                 .definedBy("io.fastqueue.pipeline")
+                .layer("disk")
+                .definedBy("io.fastqueue.disk..")
                 .layer("worker")
                 .definedBy("io.fastqueue.worker", "io.fastqueue.worker.internal")
                 .layer("queue")
@@ -39,12 +41,14 @@ class ArchitectureTest {
                 .definedBy("io.fastqueue.internal")
                 .whereLayer("pipeline")
                 .mayNotBeAccessedByAnyLayer()
+                .whereLayer("disk")
+                .mayNotBeAccessedByAnyLayer()
                 .whereLayer("worker")
-                .mayOnlyBeAccessedByLayers("pipeline")
+                .mayOnlyBeAccessedByLayers("disk", "pipeline")
                 .whereLayer("queue")
-                .mayOnlyBeAccessedByLayers("pipeline", "worker")
+                .mayOnlyBeAccessedByLayers("disk", "pipeline", "worker")
                 .whereLayer("limit")
-                .mayOnlyBeAccessedByLayers("pipeline", "worker", "queue")
+                .mayOnlyBeAccessedByLayers("disk", "pipeline", "worker", "queue")
                 .check(CORE);
     }
 

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  */
 public class Envelope {
 
-    private final @Nullable Object context;
+    private @Nullable Object context;
     private final @Nullable Acknowledgment acknowledgment;
     private @Nullable Object element;
 
@@ -16,6 +16,20 @@ public class Envelope {
         this.element = element;
         this.context = context;
         this.acknowledgment = acknowledgment;
+    }
+
+    /** Sets the contents of an envelope that is not yet shared. */
+    protected final void fill(Object element, @Nullable Object context) {
+        this.element = element;
+        this.context = context;
+    }
+
+    /** Tells a durable queue, if the element is from one, that it is finished. */
+    public final void acknowledge() {
+        Acknowledgment own = acknowledgment();
+        if (own != null) {
+            own.done();
+        }
     }
 
     /** Takes the element out, so that an envelope which travels on does not keep it alive. */

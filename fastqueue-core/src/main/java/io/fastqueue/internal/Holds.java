@@ -20,7 +20,7 @@ public interface Holds {
         /** Returns for how many nanoseconds its oldest element has been held, or 0 if it has none. */
         long oldestAge();
 
-        /** Drops its oldest element and returns it, or returns null if it has none. */
+        /** Drops its oldest element and returns it in an {@link Envelope}, or returns null if it has none. */
         @Nullable
         Object evictOldest();
     }

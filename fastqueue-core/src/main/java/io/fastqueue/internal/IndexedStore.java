@@ -18,12 +18,10 @@ import org.jspecify.annotations.Nullable;
  * #tryReserve} therefore counts its reservation and then resets the producers' limit, while a producer stores a limit and
  * then reads that count. With a full fence on each side, one of the two resets a limit that is too high.
  */
-abstract class IndexedStore implements Store {
+public abstract class IndexedStore implements Store {
 
-    private static final int RECENT_ITEMS = 64;
-
-    final Cursor head = new Cursor();
-    final Cursor tail = new Cursor();
+    protected final Cursor head = new Cursor();
+    protected final Cursor tail = new Cursor();
 
     private final Slip consumerSlip = new Slip(this::refreshBacklog);
     private final Slip producerSlip = new Slip(this::freeSlots);
@@ -33,33 +31,21 @@ abstract class IndexedStore implements Store {
     private final AtomicInteger reservationsMade = new AtomicInteger();
     private final AtomicInteger peak = new AtomicInteger();
 
-    IndexedStore(int capacity, int segmentLength, long firstIndex, LongConsumer releaseBytes) {
+    protected IndexedStore(int capacity, long firstIndex, LongConsumer releaseBytes) {
         this.capacity = capacity;
         this.releaseBytes = releaseBytes;
-        Segment first = new Segment(firstIndex, segmentLength);
-        for (Cursor cursor : new Cursor[] {head, tail}) {
-            cursor.add(firstIndex);
-            cursor.moveSegment(null, first);
-        }
+        head.add(firstIndex);
+        tail.add(firstIndex);
     }
 
-    /** Releases the bytes of the one item that was removed from a slot, and reports them to the caller of a poll. */
-    final void releaseSlot(Segment segment, int offset, long @Nullable [] size) {
-        long bytes = segment.sizeAt(offset);
-        if (size != null) {
-            size[0] = bytes;
-        }
-        release(bytes);
-    }
-
-    final void release(long bytes) {
+    protected final void release(long bytes) {
         if (bytes != 0) {
             releaseBytes.accept(bytes);
         }
     }
 
     /** Returns how many of {@code wanted} items fit from a tail index on. */
-    final int room(long index, int wanted) {
+    protected final int room(long index, int wanted) {
         return index + wanted <= tail.limit() ? wanted : roomAfresh(index, wanted);
     }
 
@@ -92,7 +78,7 @@ abstract class IndexedStore implements Store {
     }
 
     /** Returns how many of {@code wanted} items there are from a head index on. */
-    final int available(long index, int wanted) {
+    protected final int available(long index, int wanted) {
         if (index + wanted <= head.limit()) {
             return wanted;
         }
@@ -106,7 +92,7 @@ abstract class IndexedStore implements Store {
         slip(head.position(), wanted);
     }
 
-    final void slip(long index, int wanted) {
+    protected final void slip(long index, int wanted) {
         if (index + wanted > head.limit()) {
             consumerSlip.slip();
         }
@@ -121,7 +107,7 @@ abstract class IndexedStore implements Store {
     }
 
     @Override
-    public final int available(int max) {
+    public int available(int max) {
         while (true) {
             long index = head.position();
             int count = available(index, max);
@@ -132,37 +118,13 @@ abstract class IndexedStore implements Store {
     }
 
     @Override
-    public final int countWithin(int max, long bytes) {
-        Segment segment = head.segment();
-        long first = head.position();
-        long end = first + available(first, max);
-        long index = first;
-        for (long left = bytes; index < end && segment != null; ) {
-            if (index >= segment.end()) {
-                Segment next = segment.next;
-                segment = next == segment ? null : next;
-                continue;
-            }
-            int offset = (int) (index - segment.start);
-            boolean written = segment.slots[offset] != null;
-            VarHandle.acquireFence();
-            left -= segment.sizeAt(offset);
-            if (!written || left < 0) {
-                break;
-            }
-            index++;
-        }
-        return (int) Math.max(1, index - first);
-    }
-
-    @Override
     public final void reserve(int slots) {
         reserved.addAndGet(slots);
     }
 
     @Override
     public final boolean tryReserve() {
-        if (isClosed() || roomAfresh(added(), 1) == 0) {
+        if (isClosed() || isObstructed() || roomAfresh(added(), 1) == 0) {
             return false;
         }
         reserved.incrementAndGet();
@@ -177,12 +139,12 @@ abstract class IndexedStore implements Store {
     }
 
     @Override
-    public final void offerReserved(Object[] items, long @Nullable [] sizes) {
-        append(items, sizes, 0, items.length, true);
+    public final int offerReserved(Object[] items, long @Nullable [] sizes) {
+        return append(items, sizes, 0, items.length, true);
     }
 
     /** Adds as many of {@code items[from, to)} as fit, or all if they are {@code reserved}, and returns their number. */
-    abstract int append(Object[] items, long @Nullable [] sizes, int from, int to, boolean reserved);
+    protected abstract int append(Object[] items, long @Nullable [] sizes, int from, int to, boolean reserved);
 
     @Override
     public final int reserved() {
@@ -195,15 +157,7 @@ abstract class IndexedStore implements Store {
     }
 
     @Override
-    public final long recentSize() {
-        Segment segment = head.segment();
-        int end = (int) Math.min(segment.slots.length, head.position() - segment.start);
-        int count = Math.min(end, RECENT_ITEMS);
-        return count == 0 ? 0 : Math.max(0, segment.readSizes(end - count, count, null, 0) / count);
-    }
-
-    @Override
-    public final int peak() {
+    public int peak() {
         return peak.get();
     }
 }

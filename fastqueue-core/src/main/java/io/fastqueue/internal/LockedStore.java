@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * elements below it. {@link #size()} takes both locks, so a thread that announces itself and then reads the size either
  * sees a call's effect, or is seen by that call's thread once it has the lock.
  */
-public final class LockedStore extends IndexedStore {
+public final class LockedStore extends ChainedStore {
 
     private final Mutex putLock = new Mutex();
     private final Mutex takeLock = new Mutex();
@@ -52,7 +52,7 @@ public final class LockedStore extends IndexedStore {
     }
 
     @Override
-    int append(Object[] items, long @Nullable [] sizes, int from, int to, boolean reserved) {
+    protected int append(Object[] items, long @Nullable [] sizes, int from, int to, boolean reserved) {
         putLock.lock();
         try {
             long index = tail.position();

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * by a slot, so it does not matter that on ARM the read of {@link Waiters}' flag may overtake the write of a slot: it
  * cannot overtake the CAS. Nothing relies on the order that x86 gives for free.
  */
-public final class SegmentStore extends IndexedStore {
+public final class SegmentStore extends ChainedStore {
 
     /** Single polls consult the {@link Slip} once in so many slots. A power of two. */
     private static final int POLLS_PER_SLIP = 64;
@@ -75,7 +75,7 @@ public final class SegmentStore extends IndexedStore {
     }
 
     @Override
-    int append(Object[] items, long @Nullable [] sizes, int from, int to, boolean reserved) {
+    protected int append(Object[] items, long @Nullable [] sizes, int from, int to, boolean reserved) {
         for (int lostRaces = 0; ; ) {
             Segment segment = tail.segment();
             long index = tail.position();

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * writes that field and then calls {@link #size()}, at least one of them sees the other's write. A bulk call fixes its length first, so under a race it may move fewer items than it could have by its end.
  *
  * <p>Each item has a size in bytes. A store is created with a function that releases bytes, and each poll passes it the
- * total that it has removed before it returns.
+ * total that it has removed before it returns. A store that items come back to passes it a negative number.
  */
 public interface Store {
 
@@ -62,9 +62,9 @@ public interface Store {
 
     /**
      * Adds items whose slots are reserved, whatever the room, to a store that is open. The caller then frees the
-     * reservation.
+     * reservation. Returns how many were added, which is all unless the store is {@linkplain #isObstructed obstructed}.
      */
-    void offerReserved(Object[] items, long @Nullable [] sizes);
+    int offerReserved(Object[] items, long @Nullable [] sizes);
 
     /** Returns how many slots are reserved. */
     int reserved();
@@ -77,6 +77,19 @@ public interface Store {
 
     /** Returns the number of items at one instant during the call. */
     int size();
+
+    /** Returns {@link #size()}, or 0 while the store holds its items back. */
+    default int deliverable() {
+        return size();
+    }
+
+    /** Returns whether offers fail for want of space where the items are kept, whatever the size. */
+    default boolean isObstructed() {
+        return false;
+    }
+
+    /** Tells a store whom to signal when it stops holding items back, or being obstructed. */
+    default void setWaiters(Waiters producers, Waiters consumers) {}
 
     /** Returns about the mean size in bytes of the latest items, or 0 if they were not measured. */
     long recentSize();

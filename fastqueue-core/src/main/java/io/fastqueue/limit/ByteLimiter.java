@@ -77,6 +77,16 @@ public final class ByteLimiter {
     }
 
     /**
+     * Takes bytes even if that exceeds the budget, for something that exists already.
+     *
+     * @param bytes how many to take
+     * @throws IllegalArgumentException if {@code bytes} is negative
+     */
+    public void forceAcquire(long bytes) {
+        acquired.add(requireSize("bytes", bytes));
+    }
+
+    /**
      * Gives back bytes that {@link #tryAcquire} granted. Whatever exceeds {@link #used()} is ignored, so it never adds
      * to the budget. The limiter does not know who holds what: releasing twice frees bytes that others hold.
      *

@@ -35,6 +35,6 @@ public record DeadLetter<T>(
     @Override
     public String toString() {
         return "DeadLetter[id=" + id + ", stage=" + stage + ", sequence=" + sequence + ", attempts=" + attempts
-                + ", error=" + error.getClass().getName() + ", failedAt=" + failedAt + "]";
+                + ", error=" + RecordedException.classNameOf(error) + ", failedAt=" + failedAt + "]";
     }
 }

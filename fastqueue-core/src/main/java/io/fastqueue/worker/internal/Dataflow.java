@@ -23,6 +23,11 @@ public final class Dataflow {
     private final String title;
     private final DeadLetterStore<Object> deadLetters;
 
+    /** Whether the store is the queue's, so that a stop leaves the letters in it. */
+    private final boolean queueKeepsLetters;
+
+    private final int deadLetterCapacity;
+
     /** Keeps a start, a stop and a change of the plan apart. */
     private final ReentrantLock lifeCycle = new ReentrantLock();
 
@@ -37,8 +42,14 @@ public final class Dataflow {
     public Dataflow(String title, Plan plan, int deadLetterCapacity) {
         this.title = title;
         this.plan = plan;
-        this.deadLetters = new DeadLetterStore<>(
-                title, plan.queue(), deadLetterCapacity, () -> pools().forEach(WorkerPool::wakeAll));
+        this.deadLetterCapacity = deadLetterCapacity;
+        DeadLetterStore<Object> kept = plan.queue() instanceof DurableSource durable ? durable.keptDeadLetters() : null;
+        this.queueKeepsLetters = kept != null;
+        this.deadLetters = kept != null ? kept : new DeadLetterStore<>(title, plan.queue(), deadLetterCapacity, this::wakeAll);
+    }
+
+    private void wakeAll() {
+        pools().forEach(WorkerPool::wakeAll);
     }
 
     public Plan plan() {
@@ -88,6 +99,9 @@ public final class Dataflow {
     public void start() {
         lifeCycle.lock();
         try {
+            if (queueKeepsLetters) {
+                deadLetters.serve(deadLetterCapacity, this::wakeAll);
+            }
             startAll(buildOnce());
         } finally {
             lifeCycle.unlock();
@@ -156,17 +170,23 @@ public final class Dataflow {
             // Letters are taken before the stages are emptied, or a replay in between would hide them in a stage. They
             // are taken again afterwards, for a recoverer that has outlasted the stop and has just thrown.
             Leftovers letters = new Leftovers();
-            letters.drain(deadLetters);
+            takeLetters(letters);
             Leftovers left = ShutdownCoordinator.collect(pools());
             if (takesBacklog && !(plan.queue() instanceof DurableSource)) { // which keeps its backlog
                 left.drain(plan.queue(), plan.stages().get(0).name());
             }
             left.append(letters);
-            left.drain(deadLetters);
+            takeLetters(left);
             return left;
         } finally {
             stopping = false;
             lifeCycle.unlock();
+        }
+    }
+
+    private void takeLetters(Leftovers into) {
+        if (!queueKeepsLetters) {
+            into.drain(deadLetters);
         }
     }
 

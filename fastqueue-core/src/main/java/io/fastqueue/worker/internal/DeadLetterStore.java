@@ -33,6 +33,7 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
         private final DeadLetter<T> letter;
         private final long bytes;
         private final BooleanSupplier replay;
+        private Runnable onGone = () -> {};
         private long retained;
 
         /**
@@ -43,6 +44,12 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
             this.letter = letter;
             this.bytes = bytes;
             this.replay = replay;
+        }
+
+        /** Sets what runs when the letter leaves the store other than by a replay. It must not block. */
+        public Entry<T> onGone(Runnable action) {
+            onGone = action;
+            return this;
         }
     }
 
@@ -67,10 +74,10 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
     }
 
     private final IQueue<?> queue;
-    private final int capacity;
+    private volatile int capacity;
     private final long maxRetained = Runtime.getRuntime().maxMemory() / HEAP_DIVISOR;
     private final FailureLog log;
-    private final Runnable onRoom;
+    private volatile Runnable onRoom;
     private final AtomicLong ids = new AtomicLong();
 
     /** Keeps removals apart, so that none gets a letter that another is replaying. */
@@ -96,6 +103,26 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
     /** Returns the id for a new letter. */
     public long nextId() {
         return ids.incrementAndGet();
+    }
+
+    /** Makes all later ids greater than one that is in use. */
+    public void skipId(long id) {
+        ids.accumulateAndGet(id, Math::max);
+    }
+
+    /** Puts a durable queue's store at the service of a consumer that starts, with that one's capacity. */
+    void serve(int capacity, Runnable onRoom) {
+        this.capacity = capacity;
+        this.onRoom = onRoom;
+        long maxBytes = queue.maxBytes();
+        boolean blocked;
+        synchronized (this) {
+            blocked = isAtItsBounds(maxBytes);
+            full = blocked;
+        }
+        if (blocked) {
+            log.blocked(size());
+        }
     }
 
     int capacity() {
@@ -157,7 +184,9 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
         long before = lost;
         while (droppable.entries.size() > spared
                 && share(size(), kept.bytes + droppable.bytes, kept.retained + droppable.retained, maxBytes) > 1) {
-            droppable.remove(droppable.entries.firstEntry().getValue());
+            Entry<T> oldest = droppable.entries.firstEntry().getValue();
+            droppable.remove(oldest);
+            oldest.onGone.run();
             lost++;
         }
         return lost - before;
@@ -221,6 +250,9 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
         boolean gone = false;
         try {
             gone = section != null && (!replay || entry.replay.getAsBoolean());
+            if (gone && !replay) {
+                entry.onGone.run();
+            }
             return gone;
         } finally {
             if (section != null && !gone) {

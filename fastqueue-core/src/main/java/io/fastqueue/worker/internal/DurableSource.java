@@ -52,6 +52,11 @@ public interface DurableSource {
     /** Returns the dead letters that an operator can replay. They stand in for the consumer's own, which stay empty. */
     DeadLetters<?> deadLetters();
 
+    /** Returns the store that its consumer uses in place of its own, if the queue keeps that across restarts. */
+    default @Nullable DeadLetterStore<Object> keptDeadLetters() {
+        return null;
+    }
+
     /** Asks the queue to keep elements with equal keys in order. Returns false if it has already stored some without. */
     boolean keyBy(Function<Object, ? extends @Nullable Object> key);
 

@@ -1,5 +1,7 @@
 package io.fastqueue.worker.internal;
 
+import java.io.IOException;
+import java.nio.file.Path;
 import io.fastqueue.PushContext;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
@@ -112,7 +114,30 @@ public final class FailureLog {
                 null);
     }
 
-    void fault(Throwable fault) {
+    /** Says why an element has become a dead letter without a call. */
+    public void unhandled(String why) {
+        log(why, Level.WARNING, () -> " has a new dead letter. " + why + ".", null, null);
+    }
+
+    public void noSpace(Path directory, IOException cause) {
+        log(
+                "space",
+                Level.ERROR,
+                () -> " refuses pushes until there is space for another file in " + directory + ": " + cause.getMessage(),
+                null,
+                null);
+    }
+
+    /** Logs a line that is never left out, and goes on from the title. */
+    public void always(Level level, String what) {
+        try {
+            logger.log(level, title + what);
+        } catch (RuntimeException ignored) {
+            // As in log.
+        }
+    }
+
+    public void fault(Throwable fault) {
         log("fault", Level.ERROR, () -> " failed outside a handler, and will go on.", fault, null);
     }
 

@@ -1,5 +1,6 @@
 package io.fastqueue.worker.internal;
 
+import java.util.Set;
 import io.fastqueue.PushContext;
 import io.fastqueue.internal.Acknowledgment;
 import io.fastqueue.internal.Envelope;
@@ -137,7 +138,7 @@ final class FailurePolicy {
             } else if (acknowledgment != null && recovered) {
                 acknowledgment.done();
             } else if (acknowledgment != null) {
-                acknowledgment.failed(stage, attempts.failed(), error);
+                acknowledgment.failed(new Acknowledgment.Failure(stage, Set.of(stage), attempts.failed(), error, mayDrop));
                 filled += 1.0 / deadLetters.capacity();
             }
         }

@@ -256,21 +256,25 @@ final class HeldElements implements Holds.Holder {
     /** A retry goes first, since it is older than what waits behind its key. */
     @Override
     public @Nullable Object evictOldest() {
+        Batch evicted = new Batch(1);
         lock();
         try {
             RetryQueue.Entry retry = retries.oldest();
-            if (retry == null) {
-                return lanes == null || lanes.size() == 0 ? null : lanes.removeOldest().element;
+            if (retry != null) {
+                retry.batch.copyTo(evicted, 1);
+                retries.removeFirst(retry, 1);
+                if (lanes != null && retry.batch.remaining() == 0) {
+                    lanes.release(retry.lanes);
+                }
+            } else if (lanes != null && lanes.size() > 0) {
+                lanes.removeOldest().addTo(evicted);
+            } else {
+                return null;
             }
-            Object element = retry.batch.element(retry.batch.position);
-            retries.removeFirst(retry, 1);
-            if (lanes != null && retry.batch.remaining() == 0) {
-                lanes.release(retry.lanes);
-            }
-            return element;
         } finally {
             unlock();
         }
+        return new Envelope(evicted.element(0), null, Envelope.acknowledgmentOf(evicted.envelope(0)));
     }
 
     /** Moves all of them to a batch: the retries, and then what waits behind a key. The caller has the lock. */

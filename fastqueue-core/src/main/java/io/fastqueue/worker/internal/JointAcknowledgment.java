@@ -1,5 +1,8 @@
 package io.fastqueue.worker.internal;
 
+import java.util.HashSet;
+import java.util.Set;
+import java.util.stream.Collectors;
 import io.fastqueue.internal.Acknowledgment;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -12,15 +15,23 @@ import org.jspecify.annotations.Nullable;
  */
 final class JointAcknowledgment implements Acknowledgment {
 
-    private record Failure(String stage, int attempts, Throwable error) {}
-
     private final List<Acknowledgment> inputs;
     private final AtomicInteger open;
+    private final boolean replay;
+    private final Set<String> replayedStages;
     private final AtomicReference<@Nullable Failure> failure = new AtomicReference<>();
 
     private JointAcknowledgment(List<Acknowledgment> inputs, int results) {
         this.inputs = inputs;
         this.open = new AtomicInteger(results);
+        boolean allReplays = true;
+        for (int i = 0; allReplays && i < inputs.size(); i++) {
+            allReplays = inputs.get(i).isReplay();
+        }
+        this.replay = allReplays;
+        this.replayedStages = !replay || inputs.stream().anyMatch(input -> input.replayedStages().isEmpty())
+                ? Set.of()
+                : inputs.stream().flatMap(input -> input.replayedStages().stream()).collect(Collectors.toSet());
     }
 
     /** Returns the acknowledgment for each of some results, at least one, of some inputs. */
@@ -38,15 +49,31 @@ final class JointAcknowledgment implements Acknowledgment {
             if (first == null) {
                 input.done();
             } else {
-                input.failed(first.stage, first.attempts, first.error);
+                input.failed(first);
             }
         }
     }
 
     @Override
-    public void failed(String stage, int attempts, Throwable error) {
-        failure.compareAndSet(null, new Failure(stage, attempts, error));
+    public void failed(Failure next) {
+        failure.updateAndGet(first -> first == null ? next : both(first, next));
         done();
+    }
+
+    private static Failure both(Failure first, Failure next) {
+        Set<String> stages = new HashSet<>(first.stages());
+        stages.addAll(next.stages());
+        return new Failure(first.stage(), stages, first.attempts(), first.error(), first.mayDrop() && next.mayDrop());
+    }
+
+    @Override
+    public boolean isReplay() {
+        return replay;
+    }
+
+    @Override
+    public Set<String> replayedStages() {
+        return replayedStages;
     }
 
     @Override

@@ -15,7 +15,7 @@ class StaleElementsTest {
         }
 
         @Override
-        public void failed(String stage, int attempts, Throwable error) {
+        public void failed(Failure failure) {
             throw new AssertionError("failed");
         }
     }

@@ -1,5 +1,6 @@
 package io.fastqueue.spring.kafka;
 
+import io.fastqueue.DurableQueue;
 import io.fastqueue.IQueue;
 import io.fastqueue.worker.DeadLetters;
 import java.util.concurrent.CompletableFuture;
@@ -14,7 +15,7 @@ import java.util.concurrent.CompletableFuture;
  *
  * @param <T> the type of the elements
  */
-public interface KafkaQueue<T> extends IQueue<T> {
+public interface KafkaQueue<T> extends DurableQueue<T> {
 
     /**
      * Adds an element as {@link #push} does, but at once even inside a transaction, since the caller may wait there. The result completes once every in-sync replica of the element's partition
@@ -25,6 +26,7 @@ public interface KafkaQueue<T> extends IQueue<T> {
      * @return a result that completes once the broker has the element
      * @throws NullPointerException if {@code element} is null
      */
+    @Override
     CompletableFuture<Void> pushDurably(T element);
 
     /**

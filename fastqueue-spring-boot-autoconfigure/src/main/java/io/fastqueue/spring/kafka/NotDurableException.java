@@ -3,7 +3,8 @@ package io.fastqueue.spring.kafka;
 import org.jspecify.annotations.Nullable;
 
 /** Says why {@link KafkaQueue#pushDurably} has stopped waiting for the broker's acknowledgement. */
-public final class NotDurableException extends RuntimeException {
+@SuppressWarnings("SameNameButDifferent")
+public final class NotDurableException extends io.fastqueue.NotDurableException {
 
     private static final long serialVersionUID = 1L;
 
@@ -29,12 +30,7 @@ public final class NotDurableException extends RuntimeException {
      * @param error what kept it from being sent, or null
      */
     public NotDurableException(String queue, Reason reason, @Nullable Throwable error) {
-        super(
-                "An element of queue '" + queue + "' is not durable: " + reason
-                        + (error == null ? "" : " (" + error.getClass().getName() + ")"),
-                null,
-                true,
-                false);
+        super(queue, reason + (error == null ? "" : " (" + error.getClass().getName() + ")"));
         this.reason = reason;
     }
 

@@ -77,11 +77,11 @@ final class Delivery extends Envelope implements Acknowledgment {
     }
 
     @Override
-    public void failed(String stage, int attempts, Throwable error) {
+    public void failed(Failure failure) {
         ConsumerRecord<byte[], byte[]> held = record;
         if (held != null) {
             state = State.DEAD_LETTERING;
-            deadLetters.add(this, held, stage, attempts, error);
+            deadLetters.add(this, held, failure.stage(), failure.attempts(), failure.error());
         }
     }
 }

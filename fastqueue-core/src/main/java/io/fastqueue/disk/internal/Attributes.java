@@ -1,0 +1,50 @@
+package io.fastqueue.disk.internal;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/** The text that a record has beside its element: names and values, each as its length and then UTF-8. */
+final class Attributes {
+    static final byte[] NONE = {};
+
+    private Attributes() {}
+
+    static byte[] encode(Map<String, String> attributes) {
+        if (attributes.isEmpty()) {
+            return NONE;
+        }
+        List<byte[]> texts = new ArrayList<>();
+        attributes.forEach((name, value) -> {
+            texts.add(name.getBytes(UTF_8));
+            texts.add(value.getBytes(UTF_8));
+        });
+        int length = 0;
+        for (byte[] text : texts) {
+            length += Integer.BYTES + text.length;
+        }
+        ByteBuffer out = ByteBuffer.allocate(length).order(ByteOrder.LITTLE_ENDIAN);
+        texts.forEach(text -> out.putInt(text.length).put(text));
+        return out.array();
+    }
+
+    /** Throws an unchecked exception if the bytes are malformed. */
+    static Map<String, String> decode(byte[] bytes) {
+        Map<String, String> attributes = new LinkedHashMap<>();
+        for (ByteBuffer in = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN); in.hasRemaining(); ) {
+            attributes.put(text(in, bytes), text(in, bytes));
+        }
+        return attributes;
+    }
+
+    private static String text(ByteBuffer in, byte[] bytes) {
+        int length = in.getInt();
+        String text = new String(bytes, in.position(), length, UTF_8);
+        in.position(in.position() + length);
+        return text;
+    }
+}

@@ -1,0 +1,55 @@
+package io.fastqueue.disk.internal;
+
+import io.fastqueue.worker.internal.FailureLog;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+/** Sets damaged bytes aside in a folder of their own, and counts and logs each place once. */
+final class Damage {
+    private final Path directory;
+    private final FailureLog log;
+    private final Set<String> found = ConcurrentHashMap.newKeySet();
+
+    Damage(Path directory, FailureLog log) {
+        this.directory = directory;
+        this.log = log;
+    }
+
+    /** Reports a range of a segment. It may reach beyond the end of a file that was cut short. */
+    void report(SegmentFile segment, int from, int to) {
+        Path copy = directory.resolve(segment.path.getFileName() + "." + from);
+        if (Files.exists(copy) || !found.add(copy.toString())) {
+            return;
+        }
+        String where;
+        try {
+            Folder.createDirectories(directory);
+            save(segment, Math.min(from, segment.length), Math.min(to, segment.length), Folder.createFile(copy));
+            where = "They are set aside in " + copy;
+        } catch (IOException e) {
+            where = "They could not be set aside (" + e + ")";
+        }
+        log.always(
+                System.Logger.Level.ERROR,
+                " has " + (to - from) + " damaged or missing bytes in " + segment.path + " at offset " + from
+                        + ", and has lost the elements there. " + where + ". The rest is delivered.");
+    }
+
+    private static void save(SegmentFile segment, int from, int to, Path copy) throws IOException {
+        byte[] chunk = new byte[Math.min(to - from, 64 << 10)];
+        try (RandomAccessFile out = new RandomAccessFile(copy.toFile(), "rw")) {
+            for (int at = from; at < to; at += chunk.length) {
+                int length = Math.min(chunk.length, to - at);
+                segment.buffer.get(at, chunk, 0, length);
+                out.write(chunk, 0, length);
+            }
+        }
+    }
+
+    long count() {
+        return found.size();
+    }
+}

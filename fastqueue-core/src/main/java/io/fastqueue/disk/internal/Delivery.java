@@ -1,0 +1,72 @@
+package io.fastqueue.disk.internal;
+
+import io.fastqueue.PushContext;
+import io.fastqueue.internal.Acknowledgment;
+import io.fastqueue.internal.Envelope;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+/** A record in a consumer's hands: its element's envelope, and the acknowledgment in it. */
+final class Delivery extends Envelope implements Acknowledgment {
+    final SegmentFile segment;
+    final int at;
+    final int footprint;
+    final int crashes;
+
+    /** The letter that it replays, if any. */
+    final @Nullable Letter letter;
+
+    /** The store's epoch when it was taken. It is changed once the delivery is settled, under the take lock. */
+    int epoch;
+
+    // Null once they are decoded.
+    byte @Nullable [] attributes;
+    byte @Nullable [] payload;
+
+    private final DiskStore store;
+
+    Delivery(DiskStore store, SegmentFile segment, int at, int crashes, @Nullable Letter letter) {
+        super(null, null, null);
+        this.store = store;
+        this.segment = segment;
+        this.at = at;
+        this.footprint = segment.after(at) - at;
+        this.crashes = crashes;
+        this.letter = letter;
+    }
+
+    void decoded(Object element, @Nullable PushContext context) {
+        fill(element, context);
+        attributes = null;
+        payload = null;
+    }
+
+    @Override
+    public Acknowledgment acknowledgment() {
+        return this;
+    }
+
+    @Override
+    public void done() {
+        store.finish(this);
+    }
+
+    @Override
+    public void failed(Failure failure) {
+        store.deadLetter(this, failure);
+    }
+
+    @Override
+    public boolean isStale() {
+        return epoch != store.epoch();
+    }
+
+    @Override
+    public boolean isReplay() {
+        return letter != null;
+    }
+
+    @Override
+    public Set<String> replayedStages() {
+        return letter == null ? Set.of() : letter.stages;
+    }
+}

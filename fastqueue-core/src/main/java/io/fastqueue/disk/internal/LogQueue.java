@@ -1,0 +1,345 @@
+package io.fastqueue.disk.internal;
+
+import io.fastqueue.Codec;
+import io.fastqueue.ContextCodec;
+import io.fastqueue.IQueue;
+import io.fastqueue.QueueBuilder;
+import io.fastqueue.QueueStats;
+import io.fastqueue.disk.DiskQueue;
+import io.fastqueue.disk.DiskStats;
+import io.fastqueue.internal.Acknowledgment;
+import io.fastqueue.internal.Consumable;
+import io.fastqueue.internal.ConsumerView;
+import io.fastqueue.internal.ProducerRules;
+import io.fastqueue.internal.QueueSettings;
+import io.fastqueue.internal.Transactions;
+import io.fastqueue.worker.DeadLetters;
+import io.fastqueue.worker.Leftover;
+import io.fastqueue.worker.internal.DeadLetterStore;
+import io.fastqueue.worker.internal.FailureLog;
+import io.fastqueue.worker.internal.WrappingQueue;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import io.fastqueue.NotDurableException;
+
+/** A {@link DiskQueue}: the usual front of a queue over a {@link DiskStore}, with the files' life cycle round it. */
+public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> {
+    /** How many retired segments are kept for the next ones. */
+    private static final int SPARES = 2;
+
+    private static final int LETTER_SEGMENT_DIVISOR = 16;
+
+    private final Folder folder;
+    private final Records<T> records;
+    private final FailureLog log;
+    private final Damage damage;
+    private final SegmentLog backlog;
+    private final SegmentLog letterLog;
+    private final IQueue<Object> front;
+    private final DiskStore store;
+    private final Letters letters;
+    private final ConsumerView view;
+    private final Syncer syncer;
+    private final Set<Object> consumers = Collections.newSetFromMap(new IdentityHashMap<>());
+    private final Set<Object> draining = Collections.newSetFromMap(new IdentityHashMap<>());
+    private final AtomicBoolean shutDown = new AtomicBoolean();
+    private @Nullable Transactions transactions;
+
+    /** Opens a queue as {@link DiskQueue#open} does, on a device. */
+    public static <T> DiskQueue<T> open(
+            QueueBuilder<T> settings, Path directory, Codec<T> codec, @Nullable ContextCodec contexts, Device device) {
+        String name = QueueSettings.nameOf(settings);
+        Records<T> records = new Records<>(name, Objects.requireNonNull(codec, "codec"), contexts);
+        try {
+            Folder folder = Folder.open(directory, name, device);
+            try {
+                return new LogQueue<>(settings, folder, records, device).begin();
+            } catch (IOException | RuntimeException | Error e) {
+                folder.release();
+                throw e;
+            }
+        } catch (IOException e) {
+            String why = e.getClass() == IOException.class ? e.getMessage() : e.toString();
+            throw new UncheckedIOException(
+                    "Queue '" + name + "' cannot use " + directory.resolve(Folder.nameFor(name)) + ": " + why, e);
+        }
+    }
+
+    @SuppressWarnings("unchecked")
+    private LogQueue(QueueBuilder<T> settings, Folder folder, Records<T> records, Device device) throws IOException {
+        String title = "Queue '" + records.queue() + "'";
+        this.folder = folder;
+        this.records = records;
+        this.log = new FailureLog(title);
+        this.damage = new Damage(folder.path.resolve("damaged"), log);
+        this.backlog = new SegmentLog(folder.path, device, device.segmentBytes());
+        this.letterLog =
+                new SegmentLog(folder.path.resolve("dead-letters"), device, device.segmentBytes() / LETTER_SEGMENT_DIVISOR);
+        Recovery.ofBacklog(backlog, damage);
+        Writer writer = new Writer(backlog, log);
+        DiskStore[] made = new DiskStore[1];
+        Consumable queue = QueueSettings.front(
+                settings,
+                (capacity, release) -> made[0] = new DiskStore(capacity, release, backlog, writer, damage, new Decoding()),
+                this::unwrap,
+                item -> ((Body) item).payload.length);
+        this.front = (IQueue<Object>) queue;
+        this.store = made[0];
+        this.view = withContexts(ConsumerView.of(queue), records.contexts());
+        this.letters = new Letters(
+                letterLog, store, records, new DeadLetterStore<>(title, front, DeadLetters.DEFAULT_CAPACITY, () -> {}));
+        this.syncer = new Syncer(records.queue(), writer, log, this::doChores);
+    }
+
+    private static ConsumerView withContexts(ConsumerView view, @Nullable ContextCodec contexts) {
+        Supplier<?> capture = contexts == null ? null : () -> contexts.restore(contexts.capture());
+        return new ConsumerView(view.elements(), view.tokens(), view.waiters(), view.holds(), view.clock(), capture);
+    }
+
+    private LogQueue<T> begin() throws IOException {
+        backlog.device.force(folder.path);
+        budgetChanged();
+        letters.load(damage);
+        view.holds().setHolder(store, true);
+        folder.onReopen(() -> {
+            if (isClosed()) {
+                shutdown();
+            }
+        });
+        syncer.start();
+        return this;
+    }
+
+    private void doChores() throws IOException {
+        store.maintain(letterLog.segments.values());
+        backlog.trim(SPARES);
+        letterLog.trim(0);
+        letters.copyNewOnes();
+    }
+
+    @Override
+    protected IQueue<Object> inbound() {
+        return front;
+    }
+
+    @Override
+    protected IQueue<Object> outbound() {
+        return front;
+    }
+
+    @Override
+    protected Body wrap(T element) {
+        return records.bodyOf(element, transactions == null || !transactions.mayBeActive());
+    }
+
+    @Override
+    @SuppressWarnings("unchecked")
+    protected T unwrap(Object item) {
+        return (T) Objects.requireNonNull(((Body) item).element);
+    }
+
+    @Override
+    protected void setProducerRules(ProducerRules rules) {
+        transactions = rules.transactions();
+        super.setProducerRules(rules);
+    }
+
+    @Override
+    protected void budgetChanged() {
+        long twiceTheBudget = 2 * Math.min(maxBytes(), Long.MAX_VALUE / 4);
+        backlog.maxFileBytes = Math.max(backlog.device.defaultMaxFileBytes(), twiceTheBudget);
+    }
+
+    @Override
+    public CompletableFuture<Void> pushDurably(T element) {
+        Body body = wrap(Objects.requireNonNull(element, "element"));
+        CompletableFuture<Void> result = new CompletableFuture<>();
+        body.durable = result;
+        if (pushAtOnce(body)) {
+            syncer.demand();
+        } else {
+            String why = Objects.requireNonNullElse(store.writer.obstacle(), isClosed() ? "it is closed" : "it has no room");
+            result.completeExceptionally(new NotDurableException(name(), "the queue refused it: " + why));
+        }
+        return result;
+    }
+
+    private final class Decoding implements DiskStore.Decoder {
+        @Override
+        public boolean decode(Delivery delivery) {
+            if (delivery.crashes >= Window.MAX_CRASHES) {
+                String why = "The process has died " + delivery.crashes + " times while it handled the element";
+                giveUp(delivery, delivery.crashes, new IllegalStateException(why), why);
+                return false;
+            }
+            try {
+                delivery.decoded(
+                        records.elementOf(Objects.requireNonNull(delivery.payload)),
+                        records.contextOf(Objects.requireNonNull(delivery.attributes)));
+                return true;
+            } catch (Throwable error) {
+                // The error's message may quote the element.
+                giveUp(delivery, 0, error, "An element cannot be decoded (" + error.getClass().getName() + ")");
+                return false;
+            }
+        }
+
+        private void giveUp(Delivery delivery, int attempts, Throwable error, String why) {
+            delivery.failed(new Acknowledgment.Failure(name(), Set.of(), attempts, error, false));
+            log.unhandled(why);
+        }
+
+        @Override
+        public void deadLetter(Letter letter, Body body, long size, Acknowledgment.Failure failure) {
+            letters.add(letter, body, size, failure);
+        }
+    }
+
+    @Override
+    public QueueStats stats() {
+        QueueStats stats = front.stats();
+        return stats("disk", stats, stats, stats.popped());
+    }
+
+    @Override
+    public DiskStats diskStats() {
+        String obstacle = store.writer.obstacle();
+        return new DiskStats(
+                folder.path.toString(),
+                backlog.fileBytes() + letterLog.fileBytes(),
+                backlog.maxFileBytes,
+                damage.count(),
+                obstacle != null ? obstacle : syncer.trouble());
+    }
+
+    @Override
+    public Report report() {
+        DiskStats stats = diskStats();
+        List<Metric> metrics = List.of(
+                new Metric("up", false, "1, or 0 while the disk is full or fails", () -> diskStats().trouble() == null ? 1 : 0),
+                new Metric("files", false, "Bytes in the queue's files", () -> diskStats().fileBytes()),
+                new Metric("damaged", true, "Damaged places that were set aside", damage::count));
+        return new Report(stats, stats.trouble(), null, metrics);
+    }
+
+    @Override
+    public DeadLetters<Object> deadLetters() {
+        return letters.listed;
+    }
+
+    @Override
+    public DeadLetterStore<Object> keptDeadLetters() {
+        return letters.listed;
+    }
+
+    @Override
+    public void close() {
+        front.close();
+    }
+
+    @Override
+    public List<Leftover<?>> shutdown(Duration timeout) {
+        shutdown();
+        return List.of();
+    }
+
+    @Override
+    public synchronized void shutdown() {
+        if (shutDown.getAndSet(true)) {
+            return;
+        }
+        close();
+        store.writer.seal();
+        syncer.stop();
+        syncer.attempt(letters::copyNewOnes);
+        letters.seal();
+        store.maintain(letterLog.segments.values());
+        store.release();
+        for (SegmentLog each : List.of(backlog, letterLog)) {
+            syncer.attempt(() -> syncStates(each));
+        }
+        syncer.attempt(folder::release);
+    }
+
+    /** Keeps a power cut after the shutdown from bringing finished elements back. */
+    private void syncStates(SegmentLog each) throws IOException {
+        each.trim(0);
+        for (SegmentFile segment : each.segments.values()) {
+            each.device.force(segment, 0, segment.length);
+        }
+        each.device.force(each.directory);
+    }
+
+    @Override
+    protected ConsumerView consumerView() {
+        return view;
+    }
+
+    @Override
+    public void start() {}
+
+    /** The log has one order, which is every key's. */
+    @Override
+    public boolean keyBy(Function<Object, ? extends @Nullable Object> key) {
+        return true;
+    }
+
+    @Override
+    public void attach(Object consumer) {
+        changeConsumers(() -> consumers.add(consumer) | draining.remove(consumer));
+    }
+
+    @Override
+    public void beginDrain(Object consumer) {
+        changeConsumers(() -> consumers.contains(consumer) && draining.add(consumer));
+    }
+
+    @Override
+    public void detach(Object consumer) {
+        changeConsumers(() -> consumers.remove(consumer) | draining.remove(consumer));
+    }
+
+    private void changeConsumers(BooleanSupplier change) {
+        synchronized (consumers) {
+            if (change.getAsBoolean()) {
+                store.setConsumed(!consumers.isEmpty(), draining.size() == consumers.size());
+            }
+        }
+    }
+
+    @Override
+    public void awaitDetached() {}
+
+    @Override
+    public boolean isExhaustedSince(long nanos) {
+        return store.size() == 0;
+    }
+
+    @Override
+    public int fetched() {
+        return size();
+    }
+
+    @Override
+    public boolean isSaturated() {
+        return false;
+    }
+
+    @Override
+    public String toString() {
+        return "DiskQueue[" + name() + ", " + size() + "/" + capacity() + "]";
+    }
+}

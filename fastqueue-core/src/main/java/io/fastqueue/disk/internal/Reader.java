@@ -1,0 +1,160 @@
+package io.fastqueue.disk.internal;
+
+import io.fastqueue.internal.Padded;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+/**
+ * The consumers' place in a backlog. It steps over finished records and damage, and retires a segment once that is sealed and
+ * has neither unread nor open records. The store's take lock guards it.
+ */
+@SuppressWarnings("unused")
+final class Reader extends Padded {
+    /** Hears that a segment has had fewer records than its summary says. */
+    interface Loss {
+        void accept(long count, long bytes);
+    }
+
+    private long offset;
+    private long q0, q1, q2, q3, q4, q5, q6, q7, q8, q9, q10, q11, q12, q13, q14, q15;
+
+    private final SegmentLog log;
+    private final Writer writer;
+    private final Damage damage;
+    private final Loss loss;
+    private @Nullable SegmentFile segment;
+
+    /** All segments up to this id have been read. */
+    private long leftId = -1;
+
+    Reader(SegmentLog log, Writer writer, Damage damage, Loss loss) {
+        this.log = log;
+        this.writer = writer;
+        this.damage = damage;
+        this.loss = loss;
+    }
+
+    /** The segment of the record that {@link #peek} has found. */
+    SegmentFile segment() {
+        return Objects.requireNonNull(segment);
+    }
+
+    /**
+     * Returns the offset of the next record to deliver, or {@link SegmentFile#NO_RECORD} after a step that has not found
+     * it. The caller knows that one was appended, and asks again while it still does.
+     */
+    int peek() {
+        SegmentFile current = segment;
+        if (current == null || isRead(current)) {
+            advance();
+            return SegmentFile.NO_RECORD;
+        }
+        int at = (int) offset;
+        if (!current.isRecord(at, current.length)) {
+            skipDamage(current, at);
+        } else if (isDeliverable(current.state(at))) {
+            return at;
+        } else {
+            offset = current.after(at);
+        }
+        return SegmentFile.NO_RECORD;
+    }
+
+    private static boolean isDeliverable(int state) {
+        return state != SegmentFile.DONE && (state & SegmentFile.DEAD) == 0;
+    }
+
+    private static boolean isRead(SegmentFile segment) {
+        SegmentFile.Summary summary = segment.summary;
+        return summary != null && segment.progress.passed >= summary.count();
+    }
+
+    private void advance() {
+        leaveIfRead();
+        segment = log.segments.higherEntry(leftId).getValue();
+        offset = SegmentFile.HEADER_BYTES;
+        segment.setTouched(true);
+    }
+
+    /** Leaves a segment that has nothing more to read, so that it can be retired before the next record comes. */
+    void leaveIfRead() {
+        SegmentFile current = segment;
+        if (current != null && isRead(current)) {
+            leftId = current.id;
+            segment = null;
+            retireIfFinished(current);
+        }
+    }
+
+    private void skipDamage(SegmentFile current, int at) {
+        if (current.summary == null) {
+            writer.seal(); // so that its end is known
+        }
+        SegmentFile.Summary summary = Objects.requireNonNull(current.summary);
+        int next = current.find(at, summary.end());
+        if (at < summary.end()) {
+            damage.report(current, at, next == SegmentFile.NO_RECORD ? summary.end() : next);
+        }
+        if (next != SegmentFile.NO_RECORD) {
+            offset = next;
+            return;
+        }
+        SegmentFile.Progress progress = current.progress;
+        loss.accept(summary.count() - progress.passed, Math.max(0, summary.bytes() - progress.passedBytes));
+        progress.passed = summary.count();
+        progress.passedBytes = summary.bytes();
+        leaveIfRead();
+    }
+
+    /** Moves past the record that {@link #peek} has found, which is open from now on. */
+    void pass(SegmentFile current, int after, long size) {
+        offset = after;
+        SegmentFile.Progress progress = current.progress;
+        progress.passed++;
+        progress.passedBytes += size;
+        progress.open++;
+    }
+
+    /** Says that an open record of any log is finished. */
+    void finish(SegmentFile owner, int at) {
+        owner.setState(at, SegmentFile.DONE);
+        if (--owner.progress.open == 0 && owner.summary != null) {
+            retireIfFinished(owner);
+        }
+    }
+
+    void retireIfFinished(SegmentFile candidate) {
+        if (candidate.progress.open == 0 && isRead(candidate)) {
+            if (candidate == segment) {
+                leftId = candidate.id;
+                segment = null;
+            }
+            candidate.log.retire(candidate);
+        }
+    }
+
+    /** Goes back to the first record that was taken and is not finished. Returns how many there are, and their sizes. */
+    SegmentFile.Summary rewind() {
+        int count = 0;
+        long bytes = 0;
+        long lastId = segment == null ? leftId : segment.id;
+        for (SegmentFile each : log.segments.headMap(lastId, true).values()) {
+            SegmentFile.Progress progress = each.progress;
+            int limit = each == segment ? (int) offset : Objects.requireNonNull(each.summary).end();
+            int at = progress.open == 0 ? SegmentFile.NO_RECORD : each.find(SegmentFile.HEADER_BYTES, limit);
+            for (; at != SegmentFile.NO_RECORD; at = each.find(each.after(at), limit)) {
+                int state = each.state(at);
+                if (isDeliverable(state) && (state & SegmentFile.TAKEN) != 0) {
+                    each.setState(at, state & SegmentFile.CRASHES);
+                    progress.open--;
+                    progress.passed--;
+                    progress.passedBytes -= each.size(at);
+                    bytes += each.size(at);
+                    count++;
+                }
+            }
+        }
+        segment = null;
+        leftId = -1;
+        return new SegmentFile.Summary(0, count, bytes);
+    }
+}

@@ -1,0 +1,162 @@
+package io.fastqueue.disk.internal;
+
+import io.fastqueue.worker.internal.FailureLog;
+import java.io.IOException;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import io.fastqueue.worker.internal.Plan;
+import io.fastqueue.NotDurableException;
+/**
+ * The threads of a disk queue. One syncs twice a second and then does the chores. The other starts with the first {@code
+ * pushDurably}, and syncs for as long as any result waits. All pushes that come during one sync share the next.
+ */
+final class Syncer {
+    static final long INTERVAL_MILLIS = 500;
+
+    /** Work on the files. */
+    interface Chores {
+        void run() throws IOException;
+    }
+
+    private final String queue;
+    private final Writer writer;
+    private final FailureLog log;
+    private final Thread periodic;
+    private final Thread onDemand;
+    private final AtomicBoolean demanded = new AtomicBoolean();
+    private final Queue<Runnable> completions = new ConcurrentLinkedQueue<>();
+    private volatile boolean idle;
+    private volatile boolean stopping;
+    private volatile @Nullable String trouble;
+
+    Syncer(String queue, Writer writer, FailureLog log, Chores chores) {
+        this.queue = queue;
+        this.writer = writer;
+        this.log = log;
+        this.periodic = daemon("-sync", () -> runPeriodically(chores));
+        this.onDemand = daemon("-durable", this::runOnDemand);
+    }
+
+    private Thread daemon(String role, Runnable task) {
+        Thread thread = Plan.threadsNamed(queue + role).newThread(task);
+        thread.setDaemon(true);
+        return thread;
+    }
+
+    void start() {
+        periodic.start();
+    }
+
+    /** Says that a result waits. Its caller has appended the record. */
+    void demand() {
+        if (!demanded.get() && !demanded.getAndSet(true)) {
+            onDemand.start();
+        }
+        if (idle) {
+            LockSupport.unpark(onDemand);
+        }
+    }
+
+    private void runPeriodically(Chores chores) {
+        while (!stopping) {
+            long next = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(INTERVAL_MILLIS);
+            writer.epochMillis = System.currentTimeMillis();
+            attempt(this::sync);
+            attempt(chores);
+            Thread.interrupted();
+            LockSupport.parkNanos(next - System.nanoTime());
+        }
+    }
+
+    /** It sets {@code idle} and then takes the writer's lock, while a push takes that and then reads {@code idle}. */
+    private void runOnDemand() {
+        while (!stopping) {
+            attempt(() -> {
+                complete();
+                idle = true;
+                boolean wanted = writer.hasWaiting();
+                if (!wanted && completions.isEmpty() && !stopping) {
+                    Thread.interrupted();
+                    LockSupport.park();
+                }
+                idle = false;
+                if (wanted) {
+                    sync();
+                }
+            });
+        }
+    }
+
+    private void complete() {
+        for (Runnable next = completions.poll(); next != null; next = completions.poll()) {
+            next.run();
+        }
+    }
+
+    void attempt(Chores work) {
+        try {
+            work.run();
+        } catch (IOException | RuntimeException | Error e) {
+            log.fault(e);
+        }
+    }
+
+    /** The monitor keeps a result from completing while an earlier sync still has the name of its file to force. */
+    private synchronized void sync() throws IOException {
+        Appender.Unsynced unsynced = writer.takeUnsynced();
+        try {
+            unsynced.force();
+            if (!unsynced.ranges().isEmpty()) {
+                trouble = null;
+            }
+            completeLater(unsynced, result -> result.complete(null));
+        } catch (IOException | RuntimeException | Error e) {
+            String why = "Cannot sync " + unsynced.log().directory + ": " + e.getMessage();
+            trouble = why;
+            completeLater(unsynced, result -> result.completeExceptionally(new NotDurableException(queue, why)));
+            throw e;
+        }
+    }
+
+    /** Callbacks run on the thread for results alone, so that a slow one delays no periodic sync. */
+    private void completeLater(Appender.Unsynced unsynced, Consumer<CompletableFuture<Void>> outcome) {
+        if (!unsynced.waiting().isEmpty()) {
+            completions.add(() -> unsynced.waiting().forEach(outcome));
+            if (idle) {
+                LockSupport.unpark(onDemand);
+            }
+        }
+    }
+
+    /** Returns why the last sync failed, or null. */
+    @Nullable
+    String trouble() {
+        return trouble;
+    }
+
+    /** Ends the threads, syncs once more and completes all results. Nothing is appended any more. */
+    void stop() {
+        stopping = true;
+        LockSupport.unpark(periodic);
+        LockSupport.unpark(onDemand);
+        boolean interrupted = false;
+        while (periodic.isAlive()) {
+            try {
+                periodic.join();
+            } catch (InterruptedException e) {
+                interrupted = true;
+            }
+        }
+        attempt(this::sync);
+        complete();
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}
