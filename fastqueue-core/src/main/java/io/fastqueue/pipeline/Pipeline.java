@@ -40,12 +40,16 @@ public final class Pipeline extends QueueConsumer<Object> {
     /** Below this share of time, even the busiest stage holds nothing up. */
     private static final double IDLE_SHARE = 0.05;
 
+    /** What built it. If it is a side line, the main line goes on with this builder's settings. */
+    final PipelineBuilder<?> builder;
+
     private final String name;
     private final Dataflow dataflow;
     private final Tracer tracer;
 
-    Pipeline(String name, Dataflow dataflow, Tracer tracer) {
+    Pipeline(String name, PipelineBuilder<?> builder, Dataflow dataflow, Tracer tracer) {
         super(dataflow);
+        this.builder = builder;
         this.name = name;
         this.dataflow = dataflow;
         this.tracer = tracer;

@@ -201,12 +201,17 @@ public final class PipelineBuilder<T> {
         if (last == null) {
             return this.<T>map("fan-out", element -> element).branch(line);
         }
-        List<Plan.Stage> all = line.apply(this).stages();
-        if (all.size() <= stages.size() || !all.subList(0, stages.size()).equals(stages)) {
+        Pipeline side = line.apply(this);
+        if (side == null || !isContinuedBy(side.stages())) {
             throw new IllegalArgumentException(
                     "A branch of pipeline '" + name + "' must build on the builder that it gets");
         }
-        return new PipelineBuilder<>(name, queue, all, last, traceEvery, deadLetterCapacity);
+        return new PipelineBuilder<>(
+                name, queue, side.stages(), last, side.builder.traceEvery, side.builder.deadLetterCapacity);
+    }
+
+    private boolean isContinuedBy(List<Plan.Stage> all) {
+        return all.size() > stages.size() && all.subList(0, stages.size()).equals(stages);
     }
 
     /**
@@ -263,7 +268,7 @@ public final class PipelineBuilder<T> {
     private Pipeline build() {
         Tracer tracer = new Tracer(stages, traceEvery);
         Plan plan = new Plan(queue, stages, stage -> Plan.threadsNamed(name + "-" + stage), tracer::enter);
-        return new Pipeline(name, new Dataflow("Pipeline '" + name + "'", plan, deadLetterCapacity), tracer);
+        return new Pipeline(name, this, new Dataflow("Pipeline '" + name + "'", plan, deadLetterCapacity), tracer);
     }
 
     private <R> PipelineBuilder<R> then(String stage, Step step, Consumer<? super StageOptions<T>> options) {

@@ -67,6 +67,49 @@ class ContextTest extends PipelineFixture {
     }
 
     @Test
+    void aSortedBatchLeavesEachElementItsOwnContext() throws Exception {
+        pushAs("cy", "c");
+        pushAs("ann", "a");
+        pushAs("bo", "b");
+
+        awaitIdle(start(Pipeline.from("test", input)
+                .mapBatch("sort", batch -> {
+                    batch.sort(null);
+                    return batch;
+                })
+                .sink("store", text -> seen.add(signed(text)))));
+
+        assertThat(seen).containsExactly("a ann", "b bo", "c cy");
+    }
+
+    @Test
+    void newResultsOfSeveralPushesHaveNoContext() throws Exception {
+        pushAs("bo", "b");
+        pushAs("ann", "a");
+
+        awaitIdle(start(Pipeline.from("test", input)
+                .mapBatch("sort", batch -> batch.stream().sorted().map(text -> text + "!").toList())
+                .sink("store", text -> seen.add(signed(text)))));
+
+        assertThat(seen).containsExactly("a! nobody", "b! nobody");
+    }
+
+    @Test
+    void everyLineOfABranchRunsInTheContextOfThePush() throws Exception {
+        List<String> archived = new ArrayList<>();
+        pushAs("ann", "a");
+        input.push("b");
+        pushAs("cy", "c");
+
+        awaitIdle(start(Pipeline.from("test", input)
+                .traceEvery(2)
+                .branch(side -> side.sink("archive", text -> archived.add(signed(text))))
+                .sink("store", text -> seen.add(signed(text)), stage -> stage.key(text -> "one"))));
+
+        assertThat(List.of(archived, seen)).containsOnly(List.of("a ann", "b nobody", "c cy"));
+    }
+
+    @Test
     void aReplayedElementHasItsContextAgain() throws Exception {
         AtomicInteger calls = new AtomicInteger();
         pushAs("ann", "a");

@@ -23,9 +23,16 @@ abstract class PipelineFixture {
 
     static final Duration PATIENCE = Duration.ofSeconds(30);
 
+    /** How long a test looks for what must not happen. */
+    static final Duration BRIEFLY = Duration.ofMillis(30);
+
     final IQueue<Integer> queue = new CQueue<>(IQueue.MIN_CAPACITY);
     final List<Integer> sunk = Collections.synchronizedList(new ArrayList<>());
     final CountDownLatch gate = new CountDownLatch(1);
+
+    /** Opens when a sink has reached the gate. */
+    final CountDownLatch stalled = new CountDownLatch(1);
+
     final Queue<Thread> threads = new ConcurrentLinkedQueue<>();
 
     private final List<Pipeline> started = new ArrayList<>();
@@ -43,15 +50,17 @@ abstract class PipelineFixture {
 
     /** Starts a pipeline on threads that are recorded. */
     final Pipeline start(Pipeline pipeline) {
-        pipeline.defaultThreads(name -> task -> {
-            Thread thread = new Thread(task, name);
-            thread.setDaemon(true);
-            threads.add(thread);
-            return thread;
-        });
+        pipeline.defaultThreads(name -> task -> newThread(task, name));
         started.add(pipeline);
         pipeline.start();
         return pipeline;
+    }
+
+    final Thread newThread(Runnable task, String name) {
+        Thread thread = new Thread(task, name);
+        thread.setDaemon(true);
+        threads.add(thread);
+        return thread;
     }
 
     /** Sends the numbers below {@code count} through a pipeline. */
@@ -67,6 +76,7 @@ abstract class PipelineFixture {
 
     /** A sink that stalls until the gate opens. */
     final void sinkAfterGate(int element) throws InterruptedException {
+        stalled.countDown();
         gate.await();
         sunk.add(element);
     }

@@ -25,6 +25,8 @@ import java.util.function.Consumer;
 /** A listener or pipeline of random settings, whose handlers check as much order as those settings promise. */
 final class Workers implements Consumers {
 
+    private static final int STAGE_KEYS = 50;
+
     private final Threads threads;
     private final boolean resident;
     private final int attempts;
@@ -113,20 +115,27 @@ final class Workers implements Consumers {
                 : stages.sinkBatch("sink", this::sinkBatch, options("sinkBatch", false, random));
     }
 
-    private Consumer<StageOptions<?>> options(String stage, boolean timed, SplittableRandom random) {
+    private Consumer<StageOptions<Item>> options(String stage, boolean timed, SplittableRandom random) {
         boolean ordered = !oneIn(8, random);
-        int workers = stage.startsWith("sink") && ordered ? 1 : pick(random, 1, 2, 3);
+        boolean keyed = oneIn(6, random);
+        int workers = stage.startsWith("sink") && ordered && !keyed ? 1 : pick(random, 1, 2, 3);
         int batchSize = Dice.batchSize(random);
         int link = oneIn(8, random) ? pick(random, 1, 5, 64) : pick(random, 1000, 8192);
         appetite = Math.min(appetite, 1000 * link); // or draining through a tiny link would take most of the soak
-        if (!ordered && workers > 1) {
+        if (keyed) {
+            keys = keys == 0 ? 0 : STAGE_KEYS;
+        } else if (!ordered && workers > 1) {
             keys = 0;
         }
         settings.add(
-                "%s (%d workers, batch %d, link %d, ordered %b)".formatted(stage, workers, batchSize, link, ordered));
+                "%s (%d workers, batch %d, link %d, ordered %b, keyed %b)".formatted(stage, workers, batchSize, link, ordered, keyed));
         Consumer<WorkerOptions<?, ?>> failurePolicy = failurePolicy(timed, random);
-        return options -> failurePolicy.accept(
-                options.workers(workers).ordered(ordered).batchSize(batchSize).linkCapacity(link));
+        return options -> {
+            failurePolicy.accept(options.workers(workers).ordered(ordered).batchSize(batchSize).linkCapacity(link));
+            if (keyed) {
+                options.key(item -> round << 32 | item.key(STAGE_KEYS));
+            }
+        };
     }
 
     private Consumer<WorkerOptions<?, ?>> failurePolicy(boolean timed, SplittableRandom random) {

@@ -7,19 +7,19 @@ import java.util.logging.Logger;
 import java.util.logging.SimpleFormatter;
 
 /** Captures what workers log, until it is closed. */
-final class Logs extends java.util.logging.Handler implements AutoCloseable {
+public final class Logs extends java.util.logging.Handler implements AutoCloseable {
 
     private final Logger logger = Logger.getLogger("io.fastqueue.worker");
     private final List<String> lines = new CopyOnWriteArrayList<>();
     private volatile Runnable afterEachLine = () -> {};
 
-    Logs() {
+    public Logs() {
         logger.setUseParentHandlers(false);
         logger.addHandler(this);
     }
 
     /** Returns each record as its level's name and all its text, stack trace included. */
-    List<String> lines() {
+    public List<String> lines() {
         return lines;
     }
 

@@ -1,18 +1,22 @@
 package io.fastqueue.worker;
 
 import io.fastqueue.IQueue;
+import io.fastqueue.Overflow;
 import io.fastqueue.QueueBuilder;
+import io.fastqueue.pipeline.Pipeline;
+import io.fastqueue.pipeline.StageStats;
 import io.fastqueue.worker.QueueConsumer.State;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Programs for a JVM with a small heap, each of which tries every {@link ConsumerKind} and exits with 0 if all is well. */
+/** Programs for a JVM with a small heap, each of which exits with 0 if all is well. */
 enum SmallHeap {
 
     /** The errors are in {@code notOn}, so that no pacing delays the block. */
@@ -36,6 +40,42 @@ enum SmallHeap {
             for (ConsumerKind kind : ConsumerKind.values()) {
                 handOver(kind, 1_000_000);
             }
+        }
+    },
+
+    /** The results of one input take 2.5 MB, and the worker has taken all of those inputs at once. */
+    A_FLAT_MAP_THAT_TURNS_PROLIFIC_PILES_UP_NO_RESULTS("32m") {
+        @Override
+        void run() throws Exception {
+            int plain = 20_000;
+            int prolific = 40;
+            int results = 100_000;
+            IQueue<Integer> queue = QueueBuilder.<Integer>named("orders").build();
+            IntStream.range(0, plain + prolific).forEach(queue::push);
+            expectAllToPass(
+                    plain + prolific * results,
+                    Pipeline.from("orders", queue)
+                            .flatMap("split", n -> IntStream.range(0, n < plain ? 1 : results).boxed().toList())
+                            .sink("store", n -> {}),
+                    () -> {});
+        }
+    },
+
+    LARGE_ELEMENTS_BEFORE_A_SLOW_SINK_MEET_BACK_PRESSURE("24m") {
+        @Override
+        void run() throws Exception {
+            int count = 1500;
+            IQueue<byte[]> queue = QueueBuilder.<byte[]>named("orders")
+                    .maxBytes(4 << 20)
+                    .overflow(Overflow.BLOCK)
+                    .build();
+            expectAllToPass(
+                    count,
+                    Pipeline.from("orders", queue)
+                            .map("decode", byte[]::clone, stage -> stage.workers(2))
+                            .map("encode", byte[]::clone)
+                            .sink("store", bytes -> LockSupport.parkNanos(200_000)),
+                    () -> IntStream.range(0, count).forEach(n -> queue.push(new byte[LARGE])));
         }
     },
 
@@ -102,6 +142,14 @@ enum SmallHeap {
         List<Leftover<Object>> left = consumer.stop(PATIENCE);
         expect(kind + " keeps all " + pushed + " letters", pushed > 10 && left.size() == pushed);
         expect(kind + " had memory", left.stream().allMatch(one -> one.error() instanceof IOException));
+    }
+
+    private static void expectAllToPass(int count, Pipeline pipeline, Runnable producer) throws InterruptedException {
+        pipeline.start();
+        producer.run();
+        expect("idle", pipeline.awaitIdle(PATIENCE.multipliedBy(4)));
+        List<StageStats> stages = pipeline.stats().stages();
+        expect("all pass: " + stages, stages.get(stages.size() - 1).out() == count);
     }
 
     private static void failAtDepth(int frames) throws IOException {

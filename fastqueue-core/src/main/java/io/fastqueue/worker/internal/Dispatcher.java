@@ -210,7 +210,7 @@ final class Dispatcher {
     /** A batch that has lingered is not shared out. */
     private void fill(WorkerActivity worker, Batch batch, int max, int readable) {
         if (lanes != null) {
-            lanes.fill(worker.index, batch, max, readable, lingerNanos > 0);
+            lanes.fill(worker.index, batch, max, budget.ofWorker(), readable, lingerNanos > 0);
         } else if (readable > 0) {
             int shares = lingerNanos > 0 ? 1 : freeWorkers();
             int available = input.available((int) Math.min(Integer.MAX_VALUE, (long) max * shares));

@@ -204,16 +204,17 @@ final class KeyedLanes {
     /**
      * Fills the empty batch of a worker that has released its lanes.
      *
+     * @param maxBytes what its elements may have together, unless there is only one
      * @param readable how many elements it may read from the input
      * @param lingers whether full batches matter more than busy workers. The ready lanes are then shared among only as
      *     many workers as they have batches for.
      */
-    void fill(int worker, Batch batch, int max, int readable, boolean lingers) {
+    void fill(int worker, Batch batch, int max, long maxBytes, int readable, boolean lingers) {
         long wanted = max == 1 ? 1 : (long) max * freeWorkers;
         // Much of what it reads may be for the lanes of busy workers, so it may take a batch per worker to fill one.
         long reads = Math.min(readable, Math.max(MAX_READ, (long) max * takenBy.size()));
         while (readyElements < wanted && reads > 0) {
-            input.fill(batch, (int) Math.min(Math.min(wanted - readyElements, reads), max), false);
+            input.fill(batch, (int) Math.min(Math.min(wanted - readyElements, reads), max), maxBytes, false);
             if (batch.size == 0) {
                 break;
             }
@@ -237,8 +238,9 @@ final class KeyedLanes {
             route(batch);
         }
         if (readyElements > 0) {
+            long now = rate.now();
             int shares = lingers ? Math.min(freeWorkers, (readyElements - 1) / max + 1) : freeWorkers;
-            takeReady(worker, batch, max, (ready.size() - 1) / shares + 1);
+            takeReady(worker, batch, countReady(max, maxBytes, (ready.size() - 1) / shares + 1, now), now);
         }
     }
 
@@ -314,14 +316,27 @@ final class KeyedLanes {
         return entry.bytes;
     }
 
-    /** Takes up to {@code maxLanes} ready lanes, and as many of their elements as there are tokens for. */
-    private void takeReady(int worker, Batch batch, int max, int maxLanes) {
-        long now = rate.now();
+    /** Returns how many elements of the first {@code maxLanes} ready lanes have their key's token and fit in a batch. */
+    private int countReady(int max, long maxBytes, int maxLanes, long now) {
         int count = 0;
+        long bytes = 0;
         Iterator<Lane> next = ready.iterator();
         for (int i = 0; i < maxLanes && count < max; i++) {
-            count += Math.min(max - count, rate.allowance(next.next(), now));
+            Lane lane = next.next();
+            int end = count + Math.min(max - count, rate.allowance(lane, now));
+            for (Lane.Entry entry = lane.first(); entry != null && count < end; entry = entry.nextInLane()) {
+                bytes += entry.bytes;
+                if (bytes > maxBytes && count > 0) {
+                    return count;
+                }
+                count++;
+            }
         }
+        return count;
+    }
+
+    /** Takes up to {@code count} elements of the first ready lanes, as far as the input has tokens. */
+    private void takeReady(int worker, Batch batch, int count, long now) {
         batch.reserveNumbered(count); // before anything leaves its lane, in case memory runs out
         Lane.Entry[] entries = new Lane.Entry[input.tokens().take(count, true)];
         long bytes = 0;

@@ -50,6 +50,11 @@ final class Lane {
             this.since = since;
         }
 
+        @Nullable
+        Entry nextInLane() {
+            return nextInLane;
+        }
+
         void addTo(Batch batch) {
             batch.add(element, sequence, bytes, envelope);
             if (!attempts.isFresh()) {
@@ -83,6 +88,11 @@ final class Lane {
         this.hash = key != null && key.getClass().isArray()
                 ? Arrays.deepHashCode(new Object[] {key})
                 : Objects.hashCode(key);
+    }
+
+    @Nullable
+    Entry first() {
+        return first;
     }
 
     void add(Entry entry) {

@@ -63,14 +63,22 @@ final class Portion {
         return maxBytes != ByteBudget.UNLIMITED;
     }
 
-    /** Charges the results of a call, from index {@code first} on. One that cannot be measured keeps its input's size. */
+    /**
+     * Charges the results of a call, from index {@code first} on. One that cannot be measured, or is the call's only input,
+     * gets an equal part of what the inputs were charged.
+     */
     void measure(Batch in, Batch out, int first) {
-        for (int i = first; measuresResults() && i < out.size; i++) {
+        int results = out.size - first;
+        if (!measuresResults() || results == 0) {
+            return;
+        }
+        int inputs = stage.step.inputsOfNextCall(in);
+        long inputBytes = in.bytesOf(in.position, in.position + inputs);
+        long part = inputBytes / results + Long.signum(inputBytes % results);
+        for (int i = first; i < out.size; i++) {
             Object result = out.element(i);
-            long size = result == in.elements[in.position] ? -1 : ByteBudget.sizeOf(result);
-            if (size >= 0) {
-                out.sizes()[i] = size;
-            }
+            long size = inputs == 1 && result == in.elements[in.position] ? -1 : ByteBudget.sizeOf(result);
+            out.sizes()[i] = size >= 0 ? size : part;
             resultBytes += out.bytes(i);
         }
     }
