@@ -116,10 +116,13 @@ class BranchTest extends PipelineFixture {
         List<Leftover<Object>> left = pipeline.stop(Duration.ZERO);
 
         int parsed = (int) stage(pipeline, "parse").out();
-        assertThat(left.get(0).kind()).isEqualTo(Leftover.Kind.INTERRUPTED);
+        assertThat(left)
+                .filteredOn(one -> one.stage().equals("slow") && one.kind() == Leftover.Kind.INTERRUPTED)
+                .extracting(Leftover::element)
+                .containsExactly(0);
         assertThat(leftAt("slow", left)).isEqualTo(range(0, parsed));
         assertThat(leftAt("parse", left)).isEqualTo(range(parsed, 100));
-        assertThat(leftAt("fast", left)).isEqualTo(range(archived.size(), parsed));
+        assertThat(leftAt("fast", left)).isEqualTo(range((int) stage(pipeline, "fast").out(), parsed));
     }
 
     @Test

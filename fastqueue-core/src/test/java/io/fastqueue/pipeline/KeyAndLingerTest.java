@@ -5,8 +5,10 @@ import static io.fastqueue.testing.Call.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fastqueue.worker.Retry;
+import io.fastqueue.worker.RetryLaterException;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
@@ -87,6 +89,27 @@ class KeyAndLingerTest extends PipelineFixture {
     }
 
     @Test
+    void theRetryOfHalfABatchWaitsUntilTheResultsOfTheOtherHalfHaveGoneOn() throws Exception {
+        Duration none = Duration.ZERO;
+        push(0, 1);
+        Pipeline pipeline = start(from().mapBatch("check", this::handleOneAtATime, stage -> stage.workers(2)
+                        .batchSize(2)
+                        .key(n -> "one")
+                        .retry(new Retry(2, none, none)))
+                .sink("store", this::sinkAfterGate, stage -> stage.batchSize(1).linkCapacity(3)));
+        stalled.await();
+        push(1, 2);
+        eventually().until(() -> stage(pipeline, "store").linkDepth() == 2);
+
+        push(2, 4); // the two results of 2 do not fit in the link, but the one of 3 would
+
+        assertThat(pipeline.awaitIdle(BRIEFLY)).isFalse();
+        gate.countDown();
+        awaitIdle(pipeline);
+        assertThat(sunk).containsExactly(0, 1, 1, 2, 2, 3);
+    }
+
+    @Test
     void aLingeringStageWaitsForAFullBatchButNotAtAStop() throws Exception {
         Pipeline pipeline = start(lingering(stage -> stage.batchSize(4)));
         push(0, 3);
@@ -119,6 +142,19 @@ class KeyAndLingerTest extends PipelineFixture {
     private Pipeline lingering(Consumer<StageOptions<Integer>> options) {
         return from().map("parse", n -> n)
                 .sinkBatch("store", batches::add, stage -> options.accept(stage.linger(FOREVER)));
+    }
+
+    /** Fails for several elements, gives two results for 1 and 2, and puts 3 off once. */
+    private List<Integer> handleOneAtATime(List<Integer> batch) throws IOException {
+        batches.add(batch);
+        int element = batch.get(0);
+        if (batch.size() > 1) {
+            throw new IOException("too many");
+        }
+        if (element == 3 && Collections.frequency(batches, batch) == 1) {
+            throw new RetryLaterException(Duration.ZERO);
+        }
+        return Collections.nCopies(element == 1 || element == 2 ? 2 : 1, element);
     }
 
     private boolean passesUnlessZeroIsStuck(int element) throws InterruptedException {

@@ -26,6 +26,7 @@ import java.util.function.Consumer;
 final class Workers implements Consumers {
 
     private static final int STAGE_KEYS = 50;
+    private static final String SIDE_LINE = "side";
 
     private final Threads threads;
     private final boolean resident;
@@ -109,10 +110,22 @@ final class Workers implements Consumers {
                 default ->
                     stages.mapBatch("batch" + left, batch -> call(batch, timed), options("mapBatch", timed, random));
             };
+            if (oneIn(4, random)) {
+                stages = withSideLine(stages, SIDE_LINE + left, random);
+            }
         }
         return random.nextBoolean()
                 ? stages.sink("sink", this::sink, options("sink", false, random))
                 : stages.sinkBatch("sink", this::sinkBatch, options("sinkBatch", false, random));
+    }
+
+    /** The ledger follows the main line, which a side line must not disturb. */
+    private PipelineBuilder<Item> withSideLine(PipelineBuilder<Item> stages, String name, SplittableRandom random) {
+        int link = pick(random, 64, 8192);
+        appetite = Math.min(appetite, 1000 * link);
+        settings.add("side line (link " + link + ")");
+        return stages.branch(side ->
+                side.sink(name, item -> {}, options -> options.linkCapacity(link).threadFactory(threads::newConsumer)));
     }
 
     private Consumer<StageOptions<Item>> options(String stage, boolean timed, SplittableRandom random) {
@@ -291,7 +304,8 @@ final class Workers implements Consumers {
     }
 
     private void stop(Duration timeout) throws InterruptedException {
-        consumer.stop(timeout)
+        consumer.stop(timeout).stream()
+                .filter(left -> !left.stage().startsWith(SIDE_LINE))
                 .forEach(left ->
                         ledger.handBack((Item) left.element(), left.kind() == Leftover.Kind.INTERRUPTED, sinkIsTimed));
         joinWorkers(); // a call that outlasted the stop is not in order with those after a start

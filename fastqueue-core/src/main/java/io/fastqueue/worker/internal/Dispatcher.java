@@ -6,6 +6,7 @@ import io.fastqueue.internal.Waiters;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
@@ -17,6 +18,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p><b>Fair shares.</b> What is there is split evenly among the workers that have nothing, so that none hoards while
  * another is idle. Each element gets a ticket, by which a {@link Link} puts the results back in order.
+ *
+ * <p><b>The window.</b> Workers that ran far ahead of a slow {@link Portion} would all wait at the link, and none would be free
+ * for what it gives back. So new tickets stay within a link's capacity of its turn, like the live tokens of a oneTBB pipeline.
  *
  * <p><b>Lingering.</b> A batch that is to fill up does so inside the input, and is then taken in one go. So lingering
  * adds nothing to the burst, or to what is held outside the queue.
@@ -40,6 +44,8 @@ final class Dispatcher {
     private final ByteBudget budget;
     private final LongSupplier clock;
     private final boolean numbered;
+    private final List<Stage> successors;
+    private final int window;
     private final int workers;
     private final long lingerNanos;
 
@@ -54,7 +60,7 @@ final class Dispatcher {
 
     private final AtomicInteger tokenWaiters = new AtomicInteger();
     private final AtomicInteger busyWorkers = new AtomicInteger();
-    private long nextTicket;
+    private final AtomicLong nextTicket = new AtomicLong();
     private boolean inputsTurn;
 
     /** Takes a stage whose other parts are made. */
@@ -70,6 +76,8 @@ final class Dispatcher {
         this.held = stage.held;
         this.lanes = held.lanes;
         this.breaker = stage.breaker;
+        this.successors = stage.successors;
+        this.window = stage.window;
         this.workers = config.workers;
         this.lingerNanos =
                 config.batchSize > 1 && stage.step.takesBatches() ? TimeUnit.NANOSECONDS.convert(config.linger) : 0;
@@ -116,8 +124,20 @@ final class Dispatcher {
         }
         long supply = !returned.isEmpty()
                 ? returned.delay()
-                : held.anyDue() ? tokens.delay(1) : held.isFull() ? Waiters.FOREVER : input.delay(count);
+                : held.anyDue() ? tokens.delay(1) : held.isFull() || roomInWindow() == 0 ? Waiters.FOREVER : input.delay(count);
         return Math.max(supply, breaker.delay());
+    }
+
+    private int roomInWindow() {
+        if (window == 0) {
+            return Integer.MAX_VALUE;
+        }
+        long issued = nextTicket.get();
+        long turn = issued;
+        for (int i = 0; i < successors.size(); i++) {
+            turn = Math.min(turn, successors.get(i).link().turn());
+        }
+        return (int) Math.max(0, turn + window - issued);
     }
 
     /** Fills a worker's empty batch if there is something for it now. */
@@ -144,9 +164,7 @@ final class Dispatcher {
         boolean ticketed = false;
         held.lock();
         try {
-            if (lanes != null) {
-                lanes.release(worker.index);
-            }
+            held.release(worker.index);
             boolean open = breaker.isOpen();
             if (tokenWaiters.get() > 0 || (open && breaker.delay() > 0)) {
                 return false;
@@ -179,8 +197,8 @@ final class Dispatcher {
     }
 
     private void issueTickets(Batch batch) {
-        batch.ticket = nextTicket;
-        nextTicket += batch.size;
+        batch.ticket = nextTicket.getPlain();
+        nextTicket.setRelease(batch.ticket + batch.size);
         if (numbered && tokens.isLimited()) {
             batch.paidAt = clock.getAsLong();
         }
@@ -214,8 +232,9 @@ final class Dispatcher {
         } else if (readable > 0) {
             int shares = lingerNanos > 0 ? 1 : freeWorkers();
             int available = input.available((int) Math.min(Integer.MAX_VALUE, (long) max * shares));
-            if (available > 0) {
-                input.fill(batch, (available - 1) / shares + 1, budget.ofWorker(), true);
+            int count = available == 0 ? 0 : Math.min((available - 1) / shares + 1, roomInWindow());
+            if (count > 0) {
+                input.fill(batch, count, budget.ofWorker(), true);
             }
         }
     }
@@ -224,6 +243,9 @@ final class Dispatcher {
     void finished() {
         if (countsBusyWorkers) {
             busyWorkers.decrementAndGet();
+        }
+        if (window > 0) {
+            waiters.signal(); // its results may have moved the turn
         }
     }
 
@@ -294,7 +316,7 @@ final class Dispatcher {
         return held.locked(() -> {
             held.drainTo(left);
             busyWorkers.set(0);
-            nextTicket = 0;
+            nextTicket.set(0);
             return left;
         });
     }

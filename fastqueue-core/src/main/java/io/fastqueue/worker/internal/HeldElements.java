@@ -5,6 +5,7 @@ import io.fastqueue.internal.Holds;
 import io.fastqueue.internal.Mutex;
 import io.fastqueue.internal.Waiters;
 import io.fastqueue.worker.DeadLetter;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
@@ -16,6 +17,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>One lock guards both, and the {@link Dispatcher} takes from the input under it too. A waiting worker cannot take that
  * lock to see whether it has work, so each {@link #unlock()} copies the answers to volatile fields.
+ *
+ * <p><b>Order.</b> A keyed worker that defers the rest of a batch may have results of the same keys in hand. So that retry is
+ * <em>parked</em>, and cannot fall due until the worker has passed them on and comes for its next batch.
  *
  * <p><b>No lost alarm.</b> Waiting workers set no timers for held elements. Whoever changes the earliest due time either
  * finds that it has come, and signals the workers, or rings the {@link Timekeeper}'s alarm, which signals them when it does.
@@ -31,6 +35,12 @@ final class HeldElements implements Holds.Holder {
     private final int capacity;
     private final int maxBatch;
     private final Timekeeper.Alarm alarm = new Timekeeper.Alarm(this::signalIfDue);
+
+    /** A retry, and the {@link System#nanoTime()} at which it is due once it is no longer parked. */
+    private record Parked(RetryQueue.Entry retry, long dueAt) {}
+
+    /** By worker. */
+    private final @Nullable Parked[] parked;
 
     /** Whether the queue knows of this holder, as it does from the first held element to the next stop. */
     private boolean registered;
@@ -48,6 +58,7 @@ final class HeldElements implements Holds.Holder {
         this.input = input;
         this.capacity = input.capacity();
         this.maxBatch = maxBatch;
+        this.parked = new Parked[config.workers];
         this.retries = new RetryQueue(input.holds());
         this.lanes = config.key == null ? null : new KeyedLanes(input, config, clock, this::addUnkeyed);
     }
@@ -187,11 +198,29 @@ final class HeldElements implements Holds.Holder {
                 retries.add(waiting, List.of(), delayNanos);
             } else {
                 long untilTokens = lanes.untilTokens(worker, waiting.runAhead());
-                retries.add(waiting, lanes.handOver(worker), Math.max(delayNanos, untilTokens));
+                RetryQueue.Entry retry =
+                        retries.add(waiting, lanes.handOver(worker), Math.max(delayNanos, untilTokens));
+                if (batch.position > 0) {
+                    parked[worker] = new Parked(retry, retry.dueAt);
+                    retries.postpone(retry);
+                }
             }
             batch.position += count;
         } finally {
             unlock();
+        }
+    }
+
+    /** Releases the lanes and the parked retry of a worker that is done with its batch. The caller has the lock. */
+    void release(int worker) {
+        if (lanes == null) {
+            return;
+        }
+        lanes.release(worker);
+        Parked own = parked[worker];
+        if (own != null) {
+            retries.reschedule(own.retry, own.dueAt);
+            parked[worker] = null;
         }
     }
 
@@ -265,7 +294,7 @@ final class HeldElements implements Holds.Holder {
             Object element = retry.batch.element(retry.batch.position);
             retries.removeFirst(retry, 1);
             if (lanes != null && retry.batch.remaining() == 0) {
-                lanes.release(retry.lanes);
+                releaseEvicted(lanes, retry);
             }
             return element;
         } finally {
@@ -273,9 +302,24 @@ final class HeldElements implements Holds.Holder {
         }
     }
 
+    /** The lanes of a parked retry go back to its worker, whose results must still come first. */
+    @SuppressWarnings("ReferenceEquality")
+    private void releaseEvicted(KeyedLanes keys, RetryQueue.Entry retry) {
+        for (int worker = 0; worker < parked.length; worker++) {
+            Parked own = parked[worker];
+            if (own != null && own.retry == retry) {
+                parked[worker] = null;
+                keys.takeOver(worker, retry.lanes);
+                return;
+            }
+        }
+        keys.release(retry.lanes);
+    }
+
     /** Moves all of them to a batch: the retries, and then what waits behind a key. The caller has the lock. */
     void drainTo(Batch into) {
         retries.drainTo(into);
+        Arrays.fill(parked, null);
         if (lanes != null) {
             lanes.drainTo(into);
         }

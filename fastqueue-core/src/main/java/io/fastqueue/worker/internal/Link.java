@@ -82,6 +82,11 @@ final class Link implements Input {
         }
     }
 
+    /** Returns the ticket of the results that must come next. */
+    long turn() {
+        return turn;
+    }
+
     private long ready() {
         long taken = removed.position();
         return added.position() - taken;

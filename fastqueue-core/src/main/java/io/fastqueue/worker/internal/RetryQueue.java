@@ -77,6 +77,18 @@ final class RetryQueue {
         return entry;
     }
 
+    /** Keeps a waiting batch from falling due, until it is {@linkplain #reschedule rescheduled}. */
+    void postpone(Entry entry) {
+        reschedule(entry, System.nanoTime() + MAX_DELAY_NANOS);
+    }
+
+    /** Makes a waiting batch due at another {@link System#nanoTime()}. */
+    void reschedule(Entry entry, long dueAt) {
+        byDue.remove(entry);
+        entry.dueAt = dueAt;
+        byDue.add(entry);
+    }
+
     /** Counts a copy of some elements as held, for a worker that waits with them itself. It ends that by {@link #remove}. */
     Entry addKeptByWorker(Batch copy) {
         Entry entry = new Entry(copy, List.of(), serials++);

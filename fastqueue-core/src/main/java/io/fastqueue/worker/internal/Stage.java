@@ -37,6 +37,9 @@ final class Stage {
     /** The most elements that a worker takes at once. */
     final int maxBatch;
 
+    /** How far its tickets may run ahead of the turn of its links, or 0 for no limit. See {@link Dispatcher}. */
+    final int window;
+
     /** Whether a worker goes on with other elements while one waits for a retry, which a promise of order can forbid. */
     final boolean defersRetries;
 
@@ -90,8 +93,11 @@ final class Stage {
                 .mapToInt(next -> next.input.capacity())
                 .min()
                 .orElse(Integer.MAX_VALUE);
+        boolean sharesWindow = config.reorders() && !successors.isEmpty() && !step.takesBatches();
+        int room = sharesWindow ? Math.max(1, maxResults / config.workers) : maxResults;
         // A stuck call would hold up the other keys in its batch.
-        this.maxBatch = config.key != null && !step.takesBatches() ? 1 : Math.min(config.batchSize, maxResults);
+        this.maxBatch = config.key != null && !step.takesBatches() ? 1 : Math.min(config.batchSize, room);
+        this.window = sharesWindow && maxBatch > 1 ? maxResults : 0;
         this.defersRetries = config.key != null || (config.workers > 1 && (successors.isEmpty() || !config.ordered));
         this.isFusable = link != null && config.threads == null && config.key == null && config.linger.isZero();
         this.paceWatch = shared.paceWatch;
