@@ -28,9 +28,12 @@ class AcknowledgmentTest extends PipelineFixture {
     void aRecordIsAcknowledgedOnceEveryLineIsDoneWithIt() throws Exception {
         Pipeline pipeline = start(records(3)
                 .branch(side -> side.filter("none", text -> false).sink("never", text -> {}))
-                .branch(side -> side.flatMap("twice", text -> List.of(text, text)).sink("slow", text -> gate.await()))
+                .branch(side ->
+                        side.flatMap("twice", text -> List.of(text, text)).sink("slow", text -> gate.await()))
                 .sink("store", text -> {}));
-        eventually().until(() -> stage(pipeline, "store").in() + stage(pipeline, "none").in() == 6);
+        eventually()
+                .until(() ->
+                        stage(pipeline, "store").in() + stage(pipeline, "none").in() == 6);
         assertThat(outcomes).isEmpty();
 
         gate.countDown();
@@ -120,7 +123,9 @@ class AcknowledgmentTest extends PipelineFixture {
             case "fetched" -> queue.size();
             case "tryPop" -> queue.isEmpty() ? null : deliver(queue.tryPop());
             case "tryPopBulk" ->
-                queue.tryPopBulk((Integer) arguments[0]).stream().map(this::deliver).toList();
+                queue.tryPopBulk((Integer) arguments[0]).stream()
+                        .map(this::deliver)
+                        .toList();
             default -> method.invoke(queue, arguments);
         };
     }

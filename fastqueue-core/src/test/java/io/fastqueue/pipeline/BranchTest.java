@@ -13,15 +13,11 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class BranchTest extends PipelineFixture {
-
-    private static final Consumer<StageOptions<?>> SMALL =
-            stage -> stage.batchSize(1).linkCapacity(10);
 
     private final List<Integer> archived = Collections.synchronizedList(new ArrayList<>());
     private final List<Integer> audited = Collections.synchronizedList(new ArrayList<>());
@@ -33,7 +29,7 @@ class BranchTest extends PipelineFixture {
                 from().map("parse", dawdling(1), stage -> stage.workers(4))
                         .branch(side -> side.sinkBatch("archive", archived::addAll))
                         .branch(side -> side.map("sign", dawdling(2), stage -> stage.workers(2))
-                                .sink("audit", audited::add, SMALL))
+                                .sink("audit", audited::add, BranchTest::small))
                         .sink("store", sunk::add));
 
         assertThat(List.of(archived, audited, sunk)).containsOnly(range(0, 5000));
@@ -62,7 +58,9 @@ class BranchTest extends PipelineFixture {
         Pipeline pipeline = run(3, nested());
 
         assertThat(pipeline.stats().traces())
-                .extracting(Trace::sequence, trace -> String.join(" ", trace.stages().keySet()))
+                .extracting(
+                        Trace::sequence,
+                        trace -> String.join(" ", trace.stages().keySet()))
                 .containsExactlyInAnyOrder(
                         tuple(0L, "parse even audit thirds archive store"),
                         tuple(1L, "parse even store"),
@@ -122,7 +120,8 @@ class BranchTest extends PipelineFixture {
                 .containsExactly(0);
         assertThat(leftAt("slow", left)).isEqualTo(range(0, parsed));
         assertThat(leftAt("parse", left)).isEqualTo(range(parsed, 100));
-        assertThat(leftAt("fast", left)).isEqualTo(range((int) stage(pipeline, "fast").out(), parsed));
+        assertThat(leftAt("fast", left))
+                .isEqualTo(range((int) stage(pipeline, "fast").out(), parsed));
     }
 
     @Test
@@ -203,18 +202,22 @@ class BranchTest extends PipelineFixture {
     }
 
     private Pipeline oneStalledLine(boolean isSide) {
-        PipelineBuilder<Integer> parsed = from().map("parse", n -> n, SMALL);
+        PipelineBuilder<Integer> parsed = from().map("parse", n -> n, BranchTest::small);
         return isSide
-                ? parsed.branch(side -> side.sink("slow", this::sinkAfterGate, SMALL))
-                        .sink("fast", archived::add, SMALL)
-                : parsed.branch(side -> side.sink("fast", archived::add, SMALL))
-                        .sink("slow", this::sinkAfterGate, SMALL);
+                ? parsed.branch(side -> side.sink("slow", this::sinkAfterGate, BranchTest::small))
+                        .sink("fast", archived::add, BranchTest::small)
+                : parsed.branch(side -> side.sink("fast", archived::add, BranchTest::small))
+                        .sink("slow", this::sinkAfterGate, BranchTest::small);
     }
 
     /** One element is in the call, up to ten are in the link, and the fast line may also get the one that waits for room. */
     private void awaitStall() {
         eventually().until(() -> stalled.getCount() == 0 && archived.size() >= 10);
         assertThat(archived.size()).isLessThanOrEqualTo(12);
+    }
+
+    private static void small(StageOptions<?> stage) {
+        stage.batchSize(1).linkCapacity(10);
     }
 
     private static List<Object> leftAt(String stage, List<Leftover<Object>> left) {

@@ -88,7 +88,9 @@ class ContextTest extends PipelineFixture {
         pushAs("ann", "a");
 
         awaitIdle(start(Pipeline.from("test", input)
-                .mapBatch("sort", batch -> batch.stream().sorted().map(text -> text + "!").toList())
+                .mapBatch(
+                        "sort",
+                        batch -> batch.stream().sorted().map(text -> text + "!").toList())
                 .sink("store", text -> seen.add(signed(text)))));
 
         assertThat(seen).containsExactly("a! nobody", "b! nobody");

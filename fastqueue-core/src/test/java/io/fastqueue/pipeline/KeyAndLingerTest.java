@@ -55,14 +55,20 @@ class KeyAndLingerTest extends PipelineFixture {
 
         assertThat(pipeline.deadLetters().list()).isEmpty();
         assertThat(range(0, 7))
-                .allSatisfy(key -> assertThat(sunk).filteredOn(n -> n % 7 == key).hasSize(500).isSorted());
+                .allSatisfy(key -> assertThat(sunk)
+                        .filteredOn(n -> n % 7 == key)
+                        .hasSize(500)
+                        .isSorted());
     }
 
     @Test
     void theResultsOfOtherKeysGoPastAStuckOne() throws Exception {
         push(0, 100);
         Pipeline pipeline = start(from().map("parse", n -> n)
-                .filter("check", this::passesUnlessZeroIsStuck, stage -> stage.workers(2).key(n -> n % 10))
+                .filter(
+                        "check",
+                        this::passesUnlessZeroIsStuck,
+                        stage -> stage.workers(2).key(n -> n % 10))
                 .sink("store", sunk::add));
 
         eventually().until(() -> sunk.size() == 90);
@@ -78,8 +84,10 @@ class KeyAndLingerTest extends PipelineFixture {
     void aRetryHoldsUpOnlyItsKey() throws Exception {
         push(0, 6);
         Pipeline pipeline = start(from().map("parse", n -> n)
-                .map("check", KeyAndLingerTest::failForZero, stage -> stage.key(n -> n % 2)
-                        .retry(new Retry(2, FOREVER, FOREVER)))
+                .map(
+                        "check",
+                        KeyAndLingerTest::failForZero,
+                        stage -> stage.key(n -> n % 2).retry(new Retry(2, FOREVER, FOREVER)))
                 .sink("store", sunk::add));
 
         eventually().until(() -> sunk.size() == 3);
@@ -92,10 +100,10 @@ class KeyAndLingerTest extends PipelineFixture {
     void theRetryOfHalfABatchWaitsUntilTheResultsOfTheOtherHalfHaveGoneOn() throws Exception {
         Duration none = Duration.ZERO;
         push(0, 1);
-        Pipeline pipeline = start(from().mapBatch("check", this::handleOneAtATime, stage -> stage.workers(2)
-                        .batchSize(2)
-                        .key(n -> "one")
-                        .retry(new Retry(2, none, none)))
+        Pipeline pipeline = start(from().mapBatch(
+                        "check",
+                        this::handleOneAtATime,
+                        stage -> stage.workers(2).batchSize(2).key(n -> "one").retry(new Retry(2, none, none)))
                 .sink("store", this::sinkAfterGate, stage -> stage.batchSize(1).linkCapacity(3)));
         stalled.await();
         push(1, 2);

@@ -217,14 +217,17 @@ final class RandomTree {
     }
 
     private int roll(Item item, int sides) {
-        return new SplittableRandom(seed + ((long) item.number << 32) + ((long) item.part << 16) + sides).nextInt(sides);
+        return new SplittableRandom(seed + ((long) item.number << 32) + ((long) item.part << 16) + sides)
+                .nextInt(sides);
     }
 
     /** Notes what a stop has handed over for this stage. */
     void handBack(Item item, Leftover.Kind how) {
         assertThat(left.put(item, how)).as("%s left %s twice", name, item).isNull();
         if (how == Leftover.Kind.DEAD_LETTER && !takesBatches()) {
-            assertThat(failuresOf(item)).as("failures of dead %s in %s", item, name).isGreaterThanOrEqualTo(attempts);
+            assertThat(failuresOf(item))
+                    .as("failures of dead %s in %s", item, name)
+                    .isGreaterThanOrEqualTo(attempts);
         }
     }
 

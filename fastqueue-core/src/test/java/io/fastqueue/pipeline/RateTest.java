@@ -174,7 +174,8 @@ class RateTest extends PipelineFixture {
                     case FIRST -> first.sink("limited", handler, options);
                     case LATER -> later.sink("limited", handler, options);
                     case SIDE_LINE ->
-                        later.branch(side -> side.sink("limited", handler, options)).sink("store", n -> {});
+                        later.branch(side -> side.sink("limited", handler, options))
+                                .sink("store", n -> {});
                     case KEYED -> later.sink("limited", handler, keyed.andThen(options));
                     case BATCHES -> later.sinkBatch("limited", batches, options);
                 });

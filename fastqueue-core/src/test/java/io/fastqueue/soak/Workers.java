@@ -124,8 +124,8 @@ final class Workers implements Consumers {
         int link = pick(random, 64, 8192);
         appetite = Math.min(appetite, 1000 * link);
         settings.add("side line (link " + link + ")");
-        return stages.branch(side ->
-                side.sink(name, item -> {}, options -> options.linkCapacity(link).threadFactory(threads::newConsumer)));
+        return stages.branch(side -> side.sink(
+                name, item -> {}, options -> options.linkCapacity(link).threadFactory(threads::newConsumer)));
     }
 
     private Consumer<StageOptions<Item>> options(String stage, boolean timed, SplittableRandom random) {
@@ -140,11 +140,14 @@ final class Workers implements Consumers {
         } else if (!ordered && workers > 1) {
             keys = 0;
         }
-        settings.add(
-                "%s (%d workers, batch %d, link %d, ordered %b, keyed %b)".formatted(stage, workers, batchSize, link, ordered, keyed));
+        settings.add("%s (%d workers, batch %d, link %d, ordered %b, keyed %b)"
+                .formatted(stage, workers, batchSize, link, ordered, keyed));
         Consumer<WorkerOptions<?, ?>> failurePolicy = failurePolicy(timed, random);
         return options -> {
-            failurePolicy.accept(options.workers(workers).ordered(ordered).batchSize(batchSize).linkCapacity(link));
+            failurePolicy.accept(options.workers(workers)
+                    .ordered(ordered)
+                    .batchSize(batchSize)
+                    .linkCapacity(link));
             if (keyed) {
                 options.key(item -> round << 32 | item.key(STAGE_KEYS));
             }

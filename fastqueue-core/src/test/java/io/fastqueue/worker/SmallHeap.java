@@ -55,7 +55,11 @@ enum SmallHeap {
             expectAllToPass(
                     plain + prolific * results,
                     Pipeline.from("orders", queue)
-                            .flatMap("split", n -> IntStream.range(0, n < plain ? 1 : results).boxed().toList())
+                            .flatMap(
+                                    "split",
+                                    n -> IntStream.range(0, n < plain ? 1 : results)
+                                            .boxed()
+                                            .toList())
                             .sink("store", n -> {}),
                     () -> {});
         }

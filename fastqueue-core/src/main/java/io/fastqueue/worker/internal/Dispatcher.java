@@ -124,7 +124,9 @@ final class Dispatcher {
         }
         long supply = !returned.isEmpty()
                 ? returned.delay()
-                : held.anyDue() ? tokens.delay(1) : held.isFull() || roomInWindow() == 0 ? Waiters.FOREVER : input.delay(count);
+                : held.anyDue()
+                        ? tokens.delay(1)
+                        : held.isFull() || roomInWindow() == 0 ? Waiters.FOREVER : input.delay(count);
         return Math.max(supply, breaker.delay());
     }
 
