@@ -1,5 +1,6 @@
 package io.fastqueue.benchmark;
 
+import com.lmax.disruptor.EventHandler;
 import io.fastqueue.CQueue;
 import io.fastqueue.IQueue;
 import io.fastqueue.pipeline.Pipeline;
@@ -8,7 +9,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.openjdk.jmh.annotations.Param;
-import com.lmax.disruptor.EventHandler;
 
 /** One producer, and three lines that each read every element. An element counts once. */
 public class BranchBenchmark extends TrafficBenchmark {
@@ -44,7 +44,10 @@ public class BranchBenchmark extends TrafficBenchmark {
         List<EventHandler<Ring.Slot>> handlers = Stream.of(lines)
                 .<EventHandler<Ring.Slot>>map(line -> (slot, sequence, last) -> line.consume(slot.message))
                 .toList();
-        return contender.ring(load).thenSideBySide(Chain.maxBatch(load), handlers).start();
+        return contender
+                .ring(load)
+                .thenSideBySide(Chain.maxBatch(load), handlers)
+                .start();
     }
 
     /** Throws unless a side line comes to have read the same elements as the main line. */

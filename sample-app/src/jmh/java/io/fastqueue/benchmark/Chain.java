@@ -1,6 +1,5 @@
 package io.fastqueue.benchmark;
 
-import java.util.List;
 import static io.fastqueue.pipeline.StageOptions.DEFAULT_LINK_CAPACITY;
 
 import com.lmax.disruptor.BlockingWaitStrategy;
@@ -9,6 +8,7 @@ import com.lmax.disruptor.SleepingWaitStrategy;
 import com.lmax.disruptor.WaitStrategy;
 import com.lmax.disruptor.YieldingWaitStrategy;
 import io.fastqueue.CQueue;
+import java.util.List;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
 import reactor.core.publisher.Flux;
@@ -47,14 +47,13 @@ public enum Chain {
 
     /** Returns the ring of a Disruptor, with no stages yet. */
     Ring ring(Load load) {
-        WaitStrategy waitStrategy =
-                switch (this) {
-                    case LMAX_BLOCKING -> new BlockingWaitStrategy();
-                    case LMAX_LITE_BLOCKING -> new LiteBlockingWaitStrategy();
-                    case LMAX_SLEEPING -> new SleepingWaitStrategy();
-                    case LMAX_YIELDING -> new YieldingWaitStrategy();
-                    default -> throw new IllegalArgumentException(label + " takes no part in this row");
-                };
+        WaitStrategy waitStrategy = switch (this) {
+            case LMAX_BLOCKING -> new BlockingWaitStrategy();
+            case LMAX_LITE_BLOCKING -> new LiteBlockingWaitStrategy();
+            case LMAX_SLEEPING -> new SleepingWaitStrategy();
+            case LMAX_YIELDING -> new YieldingWaitStrategy();
+            default -> throw new IllegalArgumentException(label + " takes no part in this row");
+        };
         return new Ring(waitStrategy, load);
     }
 
@@ -65,8 +64,7 @@ public enum Chain {
 
     private static Channel disruptor(Ring ring, Stages stages, Load load) {
         int maxBatch = maxBatch(load);
-        return ring
-                .then(1, maxBatch, stages::first)
+        return ring.then(1, maxBatch, stages::first)
                 .then(stages.workers(), maxBatch, stages::middle)
                 .then(1, maxBatch, stages::last)
                 .start();
@@ -97,8 +95,7 @@ public enum Chain {
                 : head.flatMapSequential(message ->
                         Mono.fromCallable(() -> stages.middle(message)).subscribeOn(middle));
         Disposable flow = body.publishOn(last, DEFAULT_LINK_CAPACITY).subscribe(stages::last);
-        return emitting(source, load)
-                .closedBy(Disposables.composite(flow, first, middle, last)::dispose);
+        return emitting(source, load).closedBy(Disposables.composite(flow, first, middle, last)::dispose);
     }
 
     @Override

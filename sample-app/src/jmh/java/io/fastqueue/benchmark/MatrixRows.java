@@ -177,7 +177,12 @@ final class MatrixRows {
                         .beats(MATRIX, Chain.PIPELINE, 1, "Disruptor", Chain.DISRUPTORS)
                         .atLeast(1000, 400),
                 new Row("pipeline-syslog", SyslogBenchmark.class, Metric.SPEED)
-                        .beats(MATRIX, Chain.PIPELINE, 1, "all", List.of(Chain.LMAX_LITE_BLOCKING, Chain.LMAX_SLEEPING, Chain.REACTOR))
+                        .beats(
+                                MATRIX,
+                                Chain.PIPELINE,
+                                1,
+                                "all",
+                                List.of(Chain.LMAX_LITE_BLOCKING, Chain.LMAX_SLEEPING, Chain.REACTOR))
                         .atLeast(2000, 500));
     }
 

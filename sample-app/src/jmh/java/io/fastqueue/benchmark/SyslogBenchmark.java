@@ -1,13 +1,13 @@
 package io.fastqueue.benchmark;
 
+import static io.fastqueue.pipeline.StageOptions.DEFAULT_LINK_CAPACITY;
+
 import io.fastqueue.CQueue;
 import io.fastqueue.IQueue;
 import io.fastqueue.pipeline.Pipeline;
+import io.fastqueue.sample.logs.SampleStages;
 import java.util.List;
 import org.openjdk.jmh.annotations.Param;
-import static io.fastqueue.pipeline.StageOptions.DEFAULT_LINK_CAPACITY;
-
-import io.fastqueue.sample.logs.SampleStages;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
 import reactor.core.publisher.Sinks;

@@ -21,10 +21,12 @@ final class Chains {
     private Chains() {}
 
     static Channel pipeline(Stages stages, IQueue<Message> queue) {
-        return started(queue, Pipeline.from("benchmark", queue)
-                .map("first", stages::first)
-                .map("middle", stages::middle, stage -> stage.workers(stages.workers()))
-                .sink("last", stages::last));
+        return started(
+                queue,
+                Pipeline.from("benchmark", queue)
+                        .map("first", stages::first)
+                        .map("middle", stages::middle, stage -> stage.workers(stages.workers()))
+                        .sink("last", stages::last));
     }
 
     static Channel started(IQueue<Message> queue, Pipeline pipeline) {

@@ -147,6 +147,12 @@ final class HeldElements implements Holds.Holder {
         return anyLaneReady || untilDue() == 0;
     }
 
+    /** Returns whether elements wait behind their keys, none is ready, and a key lacks tokens. */
+    boolean isThrottled() {
+        return lanes != null
+                && locked(() -> lanes.size() > 0 && !lanes.anyReady() && lanes.nextWake() != Waiters.FOREVER);
+    }
+
     /** Returns whether any waits for a retry that another worker may make. It needs no lock. */
     boolean anyRetry() {
         return anyRetry;

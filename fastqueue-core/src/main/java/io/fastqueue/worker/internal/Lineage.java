@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>For a call with several inputs that is known only if it returns the very objects that it got, as a sort or a filter does.
  * A position proves nothing, since the function may have reordered its list. Any other result can be from all the inputs: it
- * has a context only if they share one, and holds back the acknowledgment of each.
+ * has a context only if they share one, and holds back the acknowledgment of each. An input that is not returned may have
+ * been merged into any that is, so all the results hold back its acknowledgment.
  */
 final class Lineage {
     private Lineage() {}
@@ -79,13 +80,21 @@ final class Lineage {
                     Envelope.contextOf(in.envelope(in.position + i)),
                     own == null || resultsOf[i] == 0 ? null : JointAcknowledgment.of(List.of(own), resultsOf[i]));
         }
+        List<Acknowledgment> dropped = IntStream.range(0, count)
+                .filter(offset -> resultsOf[offset] == 0)
+                .mapToObj(offset -> acknowledgmentAt(in, offset))
+                .filter(Objects::nonNull)
+                .toList();
+        Acknowledgment merged = dropped.isEmpty() ? null : JointAcknowledgment.of(dropped, sources.length);
         for (int i = 0; i < sources.length; i++) {
-            enclose(out, first + i, envelopes[sources[i]]);
-        }
-        for (int i = 0; i < count; i++) {
-            if (resultsOf[i] == 0) {
-                acknowledge(acknowledgmentAt(in, i));
-            }
+            Envelope envelope = envelopes[sources[i]];
+            Acknowledgment own = envelope.acknowledgment();
+            enclose(
+                    out,
+                    first + i,
+                    own == null || merged == null
+                            ? envelope
+                            : envelope.with(envelope.context(), JointAcknowledgment.of(List.of(own, merged), 1)));
         }
     }
 

@@ -54,7 +54,7 @@ final class Runner implements Runnable {
         try {
             own.stage.paceWatch.signalAll();
             own.stage.log.fault(fault);
-        } catch (OutOfMemoryError ignored) {
+        } catch (RuntimeException | Error ignored) {
             // There is not even room to say so.
         }
         Thread.interrupted();

@@ -99,7 +99,10 @@ final class Stage {
         this.maxBatch = config.key != null && !step.takesBatches() ? 1 : Math.min(config.batchSize, room);
         this.window = sharesWindow && maxBatch > 1 ? maxResults : 0;
         this.defersRetries = config.key != null || (config.workers > 1 && (successors.isEmpty() || !config.ordered));
-        this.isFusable = link != null && config.threads == null && config.key == null && config.linger.isZero();
+        this.isFusable = link != null
+                && config.threads == null
+                && config.key == null
+                && (config.linger.isZero() || !step.takesBatches());
         this.paceWatch = shared.paceWatch;
         this.deadLetters = shared.deadLetters;
         this.log = new FailureLog(isInPipeline ? shared.title + " in stage '" + name + "'" : shared.title);

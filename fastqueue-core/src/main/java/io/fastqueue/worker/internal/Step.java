@@ -22,8 +22,8 @@ public final class Step {
     }
 
     private final Kind kind;
-    private final Handler<Object> handler;
-    private final Transform<Object, ?> transform;
+    final Handler<Object> handler;
+    final Transform<Object, ?> transform;
 
     @SuppressWarnings("unchecked")
     private Step(Kind kind, Handler<?> handler, Transform<?, ?> transform) {
@@ -124,7 +124,7 @@ public final class Step {
         return Math.max(0, count - results);
     }
 
-    private static Object present(@Nullable Object result) {
+    static Object present(@Nullable Object result) {
         return Objects.requireNonNull(result, "The stage's function returned null; use filter to drop an element");
     }
 }

@@ -257,7 +257,7 @@ public final class WorkerPool {
         return new StageSnapshot(
                 stage.name,
                 stage.config.workers,
-                stage.input instanceof RateLimitedInput limited && limited.isThrottled(),
+                (stage.input instanceof RateLimitedInput limited && limited.isThrottled()) || stage.held.isThrottled(),
                 sum.handled,
                 stage.successors.isEmpty() ? sum.handled : sum.results,
                 sum.filtered,

@@ -4,11 +4,13 @@ import io.fastqueue.CQueue;
 import io.fastqueue.IQueue;
 import java.util.List;
 import java.util.stream.Stream;
+
 /** Opens the sample's three stages to the benchmarks, with made-up lines to run them on. */
 public final class SampleStages {
     private static final int LINES = 4096;
 
-    private final List<String> lines = Stream.generate(Generator::line).limit(LINES).toList();
+    private final List<String> lines =
+            Stream.generate(Generator::line).limit(LINES).toList();
     private final SyslogParser parser = new SyslogParser();
     private final FailedLogins failedLogins = new FailedLogins(new CQueue<>(IQueue.MIN_CAPACITY));
 
