@@ -25,6 +25,9 @@ import java.util.function.Consumer;
 /** A listener or pipeline of random settings, whose handlers check as much order as those settings promise. */
 final class Workers implements Consumers {
 
+    private static final int STAGE_KEYS = 50;
+    private static final String SIDE_LINE = "side";
+
     private final Threads threads;
     private final boolean resident;
     private final int attempts;
@@ -107,26 +110,48 @@ final class Workers implements Consumers {
                 default ->
                     stages.mapBatch("batch" + left, batch -> call(batch, timed), options("mapBatch", timed, random));
             };
+            if (oneIn(4, random)) {
+                stages = withSideLine(stages, SIDE_LINE + left, random);
+            }
         }
         return random.nextBoolean()
                 ? stages.sink("sink", this::sink, options("sink", false, random))
                 : stages.sinkBatch("sink", this::sinkBatch, options("sinkBatch", false, random));
     }
 
-    private Consumer<StageOptions<?>> options(String stage, boolean timed, SplittableRandom random) {
+    /** The ledger follows the main line, which a side line must not disturb. */
+    private PipelineBuilder<Item> withSideLine(PipelineBuilder<Item> stages, String name, SplittableRandom random) {
+        int link = pick(random, 64, 8192);
+        appetite = Math.min(appetite, 1000 * link);
+        settings.add("side line (link " + link + ")");
+        return stages.branch(side -> side.sink(
+                name, item -> {}, options -> options.linkCapacity(link).threadFactory(threads::newConsumer)));
+    }
+
+    private Consumer<StageOptions<Item>> options(String stage, boolean timed, SplittableRandom random) {
         boolean ordered = !oneIn(8, random);
-        int workers = stage.startsWith("sink") && ordered ? 1 : pick(random, 1, 2, 3);
+        boolean keyed = oneIn(6, random);
+        int workers = stage.startsWith("sink") && ordered && !keyed ? 1 : pick(random, 1, 2, 3);
         int batchSize = Dice.batchSize(random);
         int link = oneIn(8, random) ? pick(random, 1, 5, 64) : pick(random, 1000, 8192);
         appetite = Math.min(appetite, 1000 * link); // or draining through a tiny link would take most of the soak
-        if (!ordered && workers > 1) {
+        if (keyed) {
+            keys = keys == 0 ? 0 : STAGE_KEYS;
+        } else if (!ordered && workers > 1) {
             keys = 0;
         }
-        settings.add(
-                "%s (%d workers, batch %d, link %d, ordered %b)".formatted(stage, workers, batchSize, link, ordered));
+        settings.add("%s (%d workers, batch %d, link %d, ordered %b, keyed %b)"
+                .formatted(stage, workers, batchSize, link, ordered, keyed));
         Consumer<WorkerOptions<?, ?>> failurePolicy = failurePolicy(timed, random);
-        return options -> failurePolicy.accept(
-                options.workers(workers).ordered(ordered).batchSize(batchSize).linkCapacity(link));
+        return options -> {
+            failurePolicy.accept(options.workers(workers)
+                    .ordered(ordered)
+                    .batchSize(batchSize)
+                    .linkCapacity(link));
+            if (keyed) {
+                options.key(item -> round << 32 | item.key(STAGE_KEYS));
+            }
+        };
     }
 
     private Consumer<WorkerOptions<?, ?>> failurePolicy(boolean timed, SplittableRandom random) {
@@ -282,7 +307,8 @@ final class Workers implements Consumers {
     }
 
     private void stop(Duration timeout) throws InterruptedException {
-        consumer.stop(timeout)
+        consumer.stop(timeout).stream()
+                .filter(left -> !left.stage().startsWith(SIDE_LINE))
                 .forEach(left ->
                         ledger.handBack((Item) left.element(), left.kind() == Leftover.Kind.INTERRUPTED, sinkIsTimed));
         joinWorkers(); // a call that outlasted the stop is not in order with those after a start
