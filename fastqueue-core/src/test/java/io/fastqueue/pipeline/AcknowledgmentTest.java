@@ -50,7 +50,7 @@ class AcknowledgmentTest extends PipelineFixture {
                 .sink("store", text -> {}));
 
         awaitIdle(pipeline);
-        assertThat(outcomes).containsExactlyInAnyOrder("r0 failed", "r1 failed", "r2 done");
+        assertThat(outcomes).containsExactlyInAnyOrder("r0 done", "r1 failed", "r2 done");
         assertThat(stage(pipeline, "store").out()).isEqualTo(3);
     }
 
@@ -77,7 +77,7 @@ class AcknowledgmentTest extends PipelineFixture {
     void whenOneResultOfAShortenedBatchFailsSoDoItsRecordAndThoseThatMayBeMergedIntoIt() throws Exception {
         runBatch(batch -> batch.subList(1, 3), "r1");
 
-        assertThat(outcomes).containsExactlyInAnyOrder("r0 done", "r1 failed", "r2 done");
+        assertThat(outcomes).containsExactlyInAnyOrder("r0 failed", "r1 failed", "r2 done");
     }
 
     @Test
