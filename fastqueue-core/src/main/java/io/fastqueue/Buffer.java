@@ -58,7 +58,9 @@ final class Buffer {
 
     /** Returns whether a push of some bytes has no reason to wait: it fits now, or it never will. */
     boolean pushNeedNotWait(long size) {
-        return store.isClosed() || isOversized(size) || (size() < capacity && !store.isObstructed() && (size == 0 || size <= bytesAvailable()));
+        return store.isClosed()
+                || isOversized(size)
+                || (size() < capacity && !store.isObstructed() && (size == 0 || size <= bytesAvailable()));
     }
 
     boolean isOversized(long size) {

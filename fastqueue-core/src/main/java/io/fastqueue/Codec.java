@@ -36,7 +36,8 @@ public interface Codec<T> {
             @Override
             public byte[] encode(String text) {
                 for (int i = 0; i < text.length(); i++) {
-                    if (Character.isSurrogate(text.charAt(i)) && !Character.isSupplementaryCodePoint(text.codePointAt(i++))) {
+                    if (Character.isSurrogate(text.charAt(i))
+                            && !Character.isSupplementaryCodePoint(text.codePointAt(i++))) {
                         throw new IllegalArgumentException(
                                 "The text has an unpaired surrogate at index " + (i - 1) + ", which UTF-8 cannot hold");
                     }

@@ -1,6 +1,7 @@
 package io.fastqueue;
 
 import java.util.Map;
+
 /** Turns the thread-bound state of a push, such as a trace id, into text and back, so that a durable queue can store it. */
 public interface ContextCodec {
     /**

@@ -1,6 +1,7 @@
 package io.fastqueue;
 
 import java.util.concurrent.CompletableFuture;
+
 /**
  * A queue that keeps its elements outside the process. Listeners and pipelines get each at least once, and a popped element
  * counts as consumed.

@@ -3,13 +3,13 @@ package io.fastqueue;
 import io.fastqueue.internal.Consumable;
 import io.fastqueue.internal.QueueSettings;
 import io.fastqueue.internal.Store;
+import java.util.Objects;
 import java.util.function.BiFunction;
 import java.util.function.LongConsumer;
-import java.util.function.UnaryOperator;
-import java.util.Objects;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,7 +24,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class QueueBuilder<T> extends QueueSettings {
     private static final ToLongFunction<Object> BUILT_IN_SIZE = Sizes::of;
-
 
     /** The capacity of a queue that is given none. */
     public static final int DEFAULT_CAPACITY = 131_072;
@@ -194,7 +193,9 @@ public final class QueueBuilder<T> extends QueueSettings {
     @Override
     @SuppressWarnings("unchecked")
     protected Consumable frontOf(
-            BiFunction<Integer, LongConsumer, Store> newStore, UnaryOperator<Object> elementOf, ToLongFunction<Object> itemSize) {
+            BiFunction<Integer, LongConsumer, Store> newStore,
+            UnaryOperator<Object> elementOf,
+            ToLongFunction<Object> itemSize) {
         if (capture != null) {
             throw new IllegalArgumentException(
                     "Queue '" + name + "' is durable, so it needs a ContextCodec in place of QueueBuilder.context");

@@ -9,6 +9,7 @@ import io.fastqueue.disk.internal.LogQueue;
 import io.fastqueue.worker.DeadLetters;
 import java.nio.file.Path;
 import java.util.Objects;
+
 /**
  * A queue in a folder. Once a push has returned true, its element survives the death of the process, and within a second
  * also a power cut. Listeners and pipelines get each element in order and at least once.

@@ -1,6 +1,7 @@
 package io.fastqueue.disk;
 
 import org.jspecify.annotations.Nullable;
+
 /**
  * A snapshot of a disk queue's files.
  *
@@ -10,4 +11,9 @@ import org.jspecify.annotations.Nullable;
  * @param damaged the damaged places that were found since the queue was opened
  * @param trouble why pushes are refused or cannot be synced, or null
  */
-public record DiskStats(String folder, long fileBytes, long maxFileBytes, long damaged, @Nullable String trouble) {}
+public record DiskStats(
+        String folder,
+        long fileBytes,
+        long maxFileBytes,
+        long damaged,
+        @Nullable String trouble) {}

@@ -1,6 +1,7 @@
 package io.fastqueue.internal;
 
 import java.util.Set;
+
 /**
  * Tells a durable queue what became of an element. Any thread may report one of the two outcomes, once, and no method
  * blocks or throws. An element that is left over at a stop gets no call, or a late one, and is delivered again.
@@ -14,7 +15,6 @@ public interface Acknowledgment {
      * @param mayDrop whether the letter may make way for newer ones
      */
     record Failure(String stage, Set<String> stages, int attempts, Throwable error, boolean mayDrop) {}
-
 
     /** Says that the handler, or the whole pipeline, has finished with the element. */
     void done();

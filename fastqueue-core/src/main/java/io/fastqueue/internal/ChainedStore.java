@@ -3,6 +3,7 @@ package io.fastqueue.internal;
 import java.lang.invoke.VarHandle;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
+
 /** A store in memory, whose items lie in a chain of {@link Segment}s. */
 abstract class ChainedStore extends IndexedStore {
     private static final int RECENT_ITEMS = 64;
@@ -54,5 +55,4 @@ abstract class ChainedStore extends IndexedStore {
         int count = Math.min(end, RECENT_ITEMS);
         return count == 0 ? 0 : Math.max(0, segment.readSizes(end - count, count, null, 0) / count);
     }
-
 }

@@ -4,6 +4,7 @@ import java.util.function.BiFunction;
 import java.util.function.LongConsumer;
 import java.util.function.ToLongFunction;
 import java.util.function.UnaryOperator;
+
 /** A queue builder. Extending this lets a durable queue put the builder's limits in front of its own store. */
 public abstract class QueueSettings {
     /** Returns the name of the queue. */
@@ -16,7 +17,9 @@ public abstract class QueueSettings {
      * @param sizeOf gives the size of an item where the user has no such function
      */
     protected abstract Consumable frontOf(
-            BiFunction<Integer, LongConsumer, Store> newStore, UnaryOperator<Object> elementOf, ToLongFunction<Object> sizeOf);
+            BiFunction<Integer, LongConsumer, Store> newStore,
+            UnaryOperator<Object> elementOf,
+            ToLongFunction<Object> sizeOf);
 
     /** See {@link #queueName}. */
     public static String nameOf(QueueSettings settings) {

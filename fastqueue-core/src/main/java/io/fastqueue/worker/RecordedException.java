@@ -1,6 +1,7 @@
 package io.fastqueue.worker;
 
 import org.jspecify.annotations.Nullable;
+
 /** Stands for the error of a dead letter that was read back from a durable queue, which keeps only its class and message. */
 public final class RecordedException extends RuntimeException {
     private static final long serialVersionUID = 1L;
@@ -26,6 +27,8 @@ public final class RecordedException extends RuntimeException {
      * @return the recorded name if it is a stand-in, and otherwise that of its own class
      */
     public static String classNameOf(Throwable error) {
-        return error instanceof RecordedException recorded ? recorded.className : error.getClass().getName();
+        return error instanceof RecordedException recorded
+                ? recorded.className
+                : error.getClass().getName();
     }
 }

@@ -117,7 +117,7 @@ class AcknowledgmentTest extends PipelineFixture {
 
     private Object answerAsADurableQueue(Method method, Object[] arguments) throws ReflectiveOperationException {
         return switch (method.getName()) {
-            case "attach", "beginDrain", "detach", "awaitDetached" -> null;
+            case "keptDeadLetters", "attach", "beginDrain", "detach", "awaitDetached" -> null;
             case "isExhaustedSince" -> true;
             case "isSaturated" -> false;
             case "fetched" -> queue.size();
@@ -139,7 +139,7 @@ class AcknowledgmentTest extends PipelineFixture {
             }
 
             @Override
-            public void failed(String stage, int attempts, Throwable error) {
+            public void failed(Failure failure) {
                 outcomes.add(text + " failed");
             }
 

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
+
 /** Appends records to a log, and keeps track of what is not yet synced. Its callers take turns. */
 @SuppressWarnings("unused")
 final class Appender extends Padded {

@@ -1,12 +1,13 @@
 package io.fastqueue.disk.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** The text that a record has beside its element: names and values, each as its length and then UTF-8. */
 final class Attributes {

@@ -3,6 +3,7 @@ package io.fastqueue.disk.internal;
 import java.util.concurrent.CompletableFuture;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
+
 /** What a record holds, with its checksum. As an item of the store it also has what a push needs until it is written. */
 final class Body {
     final byte[] attributes;

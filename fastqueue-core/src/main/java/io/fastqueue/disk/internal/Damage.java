@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+
 /** Sets damaged bytes aside in a folder of their own, and counts and logs each place once. */
 final class Damage {
     private final Path directory;

@@ -5,6 +5,7 @@ import io.fastqueue.internal.Acknowledgment;
 import io.fastqueue.internal.Envelope;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+
 /** A record in a consumer's hands: its element's envelope, and the acknowledgment in it. */
 final class Delivery extends Envelope implements Acknowledgment {
     final SegmentFile segment;

@@ -5,11 +5,12 @@ import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
 import java.nio.ByteOrder;
 import java.nio.MappedByteBuffer;
+import java.nio.channels.ClosedByInterruptException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Set;
-import java.nio.channels.ClosedByInterruptException;
+
 /** What a queue asks of the disk beyond names and mappings. Tests override it, to run out of space or cut the power. */
 public class Device {
     public static final Device REAL = new Device();
@@ -71,7 +72,8 @@ public class Device {
     }
 
     /** An interrupt closes a channel, so each attempt has its own. The thread's flag is kept. */
-    private static <R> R withChannel(Path file, Set<StandardOpenOption> options, ChannelCall<R> call) throws IOException {
+    private static <R> R withChannel(Path file, Set<StandardOpenOption> options, ChannelCall<R> call)
+            throws IOException {
         boolean interrupted = false;
         try {
             while (true) {

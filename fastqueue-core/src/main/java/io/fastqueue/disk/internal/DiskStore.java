@@ -19,6 +19,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+
 /**
  * The store of a disk queue. It takes {@link Body} items and gives out {@link Delivery} items, with one lock per side as in
  * {@code LockedStore}, whose memory ordering it shares. Whoever needs both takes the consumers' lock first.
@@ -112,7 +113,8 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
         int count = 0;
         try {
             int fitting = closed ? 0 : reserved ? to - from : room(tail.position(), to - from);
-            while (count < fitting && writer.append((Body) items[from + count], sizes == null ? 0 : sizes[from + count])) {
+            while (count < fitting
+                    && writer.append((Body) items[from + count], sizes == null ? 0 : sizes[from + count])) {
                 count++;
             }
             return count;
@@ -442,7 +444,8 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
             while (!released && added() - removed() > replays.size()) {
                 int at = reader.peek();
                 if (at != SegmentFile.NO_RECORD) {
-                    long millis = System.currentTimeMillis() - reader.segment().epochMillis(at) - Syncer.INTERVAL_MILLIS;
+                    long millis =
+                            System.currentTimeMillis() - reader.segment().epochMillis(at) - Syncer.INTERVAL_MILLIS;
                     return TimeUnit.MILLISECONDS.toNanos(Math.max(0, millis));
                 }
             }

@@ -1,22 +1,23 @@
 package io.fastqueue.disk.internal;
 
-import java.util.regex.Matcher;
-import java.io.InputStream;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
+import java.io.InputStream;
+import java.net.URLEncoder;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.net.URLEncoder;
-import java.nio.file.attribute.FileAttribute;
-import java.nio.file.attribute.PosixFilePermissions;
 
 /** A queue's folder, locked for this process. Only its owner can read what is made here. */
 final class Folder {
@@ -86,7 +87,8 @@ final class Folder {
             }
         }
         if (found > FORMAT) {
-            throw new IOException("it has format " + found + ", from a newer fastqueue, and this one reads format " + FORMAT);
+            throw new IOException(
+                    "it has format " + found + ", from a newer fastqueue, and this one reads format " + FORMAT);
         }
         if (found != FORMAT) {
             Files.deleteIfExists(file);
@@ -112,12 +114,16 @@ final class Folder {
     }
 
     static Path createDirectories(Path directory) throws IOException {
-        return Files.isDirectory(directory) ? directory : Files.createDirectories(directory, ownerOnly(directory, "rwx------"));
+        return Files.isDirectory(directory)
+                ? directory
+                : Files.createDirectories(directory, ownerOnly(directory, "rwx------"));
     }
 
     private static FileAttribute<?>[] ownerOnly(Path path, String permissions) {
         return isPosix(path)
-                ? new FileAttribute<?>[] {PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(permissions))}
+                ? new FileAttribute<?>[] {
+                    PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(permissions))
+                }
                 : new FileAttribute<?>[0];
     }
 

@@ -1,6 +1,7 @@
 package io.fastqueue.disk.internal;
 
 import java.util.Set;
+
 /** Where the record of a dead letter is: in the backlog at first, and soon in the log of letters. The take lock guards it. */
 final class Letter {
     /** The stages that a replay is for, or none for all. */

@@ -15,6 +15,7 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Collectors;
+
 /**
  * The dead letters of a disk queue. They are listed, bounded and dropped by an ordinary {@link DeadLetterStore}. The syncer
  * copies each new one from the backlog to a log of their own, so that it keeps no segment of the backlog alive, and a
@@ -34,6 +35,7 @@ final class Letters {
     private static final String MAY_DROP = PREFIX + "may-drop";
 
     /** A letter that is not yet in the log. */
+    @SuppressWarnings("ArrayRecordComponent")
     private record Uncopied(Letter letter, byte[] attributes, long size, long failedAt) {}
 
     final DeadLetterStore<Object> listed;
@@ -53,7 +55,8 @@ final class Letters {
 
     /** Reads the letters in the log. One whose replay had not yet reached a consumer is replayed again. */
     void load(Damage damage) throws IOException {
-        List<Runnable> later = new ArrayList<>(); // a letter may be dropped as it is listed, and its segment is not yet sealed
+        List<Runnable> later =
+                new ArrayList<>(); // a letter may be dropped as it is listed, and its segment is not yet sealed
         Recovery.ofAll(log, damage, (segment, at) -> {
             store.adopt(segment);
             later.add(() -> load(segment, at));
@@ -121,7 +124,14 @@ final class Letters {
             // The letter then has the bytes.
         }
         DeadLetter<Object> listing = new DeadLetter<>(
-                id, element, failure.error(), failure.attempts(), Instant.ofEpochMilli(failedAt), failure.stage(), -1, context);
+                id,
+                element,
+                failure.error(),
+                failure.attempts(),
+                Instant.ofEpochMilli(failedAt),
+                failure.stage(),
+                -1,
+                context);
         DeadLetterStore.Entry<Object> entry = new DeadLetterStore.Entry<>(listing, size, () -> store.replay(letter));
         listed.add(List.of(entry.onGone(() -> store.discard(letter))), failure.mayDrop());
     }

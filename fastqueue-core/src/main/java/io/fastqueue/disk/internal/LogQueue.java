@@ -3,6 +3,7 @@ package io.fastqueue.disk.internal;
 import io.fastqueue.Codec;
 import io.fastqueue.ContextCodec;
 import io.fastqueue.IQueue;
+import io.fastqueue.NotDurableException;
 import io.fastqueue.QueueBuilder;
 import io.fastqueue.QueueStats;
 import io.fastqueue.disk.DiskQueue;
@@ -33,7 +34,6 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import io.fastqueue.NotDurableException;
 
 /** A {@link DiskQueue}: the usual front of a queue over a {@link DiskStore}, with the files' life cycle round it. */
 public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> {
@@ -86,14 +86,15 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         this.log = new FailureLog(title);
         this.damage = new Damage(folder.path.resolve("damaged"), log);
         this.backlog = new SegmentLog(folder.path, device, device.segmentBytes());
-        this.letterLog =
-                new SegmentLog(folder.path.resolve("dead-letters"), device, device.segmentBytes() / LETTER_SEGMENT_DIVISOR);
+        this.letterLog = new SegmentLog(
+                folder.path.resolve("dead-letters"), device, device.segmentBytes() / LETTER_SEGMENT_DIVISOR);
         Recovery.ofBacklog(backlog, damage);
         Writer writer = new Writer(backlog, log);
         DiskStore[] made = new DiskStore[1];
         Consumable queue = QueueSettings.front(
                 settings,
-                (capacity, release) -> made[0] = new DiskStore(capacity, release, backlog, writer, damage, new Decoding()),
+                (capacity, release) ->
+                        made[0] = new DiskStore(capacity, release, backlog, writer, damage, new Decoding()),
                 this::unwrap,
                 item -> ((Body) item).payload.length);
         this.front = (IQueue<Object>) queue;
@@ -171,7 +172,8 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         if (pushAtOnce(body)) {
             syncer.demand();
         } else {
-            String why = Objects.requireNonNullElse(store.writer.obstacle(), isClosed() ? "it is closed" : "it has no room");
+            String why =
+                    Objects.requireNonNullElse(store.writer.obstacle(), isClosed() ? "it is closed" : "it has no room");
             result.completeExceptionally(new NotDurableException(name(), "the queue refused it: " + why));
         }
         return result;
@@ -192,7 +194,11 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
                 return true;
             } catch (Throwable error) {
                 // The error's message may quote the element.
-                giveUp(delivery, 0, error, "An element cannot be decoded (" + error.getClass().getName() + ")");
+                giveUp(
+                        delivery,
+                        0,
+                        error,
+                        "An element cannot be decoded (" + error.getClass().getName() + ")");
                 return false;
             }
         }
@@ -229,8 +235,16 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
     public Report report() {
         DiskStats stats = diskStats();
         List<Metric> metrics = List.of(
-                new Metric("up", false, "1, or 0 while the disk is full or fails", () -> diskStats().trouble() == null ? 1 : 0),
-                new Metric("files", false, "Bytes in the queue's files", () -> diskStats().fileBytes()),
+                new Metric(
+                        "up",
+                        false,
+                        "1, or 0 while the disk is full or fails",
+                        () -> diskStats().trouble() == null ? 1 : 0),
+                new Metric(
+                        "files",
+                        false,
+                        "Bytes in the queue's files",
+                        () -> diskStats().fileBytes()),
                 new Metric("damaged", true, "Damaged places that were set aside", damage::count));
         return new Report(stats, stats.trouble(), null, metrics);
     }

@@ -3,6 +3,7 @@ package io.fastqueue.disk.internal;
 import io.fastqueue.internal.Padded;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+
 /**
  * The consumers' place in a backlog. It steps over finished records and damage, and retires a segment once that is sealed and
  * has neither unread nor open records. The store's take lock guards it.
@@ -139,7 +140,9 @@ final class Reader extends Padded {
         long lastId = segment == null ? leftId : segment.id;
         for (SegmentFile each : log.segments.headMap(lastId, true).values()) {
             SegmentFile.Progress progress = each.progress;
-            int limit = each == segment ? (int) offset : Objects.requireNonNull(each.summary).end();
+            int limit = each == segment
+                    ? (int) offset
+                    : Objects.requireNonNull(each.summary).end();
             int at = progress.open == 0 ? SegmentFile.NO_RECORD : each.find(SegmentFile.HEADER_BYTES, limit);
             for (; at != SegmentFile.NO_RECORD; at = each.find(each.after(at), limit)) {
                 int state = each.state(at);

@@ -6,6 +6,7 @@ import io.fastqueue.PushContext;
 import io.fastqueue.disk.DiskQueue;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+
 /** Turns elements and their contexts into the bodies of records, and back. */
 record Records<T>(String queue, Codec<T> codec, @Nullable ContextCodec contexts) {
     /** Leaves room for the attributes of a dead letter. */
@@ -27,7 +28,8 @@ record Records<T>(String queue, Codec<T> codec, @Nullable ContextCodec contexts)
     }
 
     private IllegalArgumentException tooLarge(String what, int bytes, int limit) {
-        return new IllegalArgumentException(what + " has " + bytes + " bytes, and queue '" + queue + "' takes up to " + limit);
+        return new IllegalArgumentException(
+                what + " has " + bytes + " bytes, and queue '" + queue + "' takes up to " + limit);
     }
 
     T elementOf(byte[] payload) {

@@ -2,6 +2,7 @@ package io.fastqueue.disk.internal;
 
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
+
 /**
  * Seals the segments that a queue finds when it opens. There is no checkpoint to lose: each record has its own state. Only a
  * segment that was being written or consumed is read, and the summary of any other is believed.

@@ -8,6 +8,7 @@ import java.nio.MappedByteBuffer;
 import java.nio.file.Path;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
+
 /**
  * One mapped file of a {@link SegmentLog}, and the layout of its bytes. These are stored data: docs/disk-format.md fixes them.
  *
@@ -217,7 +218,9 @@ final class SegmentFile {
 
     /** Ends the appending, and stores the summary so that the next start need not read the records. */
     void seal(Summary sealed) {
-        buffer.putInt(SUMMARY_END, sealed.end).putInt(SUMMARY_COUNT, sealed.count).putLong(SUMMARY_BYTES, sealed.bytes);
+        buffer.putInt(SUMMARY_END, sealed.end)
+                .putInt(SUMMARY_COUNT, sealed.count)
+                .putLong(SUMMARY_BYTES, sealed.bytes);
         buffer.putInt(SUMMARY_CHECK, check(0, sealed.end, sealed.count, sealed.bytes));
         summary = sealed;
     }
@@ -225,7 +228,8 @@ final class SegmentFile {
     /** Returns the summary in the file, or null if there is none or it is damaged. */
     @Nullable
     Summary storedSummary() {
-        Summary stored = new Summary(buffer.getInt(SUMMARY_END), buffer.getInt(SUMMARY_COUNT), buffer.getLong(SUMMARY_BYTES));
+        Summary stored =
+                new Summary(buffer.getInt(SUMMARY_END), buffer.getInt(SUMMARY_COUNT), buffer.getLong(SUMMARY_BYTES));
         boolean sound = buffer.getInt(SUMMARY_CHECK) == check(0, stored.end, stored.count, stored.bytes)
                 && stored.count >= 0
                 && stored.count <= stored.end / RECORD_HEADER_BYTES

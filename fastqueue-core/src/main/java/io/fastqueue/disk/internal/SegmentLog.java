@@ -5,16 +5,17 @@ import java.nio.MappedByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.security.SecureRandom;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import java.util.concurrent.ConcurrentSkipListMap;
-import java.util.HexFormat;
-import java.security.SecureRandom;
+
 /**
  * The segments in one directory, in the order of their ids. A segment whose records are all finished is <em>retired</em>,
  * wherever it is in the log. Its file is then a spare, which is renamed for the next segment or soon deleted. Writing to a
@@ -48,7 +49,8 @@ final class SegmentLog {
         this.leastBytes = segmentBytes;
         List<Path> files;
         try (Stream<Path> all = Files.list(directory)) {
-            files = all.filter(file -> NAME.matcher(file.getFileName().toString()).matches())
+            files = all.filter(
+                            file -> NAME.matcher(file.getFileName().toString()).matches())
                     .sorted()
                     .toList();
         }
@@ -94,7 +96,8 @@ final class SegmentLog {
 
     private MappedByteBuffer create(int length, Path path) throws IOException {
         if (length > maxFileBytes - fileBytes()) {
-            throw new IOException("its files have reached their limit of " + maxFileBytes + " bytes, which max-bytes raises");
+            throw new IOException(
+                    "its files have reached their limit of " + maxFileBytes + " bytes, which max-bytes raises");
         }
         Folder.createFile(path);
         try {

@@ -1,6 +1,8 @@
 package io.fastqueue.disk.internal;
 
+import io.fastqueue.NotDurableException;
 import io.fastqueue.worker.internal.FailureLog;
+import io.fastqueue.worker.internal.Plan;
 import java.io.IOException;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
@@ -10,8 +12,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import io.fastqueue.worker.internal.Plan;
-import io.fastqueue.NotDurableException;
+
 /**
  * The threads of a disk queue. One syncs twice a second and then does the chores. The other starts with the first {@code
  * pushDurably}, and syncs for as long as any result waits. All pushes that come during one sync share the next.

@@ -2,6 +2,7 @@ package io.fastqueue.disk.internal;
 
 import io.fastqueue.internal.Padded;
 import java.util.concurrent.TimeUnit;
+
 /**
  * Limits the elements that consumers have in hand, and so the heap that a backlog of any size takes.
  *

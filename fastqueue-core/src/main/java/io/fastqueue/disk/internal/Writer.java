@@ -5,6 +5,7 @@ import io.fastqueue.worker.internal.FailureLog;
 import java.io.IOException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+
 /**
  * The producers' side of a backlog: it appends under a lock, and notices when there is no space for another segment. It
  * then refuses records until a segment is retired, or a {@linkplain #retry retry} finds space.

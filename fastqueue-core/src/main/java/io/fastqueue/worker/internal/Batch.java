@@ -1,6 +1,7 @@
 package io.fastqueue.worker.internal;
 
 import io.fastqueue.PushContext;
+import io.fastqueue.internal.Acknowledgment;
 import io.fastqueue.internal.Envelope;
 import io.fastqueue.worker.Leftover;
 import java.util.ArrayList;
@@ -293,6 +294,10 @@ public final class Batch {
         for (int i = 0; i < size; i++) {
             if (elements[i] instanceof Envelope envelope) {
                 setEnvelope(i, envelope);
+                Acknowledgment acknowledgment = envelope.acknowledgment();
+                if (acknowledgment != null && acknowledgment.isReplay()) {
+                    setAttempts(i, 1, Attempts.replayed());
+                }
                 elements[i] = envelope.open();
             }
         }

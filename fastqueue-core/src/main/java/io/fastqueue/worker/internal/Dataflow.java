@@ -45,7 +45,8 @@ public final class Dataflow {
         this.deadLetterCapacity = deadLetterCapacity;
         DeadLetterStore<Object> kept = plan.queue() instanceof DurableSource durable ? durable.keptDeadLetters() : null;
         this.queueKeepsLetters = kept != null;
-        this.deadLetters = kept != null ? kept : new DeadLetterStore<>(title, plan.queue(), deadLetterCapacity, this::wakeAll);
+        this.deadLetters =
+                kept != null ? kept : new DeadLetterStore<>(title, plan.queue(), deadLetterCapacity, this::wakeAll);
     }
 
     private void wakeAll() {

@@ -1,10 +1,10 @@
 package io.fastqueue.worker.internal;
 
-import java.io.IOException;
-import java.nio.file.Path;
 import io.fastqueue.PushContext;
+import java.io.IOException;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -123,7 +123,8 @@ public final class FailureLog {
         log(
                 "space",
                 Level.ERROR,
-                () -> " refuses pushes until there is space for another file in " + directory + ": " + cause.getMessage(),
+                () -> " refuses pushes until there is space for another file in " + directory + ": "
+                        + cause.getMessage(),
                 null,
                 null);
     }

@@ -1,6 +1,5 @@
 package io.fastqueue.worker.internal;
 
-import java.util.Set;
 import io.fastqueue.PushContext;
 import io.fastqueue.internal.Acknowledgment;
 import io.fastqueue.internal.Envelope;
@@ -14,6 +13,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
@@ -138,7 +138,8 @@ final class FailurePolicy {
             } else if (acknowledgment != null && recovered) {
                 acknowledgment.done();
             } else if (acknowledgment != null) {
-                acknowledgment.failed(new Acknowledgment.Failure(stage, Set.of(stage), attempts.failed(), error, mayDrop));
+                acknowledgment.failed(
+                        new Acknowledgment.Failure(stage, Set.of(stage), attempts.failed(), error, mayDrop));
                 filled += 1.0 / deadLetters.capacity();
             }
         }

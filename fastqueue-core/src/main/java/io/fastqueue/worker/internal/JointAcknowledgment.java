@@ -1,12 +1,12 @@
 package io.fastqueue.worker.internal;
 
-import java.util.HashSet;
-import java.util.Set;
-import java.util.stream.Collectors;
 import io.fastqueue.internal.Acknowledgment;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,9 +29,13 @@ final class JointAcknowledgment implements Acknowledgment {
             allReplays = inputs.get(i).isReplay();
         }
         this.replay = allReplays;
-        this.replayedStages = !replay || inputs.stream().anyMatch(input -> input.replayedStages().isEmpty())
+        this.replayedStages = !replay
+                        || inputs.stream()
+                                .anyMatch(input -> input.replayedStages().isEmpty())
                 ? Set.of()
-                : inputs.stream().flatMap(input -> input.replayedStages().stream()).collect(Collectors.toSet());
+                : inputs.stream()
+                        .flatMap(input -> input.replayedStages().stream())
+                        .collect(Collectors.toSet());
     }
 
     /** Returns the acknowledgment for each of some results, at least one, of some inputs. */

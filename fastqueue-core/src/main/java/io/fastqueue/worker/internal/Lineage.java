@@ -2,10 +2,13 @@ package io.fastqueue.worker.internal;
 
 import io.fastqueue.internal.Acknowledgment;
 import io.fastqueue.internal.Envelope;
+import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -112,15 +115,36 @@ final class Lineage {
         }
     }
 
-    /** Makes each acknowledgment in a batch wait for a number of lines, each of which gets a copy of the batch. */
-    static void share(Batch results, int lines) {
-        for (int i = 0; results.hasEnvelopes() && i < results.size; i++) {
-            Envelope own = results.envelope(i);
-            Acknowledgment acknowledgment = Envelope.acknowledgmentOf(own);
-            if (own != null && acknowledgment != null) {
-                results.setEnvelope(i, own.with(own.context(), JointAcknowledgment.of(List.of(acknowledgment), lines)));
+    /**
+     * Returns a copy of a batch for each line of a branch. An element's acknowledgment then waits for all of them. A durable
+     * queue's replay starts at the first stage, so it is left out of the lines where it has not failed.
+     */
+    static Batch[] fork(Batch results, List<Stage> lines) {
+        Batch[] copies = new Batch[lines.size()];
+        Arrays.setAll(copies, line -> new Batch(results.size));
+        if (results.size == 0 || acknowledgmentAt(results, 0) == null) {
+            Stream.of(copies).forEach(copy -> results.copyTo(copy, results.size));
+            return copies;
+        }
+        for (int i = 0; i < results.size; i++) {
+            Envelope own = Objects.requireNonNull(results.envelope(i));
+            Acknowledgment acknowledgment = Objects.requireNonNull(own.acknowledgment());
+            Set<String> failedIn = acknowledgment.replayedStages();
+            int wanting = 0;
+            for (Stage line : lines) {
+                wanting += line.isOnTheWayOf(failedIn) ? 1 : 0;
+            }
+            // None wants it if the pipeline has changed since it failed.
+            Envelope shared = own.with(
+                    own.context(),
+                    JointAcknowledgment.of(List.of(acknowledgment), wanting == 0 ? copies.length : wanting));
+            for (int line = 0; line < copies.length; line++) {
+                if (wanting == 0 || lines.get(line).isOnTheWayOf(failedIn)) {
+                    copies[line].add(results.element(i), results.sequence(i), results.bytes(i), shared);
+                }
             }
         }
+        return copies;
     }
 
     /** Gives a result what an envelope holds. One that is traced stays so. */

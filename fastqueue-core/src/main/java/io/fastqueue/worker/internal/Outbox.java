@@ -29,13 +29,10 @@ final class Outbox {
         if (pending.length == 1) {
             pending[0] = results;
         } else {
-            Batch[] copies = new Batch[pending.length];
-            copies[0] = results.copyTo(new Batch(results.size), results.size);
-            Lineage.share(copies[0], copies.length);
-            for (int i = 0; i < copies.length; i++) {
-                copies[i] = i == 0 ? copies[0] : copies[0].copyTo(new Batch(results.size), results.size);
-                copies[i].ticket = results.ticket;
-                copies[i].span = results.span;
+            Batch[] copies = Lineage.fork(results, successors);
+            for (Batch copy : copies) {
+                copy.ticket = results.ticket;
+                copy.span = results.span;
             }
             System.arraycopy(copies, 0, pending, 0, copies.length);
         }

@@ -41,6 +41,11 @@ public record Plan(
                 .orElse(null);
     }
 
+    /** Returns whether a stage is another, or its results reach that. */
+    boolean leadsTo(Stage earlier, @Nullable Stage later) {
+        return later != null && (earlier.name.equals(later.name) || leadsTo(earlier, stage(later.after)));
+    }
+
     /** Returns this plan with a stage's settings replaced. */
     public Plan withConfig(String stage, UnaryOperator<StageConfig> change) {
         List<Stage> changed = stages.stream()

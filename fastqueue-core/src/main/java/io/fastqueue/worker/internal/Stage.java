@@ -2,10 +2,13 @@ package io.fastqueue.worker.internal;
 
 import io.fastqueue.limit.RateLimiter;
 import io.fastqueue.worker.DeadLetterOverflow;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The parts of one stage that its workers share, and that outlast them. */
@@ -62,6 +65,9 @@ final class Stage {
 
     private final @Nullable Link link;
 
+    /** Its own name, and those of the stages that lead to it or follow from it. */
+    private final Set<String> related;
+
     /** What all stages of a listener or pipeline have in common. */
     record Shared(
             String title, Plan plan, QueueInput source, DeadLetterStore<Object> deadLetters, PaceWatch paceWatch) {}
@@ -103,6 +109,10 @@ final class Stage {
                 && config.threads == null
                 && config.key == null
                 && (config.linger.isZero() || !step.takesBatches());
+        this.related = plan.stages().stream()
+                .filter(other -> plan.leadsTo(other, stage) || plan.leadsTo(stage, other))
+                .map(Plan.Stage::name)
+                .collect(Collectors.toSet());
         this.paceWatch = shared.paceWatch;
         this.deadLetters = shared.deadLetters;
         this.log = new FailureLog(isInPipeline ? shared.title + " in stage '" + name + "'" : shared.title);
@@ -112,6 +122,11 @@ final class Stage {
         this.held = new HeldElements(input, config, maxBatch, source.view.clock());
         this.failurePolicy = new FailurePolicy(name, config, held, breaker, deadLetters, log);
         this.dispatcher = new Dispatcher(this);
+    }
+
+    /** Returns whether an element that has failed in some stages, if any, must still pass through this one. */
+    boolean isOnTheWayOf(Set<String> failedIn) {
+        return failedIn.isEmpty() || !Collections.disjoint(failedIn, related);
     }
 
     /** Returns the link before a stage that is not the first. */

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
+
 /**
  * What durable queues have in common. A push wraps its element and goes to one queue of this library, and a pop comes from
  * another, or the same, as an {@link Envelope} that is acknowledged at once. So limits, waiting and counting are theirs.
@@ -80,7 +81,8 @@ public abstract class WrappingQueue<T> extends Consumable implements DurableQueu
         new ProducerRules(
                         rules.transactions(),
                         rules.mayBlock(),
-                        items -> rules.handOver().accept(items.stream().<Object>map(this::unwrap).toList()))
+                        items -> rules.handOver()
+                                .accept(items.stream().<Object>map(this::unwrap).toList()))
                 .applyTo((Consumable) inbound());
     }
 

@@ -1,7 +1,6 @@
 package io.fastqueue.spring.kafka;
 
 import io.fastqueue.DurableQueue;
-import io.fastqueue.IQueue;
 import io.fastqueue.worker.DeadLetters;
 import java.util.concurrent.CompletableFuture;
 
