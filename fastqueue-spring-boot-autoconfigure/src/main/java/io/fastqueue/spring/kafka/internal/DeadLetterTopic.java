@@ -1,5 +1,7 @@
 package io.fastqueue.spring.kafka.internal;
 
+import io.fastqueue.internal.Acknowledgment;
+import java.util.Set;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fastqueue.limit.RateLimiter;
@@ -96,7 +98,7 @@ final class DeadLetterTopic {
     }
 
     void addUnreadable(Delivery delivery, ConsumerRecord<byte[], byte[]> record, Throwable error) {
-        delivery.failed(route.queue(), 0, error);
+        delivery.failed(new Acknowledgment.Failure(route.queue(), Set.of(), 0, error, false));
         long total = unreadable.incrementAndGet();
         if (logLines.tryAcquire(1)) {
             Trouble.log.warn("Queue '" + route.queue() + "' cannot read the record at offset " + record.offset()
