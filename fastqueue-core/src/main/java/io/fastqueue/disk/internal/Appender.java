@@ -3,7 +3,9 @@ package io.fastqueue.disk.internal;
 import io.fastqueue.internal.Padded;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -11,25 +13,46 @@ import org.jspecify.annotations.Nullable;
 /** Appends records to a log, and keeps track of what is not yet synced. Its callers take turns. */
 @SuppressWarnings("unused")
 final class Appender extends Padded {
-    /** A range of a segment that is yet to be synced. */
-    record Range(SegmentFile segment, int from, int to) {}
+    private record Range(int from, int to) {
+        Range with(Range other) {
+            return new Range(Math.min(from, other.from), Math.max(to, other.to));
+        }
+    }
 
-    /**
-     * What one sync has to do.
-     *
-     * @param renamed whether the directory has new names
-     * @param waiting the results that it completes
-     */
-    record Unsynced(SegmentLog log, List<Range> ranges, boolean renamed, List<CompletableFuture<Void>> waiting) {
+    /** What one sync has to do. */
+    static final class Unsynced {
+        final SegmentLog log;
+
+        /** The results that it completes. */
+        final List<CompletableFuture<Void>> waiting = new ArrayList<>();
+
+        private final Map<SegmentFile, Range> ranges = new LinkedHashMap<>();
+
+        /** Whether the directory has new names. */
+        private boolean renamed;
+
+        private Unsynced(SegmentLog log) {
+            this.log = log;
+        }
+
+        private void add(SegmentFile segment, Range range) {
+            if (!segment.retired) {
+                ranges.merge(segment, range, Range::with);
+            }
+        }
+
+        /** If this throws, the next sync has all of it to do again. */
         void force() throws IOException {
-            for (Range range : ranges) {
-                if (!range.segment.retired) {
-                    log.device.force(range.segment, range.from, range.to);
+            for (Map.Entry<SegmentFile, Range> range : ranges.entrySet()) {
+                if (!range.getKey().retired) {
+                    log.device.force(range.getKey(), range.getValue().from, range.getValue().to);
                 }
             }
             if (renamed) {
                 log.device.force(log.directory);
             }
+            ranges.clear();
+            renamed = false;
         }
     }
 
@@ -42,12 +65,16 @@ final class Appender extends Padded {
 
     private final SegmentLog log;
     private @Nullable SegmentFile segment;
-    private final List<Range> sealedRanges = new ArrayList<>();
-    private List<CompletableFuture<Void>> waiting = new ArrayList<>();
-    private boolean renamed;
+    private Unsynced next;
+    private Unsynced previous;
 
+    /** The first sync includes the segments that are there, since the process that wrote them may have died before its own. */
     Appender(SegmentLog log) {
         this.log = log;
+        this.next = new Unsynced(log);
+        this.previous = new Unsynced(log);
+        log.segments.values().forEach(found -> next.add(found, new Range(0, found.length)));
+        next.renamed = !log.segments.isEmpty();
     }
 
     /** Returns whether a record fits in the present segment. */
@@ -59,7 +86,7 @@ final class Appender extends Padded {
     void roll(int footprint) throws IOException {
         seal();
         segment = log.add(footprint);
-        renamed = true;
+        next.renamed = true;
         offset = SegmentFile.HEADER_BYTES;
         syncedTo = offset;
         count = 0;
@@ -74,7 +101,7 @@ final class Appender extends Padded {
     /** Writes a record that {@link #fits}, and returns its offset. */
     int append(Body body, long size, long epochMillis) {
         if (body.durable != null) {
-            waiting.add(body.durable);
+            next.waiting.add(body.durable);
         }
         int at = (int) offset;
         offset = segment().write(at, body, size, epochMillis);
@@ -88,27 +115,28 @@ final class Appender extends Padded {
         SegmentFile full = segment;
         if (full != null) {
             SegmentFile.Summary summary = new SegmentFile.Summary((int) offset, (int) count, bytes);
-            sealedRanges.add(new Range(full, 0, (int) offset));
-            full.seal(summary);
+            next.add(full, new Range(0, (int) offset));
+            full.storeSummary(summary);
+            full.summary = summary;
             segment = null;
         }
     }
 
     boolean hasWaiting() {
-        return !waiting.isEmpty();
+        return !next.waiting.isEmpty();
     }
 
-    /** Returns all that was appended since the last call. */
+    /** Returns all that is not synced. The sync of what the last call returned must be over. */
     Unsynced takeUnsynced() {
-        List<Range> ranges = new ArrayList<>(sealedRanges);
+        Unsynced unsynced = next;
         if (segment != null && offset > syncedTo) {
-            ranges.add(new Range(segment, (int) syncedTo, (int) offset));
+            unsynced.add(segment, new Range((int) syncedTo, (int) offset));
         }
-        Unsynced unsynced = new Unsynced(log, ranges, renamed, waiting);
-        waiting = new ArrayList<>();
-        sealedRanges.clear();
+        previous.ranges.forEach(unsynced::add);
+        unsynced.renamed |= previous.renamed;
+        next = new Unsynced(log);
+        previous = unsynced;
         syncedTo = offset;
-        renamed = false;
         return unsynced;
     }
 }

@@ -5,14 +5,17 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 
 /** Sets damaged bytes aside in a folder of their own, and counts and logs each place once. */
 final class Damage {
     private final Path directory;
     private final FailureLog log;
     private final Set<String> found = ConcurrentHashMap.newKeySet();
+    private final Queue<String> unlogged = new ConcurrentLinkedQueue<>();
 
     Damage(Path directory, FailureLog log) {
         this.directory = directory;
@@ -33,10 +36,15 @@ final class Damage {
         } catch (IOException e) {
             where = "They could not be set aside (" + e + ")";
         }
-        log.always(
-                System.Logger.Level.ERROR,
-                " has " + (to - from) + " damaged or missing bytes in " + segment.path + " at offset " + from
-                        + ", and has lost the elements there. " + where + ". The rest is delivered.");
+        unlogged.add(" has " + (to - from) + " damaged or missing bytes in " + segment.path + " at offset " + from
+                + ", and has lost any elements there. " + where + ". The rest is delivered.");
+    }
+
+    /** Logs what has been reported. The caller has no lock, since a log's appender may use this queue. */
+    void log() {
+        for (String line = unlogged.poll(); line != null; line = unlogged.poll()) {
+            log.always(System.Logger.Level.ERROR, line);
+        }
     }
 
     private static void save(SegmentFile segment, int from, int to, Path copy) throws IOException {

@@ -234,7 +234,7 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
                 reader.finish(segment, at);
                 continue;
             }
-            segment.setState(at, state | SegmentFile.TAKEN);
+            segment.setState(at, (letter != null ? state : crashes) | SegmentFile.TAKEN);
             delivery.attributes = attributes;
             delivery.payload = payload;
             delivery.epoch = epoch;
@@ -324,13 +324,19 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
     /** Puts a letter ahead of the backlog. Returns false after the release. */
     boolean replay(Letter letter) {
         return locked(() -> {
-            if (!released) {
+            if (released) {
+                return false;
+            }
+            if (letter.segment.isRecord(letter.at, letter.segment.length)) {
                 replays.add(letter);
-                letter.gone = true;
                 letter.segment.setState(letter.at, SegmentFile.DEAD | SegmentFile.REPLAYED);
                 remove(-1, -letter.segment.size(letter.at));
+            } else { // it may have waited for months
+                damage.report(letter.segment, letter.at, letter.at + SegmentFile.RECORD_HEADER_BYTES);
+                reader.finish(letter.segment, letter.at);
             }
-            return !released;
+            letter.gone = true;
+            return true;
         });
     }
 
@@ -398,9 +404,11 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
     void maintain(Collection<SegmentFile> mayBeFinished) {
         change(() -> {
             window.losePatience();
-            reader.leaveIfRead();
+            reader.retireFinished();
             mayBeFinished.forEach(reader::retireIfFinished);
         });
+        damage.log();
+        writer.log();
         if (!closed && writer.retry()) {
             signalProducers.run();
         }
@@ -409,7 +417,6 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
     /** Gives back what is in hand, and touches no file from then on. The store is closed. */
     void release() {
         change(() -> {
-            reader.leaveIfRead();
             rewind();
             released = true;
         });

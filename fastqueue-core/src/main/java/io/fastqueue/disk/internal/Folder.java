@@ -7,13 +7,15 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.URLEncoder;
 import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Matcher;
@@ -27,48 +29,72 @@ final class Folder {
     private static final Pattern FORMAT_LINE = Pattern.compile(FORMAT_PREFIX + "(\\d{1,9})");
     private static final int MAX_FORMAT_BYTES = 256;
 
-    /**
-     * The folders that this JVM has locked, each with what releases it if its queue is closed. The file lock cannot tell,
-     * since closing any channel to a file releases all of the process's locks on it.
-     */
-    private static final Map<Path, Runnable> LOCKED = new ConcurrentHashMap<>();
+    /** The folders that are open, each with what releases it if its queue is closed. */
+    private static final Map<Path, Runnable> OPEN = new ConcurrentHashMap<>();
 
     final Path path;
-    private final FileChannel lock;
+    private final List<FileChannel> locks = new ArrayList<>();
 
-    private Folder(Path path, FileChannel lock) {
+    private Folder(Path path) {
         this.path = path;
-        this.lock = lock;
     }
 
     /** Creates or opens the folder of a queue. */
     static Folder open(Path directory, String queue, Device device) throws IOException {
-        Path path = createDirectories(directory.resolve(nameFor(queue))).toRealPath();
-        LOCKED.getOrDefault(path, () -> {}).run();
-        if (LOCKED.putIfAbsent(path, () -> {}) != null) {
-            throw new IOException("another queue of this process has it open");
-        }
-        FileChannel lock = null;
+        Path wanted = directory.toAbsolutePath().resolve(nameFor(queue));
+        List<Path> parents = parentsToSync(wanted);
+        Path path = createDirectories(wanted).toRealPath();
+        OPEN.getOrDefault(path, () -> {}).run();
+        Folder folder = new Folder(path);
         try {
-            lock = FileChannel.open(
-                    path.resolve("lock"),
-                    Set.of(StandardOpenOption.CREATE, StandardOpenOption.WRITE),
-                    ownerOnly(path, "rw-------"));
-            if (lock.tryLock() == null) {
-                throw new IOException("another process has it open");
-            }
+            // Closing any channel to a file releases all of the process's locks on it. So only the queue that has the
+            // first lock opens the second. The JVM remembers the first for all class loaders.
+            folder.lock("lock.jvm");
+            folder.lock("lock");
             checkFormat(path.resolve("format"));
             if (isPosix(path)) {
                 Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwx------"));
             }
-            device.force(Objects.requireNonNull(path.getParent()));
-            return new Folder(path, lock);
-        } catch (IOException | RuntimeException e) {
-            LOCKED.remove(path);
-            if (lock != null) {
-                lock.close();
+            for (Path parent : parents) {
+                device.force(parent);
             }
+            return folder;
+        } catch (IOException | RuntimeException | Error e) {
+            folder.unlock();
             throw e;
+        }
+    }
+
+    /** Returns the parents of a folder, up to the first that exists. */
+    private static List<Path> parentsToSync(Path folder) {
+        List<Path> parents = new ArrayList<>();
+        for (Path parent = folder.getParent(); parent != null; parent = parent.getParent()) {
+            parents.add(parent);
+            if (Files.exists(parent)) {
+                break;
+            }
+        }
+        return parents;
+    }
+
+    private void lock(String file) throws IOException {
+        FileChannel channel = FileChannel.open(
+                path.resolve(file),
+                Set.of(StandardOpenOption.CREATE, StandardOpenOption.WRITE),
+                ownerOnly(path, "rw-------"));
+        locks.add(0, channel);
+        try {
+            if (channel.tryLock() == null) {
+                throw new IOException("another process has it open");
+            }
+        } catch (OverlappingFileLockException e) {
+            throw new IOException("another queue of this process has it open", e);
+        }
+    }
+
+    private void unlock() throws IOException {
+        for (FileChannel lock : locks) {
+            lock.close();
         }
     }
 
@@ -98,15 +124,12 @@ final class Folder {
 
     /** Sets what an attempt to open this folder again runs first. */
     void onReopen(Runnable release) {
-        LOCKED.replace(path, release);
+        OPEN.put(path, release);
     }
 
     void release() throws IOException {
-        try {
-            lock.close();
-        } finally {
-            LOCKED.remove(path);
-        }
+        OPEN.remove(path);
+        unlock();
     }
 
     static Path createFile(Path file) throws IOException {

@@ -52,7 +52,7 @@ final class Reader extends Padded {
         int at = (int) offset;
         if (!current.isRecord(at, current.length)) {
             skipDamage(current, at);
-        } else if (isDeliverable(current.state(at))) {
+        } else if (isDeliverable(current.state(at)) || isLetterOfEarlierProcess(current, at)) {
             return at;
         } else {
             offset = current.after(at);
@@ -62,6 +62,11 @@ final class Reader extends Padded {
 
     private static boolean isDeliverable(int state) {
         return state != SegmentFile.DONE && (state & SegmentFile.DEAD) == 0;
+    }
+
+    /** Such a letter was never copied. Recovery clears its state, unless a power cut has left the segment looking untouched. */
+    private static boolean isLetterOfEarlierProcess(SegmentFile segment, int at) {
+        return at >= segment.progress.readTo && segment.state(at) != SegmentFile.DONE;
     }
 
     private static boolean isRead(SegmentFile segment) {
@@ -77,7 +82,7 @@ final class Reader extends Padded {
     }
 
     /** Leaves a segment that has nothing more to read, so that it can be retired before the next record comes. */
-    void leaveIfRead() {
+    private void leaveIfRead() {
         SegmentFile current = segment;
         if (current != null && isRead(current)) {
             leftId = current.id;
@@ -123,6 +128,11 @@ final class Reader extends Padded {
         }
     }
 
+    /** Retires the segments of the backlog that were finished before they were sealed. */
+    void retireFinished() {
+        log.segments.values().forEach(this::retireIfFinished);
+    }
+
     void retireIfFinished(SegmentFile candidate) {
         if (candidate.progress.open == 0 && isRead(candidate)) {
             if (candidate == segment) {
@@ -143,6 +153,7 @@ final class Reader extends Padded {
             int limit = each == segment
                     ? (int) offset
                     : Objects.requireNonNull(each.summary).end();
+            progress.readTo = Math.max(progress.readTo, limit);
             int at = progress.open == 0 ? SegmentFile.NO_RECORD : each.find(SegmentFile.HEADER_BYTES, limit);
             for (; at != SegmentFile.NO_RECORD; at = each.find(each.after(at), limit)) {
                 int state = each.state(at);

@@ -1,11 +1,15 @@
 package io.fastqueue.disk.internal;
 
 import java.io.IOException;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Seals the segments that a queue finds when it opens. There is no checkpoint to lose: each record has its own state. Only a
  * segment that was being written or consumed is read, and the summary of any other is believed.
+ *
+ * <p>A stored summary counts finished records too. A power cut or damage can bring one back, and a reader that expected fewer
+ * would leave the segment before its end.
  */
 final class Recovery {
     /** Hears of each unfinished record, and may change its state. */
@@ -17,12 +21,13 @@ final class Recovery {
 
     /** Recovers a backlog. An element that was in a consumer's hands counts one more crash. */
     static void ofBacklog(SegmentLog log, Damage damage) throws IOException {
+        Map.Entry<Long, SegmentFile> newest = log.segments.lastEntry();
         for (SegmentFile segment : log.segments.values()) {
             SegmentFile.Summary stored = storedSummary(segment);
             if (stored != null && stored.count() > 0 && stored.end() <= segment.length && !segment.isTouched()) {
                 segment.summary = stored;
             } else {
-                read(segment, damage, Recovery::countCrash);
+                read(segment, segment == newest.getValue(), damage, Recovery::countCrash);
             }
         }
         log.trim(0);
@@ -38,8 +43,9 @@ final class Recovery {
 
     /** Recovers a log whose every unfinished record is wanted now. */
     static void ofAll(SegmentLog log, Damage damage, Visitor visitor) throws IOException {
+        Map.Entry<Long, SegmentFile> newest = log.segments.lastEntry();
         for (SegmentFile segment : log.segments.values()) {
-            read(segment, damage, visitor);
+            read(segment, segment == newest.getValue(), damage, visitor);
         }
         log.trim(0);
     }
@@ -48,18 +54,28 @@ final class Recovery {
         return segment.length < SegmentFile.HEADER_BYTES ? null : segment.storedSummary();
     }
 
-    /** Without a summary, what follows the last record is a torn tail or was never written, and is no damage. */
-    private static void read(SegmentFile segment, Damage damage, Visitor visitor) throws IOException {
+    /**
+     * Only the newest segment may lack a summary. What then follows its last record is a torn tail or was never written, and
+     * is no damage.
+     */
+    private static void read(SegmentFile segment, boolean newest, Damage damage, Visitor visitor) throws IOException {
         SegmentFile.Summary stored = storedSummary(segment);
+        if (stored == null && !newest) {
+            damage.report(segment, 0, SegmentFile.HEADER_BYTES);
+        }
         int limit = stored == null ? segment.length : Math.min(stored.end(), segment.length);
         int end = SegmentFile.HEADER_BYTES;
         int count = 0;
         long bytes = 0;
+        int records = 0;
+        long recordBytes = 0;
         for (int at = segment.find(end, limit); at != SegmentFile.NO_RECORD; at = segment.find(end, limit)) {
             if (at > end) {
                 damage.report(segment, end, at);
             }
             end = segment.after(at);
+            records++;
+            recordBytes += segment.size(at);
             if (segment.state(at) == SegmentFile.DONE) {
                 continue;
             }
@@ -72,19 +88,23 @@ final class Recovery {
                 segment.setState(at, SegmentFile.DONE);
             }
         }
-        if (stored != null && end < stored.end()) {
-            damage.report(segment, end, stored.end());
+        int expectedEnd = stored != null ? stored.end() : newest ? end : segment.length;
+        if (end < expectedEnd) {
+            damage.report(segment, end, expectedEnd);
         }
+        damage.log();
         if (count == 0) {
             segment.log.retire(segment);
             return;
         }
         end = Math.min(end, segment.length);
-        segment.seal(new SegmentFile.Summary(end, count, bytes));
-        segment.setTouched(false);
-        if (stored == null) {
-            segment.log.truncate(segment, end);
-            segment.log.device.force(segment, 0, end); // the process that wrote it may have died before its sync
+        if (count < records) {
+            segment.setTouched(true);
         }
+        if (stored == null) {
+            segment.storeSummary(new SegmentFile.Summary(end, records, recordBytes));
+            segment.log.truncate(segment, end);
+        }
+        segment.summary = new SegmentFile.Summary(end, count, bytes);
     }
 }

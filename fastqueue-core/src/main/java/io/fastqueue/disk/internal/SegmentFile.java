@@ -1,8 +1,6 @@
 package io.fastqueue.disk.internal;
 
 import io.fastqueue.internal.Padded;
-import java.io.IOException;
-import java.io.RandomAccessFile;
 import java.lang.invoke.VarHandle;
 import java.nio.MappedByteBuffer;
 import java.nio.file.Path;
@@ -60,7 +58,7 @@ final class SegmentFile {
      * What a segment holds, once nothing more is appended to it.
      *
      * @param end the offset after its last record
-     * @param count its unfinished records at that time
+     * @param count its records. In memory, those that were finished before the queue opened are left out.
      * @param bytes their sizes against the byte budget
      */
     record Summary(int end, int count, long bytes) {}
@@ -92,6 +90,9 @@ final class SegmentFile {
 
         /** Those of them that are in a consumer's hands, or dead letters. */
         long open;
+
+        /** How far the reader had come before it last went back. */
+        long readTo;
 
         private long q0, q1, q2, q3, q4, q5, q6, q7;
     }
@@ -216,13 +217,12 @@ final class SegmentFile {
         return (int) crc.getValue() == buffer.getInt(at + CRC);
     }
 
-    /** Ends the appending, and stores the summary so that the next start need not read the records. */
-    void seal(Summary sealed) {
+    /** Stores a summary of all records, so that the next start need not read them. */
+    void storeSummary(Summary sealed) {
         buffer.putInt(SUMMARY_END, sealed.end)
                 .putInt(SUMMARY_COUNT, sealed.count)
                 .putLong(SUMMARY_BYTES, sealed.bytes);
         buffer.putInt(SUMMARY_CHECK, check(0, sealed.end, sealed.count, sealed.bytes));
-        summary = sealed;
     }
 
     /** Returns the summary in the file, or null if there is none or it is damaged. */
@@ -237,20 +237,12 @@ final class SegmentFile {
         return sound ? stored : null;
     }
 
-    /** Returns whether a state may have changed since the summary was stored. */
+    /** Returns whether a record may have a state other than 0. */
     boolean isTouched() {
         return buffer.getInt(TOUCHED) != 0;
     }
 
     void setTouched(boolean touched) {
         buffer.putInt(TOUCHED, touched ? 1 : 0);
-    }
-
-    /** Shortens the file. A mapping lasts until it is collected, and would keep all the space of a deleted file till then. */
-    void truncate(int newLength) throws IOException {
-        try (RandomAccessFile file = new RandomAccessFile(path.toFile(), "rw")) {
-            file.setLength(newLength);
-        }
-        length = newLength;
     }
 }

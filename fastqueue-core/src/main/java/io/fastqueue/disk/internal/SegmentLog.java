@@ -1,6 +1,7 @@
 package io.fastqueue.disk.internal;
 
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.nio.MappedByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -28,6 +29,7 @@ final class SegmentLog {
     private static final int MAX_USUAL_FILES = 1024;
 
     private static final int MAX_SEGMENT_BYTES = 1 << 30;
+    private static final int LEAP_BITS = 36;
 
     final Path directory;
     final Device device;
@@ -39,8 +41,11 @@ final class SegmentLog {
     /** The most that the files may take. */
     volatile long maxFileBytes = Long.MAX_VALUE;
 
-    /** The first is random, so that no element can be made to look like a record. */
-    private long nextId = new SecureRandom().nextLong() >>> 16;
+    /**
+     * Each start leaps ahead at random, so that no element can be made to look like a record. Nor does an id come again,
+     * whose records and summary may still be in a file that lost its new name in a power cut.
+     */
+    private long nextId;
 
     /** Maps the segments that are there. Their records are for a {@link Recovery} to read. */
     SegmentLog(Path directory, Device device, int segmentBytes) throws IOException {
@@ -61,6 +66,7 @@ final class SegmentLog {
             fileBytes.addAndGet(length);
             nextId = id + 1;
         }
+        nextId += new SecureRandom().nextLong() >>> (Long.SIZE - LEAP_BITS);
     }
 
     long fileBytes() {
@@ -130,14 +136,26 @@ final class SegmentLog {
         }
     }
 
+    /**
+     * A mapping lasts until it is collected, and would keep the file's space till then, so the file is also emptied. That
+     * comes second, since an empty segment is damage to the next start.
+     */
     private void delete(SegmentFile spare) throws IOException {
-        truncate(spare, 0);
-        Files.deleteIfExists(spare.path);
+        try (RandomAccessFile file = new RandomAccessFile(spare.path.toFile(), "rw")) {
+            Files.delete(spare.path);
+            shorten(spare, file, 0);
+        }
     }
 
     void truncate(SegmentFile segment, int length) throws IOException {
-        int before = segment.length;
-        segment.truncate(length);
-        fileBytes.addAndGet((long) length - before);
+        try (RandomAccessFile file = new RandomAccessFile(segment.path.toFile(), "rw")) {
+            shorten(segment, file, length);
+        }
+    }
+
+    private void shorten(SegmentFile segment, RandomAccessFile file, int length) throws IOException {
+        file.setLength(length);
+        fileBytes.addAndGet((long) length - segment.length);
+        segment.length = length;
     }
 }

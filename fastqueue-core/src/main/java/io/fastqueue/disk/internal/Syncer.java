@@ -71,7 +71,9 @@ final class Syncer {
             attempt(this::sync);
             attempt(chores);
             Thread.interrupted();
-            LockSupport.parkNanos(next - System.nanoTime());
+            if (!stopping) { // a lock may have used up the permit
+                LockSupport.parkNanos(next - System.nanoTime());
+            }
         }
     }
 
@@ -113,12 +115,10 @@ final class Syncer {
         Appender.Unsynced unsynced = writer.takeUnsynced();
         try {
             unsynced.force();
-            if (!unsynced.ranges().isEmpty()) {
-                trouble = null;
-            }
+            trouble = null;
             completeLater(unsynced, result -> result.complete(null));
         } catch (IOException | RuntimeException | Error e) {
-            String why = "Cannot sync " + unsynced.log().directory + ": " + e.getMessage();
+            String why = "Cannot sync " + unsynced.log.directory + ": " + e.getMessage();
             trouble = why;
             completeLater(unsynced, result -> result.completeExceptionally(new NotDurableException(queue, why)));
             throw e;
@@ -127,8 +127,8 @@ final class Syncer {
 
     /** Callbacks run on the thread for results alone, so that a slow one delays no periodic sync. */
     private void completeLater(Appender.Unsynced unsynced, Consumer<CompletableFuture<Void>> outcome) {
-        if (!unsynced.waiting().isEmpty()) {
-            completions.add(() -> unsynced.waiting().forEach(outcome));
+        if (!unsynced.waiting.isEmpty()) {
+            completions.add(() -> unsynced.waiting.forEach(outcome));
             if (idle) {
                 LockSupport.unpark(onDemand);
             }

@@ -3,6 +3,7 @@ package io.fastqueue.disk.internal;
 import io.fastqueue.internal.Mutex;
 import io.fastqueue.worker.internal.FailureLog;
 import java.io.IOException;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,7 @@ final class Writer {
     volatile long epochMillis = System.currentTimeMillis();
 
     private volatile @Nullable String obstacle;
+    private final AtomicReference<@Nullable IOException> unlogged = new AtomicReference<>();
     private int wantedFootprint;
 
     Writer(SegmentLog log, FailureLog failures) {
@@ -48,11 +50,19 @@ final class Writer {
             return true;
         } catch (IOException e) {
             if (obstacle == null) {
-                failures.noSpace(log.directory, e);
+                unlogged.set(e);
             }
             wantedFootprint = footprint;
             obstacle = "No space for another file in " + log.directory + ": " + e.getMessage();
             return false;
+        }
+    }
+
+    /** Logs a new obstacle. The caller has no lock, since a log's appender may push to this queue. */
+    void log() {
+        IOException cause = unlogged.getAndSet(null);
+        if (cause != null) {
+            failures.noSpace(log.directory, cause);
         }
     }
 
