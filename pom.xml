@@ -38,6 +38,8 @@
     <!-- Options for the tests' JVM: a module's own, and further ones from the command line. -->
     <argLine/>
     <test.jvm.args/>
+    <!-- Checks that take minutes. .ci/run runs them. -->
+    <test.excluded.tags>long</test.excluded.tags>
 
     <errorprone.options>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone.options>
     <errorprone.main>-Xep:NullAway:ERROR -XepOpt:NullAway:OnlyNullMarked=true</errorprone.main>
@@ -101,6 +103,7 @@
           <version>3.6.1</version>
           <configuration>
             <argLine>${argLine} ${test.jvm.args}</argLine>
+            <excludedGroups>${test.excluded.tags}</excludedGroups>
             <useModulePath>false</useModulePath>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
           </configuration>
@@ -142,7 +145,8 @@
             <execution>
               <id>default-testCompile</id>
               <configuration>
-                <useModulePath>false</useModulePath>
+                <excludedGroups>${test.excluded.tags}</excludedGroups>
+            <useModulePath>false</useModulePath>
                 <compilerArgs combine.children="append">
                   <arg>${errorprone.options} ${errorprone.test}</arg>
                 </compilerArgs>

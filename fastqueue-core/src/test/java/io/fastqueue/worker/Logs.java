@@ -24,7 +24,7 @@ public final class Logs extends java.util.logging.Handler implements AutoCloseab
     }
 
     /** Has the logging thread do something more, as a slow or broken appender would. */
-    void afterEachLine(Runnable action) {
+    public void afterEachLine(Runnable action) {
         afterEachLine = action;
     }
 
