@@ -101,4 +101,9 @@ public interface Store {
     void close();
 
     boolean isClosed();
+
+    /** Returns whether no item will ever be given out again. */
+    default boolean isDrained() {
+        return isClosed() && size() == 0;
+    }
 }

@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A record in a consumer's hands: its element's envelope, and the acknowledgment in it. */
 final class Delivery extends Envelope implements Acknowledgment {
-    final SegmentFile segment;
-    final int at;
+    private final SegmentFile segment;
+    private final int at;
     final int footprint;
     final int crashes;
 
@@ -33,6 +33,15 @@ final class Delivery extends Envelope implements Acknowledgment {
         this.footprint = segment.after(at) - at;
         this.crashes = crashes;
         this.letter = letter;
+    }
+
+    /** Returns where its record is now. A letter moves, under the take lock, until its replay is settled. */
+    SegmentFile segment() {
+        return letter == null ? segment : letter.segment;
+    }
+
+    int at() {
+        return letter == null ? at : letter.at;
     }
 
     void decoded(Object element, @Nullable PushContext context) {

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * <p><b>Acknowledgment.</b> A record stays in its file until its delivery is done. That is written into the record itself,
  * so elements may finish in any order, and a process that dies repeats only those that were in hand.
  *
- * <p><b>Coming back.</b> When the last consumer stops, a new <em>epoch</em> begins. Older deliveries are stale, and their
+ * <p><b>Coming back.</b> When a consumer stops, a new <em>epoch</em> begins. Older deliveries are stale, and their
  * records are read again. For those, and for replayed letters, which go first, the head index moves back.
  */
 final class DiskStore extends IndexedStore implements Holds.Holder {
@@ -63,7 +63,8 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
     private volatile boolean withheld;
     private boolean consumed;
     private boolean draining;
-    private boolean released;
+    private boolean jammed;
+    private volatile boolean released;
 
     /** Takes a log that has been {@linkplain Recovery recovered}. */
     DiskStore(int capacity, LongConsumer releaseBytes, SegmentLog log, Writer writer, Damage damage, Decoder decoder) {
@@ -135,7 +136,7 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
             Delivery delivery;
             takeLock.lock();
             try {
-                delivery = take(size, 0, consumed);
+                delivery = jammed ? null : take(size, 0, consumed);
             } finally {
                 takeLock.unlock();
             }
@@ -173,7 +174,7 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
         int count = 0;
         takeLock.lock();
         try {
-            for (; count < max; count++) {
+            for (; count < max && !jammed; count++) {
                 into[count] = take(sizes, count, consumed);
                 if (into[count] == null) {
                     break;
@@ -230,7 +231,7 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
             remove(1, size);
             if (!segment.isIntact(at, attributes, payload)) {
                 damage.report(segment, at, at + delivery.footprint);
-                replaysInHand.remove(letter);
+                endReplay(letter);
                 reader.finish(segment, at);
                 continue;
             }
@@ -255,7 +256,7 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
     }
 
     private boolean updateWithheld() {
-        boolean now = released || (consumed && (draining || window.isFull()));
+        boolean now = released || jammed || (consumed && (draining || window.isFull()));
         if (withheld != now) {
             withheld = now;
         }
@@ -274,14 +275,14 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
             if (!settle(delivery)) {
                 return;
             }
-            reader.finish(delivery.segment, delivery.at);
+            reader.finish(delivery.segment(), delivery.at());
         } finally {
             takeLock.unlock();
         }
         if (wasWithheld) {
             signalConsumers.run();
         }
-        if (delivery.segment.retired) {
+        if (delivery.segment().retired) {
             signalProducers.run();
         }
     }
@@ -293,23 +294,30 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
         }
         delivery.epoch = SETTLED;
         window.remove(delivery.footprint, delivery.crashes);
-        if (delivery.letter != null) {
-            replaysInHand.remove(delivery.letter);
-        }
+        endReplay(delivery.letter);
         updateWithheld();
         return true;
     }
 
+    private void endReplay(@Nullable Letter letter) {
+        if (letter != null) {
+            replaysInHand.remove(letter);
+            letter.gone = true;
+        }
+    }
+
     /** The record stays open until the letter has been copied elsewhere, and is delivered again if the process dies first. */
     void deadLetter(Delivery delivery, Acknowledgment.Failure failure) {
-        SegmentFile segment = delivery.segment;
-        int at = delivery.at;
-        Letter letter = new Letter(failure.stages(), segment, at);
+        Letter letter = new Letter(failure.stages(), delivery.segment(), delivery.at());
         long[] size = {0};
         Body body = locked(() -> {
             if (delivery.epoch != epoch) {
                 return null;
             }
+            SegmentFile segment = delivery.segment(); // a replayed letter may just have moved
+            int at = delivery.at();
+            letter.segment = segment;
+            letter.at = at;
             Body copy = new Body(segment.attributes(at), segment.payload(at));
             size[0] = segment.size(at);
             settle(delivery);
@@ -326,7 +334,6 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
         return locked(() -> {
             if (!released) {
                 replays.add(letter);
-                letter.gone = true;
                 letter.segment.setState(letter.at, SegmentFile.DEAD | SegmentFile.REPLAYED);
                 remove(-1, -letter.segment.size(letter.at));
             }
@@ -334,11 +341,13 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
         });
     }
 
-    void discard(Letter letter) {
+    /** Returns false after the release. */
+    boolean discard(Letter letter) {
         change(() -> {
             letter.gone = true;
             reader.finish(letter.segment, letter.at);
         });
+        return letter.gone;
     }
 
     /** Points a letter at its copy, which is open and synced. If the letter has gone meanwhile, the copy is finished. */
@@ -347,6 +356,10 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
             if (letter.gone) {
                 reader.finish(segment, at);
             } else {
+                int state = letter.segment.state(letter.at);
+                if ((state & SegmentFile.REPLAYED) != 0) {
+                    segment.setState(at, state);
+                }
                 reader.finish(letter.segment, letter.at);
                 letter.segment = segment;
                 letter.at = at;
@@ -368,14 +381,19 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
     }
 
     /** Says whether workers consume the queue, and whether they are about to stop. */
-    void setConsumed(boolean consumed, boolean draining) {
+    void setConsumed(boolean consumed, boolean draining, boolean oneHasStopped) {
         change(() -> {
-            if (this.consumed && !consumed) {
+            if (oneHasStopped) {
                 rewind();
             }
             this.consumed = consumed;
             this.draining = draining;
         });
+    }
+
+    /** Says whether to give nobody a record, since the next might be one more letter than there is room for. */
+    void setJammed(boolean jammed) {
+        change(() -> this.jammed = jammed);
     }
 
     @SuppressWarnings("NonAtomicVolatileUpdate") // under the take lock
@@ -513,6 +531,11 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
         writer.lock.lock();
         closed = true;
         writer.lock.unlock();
+    }
+
+    @Override
+    public boolean isDrained() {
+        return released || super.isDrained();
     }
 
     @Override

@@ -10,7 +10,7 @@ final class Letter {
     SegmentFile segment;
     int at;
 
-    /** Whether it has been replayed or discarded, so that it must stay where it is. */
+    /** Whether it has been discarded or its replay is over, so that its record is no longer its own. */
     boolean gone;
 
     Letter(Set<String> stages, SegmentFile segment, int at) {

@@ -328,8 +328,9 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
 
     private void changeConsumers(BooleanSupplier change) {
         synchronized (consumers) {
+            int before = consumers.size();
             if (change.getAsBoolean()) {
-                store.setConsumed(!consumers.isEmpty(), draining.size() == consumers.size());
+                store.setConsumed(!consumers.isEmpty(), draining.size() == consumers.size(), consumers.size() < before);
             }
         }
     }
