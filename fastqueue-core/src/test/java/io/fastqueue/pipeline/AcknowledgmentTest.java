@@ -119,7 +119,7 @@ class AcknowledgmentTest extends PipelineFixture {
         return switch (method.getName()) {
             case "keptDeadLetters", "attach", "beginDrain", "detach", "awaitDetached" -> null;
             case "isExhaustedSince" -> true;
-            case "isSaturated" -> false;
+            case "isSaturated", "remembersEachElement" -> false;
             case "fetched" -> queue.size();
             case "tryPop" -> queue.isEmpty() ? null : deliver(queue.tryPop());
             case "tryPopBulk" ->

@@ -62,6 +62,7 @@ final class Dispatcher {
     private final AtomicInteger busyWorkers = new AtomicInteger();
     private final AtomicLong nextTicket = new AtomicLong();
     private boolean inputsTurn;
+    private volatile boolean closed;
 
     /** Takes a stage whose other parts are made. */
     Dispatcher(Stage stage) {
@@ -83,6 +84,15 @@ final class Dispatcher {
                 config.batchSize > 1 && stage.step.takesBatches() ? TimeUnit.NANOSECONDS.convert(config.linger) : 0;
         this.lockFree = config.batchSize == 1 && lanes == null && !numbered;
         this.countsBusyWorkers = config.batchSize > 1 && lanes == null;
+    }
+
+    /** Says whether to give out only what has been returned, whose tickets the next stage waits for. */
+    void setClosed(boolean closed) {
+        this.closed = closed;
+    }
+
+    private boolean givesNothing() {
+        return tokenWaiters.get() > 0 || (closed && returned.isEmpty());
     }
 
     /** Fills a worker's empty batch, waiting if need be. It may return false at any time. */
@@ -119,7 +129,7 @@ final class Dispatcher {
 
     /** Returns the nanoseconds until a batch of {@code count} can be taken, or {@link Waiters#FOREVER}. */
     long delay(int count) {
-        if (tokenWaiters.get() > 0) {
+        if (givesNothing()) {
             return Waiters.FOREVER;
         }
         long supply = !returned.isEmpty()
@@ -168,7 +178,7 @@ final class Dispatcher {
         try {
             held.release(worker.index);
             boolean open = breaker.isOpen();
-            if (tokenWaiters.get() > 0 || (open && breaker.delay() > 0)) {
+            if (givesNothing() || (open && breaker.delay() > 0)) {
                 return false;
             }
             int limit = open ? 1 : max;
@@ -304,7 +314,8 @@ final class Dispatcher {
 
     /** Returns whether no element waits for a worker. */
     boolean isEmpty() {
-        return held.locked(() -> returned.isEmpty() && held.room() == input.capacity() && input.available(1) == 0);
+        return held.locked(
+                () -> returned.isEmpty() && (closed || (held.room() == input.capacity() && input.available(1) == 0)));
     }
 
     /** Removes what the halted workers have given back. */

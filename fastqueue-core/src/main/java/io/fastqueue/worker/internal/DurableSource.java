@@ -69,6 +69,14 @@ public interface DurableSource {
     /** Says that a consumer is about to stop. If it is the last, the view is emptied and gets no more. */
     void beginDrain(Object consumer);
 
+    /**
+     * Returns whether an element that is finished never comes again, even if earlier ones do. A stop then has no reason to
+     * wait for those.
+     */
+    default boolean remembersEachElement() {
+        return false;
+    }
+
     /** Says that a consumer has stopped. What is finished is made final; all else, whoever holds it, comes again. */
     void detach(Object consumer);
 

@@ -52,6 +52,7 @@ public final class WorkerPool {
             watchdog.ring();
             started = true;
             draining = false;
+            stage.dispatcher.setClosed(false);
             if (durable != null) {
                 durable.attach(this);
             }
@@ -70,7 +71,8 @@ public final class WorkerPool {
         change(() -> this.paused = paused);
     }
 
-    /** Says that a shutdown has begun. The workers go on, but wait for no batch to fill. */
+    /** Says that a shutdown has begun. The workers go on, but wait for no batch to fill. If the queue will bring back just
+     * what is unfinished, they begin nothing new, and go on only to pass their results to the next stage. */
     void beginDrain() {
         change(() -> {
             draining = true;
@@ -78,6 +80,13 @@ public final class WorkerPool {
                 durable.beginDrain(this);
             }
         });
+        if (durable != null && durable.remembersEachElement()) {
+            if (stage.successors.isEmpty()) {
+                halt();
+            } else {
+                change(() -> stage.dispatcher.setClosed(draining));
+            }
+        }
     }
 
     void halt() {
