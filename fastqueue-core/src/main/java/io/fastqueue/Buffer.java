@@ -11,6 +11,10 @@ import java.util.function.LongConsumer;
 final class Buffer {
 
     final int capacity;
+
+    /** The largest size to report: the capacity, or a larger backlog from before that was lowered. */
+    final int maxSize;
+
     final ByteLimiter bytes = new ByteLimiter(0);
     final Store store;
     final Waiters producers;
@@ -24,6 +28,7 @@ final class Buffer {
     Buffer(int capacity, Overflow overflow, Function<LongConsumer, Store> newStore) {
         this.capacity = capacity;
         this.store = newStore.apply(this::releaseBytes);
+        this.maxSize = Math.max(capacity, store.size());
         this.producers = new Waiters(() -> pushNeedNotWait(0), store::added, () -> store.added() - store.removed());
         this.consumers = new Waiters(() -> store.deliverable() > 0, store::removed, this::roomWhenEmpty);
         this.held = new HeldRoom(store, producers, overflow == Overflow.DROP_OLDEST);
@@ -40,7 +45,7 @@ final class Buffer {
 
     /** Returns the number of elements, held ones included. */
     int size() {
-        return (int) Math.min(capacity, (long) store.size() + store.reserved());
+        return (int) Math.min(maxSize, (long) store.size() + store.reserved());
     }
 
     long bytesUsed() {

@@ -141,7 +141,7 @@ public interface IQueue<T> extends AutoCloseable {
      * Returns the number of queued elements. It is exact in {@link StdQueue}, and in {@link CQueue} when no call is in
      * flight.
      *
-     * @return a number from 0 to the capacity
+     * @return a number from 0 to the capacity, or more for a backlog on disk from before the capacity was lowered
      */
     int size();
 
@@ -157,10 +157,10 @@ public interface IQueue<T> extends AutoCloseable {
     /**
      * Returns the number of free slots. Other threads may have changed it by the time the call returns.
      *
-     * @return the capacity less the size
+     * @return the capacity less the size, and at least 0
      */
     default int approxFreeSlots() {
-        return capacity() - size();
+        return Math.max(0, capacity() - size());
     }
 
     /**

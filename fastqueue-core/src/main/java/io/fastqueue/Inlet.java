@@ -262,7 +262,7 @@ final class Inlet {
             // must not fall, so it stands still until later pops have made up for that.
             long held = store.reserved() - reservations.slotsTaken();
             popped = Math.max(popped, store.removed() - held - evicted);
-            int size = (int) Math.min(buffer.capacity, store.size() + held);
+            int size = (int) Math.min(buffer.maxSize, store.size() + held);
             return new Counts(popped, evicted, size, buffer.bytesUsed() - reservations.bytesTaken());
         } finally {
             admission.unlock();

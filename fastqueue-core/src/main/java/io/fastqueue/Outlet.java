@@ -107,7 +107,7 @@ final class Outlet implements ElementSource {
     }
 
     private void retry(long timeoutNanos, BooleanSupplier attempt) throws InterruptedException {
-        consumers.begin(timeoutNanos, () -> delay(1)).until(this::isDrained).retry(attempt);
+        consumers.begin(timeoutNanos, () -> delay(1)).until(store::isDrained).retry(attempt);
     }
 
     @Override
@@ -180,13 +180,9 @@ final class Outlet implements ElementSource {
     /** Signals a waiting producer and, if the pop has emptied a closed queue, wakes all consumers. */
     void afterTaking() {
         producers.signal();
-        if (closed && isDrained()) {
+        if (closed && store.isDrained()) {
             consumers.wakeAll(); // those that wait have nothing left to wait for
         }
-    }
-
-    private boolean isDrained() {
-        return store.isClosed() && store.size() == 0;
     }
 
     @Override

@@ -54,10 +54,10 @@ public record QueueStats(
     /**
      * Returns the free slots.
      *
-     * @return the capacity less the size
+     * @return the capacity less the size, and at least 0
      */
     public int freeSlots() {
-        return capacity - size;
+        return Math.max(0, capacity - size);
     }
 
     /**

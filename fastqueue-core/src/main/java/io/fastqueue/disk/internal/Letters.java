@@ -15,6 +15,7 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The dead letters of a disk queue. They are listed, bounded and dropped by an ordinary {@link DeadLetterStore}. The syncer
@@ -55,8 +56,7 @@ final class Letters {
 
     /** Reads the letters in the log. One whose replay had not yet reached a consumer is replayed again. */
     void load(Damage damage) throws IOException {
-        List<Runnable> later =
-                new ArrayList<>(); // a letter may be dropped as it is listed, and its segment is not yet sealed
+        List<Runnable> later = new ArrayList<>(); // once their segments are sealed
         Recovery.ofAll(log, damage, (segment, at) -> {
             store.adopt(segment);
             later.add(() -> load(segment, at));
@@ -84,7 +84,7 @@ final class Letters {
                 Integer.parseInt(Objects.requireNonNull(text.get(ATTEMPTS))),
                 new RecordedException(Objects.requireNonNull(text.get(ERROR)), text.get(MESSAGE)),
                 text.containsKey(MAY_DROP));
-        list(id, letter, body, segment.size(at), segment.epochMillis(at), failure);
+        listed.restore(entry(id, letter, body, segment.size(at), segment.epochMillis(at), failure), failure.mayDrop());
     }
 
     void add(Letter letter, Body body, long size, Acknowledgment.Failure failure) {
@@ -96,7 +96,7 @@ final class Letters {
         failure.stages().forEach(stage -> text.put(FAILED_IN + stage, ""));
         text.put(ATTEMPTS, Integer.toString(failure.attempts()));
         text.put(ERROR, failure.error().getClass().getName());
-        String message = failure.error().getMessage();
+        String message = messageOf(failure.error());
         if (message != null) {
             text.put(MESSAGE, message.substring(0, Math.min(message.length(), MAX_MESSAGE_LENGTH)));
         }
@@ -104,7 +104,15 @@ final class Letters {
             text.put(MAY_DROP, "");
         }
         uncopied.add(new Uncopied(letter, Attributes.encode(text), size, now));
-        list(id, letter, body, size, now, failure);
+        listed.add(List.of(entry(id, letter, body, size, now, failure)), failure.mayDrop());
+    }
+
+    private static @Nullable String messageOf(Throwable error) {
+        try {
+            return error.getMessage();
+        } catch (RuntimeException | Error broken) {
+            return null;
+        }
     }
 
     /** Returns the attributes of a record without those of a letter. */
@@ -114,14 +122,15 @@ final class Letters {
         return text;
     }
 
-    private void list(long id, Letter letter, Body body, long size, long failedAt, Acknowledgment.Failure failure) {
-        Object element = body.payload;
+    private DeadLetterStore.Entry<Object> entry(
+            long id, Letter letter, Body body, long size, long failedAt, Acknowledgment.Failure failure) {
+        boolean killsTheCodec = failure.stages().isEmpty() && failure.attempts() > Window.MAX_CRASHES;
+        Object element = killsTheCodec ? body.payload : records.elementOrBytes(body.payload);
         PushContext context = null;
         try {
             context = records.contextOf(body.attributes);
-            element = records.elementOf(body.payload);
         } catch (RuntimeException | Error unreadable) {
-            // The letter then has the bytes.
+            // The letter then has none.
         }
         DeadLetter<Object> listing = new DeadLetter<>(
                 id,
@@ -132,8 +141,7 @@ final class Letters {
                 failure.stage(),
                 -1,
                 context);
-        DeadLetterStore.Entry<Object> entry = new DeadLetterStore.Entry<>(listing, size, () -> store.replay(letter));
-        listed.add(List.of(entry.onGone(() -> store.discard(letter))), failure.mayDrop());
+        return new DeadLetterStore.Entry<>(listing, size, () -> store.replay(letter), () -> store.discard(letter));
     }
 
     /** Copies the new letters to the log. Those that find no space are tried again at the next call. One thread calls it at a time. */

@@ -100,8 +100,9 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         this.front = (IQueue<Object>) queue;
         this.store = made[0];
         this.view = withContexts(ConsumerView.of(queue), records.contexts());
-        this.letters = new Letters(
-                letterLog, store, records, new DeadLetterStore<>(title, front, DeadLetters.DEFAULT_CAPACITY, () -> {}));
+        DeadLetterStore<Object> listed =
+                new DeadLetterStore<>(title, front, DeadLetters.DEFAULT_CAPACITY, () -> store.setJammed(false));
+        this.letters = new Letters(letterLog, store, records, listed);
         this.syncer = new Syncer(records.queue(), writer, log, this::doChores);
     }
 
@@ -162,6 +163,7 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
     protected void budgetChanged() {
         long twiceTheBudget = 2 * Math.min(maxBytes(), Long.MAX_VALUE / 4);
         backlog.maxFileBytes = Math.max(backlog.device.defaultMaxFileBytes(), twiceTheBudget);
+        letters.listed.unblockIfThereIsRoom();
     }
 
     @Override
@@ -182,6 +184,10 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
     private final class Decoding implements DiskStore.Decoder {
         @Override
         public boolean decode(Delivery delivery) {
+            if (delivery.crashes == Window.MAX_CRASHES) {
+                // A letter is decoded at every start. If that is what kills, let it happen now, while it is counted.
+                records.elementOrBytes(Objects.requireNonNull(delivery.payload));
+            }
             if (delivery.crashes >= Window.MAX_CRASHES) {
                 String why = "The process has died " + delivery.crashes + " times while it handled the element";
                 giveUp(delivery, delivery.crashes, new IllegalStateException(why), why);
@@ -206,6 +212,12 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         private void giveUp(Delivery delivery, int attempts, Throwable error, String why) {
             delivery.failed(new Acknowledgment.Failure(name(), Set.of(), attempts, error, false));
             log.unhandled(why);
+            if (letters.listed.isFull()) {
+                store.setJammed(true);
+                if (!letters.listed.isFull()) { // room has come in between
+                    store.setJammed(false);
+                }
+            }
         }
 
         @Override
@@ -282,6 +294,7 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         letters.seal();
         store.maintain(letterLog.segments.values());
         store.release();
+        close(); // again, to wake those who wait for the backlog
         for (SegmentLog each : List.of(backlog, letterLog)) {
             syncer.attempt(() -> syncStates(each));
         }
@@ -313,7 +326,7 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
 
     @Override
     public void attach(Object consumer) {
-        changeConsumers(() -> consumers.add(consumer) | draining.remove(consumer));
+        changeConsumers(() -> consumers.add(consumer) || draining.remove(consumer));
     }
 
     @Override
@@ -323,7 +336,10 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
 
     @Override
     public void detach(Object consumer) {
-        changeConsumers(() -> consumers.remove(consumer) | draining.remove(consumer));
+        changeConsumers(() -> {
+            draining.remove(consumer);
+            return consumers.remove(consumer);
+        });
     }
 
     private void changeConsumers(BooleanSupplier change) {
@@ -333,6 +349,11 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
                 store.setConsumed(!consumers.isEmpty(), draining.size() == consumers.size(), consumers.size() < before);
             }
         }
+    }
+
+    @Override
+    public boolean remembersEachElement() {
+        return true;
     }
 
     @Override

@@ -36,6 +36,15 @@ record Records<T>(String queue, Codec<T> codec, @Nullable ContextCodec contexts)
         return Objects.requireNonNull(codec.decode(payload), "The codec returned null");
     }
 
+    /** Returns what a dead letter shows of a payload. */
+    Object elementOrBytes(byte[] payload) {
+        try {
+            return elementOf(payload);
+        } catch (Throwable undecodable) {
+            return payload;
+        }
+    }
+
     @Nullable
     PushContext contextOf(byte[] attributes) {
         return contexts == null ? null : contexts.restore(Letters.contextIn(attributes));

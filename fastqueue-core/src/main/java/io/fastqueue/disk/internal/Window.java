@@ -12,7 +12,7 @@ import java.util.concurrent.TimeUnit;
  */
 @SuppressWarnings("unused")
 final class Window extends Padded {
-    /** An element becomes a dead letter after so many crashes. */
+    /** An element becomes a dead letter after so many crashes, or one more if it is the codec that it kills. */
     static final int MAX_CRASHES = 4;
 
     /** About what an element in hand retains beside its decoded form. */

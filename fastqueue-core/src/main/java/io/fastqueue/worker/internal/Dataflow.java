@@ -27,6 +27,7 @@ public final class Dataflow {
     private final boolean queueKeepsLetters;
 
     private final int deadLetterCapacity;
+    private final Runnable wake = this::wakeAll;
 
     /** Keeps a start, a stop and a change of the plan apart. */
     private final ReentrantLock lifeCycle = new ReentrantLock();
@@ -45,8 +46,7 @@ public final class Dataflow {
         this.deadLetterCapacity = deadLetterCapacity;
         DeadLetterStore<Object> kept = plan.queue() instanceof DurableSource durable ? durable.keptDeadLetters() : null;
         this.queueKeepsLetters = kept != null;
-        this.deadLetters =
-                kept != null ? kept : new DeadLetterStore<>(title, plan.queue(), deadLetterCapacity, this::wakeAll);
+        this.deadLetters = kept != null ? kept : new DeadLetterStore<>(title, plan.queue(), deadLetterCapacity, wake);
     }
 
     private void wakeAll() {
@@ -101,7 +101,7 @@ public final class Dataflow {
         lifeCycle.lock();
         try {
             if (queueKeepsLetters) {
-                deadLetters.serve(deadLetterCapacity, this::wakeAll);
+                deadLetters.serve(deadLetterCapacity, wake);
             }
             startAll(buildOnce());
         } finally {
@@ -178,6 +178,9 @@ public final class Dataflow {
             }
             left.append(letters);
             takeLetters(left);
+            if (queueKeepsLetters) {
+                deadLetters.stopServing(wake);
+            }
             return left;
         } finally {
             stopping = false;

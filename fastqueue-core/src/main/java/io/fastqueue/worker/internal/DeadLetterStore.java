@@ -9,6 +9,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
@@ -33,23 +34,24 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
         private final DeadLetter<T> letter;
         private final long bytes;
         private final BooleanSupplier replay;
-        private Runnable onGone = () -> {};
+        private final BooleanSupplier discard;
         private long retained;
 
         /**
          * @param bytes what the element counts against the queue's byte budget
          * @param replay sends it back, and returns whether it could
+         * @param discard deletes it where else it is kept, without blocking, and returns whether it could
          */
-        public Entry(DeadLetter<T> letter, long bytes, BooleanSupplier replay) {
+        public Entry(DeadLetter<T> letter, long bytes, BooleanSupplier replay, BooleanSupplier discard) {
             this.letter = letter;
             this.bytes = bytes;
             this.replay = replay;
+            this.discard = discard;
         }
 
-        /** Sets what runs when the letter leaves the store other than by a replay. It must not block. */
-        public Entry<T> onGone(Runnable action) {
-            onGone = action;
-            return this;
+        /** Makes the entry of a letter that is only in memory. */
+        public Entry(DeadLetter<T> letter, long bytes, BooleanSupplier replay) {
+            this(letter, bytes, replay, () -> true);
         }
     }
 
@@ -77,7 +79,7 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
     private volatile int capacity;
     private final long maxRetained = Runtime.getRuntime().maxMemory() / HEAP_DIVISOR;
     private final FailureLog log;
-    private volatile Runnable onRoom;
+    private final Set<Runnable> onRoom = new CopyOnWriteArraySet<>();
     private final AtomicLong ids = new AtomicLong();
 
     /** Keeps removals apart, so that none gets a letter that another is replaying. */
@@ -97,7 +99,7 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
         this.queue = queue;
         this.capacity = capacity;
         this.log = new FailureLog(title);
-        this.onRoom = onRoom;
+        this.onRoom.add(onRoom);
     }
 
     /** Returns the id for a new letter. */
@@ -111,9 +113,9 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
     }
 
     /** Puts a durable queue's store at the service of a consumer that starts, with that one's capacity. */
-    void serve(int capacity, Runnable onRoom) {
+    void serve(int capacity, Runnable wake) {
         this.capacity = capacity;
-        this.onRoom = onRoom;
+        onRoom.add(wake);
         long maxBytes = queue.maxBytes();
         boolean blocked;
         synchronized (this) {
@@ -122,7 +124,26 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
         }
         if (blocked) {
             log.blocked(size());
+        } else {
+            onRoom.forEach(Runnable::run);
         }
+    }
+
+    /** Forgets a consumer that has stopped. */
+    void stopServing(Runnable wake) {
+        onRoom.remove(wake);
+    }
+
+    /** Keeps a letter from before a restart. It applies no bound, since the capacity is not known until a consumer starts. */
+    public synchronized void restore(Entry<T> entry, boolean mayDrop) {
+        weigh(entry);
+        (mayDrop ? droppable : kept).add(entry);
+    }
+
+    private void weigh(Entry<T> entry) {
+        // The estimate may include much that the application holds anyway, so no one letter can fill the store.
+        long estimate = retainedSize.of(entry.letter.element(), entry.letter.error());
+        entry.retained = Math.max(entry.bytes, Math.min(estimate, maxRetained / 4));
     }
 
     int capacity() {
@@ -149,9 +170,7 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
         boolean filled;
         synchronized (this) {
             for (Entry<T> entry : added) {
-                // The estimate may include much that the application holds anyway, so no one letter can fill the store.
-                long estimate = retainedSize.of(entry.letter.element(), entry.letter.error());
-                entry.retained = Math.max(entry.bytes, Math.min(estimate, maxRetained / 4));
+                weigh(entry);
                 bytes += entry.bytes;
                 retained += entry.retained;
             }
@@ -186,8 +205,9 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
                 && share(size(), kept.bytes + droppable.bytes, kept.retained + droppable.retained, maxBytes) > 1) {
             Entry<T> oldest = droppable.entries.firstEntry().getValue();
             droppable.remove(oldest);
-            oldest.onGone.run();
-            lost++;
+            if (oldest.discard.getAsBoolean()) {
+                lost++;
+            }
         }
         return lost - before;
     }
@@ -249,10 +269,7 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
         }
         boolean gone = false;
         try {
-            gone = section != null && (!replay || entry.replay.getAsBoolean());
-            if (gone && !replay) {
-                entry.onGone.run();
-            }
+            gone = section != null && (replay ? entry.replay : entry.discard).getAsBoolean();
             return gone;
         } finally {
             if (section != null && !gone) {
@@ -273,7 +290,7 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
             }
             full = false;
         }
-        onRoom.run();
+        onRoom.forEach(Runnable::run);
     }
 
     @Override
