@@ -36,7 +36,7 @@ class BytesTest extends QueueContract {
     void aBudgetOfZeroIsUnlimitedAndMeasuresNothing() {
         IQueue<Object> queue = queue(b -> b.maxBytes(0));
 
-        assertThat(queue.push(new Object())).isTrue();
+        assertThat(queue.push(1)).isTrue();
         assertThat(queue.bytesUsed()).isZero();
     }
 
@@ -115,6 +115,7 @@ class BytesTest extends QueueContract {
 
     @Test
     void anElementThatGrowsReleasesWhatItWasCharged() {
+        onlyInMemory("a copy has another identity");
         IQueue<StringBuilder> queue = queue(b -> b.maxBytes(100));
         StringBuilder text = new StringBuilder("abc");
         queue.push(text);

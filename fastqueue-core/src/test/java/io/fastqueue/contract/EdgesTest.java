@@ -90,6 +90,7 @@ class EdgesTest extends QueueContract {
 
     @Test
     void aPushThatRunsOutOfMemoryLeavesTheQueueWhole(@TempDir Path directory) throws Exception {
+        onlyInMemory("a backlog on disk takes no heap, so its pushes never run out of it");
         Path output = directory.resolve("output");
         Process jvm = new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
@@ -99,7 +100,7 @@ class EdgesTest extends QueueContract {
                         "-cp",
                         System.getProperty("java.class.path"),
                         FullHeap.class.getName(),
-                        implementation.name())
+                        kind.name())
                 .redirectErrorStream(true)
                 .redirectOutput(output.toFile())
                 .start();
@@ -112,9 +113,13 @@ class EdgesTest extends QueueContract {
     }
 
     private IQueue<Integer> aged(int capacity, long traffic) {
+        if (traffic == 0) {
+            return queue(b -> b.capacity(capacity).overflow(Overflow.DROP_OLDEST));
+        }
+        onlyInMemory("the indexes of a disk queue start afresh when it is opened");
         return TinyQueue.aged(
                 QueueBuilder.<Integer>named("aged")
-                        .implementation(implementation)
+                        .implementation(implementation())
                         .overflow(Overflow.DROP_OLDEST),
                 capacity,
                 traffic);

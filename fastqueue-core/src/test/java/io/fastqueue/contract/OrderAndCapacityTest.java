@@ -153,6 +153,7 @@ class OrderAndCapacityTest extends QueueContract {
     @ParameterizedTest
     @ValueSource(longs = {0, 1_000_000})
     void anElementThatLeftIsNoLongerReferenced(long maxBytes) throws Exception {
+        onlyInMemory("a copy has another identity");
         IQueue<Object> queue = queue(b -> b.maxBytes(maxBytes, e -> 1).overflow(Overflow.DROP_OLDEST));
         List<WeakReference<Object>> gone = pushFreshObjects(queue, 8);
         for (int i = 0; i < CAPACITY - 6; i++) {

@@ -161,7 +161,8 @@ class OverflowTest extends QueueContract {
             return null;
         });
 
-        for (int pushed = 0; pushed < 200_000; ) {
+        int rounds = kind == Kind.DISK ? 10_000 : 200_000; // its size() locks both sides, which makes each round slow
+        for (int pushed = 0; pushed < rounds; ) {
             if (isSoon(() -> queue.size() < 2)) {
                 queue.push(1);
                 pushed++;

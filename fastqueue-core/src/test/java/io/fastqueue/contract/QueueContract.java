@@ -1,6 +1,7 @@
 package io.fastqueue.contract;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.fastqueue.IQueue;
 import io.fastqueue.Implementation;
@@ -8,8 +9,12 @@ import io.fastqueue.Overflow;
 import io.fastqueue.QueueBuilder;
 import io.fastqueue.QueueStats;
 import io.fastqueue.Refusal;
+import io.fastqueue.disk.DiskQueue;
+import io.fastqueue.disk.internal.LogQueue;
+import io.fastqueue.disk.internal.QuickDevice;
 import io.fastqueue.testing.Calls;
 import io.fastqueue.testing.FakeClock;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,6 +22,7 @@ import java.util.Map;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -26,14 +32,23 @@ import org.junit.jupiter.params.provider.EnumSource;
  * After every test, each queue that it made is checked against the invariants and drained.
  */
 @ParameterizedClass(name = "{0}")
-@EnumSource(Implementation.class)
+@EnumSource(QueueContract.Kind.class)
 abstract class QueueContract {
 
     static final int CAPACITY = IQueue.MIN_CAPACITY;
     static final Duration BRIEFLY = Duration.ofMillis(10);
 
+    enum Kind {
+        CQUEUE,
+        STDQUEUE,
+        DISK
+    }
+
     @Parameter
-    Implementation implementation;
+    Kind kind;
+
+    @TempDir
+    private Path directory;
 
     final FakeClock clock = new FakeClock();
     final Calls calls = new Calls();
@@ -41,13 +56,23 @@ abstract class QueueContract {
 
     /** Returns a queue of {@link #CAPACITY} on the fake clock, with any further settings. */
     final <T> IQueue<T> queue(UnaryOperator<QueueBuilder<T>> settings) {
-        IQueue<T> queue = settings.apply(QueueBuilder.<T>named("test")
-                        .implementation(implementation)
-                        .capacity(CAPACITY)
-                        .clock(clock))
-                .build();
+        QueueBuilder<T> builder =
+                settings.apply(QueueBuilder.<T>named("test").capacity(CAPACITY).clock(clock));
+        IQueue<T> queue = kind == Kind.DISK
+                ? LogQueue.open(
+                        builder, directory.resolve("" + queues.size()), new AnyCodec<>(), null, new QuickDevice())
+                : builder.implementation(implementation()).build();
         queues.add(queue);
         return queue;
+    }
+
+    final Implementation implementation() {
+        return Implementation.valueOf(kind.name());
+    }
+
+    /** Skips a test on disk, where it cannot mean anything. */
+    final void onlyInMemory(String why) {
+        assumeTrue(kind != Kind.DISK, why);
     }
 
     final <T> IQueue<T> queue() {
@@ -109,6 +134,9 @@ abstract class QueueContract {
             assertThat(drain(queue)).as("what was left").hasSize(size);
             assertThat(queue.bytesUsed()).as("bytes used when empty").isZero();
             assertConsistent(queue);
+            if (queue instanceof DiskQueue<?> disk) {
+                disk.shutdown();
+            }
         }
     }
 

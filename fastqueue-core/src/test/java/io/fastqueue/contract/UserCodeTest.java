@@ -48,6 +48,7 @@ class UserCodeTest extends QueueContract {
 
     @Test
     void anElementWithoutABuiltInSizeIsAnErrorThatNamesItsType() {
+        onlyInMemory("on disk every element has the size of its encoding");
         IQueue<Object> queue = queue(b -> b.maxBytes(10));
 
         assertThatThrownBy(() -> queue.push(1))
