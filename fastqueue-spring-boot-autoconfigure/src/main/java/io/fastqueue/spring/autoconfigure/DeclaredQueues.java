@@ -53,7 +53,7 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
     private static final Log log = LogFactory.getLog(DeclaredQueues.class);
 
     private final Map<String, String> declaredNames = new ConcurrentHashMap<>();
-    private final Map<String, IQueue<?>> created = new ConcurrentHashMap<>();
+    private final Map<String, QueueMonitor.Declared> created = new ConcurrentHashMap<>();
     private final QueueDeclarations declarations;
     private final DefaultListableBeanFactory beans;
     private final Map<QueueKind, QueueFactory> factories;
@@ -87,8 +87,7 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
 
     /** Returns the queue that was built for a bean name, unless the user's own bean has that name. */
     Optional<QueueMonitor.Declared> built(String bean) {
-        String prefix = settingsOf(bean).key("");
-        return Optional.ofNullable(created.get(bean)).map(queue -> new QueueMonitor.Declared(queue, prefix));
+        return Optional.ofNullable(created.get(bean));
     }
 
     /** Returns whether a queue bean is one that was built here, and whose pushes wait for the commit. */
@@ -136,17 +135,24 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
                     "Declare it under fastqueue.queues, or build the application again without it.");
         }
         QueueProperties properties = declaration.properties();
-        IQueue<Object> queue = factoryOf(declaration).create(declaration);
+        QueueFactory factory = factoryOf(declaration);
+        IQueue<Object> queue = factory.create(declaration);
+        // From here on it is shut down if the start-up fails.
+        created.put(
+                name,
+                new QueueMonitor.Declared(queue, declaration.key(""), queue.stats().pushed()));
         queue.setRateLimit(properties.rate(), properties.burst());
-        // Without either key, nothing says that the elements can be measured if a budget is set later.
-        if (properties.sizer() != null || properties.maxBytes().toBytes() > 0) {
-            queue.setByteLimit(properties.maxBytes().toBytes(), Sizers.of(declaration, beans));
+        long maxBytes = properties.maxBytes().toBytes();
+        if (properties.sizer() == null && factory.measuresElements()) {
+            queue.setMaxBytes(maxBytes);
+        } else if (properties.sizer() != null || maxBytes > 0) {
+            // Without either key, nothing says that the elements can be measured if a budget is set later.
+            queue.setByteLimit(maxBytes, Sizers.of(declaration, beans));
         }
         producers.govern(
                 queue,
                 followsTransactions(properties),
                 left -> LateCommits.handOver(Objects.requireNonNull(context), name, left));
-        created.put(name, queue);
         return queue;
     }
 
@@ -180,7 +186,8 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
 
     @Override
     public void destroy() {
-        for (IQueue<?> queue : created.values()) {
+        for (QueueMonitor.Declared each : created.values()) {
+            IQueue<?> queue = each.queue();
             queue.close();
             // After a normal close, the queue is already empty or shut down.
             int left = queue instanceof DurableSource durable

@@ -2,6 +2,7 @@ package io.fastqueue.spring.autoconfigure;
 
 import io.fastqueue.IQueue;
 import io.fastqueue.spring.internal.MonitoredQueues;
+import io.fastqueue.spring.internal.disk.DiskQueueFactory;
 import io.fastqueue.spring.internal.monitor.QueueMonitor;
 import io.fastqueue.spring.internal.properties.PropertiesReport;
 import io.fastqueue.spring.internal.properties.QueueDeclarations;
@@ -43,7 +44,9 @@ public final class FastqueueAutoConfiguration {
     @Bean(DeclaredQueues.BEAN_NAME)
     static DeclaredQueues fastqueueDeclaredQueues(Environment environment, ConfigurableListableBeanFactory beans) {
         // Each implementation that QueueBuilder does not make is registered here.
-        Map<QueueKind, QueueFactory> factories = Map.of(QueueKind.KAFKA, new KafkaQueueFactory(environment, beans));
+        Map<QueueKind, QueueFactory> factories = Map.of(
+                QueueKind.DISK, new DiskQueueFactory(beans),
+                QueueKind.KAFKA, new KafkaQueueFactory(environment, beans));
         Set<QueueKind> replaced = TestSlice.isActive(beans) ? factories.keySet() : Set.of();
         return new DeclaredQueues(
                 QueueDeclarations.read(environment, replaced), (DefaultListableBeanFactory) beans, factories);

@@ -270,6 +270,7 @@ class ExecutorTest {
 
     @ParameterizedTest
     @CsvSource(textBlock = """
+            implementation=disk,     tasks cannot be stored outside the JVM
             implementation=kafka,    tasks cannot be stored outside the JVM
             type=java.lang.String,   its elements are Runnables
             type=java.lang.Thread,   its elements are Runnables

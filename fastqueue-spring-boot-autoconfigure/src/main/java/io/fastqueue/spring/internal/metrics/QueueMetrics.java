@@ -43,7 +43,7 @@ public final class QueueMetrics implements MeterBinder {
     @Override
     public void bindTo(MeterRegistry registry) {
         for (String name : queues.names()) {
-            queue(Meters.of(registry, "", name, () -> queues.stats(name)));
+            queue(name, Meters.of(registry, "", name, () -> queues.stats(name)));
             activity(Meters.of(registry, "", name, () -> monitor.snapshot(name)));
         }
         // A registry may be bound before the queues and their consumers exist.
@@ -135,14 +135,14 @@ public final class QueueMetrics implements MeterBinder {
         meters.percentiles("wait", "Time spent in the queue, sampled over the last minute", QueueSnapshot::waitTime);
     }
 
-    private static void queue(Meters<QueueStats> meters) {
+    private void queue(String name, Meters<QueueStats> meters) {
         meters.gauge("size", "Elements in the queue", QueueStats::size);
         meters.gauge("capacity", "Elements that the queue can hold", QueueStats::capacity);
         meters.gauge("peak", "The most elements that the queue has ever held", QueueStats::peakSize);
         meters.bytes("max.bytes", "The byte budget, or 0 for none", QueueStats::maxBytes);
         meters.gauge("rate.limit", "The limit on pops per second, or 0 for none", QueueStats::rate);
         meters.bytes("bytes", "Used part of the byte budget", QueueStats::bytesUsed);
-        meters.counter("pushed", "Elements accepted", QueueStats::pushed);
+        meters.counter("pushed", "Elements accepted", stats -> stats.pushed() - monitor.foundAtStart(name));
         meters.counter("popped", "Elements delivered", QueueStats::popped);
         meters.counter("evicted", "Elements dropped to make room", QueueStats::evicted);
         for (Refusal reason : Refusal.values()) {

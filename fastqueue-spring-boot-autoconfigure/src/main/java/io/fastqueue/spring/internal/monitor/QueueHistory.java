@@ -18,6 +18,7 @@ import java.util.Deque;
  * snapshot does not depend on who else asks for one.
  *
  * <p>Others overtake an element that is held behind its key or for a retry, so the queue reports the age of those itself.
+ * It does the same for a backlog from an earlier run.
  */
 final class QueueHistory {
 
@@ -39,6 +40,11 @@ final class QueueHistory {
     private final Deque<Wait> waits = new ArrayDeque<>();
     private long marked;
     private long settledAt;
+
+    /** Takes the backlog that the queue {@code found} at its start. That is never marked, since it has waited for longer. */
+    QueueHistory(long found) {
+        marked = found;
+    }
 
     /** Adds a reading to the window of the rates. It expects one a second, and skips any that comes much sooner. */
     synchronized void count(long now, QueueStats stats) {

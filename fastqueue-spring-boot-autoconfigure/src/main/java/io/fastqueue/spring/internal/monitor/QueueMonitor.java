@@ -34,8 +34,9 @@ public final class QueueMonitor implements SmartLifecycle {
      *
      * @param queue the queue as it was built, which a test's spy may have replaced as a bean
      * @param prefix what its keys begin with
+     * @param found the backlog that it had when it was built, which its statistics count as pushed
      */
-    public record Declared(IQueue<?> queue, String prefix) {}
+    public record Declared(IQueue<?> queue, String prefix, long found) {}
 
     private record Watch(String name, IQueue<?> queue, QueueHistory history, QueueLog log) {}
 
@@ -69,8 +70,13 @@ public final class QueueMonitor implements SmartLifecycle {
         return queues.stats(name).map(stats -> historyOf(name).snapshot(System.nanoTime(), stats));
     }
 
+    /** Returns how many of the elements that a queue counts as pushed were left by an earlier run. */
+    public long foundAtStart(String name) {
+        return declared.apply(name).map(Declared::found).orElse(0L);
+    }
+
     private QueueHistory historyOf(String name) {
-        return histories.computeIfAbsent(name, unused -> new QueueHistory());
+        return histories.computeIfAbsent(name, unused -> new QueueHistory(foundAtStart(name)));
     }
 
     @Override
@@ -101,7 +107,7 @@ public final class QueueMonitor implements SmartLifecycle {
 
     private void watch(String name, IQueue<?> bean) {
         // This thread reads the queue as it was built. A test's spy would record its calls, and race with the stubbing.
-        Declared origin = declared.apply(name).orElse(new Declared(bean, "the bean's "));
+        Declared origin = declared.apply(name).orElse(new Declared(bean, "the bean's ", 0));
         String advice =
                 origin.queue instanceof DurableSource durable ? durable.report().adviceWhenFull() : null;
         String consumer = queues.consumerOf(bean)

@@ -90,6 +90,10 @@ public record QueueDeclarations(
     private static QueueDeclaration withDefaultKind(PropertyBinder binder, QueueDeclaration queue) {
         Map<String, ConfigurationProperty> given = new LinkedHashMap<>(queue.given());
         given.remove("implementation");
+        Class<?> type = queue.properties().type();
+        if (queue.properties().sizer() == null && (type == null || !Sizes.supports(type))) {
+            given.remove("max-bytes"); // it counts encoded bytes, and nothing is encoded in memory
+        }
         return new QueueDeclaration(queue.name(), queue.declaredBy(), binder.bind(QueueProperties.class, given), given);
     }
 

@@ -16,4 +16,9 @@ public interface QueueFactory {
     default Class<?> check(QueueDeclaration queue) {
         return IQueue.class;
     }
+
+    /** Returns whether the queues have a size function of their own, which applies unless there is a {@code sizer}. */
+    default boolean measuresElements() {
+        return false;
+    }
 }

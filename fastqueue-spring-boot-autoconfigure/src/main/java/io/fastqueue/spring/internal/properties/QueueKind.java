@@ -6,6 +6,8 @@ public enum QueueKind {
     CQUEUE,
     /** In memory, with locks. */
     STDQUEUE,
+    /** In a folder. */
+    DISK,
     /** On a Kafka topic. */
     KAFKA
 }

@@ -12,18 +12,19 @@ import org.springframework.util.unit.DataSize;
  * The keys of one queue. A component added here, or to a record nested here, is bound, inherited from the defaults,
  * validated, suggested for typos and offered by IDEs with no other change.
  *
- * @param implementation Kind of queue: cqueue is lock-free, stdqueue uses locks, kafka passes through a topic.
+ * @param implementation Kind of queue: cqueue is lock-free, stdqueue uses locks, disk keeps files, kafka passes through a topic.
  * @param capacity Exact number of elements that the queue can hold, at least 8192.
  * @param rate Limit on elements popped per second, or 0 for none.
  * @param burst Elements that may be popped at once after a pause, or 0 for the rate rounded up. No effect without a rate.
  * @param maxBytes Limit on the total size of the queued elements, or 0 for none.
  * @param overflow What push does with an element that does not fit.
  * @param type Class of the elements. When set, injecting the queue with another element type fails at start-up. Kafka needs it.
- * @param sizer Name of a ToLongFunction bean that measures elements for max-bytes. Byte arrays, ByteBuffer, CharSequence and ByteSized need none.
+ * @param sizer Name of a ToLongFunction bean that measures elements for max-bytes. Byte arrays, ByteBuffer, CharSequence and ByteSized need none, and nor does a queue on disk.
  * @param propagateContext Whether the trace and MDC of a push reach the handler. Needs io.micrometer:context-propagation.
  * @param transactional Whether a push inside a read-write transaction takes effect only at the commit.
  * @param executor Whether the queue runs tasks, through an AsyncTaskExecutor bean named after it, such as mailExecutor.
  * @param listener How the queue's listener method is run.
+ * @param disk Where the elements go when the implementation is disk.
  * @param kafka Where the elements go when the implementation is kafka.
  */
 public record QueueProperties(
@@ -57,4 +58,5 @@ public record QueueProperties(
 
         @DefaultValue @NestedConfigurationProperty WorkerProperties listener,
 
+        @DefaultValue @NestedConfigurationProperty DiskQueueProperties disk,
         @DefaultValue @NestedConfigurationProperty KafkaQueueProperties kafka) {}

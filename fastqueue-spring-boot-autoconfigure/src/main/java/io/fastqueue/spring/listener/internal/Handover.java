@@ -5,13 +5,16 @@ import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.spring.internal.Labels;
 import io.fastqueue.spring.internal.MonitoredQueues;
 import io.fastqueue.spring.listener.LeftoverEvent;
+import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
 import io.fastqueue.worker.internal.DurableSource;
 import io.fastqueue.worker.internal.Leftovers;
 import java.time.Duration;
 import java.util.EnumMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -66,19 +69,18 @@ final class Handover {
 
     private void collect(String name, IQueue<?> queue, Duration flush, Leftovers into) {
         boolean inherited = queues.isInherited(queue);
+        Set<DeadLetters<?>> stores = new HashSet<>(); // a durable queue may share its store with its consumer
         queues.consumerOf(queue).ifPresent(consumer -> {
             into.append(inherited ? consumer.detach(Duration.ZERO) : consumer.stop(Duration.ZERO));
-            logLoss(name, consumer.deadLetters().lost());
+            stores.add(consumer.deadLetters());
         });
-        if (inherited) {
-            return;
-        }
-        if (queue instanceof DurableSource durable) {
+        if (!inherited && queue instanceof DurableSource durable) {
             into.append(durable.shutdown(flush));
-            logLoss(name, durable.deadLetters().lost());
-        } else {
+            stores.add(durable.deadLetters());
+        } else if (!inherited) {
             into.drain(queue, name);
         }
+        logLoss(name, stores.stream().mapToLong(DeadLetters::lost).sum());
     }
 
     /** Logs the total, which the workers' rate-limited log lines may not have reached. */
