@@ -85,7 +85,7 @@ final class DeclaredExecutors implements BeanDefinitionRegistryPostProcessor, Di
                     subject + "and tasks cannot be stored outside the JVM.",
                     "Use cqueue or stdqueue. For durable work, push data to a queue that has a @QueueListener.");
         }
-        if (properties.type() != null && properties.type() != Runnable.class) {
+        if (properties.type() != null && queue.elementClass() != Runnable.class) {
             throw queue.invalid(
                     "type",
                     subject + "so its elements are Runnables.",

@@ -231,7 +231,7 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
         Class<?> queueType = factoryOf(queue).check(queue);
         RootBeanDefinition definition = new RootBeanDefinition();
         definition.getConstructorArgumentValues().addIndexedArgumentValue(0, queue.name());
-        Class<?> type = queue.properties().type();
+        ResolvableType type = queue.properties().type();
         if (type == null) {
             definition.setBeanClass(UntypedQueue.class);
             definition.getConstructorArgumentValues().addIndexedArgumentValue(1, new RuntimeBeanReference(BEAN_NAME));
@@ -239,7 +239,7 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
             definition.setFactoryBeanName(BEAN_NAME);
             definition.setUniqueFactoryMethodName("create");
             definition.setTargetType(
-                    ResolvableType.forClassWithGenerics(queueType, ClassUtils.resolvePrimitiveIfNecessary(type)));
+                    ResolvableType.forClassWithGenerics(queueType, type));
             definition.setDestroyMethodName("");
         }
         return definition;

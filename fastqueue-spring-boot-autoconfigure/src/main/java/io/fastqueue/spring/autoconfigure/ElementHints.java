@@ -46,7 +46,7 @@ final class ElementHints implements BeanFactoryInitializationAotProcessor {
         PropertyBinder properties = new PropertyBinder(environment);
         Stream.of("type", "retry.not-on")
                 .flatMap(key -> properties.valuesOf(key).stream())
-                .flatMap(names -> Stream.of(StringUtils.tokenizeToStringArray(names, ",")))
+                .flatMap(names -> Stream.of(StringUtils.tokenizeToStringArray(names, ",<>")))
                 .filter(name -> ClassUtils.isPresent(name, loader))
                 .forEach(name -> hints.registerType(ClassUtils.resolveClassName(name, loader)));
 

@@ -1,5 +1,6 @@
 package io.fastqueue.spring.autoconfigure;
 
+import io.fastqueue.spring.internal.codec.CodecRuntimeHints;
 import io.fastqueue.IQueue;
 import io.fastqueue.spring.internal.MonitoredQueues;
 import io.fastqueue.spring.internal.disk.DiskQueueFactory;
@@ -32,7 +33,7 @@ import org.springframework.core.env.Environment;
 /** Makes a bean of each queue under {@code fastqueue.queues}, and runs their listeners and pipelines. */
 @AutoConfiguration
 @Import({EventConfiguration.class, ExecutorConfiguration.class})
-@ImportRuntimeHints({FastqueueRuntimeHints.class, KafkaRuntimeHints.class})
+@ImportRuntimeHints({FastqueueRuntimeHints.class, CodecRuntimeHints.class, KafkaRuntimeHints.class})
 public final class FastqueueAutoConfiguration {
 
     static {

@@ -22,7 +22,7 @@ final class Sizers {
     private static ToLongFunction<Object> builtIn(QueueDeclaration queue) {
         String remedy = "Set " + queue.key("sizer") + " to the name of a ToLongFunction bean, or implement "
                 + ByteSized.class.getName() + ". Only byte[], ByteBuffer and CharSequence need neither.";
-        Class<?> type = queue.properties().type();
+        Class<?> type = queue.elementClass();
         if (type != null && queue.properties().maxBytes().toBytes() > 0 && !Sizes.supports(type)) {
             throw queue.invalid("max-bytes", cannotMeasure(queue, type), remedy);
         }
@@ -44,7 +44,7 @@ final class Sizers {
             "unchecked") // Checked here when the queue has a type, and otherwise by the sizer's cast at each push.
     private static ToLongFunction<Object> bean(
             QueueDeclaration queue, String name, ConfigurableListableBeanFactory beans) {
-        Class<?> type = queue.properties().type();
+        Class<?> type = queue.elementClass();
         String action = "Set it to the name of a ToLongFunction<" + (type == null ? "T" : type.getTypeName())
                 + "> bean that returns an element's size in bytes.";
         if (!beans.containsBean(name)) {
@@ -54,7 +54,7 @@ final class Sizers {
             throw queue.invalid("sizer", "The bean '" + name + "' is not a ToLongFunction.", action);
         }
         Class<?> measured = Beans.typeArgument(beans, name, ToLongFunction.class);
-        if (type != null && !ClassUtils.isAssignable(measured, ClassUtils.resolvePrimitiveIfNecessary(type))) {
+        if (type != null && !ClassUtils.isAssignable(measured, type)) {
             throw queue.invalid(
                     "sizer",
                     "The bean '" + name + "' measures a " + measured.getTypeName() + ", but the queue '" + queue.name()

@@ -24,12 +24,13 @@ public interface KafkaQueue<T> extends DurableQueue<T> {
      * @param element what to add
      * @return a result that completes once the broker has the element
      * @throws NullPointerException if {@code element} is null
+     * @throws IllegalArgumentException if its copy would differ from it
      */
     @Override
     CompletableFuture<Void> pushDurably(T element);
 
     /**
-     * Returns the elements that could not be serialised, or that the broker will not take. They are in memory.
+     * Returns the elements whose key could not be computed, or that the broker will not take. They are in memory.
      * While they fill their store nothing more is sent, unless {@code listener.dead-letter-overflow} lets the oldest go.
      *
      * @return a live view of them, through which they can be sent again

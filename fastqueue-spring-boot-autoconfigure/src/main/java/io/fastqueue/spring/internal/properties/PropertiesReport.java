@@ -1,5 +1,6 @@
 package io.fastqueue.spring.internal.properties;
 
+import org.springframework.core.ResolvableType;
 import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.spring.internal.MonitoredQueues;
 import java.time.Duration;
@@ -61,7 +62,7 @@ public record PropertiesReport(Map<String, Object> queues, Map<String, Object> p
             if (value instanceof Record nested) {
                 values.put(component.getName(), values(nested, key, rest -> wanted.test(key + "." + rest)));
             } else if (value != null && wanted.test(key)) {
-                values.put(component.getName(), value);
+                values.put(component.getName(), value instanceof ResolvableType ? value.toString() : value);
             }
         });
         values.values().removeIf(Map.of()::equals);

@@ -1,5 +1,6 @@
 package io.fastqueue.spring.internal.properties;
 
+import org.springframework.core.ResolvableType;
 import io.fastqueue.spring.internal.Amounts;
 import io.fastqueue.spring.internal.Labels;
 import io.fastqueue.spring.internal.QueueConfigurationException;
@@ -81,6 +82,7 @@ public final class PropertyBinder {
         placeholders = new PropertySourcesPlaceholdersResolver(environment);
         conversions.addConverter(String.class, DataSize.class, Amounts::size);
         conversions.addConverter(String.class, Double.class, Amounts::rate);
+        conversions.addConverter(String.class, ResolvableType.class, ElementTypes::parse);
     }
 
     /** Makes one comma-separated property of the items of each list, which is then overridden and inherited as a whole. */

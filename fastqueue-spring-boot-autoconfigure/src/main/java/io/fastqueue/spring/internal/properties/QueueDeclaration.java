@@ -1,5 +1,7 @@
 package io.fastqueue.spring.internal.properties;
 
+import org.springframework.core.ResolvableType;
+import org.jspecify.annotations.Nullable;
 import io.fastqueue.spring.internal.QueueConfigurationException;
 import java.util.Locale;
 import java.util.Map;
@@ -24,6 +26,12 @@ public record QueueDeclaration(
     /** Returns the full name of one of this queue's own keys, for messages. */
     public String key(String key) {
         return QueueDeclarations.entryOf(declaredBy) + "." + key;
+    }
+
+    /** Returns the class of its {@code type}, if it has one. */
+    public @Nullable Class<?> elementClass() {
+        ResolvableType type = properties.type();
+        return type == null ? null : type.toClass();
     }
 
     /** Returns the properties under a key such as {@code listener}, by the rest of their keys. */

@@ -1,5 +1,6 @@
 package io.fastqueue.spring.internal.properties;
 
+import org.springframework.core.ResolvableType;
 import io.fastqueue.IQueue;
 import io.fastqueue.Overflow;
 import io.fastqueue.QueueBuilder;
@@ -18,7 +19,7 @@ import org.springframework.util.unit.DataSize;
  * @param burst Elements that may be popped at once after a pause, or 0 for the rate rounded up. No effect without a rate.
  * @param maxBytes Limit on the total size of the queued elements, or 0 for none.
  * @param overflow What push does with an element that does not fit.
- * @param type Class of the elements. When set, injecting the queue with another element type fails at start-up. Kafka needs it.
+ * @param type Class of the elements, with any type arguments. When set, injecting the queue with another element type fails at start-up. Kafka needs it.
  * @param sizer Name of a ToLongFunction bean that measures elements for max-bytes. Byte arrays, ByteBuffer, CharSequence and ByteSized need none, and nor does a queue on disk.
  * @param propagateContext Whether the trace and MDC of a push reach the handler. Needs io.micrometer:context-propagation.
  * @param transactional Whether a push inside a read-write transaction takes effect only at the commit.
@@ -47,8 +48,8 @@ public record QueueProperties(
 
         @DefaultValue("reject") Overflow overflow,
 
-        @Allowed("the full name of a class on the class path, such as java.lang.String") @Nullable
-        Class<?> type,
+        @Allowed("the full name of a class on the class path, such as java.lang.String or java.util.List<java.lang.String>") @Nullable
+        ResolvableType type,
 
         @Nullable String sizer,
 

@@ -1,5 +1,10 @@
 package io.fastqueue.spring.kafka.internal;
 
+import io.fastqueue.spring.internal.codec.Codecs;
+import io.fastqueue.spring.internal.codec.Json;
+import java.util.function.Supplier;
+import org.springframework.util.Assert;
+import org.springframework.util.function.SingletonSupplier;
 import io.fastqueue.IQueue;
 import io.fastqueue.spring.internal.KeyExpression;
 import io.fastqueue.spring.internal.QueueConfigurationException;
@@ -57,6 +62,7 @@ public final class KafkaQueueFactory implements QueueFactory {
                     "Set " + queue.key("propagate-context")
                             + " to false, and put what the handler needs in the element.");
         }
+        Codecs.check(queue, beans);
         return KafkaQueue.class;
     }
 
@@ -71,18 +77,21 @@ public final class KafkaQueueFactory implements QueueFactory {
                     "needs one ProducerFactory bean and one ConsumerFactory bean, to take their settings.",
                     "Add the dependency " + dependency() + ", or mark one factory of each kind as @Primary.");
         }
-        Class<?> type = ClassUtils.resolvePrimitiveIfNecessary(Objects.requireNonNull(properties.type()));
-        RecordFormat format = new RecordFormat(route.topic(), type, jsonOf(queue, type));
+        ResolvableType type = Codecs.typeOf(queue, beans);
+        Json mapper = mapperOf(queue);
+        ClassLoader loader = beans.getBeanClassLoader();
+        Supplier<Json> keyJson = SingletonSupplier.of(() -> mapper != null ? mapper : jsonForKeys(loader));
+        RecordFormat format = new RecordFormat(route.topic(), Codecs.elements(queue, beans, mapper), keyJson);
         String key = properties.kafka().key();
         if (key != null) {
             format.keyBy(KeyExpression.compile(
                     key,
-                    ResolvableType.forClass(type),
+                    type,
                     beans.getBeanClassLoader(),
                     problem -> queue.invalid(
                             "kafka.key",
                             "The key '" + key + "' cannot be used: " + problem,
-                            "Set it to a SpEL expression on a " + type.getTypeName() + ", such as accountId.")));
+                            "Set it to a SpEL expression on a " + type + ", such as accountId.")));
         }
         boolean mayCreateTopic = environment.getProperty("spring.kafka.admin.auto-create", Boolean.class, true);
         return new TopicQueue<>(
@@ -94,25 +103,28 @@ public final class KafkaQueueFactory implements QueueFactory {
                 mayCreateTopic);
     }
 
-    /** Returns null if Jackson is absent and the type does not need it. */
-    private @Nullable Json jsonOf(QueueDeclaration queue, Class<?> type) {
-        if (!ClassUtils.isPresent(Json.MAPPER, beans.getBeanClassLoader())) {
-            if (RecordFormat.isPlain(type)) {
-                return null;
-            }
-            throw invalid(
-                    queue,
-                    "writes a " + type.getTypeName() + " as JSON, but Jackson is not on the class path.",
-                    "Add the dependency org.springframework.boot:spring-boot-starter-json.");
-        }
+    /** Returns the mapper that {@code kafka.mapper} names, if it is set. */
+    private @Nullable Json mapperOf(QueueDeclaration queue) {
         String name = queue.properties().kafka().mapper();
-        if (name != null && !(beans.containsBean(name) && Json.isMapper(beans.getBean(name)))) {
+        if (name == null || !Json.isPresent(beans.getBeanClassLoader())) {
+            return null;
+        }
+        Json mapper = beans.containsBean(name) ? Json.of(beans.getBean(name)) : null;
+        if (mapper == null) {
             throw queue.invalid(
                     "kafka.mapper",
                     "There is no mapper bean named '" + name + "'.",
                     "Set it to the name of a " + Json.MAPPER + " bean.");
         }
-        return new Json(name == null ? null : beans.getBean(name));
+        return mapper;
+    }
+
+    /** A queue of text or bytes needs Jackson only once a key turns out to be an object. */
+    private static Json jsonForKeys(@Nullable ClassLoader loader) {
+        Assert.state(
+                Json.isPresent(loader),
+                "The key is written as JSON. Add the dependency org.springframework.boot:spring-boot-starter-json.");
+        return Json.standard(loader);
     }
 
     private synchronized Route routeOf(QueueDeclaration queue) {

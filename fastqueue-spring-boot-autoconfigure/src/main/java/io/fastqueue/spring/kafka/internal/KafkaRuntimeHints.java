@@ -11,12 +11,8 @@ import org.springframework.aot.hint.RuntimeHintsRegistrar;
 /** Tells a native image what a Kafka queue loads by name. It also runs where Kafka is not on the class path. */
 public final class KafkaRuntimeHints implements RuntimeHintsRegistrar {
 
-    /** Spring Kafka's serializers for either Jackson, and the classes that {@link Clients} configures. */
+    /** The classes that {@link Clients} configures. */
     private static final List<String> CREATED = List.of(
-            "org.springframework.kafka.support.serializer.JsonSerializer",
-            "org.springframework.kafka.support.serializer.JsonDeserializer",
-            "org.springframework.kafka.support.serializer.JacksonJsonSerializer",
-            "org.springframework.kafka.support.serializer.JacksonJsonDeserializer",
             "org.apache.kafka.common.serialization.ByteArraySerializer",
             "org.apache.kafka.common.serialization.ByteArrayDeserializer",
             "org.apache.kafka.clients.consumer.CooperativeStickyAssignor");
@@ -27,7 +23,6 @@ public final class KafkaRuntimeHints implements RuntimeHintsRegistrar {
             hints.reflection().registerTypeIfPresent(loader, name, MemberCategory.INVOKE_PUBLIC_CONSTRUCTORS);
         }
         hints.reflection().registerTypeIfPresent(loader, "org.springframework.kafka.core.ProducerFactory");
-        hints.reflection().registerTypeIfPresent(loader, Json.MAPPER);
         new BindingReflectionHintsRegistrar().registerReflectionHints(hints.reflection(), KafkaStats.class);
     }
 }

@@ -2,45 +2,27 @@ package io.fastqueue.spring.kafka.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.fastqueue.Codec;
+import io.fastqueue.spring.internal.codec.Json;
 import java.util.UUID;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.errors.SerializationException;
-import org.apache.kafka.common.serialization.Deserializer;
-import org.apache.kafka.common.serialization.Serde;
-import org.apache.kafka.common.serialization.Serdes;
-import org.apache.kafka.common.serialization.Serializer;
 import org.jspecify.annotations.Nullable;
 
 /** Turns elements into records and back. The records are stored data, and docs/kafka.md fixes their format. */
 final class RecordFormat {
 
     private final String topic;
-    private final Class<?> type;
-    private final Serializer<Object> writer;
-    private final Deserializer<?> reader;
-    private final @Nullable Serializer<Object> jsonWriter;
+    private final Codec<Object> codec;
+    private final Supplier<Json> keyJson;
     private volatile @Nullable Function<Object, ? extends @Nullable Object> keyOf;
 
-    /** Creates the format of a topic. {@code json} may be null only for a type that {@link #isPlain is plain}. */
-    @SuppressWarnings("unchecked")
-    RecordFormat(String topic, Class<?> type, @Nullable Json json) {
+    RecordFormat(String topic, Codec<Object> codec, Supplier<Json> keyJson) {
         this.topic = topic;
-        this.type = type;
-        this.jsonWriter = json == null ? null : json.serializer();
-        if (json == null || isPlain(type)) {
-            Serde<Object> plain = (Serde<Object>) Serdes.serdeFrom(type);
-            this.writer = plain.serializer();
-            this.reader = plain.deserializer();
-        } else {
-            this.writer = json.serializer();
-            this.reader = json.deserializer(type);
-        }
-    }
-
-    /** Returns whether elements of a type are stored as they are. */
-    static boolean isPlain(Class<?> type) {
-        return type == String.class || type == byte[].class;
+        this.codec = codec;
+        this.keyJson = keyJson;
     }
 
     /** Gives the records a key, unless they have one. */
@@ -54,10 +36,35 @@ final class RecordFormat {
         return keyOf != null;
     }
 
-    ProducerRecord<byte[], byte[]> write(Object element) {
+    /**
+     * An element as it was at its push.
+     *
+     * @param key null if there was no key function yet, or if it threw
+     */
+    @SuppressWarnings("ArrayRecordComponent")
+    record Encoded(byte @Nullable [] key, byte[] value) {}
+
+    /** Throws an {@link IllegalArgumentException} if the codec refuses the element. */
+    Encoded encode(Object element) {
+        byte[] value = codec.encode(element);
+        byte[] key;
+        try {
+            key = keyOf(element);
+        } catch (RuntimeException e) {
+            key = null; // the sender tries again, and keeps the element as unsendable
+        }
+        return new Encoded(key, element instanceof byte[] ? value.clone() : value);
+    }
+
+    /** Throws what the key function throws. */
+    ProducerRecord<byte[], byte[]> write(Encoded element) {
+        byte[] key = element.key == null && hasKey() ? keyOf(read(element.value)) : element.key;
+        return new ProducerRecord<>(topic, key, element.value);
+    }
+
+    private byte @Nullable [] keyOf(Object element) {
         Function<Object, ? extends @Nullable Object> function = keyOf;
-        byte[] value = writer.serialize(topic, type.cast(element));
-        return new ProducerRecord<>(topic, function == null ? null : bytesOf(function.apply(element)), value);
+        return function == null ? null : bytesOf(function.apply(element));
     }
 
     /** Null is a key like any other, so it must not leave the choice of a partition open. */
@@ -66,7 +73,7 @@ final class RecordFormat {
             return new byte[0];
         }
         if (key instanceof byte[] bytes) {
-            return bytes;
+            return bytes.clone();
         }
         if (key instanceof Enum<?> constant) {
             return constant.name().getBytes(UTF_8);
@@ -78,18 +85,13 @@ final class RecordFormat {
                 || key instanceof Character) {
             return key.toString().getBytes(UTF_8);
         }
-        if (jsonWriter == null) {
-            throw new SerializationException("A key of " + key.getClass()
-                    + " is written as JSON. Add the dependency org.springframework.boot:spring-boot-starter-json.");
-        }
-        return jsonWriter.serialize(topic, key);
+        return keyJson.get().write(key);
     }
 
     Object read(byte @Nullable [] value) {
-        Object element = value == null ? null : reader.deserialize(topic, value);
-        if (element == null) {
+        if (value == null) {
             throw new SerializationException("The record's value is null");
         }
-        return element;
+        return codec.decode(value);
     }
 }

@@ -1,5 +1,6 @@
 package io.fastqueue.spring.kafka.internal;
 
+import io.fastqueue.spring.kafka.internal.RecordFormat.Encoded;
 import io.fastqueue.IQueue;
 import io.fastqueue.QueueStats;
 import io.fastqueue.spring.internal.MappedList;
@@ -52,14 +53,14 @@ final class Sender<T> {
 
     private static final Duration UNTIMED = ChronoUnit.FOREVER.getDuration();
 
-    private final IQueue<Outgoing<T>> outbox;
+    private final IQueue<Outgoing> outbox;
     private final Clients clients;
     private final RecordFormat format;
     private final Trouble trouble;
     private final DefaultKafkaProducerFactory<byte[], byte[]> producers;
     private final Unsendable<T> unsendable;
     private final RetryingThread thread;
-    private final Queue<Outgoing<T>> window = new ConcurrentLinkedQueue<>();
+    private final Queue<Outgoing> window = new ConcurrentLinkedQueue<>();
     private final AtomicLong sent = new AtomicLong();
     private final AtomicLong givenUp = new AtomicLong();
 
@@ -72,7 +73,7 @@ final class Sender<T> {
     private long windowBytes;
 
     /** An element between the outbox and the window, kept here in case memory runs out. Read elsewhere only at the end. */
-    private @Nullable Outgoing<T> taken;
+    private @Nullable Outgoing taken;
 
     private volatile @Nullable Exception failure;
     private volatile boolean troubled;
@@ -80,7 +81,7 @@ final class Sender<T> {
 
     @SuppressWarnings("unchecked")
     Sender(
-            IQueue<Outgoing<T>> outbox,
+            IQueue<Outgoing> outbox,
             Clients clients,
             RecordFormat format,
             Trouble trouble,
@@ -102,8 +103,8 @@ final class Sender<T> {
     }
 
     /** Returns an element for the outbox whose caller waits on a result. */
-    Outgoing<T> durable(T element, CompletableFuture<Void> result) {
-        return new Outgoing<>(element, result) {
+    Outgoing durable(Encoded element, CompletableFuture<Void> result) {
+        return new Outgoing(element, result) {
             @Override
             public void evicted() {
                 failResult(this, Reason.EVICTED, null);
@@ -122,7 +123,7 @@ final class Sender<T> {
     private void run() throws Exception {
         failure = null;
         try {
-            for (Outgoing<T> again : window) {
+            for (Outgoing again : window) {
                 send(again);
             }
             while (!thread.isStopping() && !(isDrained() && window.isEmpty())) {
@@ -147,7 +148,7 @@ final class Sender<T> {
     }
 
     private void step() throws Exception {
-        Outgoing<T> oldest = window.peek();
+        Outgoing oldest = window.peek();
         if (oldest != null && oldest.element() == null) {
             window.remove();
             windowSize--;
@@ -155,7 +156,7 @@ final class Sender<T> {
         } else if (oldest != null && (isWindowFull() || isDrained())) {
             await(Objects.requireNonNull(oldest.sending));
         } else {
-            Outgoing<T> next = taken != null ? taken : take(oldest == null);
+            Outgoing next = taken != null ? taken : take(oldest == null);
             if (next != null) {
                 taken = next;
                 window.add(next);
@@ -168,8 +169,8 @@ final class Sender<T> {
     }
 
     /** Returns the next element to send, a replayed one first, or null after a wait. */
-    private @Nullable Outgoing<T> take(boolean windowIsEmpty) throws InterruptedException {
-        Outgoing<T> replayed = unsendable.replayed.poll();
+    private @Nullable Outgoing take(boolean windowIsEmpty) throws InterruptedException {
+        Outgoing replayed = unsendable.replayed.poll();
         if (replayed != null) {
             return replayed;
         }
@@ -202,8 +203,8 @@ final class Sender<T> {
         }
     }
 
-    private void send(Outgoing<T> outgoing) throws Exception {
-        T element = outgoing.element();
+    private void send(Outgoing outgoing) throws Exception {
+        Encoded element = outgoing.element();
         if (element == null) {
             return;
         }
@@ -211,13 +212,13 @@ final class Sender<T> {
         try {
             record = format.write(element);
         } catch (RuntimeException | Error e) {
-            deadLetter(outgoing, 0, e);
+            deadLetter(outgoing, e);
             return;
         }
         int size = record.value().length;
         windowBytes += size - outgoing.size;
         outgoing.size = size;
-        outgoing.sending = producer().send(record, (written, error) -> answered(outgoing, size, error));
+        outgoing.sending = producer().send(record, (written, error) -> answered(outgoing, error));
         throwFailure();
     }
 
@@ -229,14 +230,14 @@ final class Sender<T> {
         return producer;
     }
 
-    private void answered(Outgoing<T> outgoing, int size, @Nullable Exception error) {
+    private void answered(Outgoing outgoing, @Nullable Exception error) {
         if (error == null) {
             acknowledge(outgoing);
         } else if (error instanceof RecordTooLargeException
                 || error instanceof RecordBatchTooLargeException
                 || error instanceof InvalidRecordException) {
             try {
-                deadLetter(outgoing, size, error);
+                deadLetter(outgoing, error);
             } catch (OutOfMemoryError e) {
                 failure = error; // so that it is sent again, and the producer's thread lives on
             }
@@ -245,7 +246,7 @@ final class Sender<T> {
         }
     }
 
-    private void acknowledge(Outgoing<T> outgoing) {
+    private void acknowledge(Outgoing outgoing) {
         if (outgoing.settle() != null) {
             sent.incrementAndGet();
             CompletableFuture<Void> durable = outgoing.durable;
@@ -260,24 +261,29 @@ final class Sender<T> {
     }
 
     /** The element is settled only once it is kept, which takes memory. The lock is that of {@link Outgoing#settle}. */
-    private void deadLetter(Outgoing<T> outgoing, int size, Throwable error) {
+    private void deadLetter(Outgoing outgoing, Throwable error) {
         synchronized (outgoing) {
-            T element = outgoing.element();
+            Encoded element = outgoing.element();
             if (element == null) {
                 return;
             }
-            unsendable.add(element, size, error);
+            unsendable.add(element, copyOf(element), error);
             givenUp.incrementAndGet();
             outgoing.settle();
         }
         failResult(outgoing, Reason.UNSENDABLE, error);
     }
 
+    @SuppressWarnings("unchecked")
+    T copyOf(Encoded element) {
+        return (T) format.read(element.value());
+    }
+
     void budgetChanged() {
         unsendable.budgetChanged();
     }
 
-    private void failResult(Outgoing<T> outgoing, Reason reason, @Nullable Throwable error) {
+    private void failResult(Outgoing outgoing, Reason reason, @Nullable Throwable error) {
         CompletableFuture<Void> durable = outgoing.durable;
         if (durable != null) {
             results.execute(() -> durable.completeExceptionally(new NotDurableException(outbox.name(), reason, error)));
@@ -312,7 +318,7 @@ final class Sender<T> {
         letters.drain(unsendable.letters()); // before the replayed ones are read, since it waits for a replay under way
         left.append(leave(taken == null ? List.of() : List.of(taken), Leftover.Kind.BACKLOG));
         left.append(leave(unsendable.replayed, Leftover.Kind.BACKLOG));
-        for (List<Outgoing<T>> chunk = outbox.tryPopBulk(CHUNK); !chunk.isEmpty(); chunk = outbox.tryPopBulk(CHUNK)) {
+        for (List<Outgoing> chunk = outbox.tryPopBulk(CHUNK); !chunk.isEmpty(); chunk = outbox.tryPopBulk(CHUNK)) {
             left.append(leave(chunk, Leftover.Kind.BACKLOG));
         }
         left.append(letters);
@@ -326,10 +332,10 @@ final class Sender<T> {
     }
 
     /** Settles elements as leftovers, unless they are settled already. */
-    private List<Leftover<?>> leave(Iterable<Outgoing<T>> unsent, Leftover.Kind kind) {
-        List<T> elements = new ArrayList<>();
-        for (Outgoing<T> outgoing : unsent) {
-            T element = outgoing.settle();
+    private List<Leftover<?>> leave(Iterable<Outgoing> unsent, Leftover.Kind kind) {
+        List<Encoded> elements = new ArrayList<>();
+        for (Outgoing outgoing : unsent) {
+            Encoded element = outgoing.settle();
             if (element != null) {
                 elements.add(element);
                 givenUp.incrementAndGet();
@@ -337,6 +343,6 @@ final class Sender<T> {
             }
         }
         String queue = outbox.name();
-        return new MappedList<>(List.copyOf(elements), element -> new Leftover<>(element, kind, queue, null, null));
+        return new MappedList<>(List.copyOf(elements), element -> new Leftover<>(copyOf(element), kind, queue, null, null));
     }
 }

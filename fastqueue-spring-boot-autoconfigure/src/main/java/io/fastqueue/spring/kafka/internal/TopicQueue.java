@@ -1,5 +1,6 @@
 package io.fastqueue.spring.kafka.internal;
 
+import io.fastqueue.worker.internal.WrappingQueue;
 import io.fastqueue.IQueue;
 import io.fastqueue.Overflow;
 import io.fastqueue.QueueBuilder;
@@ -26,12 +27,12 @@ import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** A {@link KafkaQueue}: its pushes go to an outbox, and its pops to an inbox. It touches no network until it starts. */
-public final class TopicQueue<T> extends Consumable implements KafkaQueue<T>, DurableSource {
+public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<T> {
 
     private final Route route;
     private final RecordFormat format;
     private final Trouble trouble;
-    private final IQueue<Outgoing<T>> outbox;
+    private final IQueue<Outgoing> outbox;
     private final Sender<T> sender;
     private final Inbox inbox;
     private final DeadLetterTopic deadLetterTopic;
@@ -50,7 +51,7 @@ public final class TopicQueue<T> extends Consumable implements KafkaQueue<T>, Du
         this.route = clients.route();
         this.format = format;
         trouble = new Trouble(route.queue());
-        outbox = QueueBuilder.<Outgoing<T>>named(route.queue())
+        outbox = QueueBuilder.<Outgoing>named(route.queue())
                 .capacity(capacity)
                 .overflow(overflow)
                 .build();
@@ -89,152 +90,64 @@ public final class TopicQueue<T> extends Consumable implements KafkaQueue<T>, Du
     }
 
     @Override
-    public boolean push(T element) {
-        return outbox.push(new Outgoing<>(element, null));
+    @SuppressWarnings("unchecked")
+    protected IQueue<Object> inbound() {
+        return (IQueue<Object>) (IQueue<?>) outbox;
+    }
+
+    @Override
+    @SuppressWarnings("unchecked")
+    protected IQueue<Object> outbound() {
+        return (IQueue<Object>) (IQueue<?>) inbox.queue;
+    }
+
+    @Override
+    protected IQueue<Object> popping() {
+        membership.pop();
+        return outbound();
+    }
+
+    @Override
+    protected Outgoing wrap(T element) {
+        return measurable(new Outgoing(format.encode(element), null), element);
+    }
+
+    private Outgoing measurable(Outgoing outgoing, T element) {
+        if (maxBytes() > 0) {
+            outgoing.unmeasured = element;
+        }
+        return outgoing;
+    }
+
+    /** The byte budget gets the object that was pushed, and later callers a copy, so that the outbox holds only bytes. */
+    @Override
+    @SuppressWarnings("unchecked")
+    protected T unwrap(Object item) {
+        Outgoing outgoing = (Outgoing) item;
+        T pushed = (T) outgoing.unmeasured;
+        outgoing.unmeasured = null;
+        return pushed != null ? pushed : sender.copyOf(Objects.requireNonNull(outgoing.element()));
+    }
+
+    @Override
+    protected void budgetChanged() {
+        sender.budgetChanged();
     }
 
     @Override
     public CompletableFuture<Void> pushDurably(T element) {
         CompletableFuture<Void> durable = new CompletableFuture<>();
+        Outgoing outgoing = sender.durable(format.encode(Objects.requireNonNull(element, "element")), durable);
         start(); // the caller may wait for it while the application is still starting
-        if (!ProducerRules.pushAtOnce((Consumable) outbox, sender.durable(element, durable))) {
+        if (!pushAtOnce(measurable(outgoing, element))) {
             durable.completeExceptionally(new NotDurableException(name(), NotDurableException.Reason.REFUSED, null));
         }
         return durable;
     }
 
     @Override
-    public boolean tryPush(T element) {
-        return outbox.tryPush(new Outgoing<>(element, null));
-    }
-
-    @Override
-    public boolean waitPush(T element, Duration timeout) throws InterruptedException {
-        return outbox.waitPush(new Outgoing<>(element, null), timeout);
-    }
-
-    @Override
-    public int tryPushBulk(List<? extends T> elements) {
-        return outbox.tryPushBulk(outgoing(elements));
-    }
-
-    @Override
-    public int waitPushBulk(List<? extends T> elements, Duration timeout) throws InterruptedException {
-        return outbox.waitPushBulk(outgoing(elements), timeout);
-    }
-
-    private List<Outgoing<T>> outgoing(List<? extends T> elements) {
-        return elements.stream().map(element -> new Outgoing<T>(element, null)).toList();
-    }
-
-    @Override
-    public @Nullable T tryPop() {
-        Delivery delivery = deliveries().tryPop();
-        return delivery == null ? null : consume(delivery);
-    }
-
-    @Override
-    public @Nullable T waitPop(Duration timeout) throws InterruptedException {
-        Delivery delivery = deliveries().waitPop(timeout);
-        return delivery == null ? null : consume(delivery);
-    }
-
-    @Override
-    public List<T> tryPopBulk(int max) {
-        return consume(deliveries().tryPopBulk(max));
-    }
-
-    @Override
-    public List<T> waitPopBulk(int max, Duration timeout) throws InterruptedException {
-        return consume(deliveries().waitPopBulk(max, timeout));
-    }
-
-    private IQueue<Delivery> deliveries() {
-        membership.pop();
-        return inbox.queue;
-    }
-
-    @SuppressWarnings("unchecked")
-    private T consume(Delivery delivery) {
-        T element = (T) Objects.requireNonNull(delivery.open());
-        delivery.done();
-        return element;
-    }
-
-    private List<T> consume(List<Delivery> deliveries) {
-        List<T> elements = new ArrayList<>(deliveries.size());
-        deliveries.forEach(delivery -> elements.add(consume(delivery)));
-        return elements;
-    }
-
-    @Override
-    public String name() {
-        return route.queue();
-    }
-
-    @Override
-    public int capacity() {
-        return outbox.capacity();
-    }
-
-    @Override
-    public int size() {
-        return outbox.size();
-    }
-
-    @Override
-    public long bytesUsed() {
-        return outbox.bytesUsed();
-    }
-
-    @Override
-    public long maxBytes() {
-        return outbox.maxBytes();
-    }
-
-    @Override
-    public void setByteLimit(long maxBytes, ToLongFunction<? super T> sizeOf) {
-        Objects.requireNonNull(sizeOf, "sizeOf");
-        outbox.setByteLimit(maxBytes, outgoing -> sizeOf.applyAsLong(Objects.requireNonNull(outgoing.element())));
-        sender.budgetChanged();
-    }
-
-    @Override
-    public void setMaxBytes(long maxBytes) {
-        outbox.setMaxBytes(maxBytes);
-        sender.budgetChanged();
-    }
-
-    @Override
-    public void setRateLimit(double perSecond, long burst) {
-        inbox.queue.setRateLimit(perSecond, burst);
-    }
-
-    @Override
-    public void setRate(double perSecond) {
-        inbox.queue.setRate(perSecond);
-    }
-
-    @Override
     public QueueStats stats() {
-        QueueStats out = outbox.stats();
-        QueueStats in = inbox.queue.stats();
-        return new QueueStats(
-                "kafka",
-                out.overflow(),
-                out.closed(),
-                out.capacity(),
-                out.size(),
-                out.peakSize(),
-                out.maxBytes(),
-                out.bytesUsed(),
-                in.rate(),
-                in.burst(),
-                out.pushed(),
-                inbox.delivered(),
-                out.evicted(),
-                out.rejectedByReason(),
-                in.heldAge());
+        return stats("kafka", outbox.stats(), inbox.queue.stats(), inbox.delivered());
     }
 
     @Override
@@ -294,27 +207,8 @@ public final class TopicQueue<T> extends Consumable implements KafkaQueue<T>, Du
     }
 
     @Override
-    public boolean isClosed() {
-        return outbox.isClosed();
-    }
-
-    @Override
     protected ConsumerView consumerView() {
         return inbox.view;
-    }
-
-    @Override
-    protected void setProducerRules(ProducerRules rules) {
-        Consumer<List<Object>> unwrapping = items -> rules.handOver()
-                .accept(items.stream()
-                        .<Object>map(item -> Objects.requireNonNull(((Outgoing<?>) item).element()))
-                        .toList());
-        new ProducerRules(rules.transactions(), rules.mayBlock(), unwrapping).applyTo((Consumable) outbox);
-    }
-
-    @Override
-    protected boolean pushAtOnce(Object element) {
-        return ProducerRules.pushAtOnce((Consumable) outbox, new Outgoing<>(element, null));
     }
 
     @Override

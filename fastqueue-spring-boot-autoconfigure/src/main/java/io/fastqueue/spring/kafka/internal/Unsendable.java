@@ -1,5 +1,6 @@
 package io.fastqueue.spring.kafka.internal;
 
+import io.fastqueue.spring.kafka.internal.RecordFormat.Encoded;
 import io.fastqueue.IQueue;
 import io.fastqueue.worker.DeadLetter;
 import io.fastqueue.worker.DeadLetterOverflow;
@@ -19,7 +20,7 @@ final class Unsendable<T> {
 
     private static final long NO_SEQUENCE = -1;
 
-    final Queue<Outgoing<T>> replayed = new ConcurrentLinkedQueue<>();
+    final Queue<Outgoing> replayed = new ConcurrentLinkedQueue<>();
 
     private final IQueue<?> outbox;
     private final Trouble trouble;
@@ -45,20 +46,20 @@ final class Unsendable<T> {
         return store;
     }
 
-    /** Keeps an element whose record has {@code size} bytes. */
-    void add(T element, int size, Throwable error) {
+    /** Keeps a record, and the copy of its element that the dead letter shows. */
+    void add(Encoded record, T element, Throwable error) {
         DeadLetter<T> letter =
                 new DeadLetter<>(store.nextId(), element, error, 1, Instant.now(), outbox.name(), NO_SEQUENCE, null);
-        store.add(List.of(new DeadLetterStore.Entry<>(letter, size, () -> replay(element))), mayDrop);
+        store.add(List.of(new DeadLetterStore.Entry<>(letter, record.value().length, () -> replay(record))), mayDrop);
         log.failed(1, 1, false, error, null);
         updateTrouble();
     }
 
-    private boolean replay(T element) {
+    private boolean replay(Encoded record) {
         if (outbox.isClosed()) {
             return false;
         }
-        Outgoing<T> again = new Outgoing<>(element, null);
+        Outgoing again = new Outgoing(record, null);
         replays.incrementAndGet();
         return replayed.add(again);
     }

@@ -46,9 +46,7 @@ public record ListenerMethod(
                 : valueClass.map(ResolvableType::forClass).orElseGet(this::declaredParameter);
         boolean known = held.toClass() != Object.class;
         ResolvableType item = parameter.as(Iterable.class).getGeneric();
-        boolean batches = parameterCount() > 0
-                && Iterable.class.isAssignableFrom(parameter.toClass())
-                && parameter.toClass().isAssignableFrom(List.class);
+        boolean batches = parameterCount() > 0 && mayBeBatch(parameter);
         if (batches && known && accepts(parameter, held)) {
             // The elements are lists themselves, so only a list of such lists is a batch.
             batches = item.toClass() != Object.class && accepts(item, held);
@@ -66,6 +64,10 @@ public record ListenerMethod(
                 Completions.handler(this, handle(valueClass)),
                 batches,
                 key(known && !element.hasGenerics() ? held : element));
+    }
+
+    static boolean mayBeBatch(ResolvableType parameter) {
+        return Iterable.class.isAssignableFrom(parameter.toClass()) && parameter.toClass().isAssignableFrom(List.class);
     }
 
     static boolean accepts(ResolvableType parameter, ResolvableType held) {

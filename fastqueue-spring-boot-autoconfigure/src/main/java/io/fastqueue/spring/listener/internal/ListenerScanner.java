@@ -37,7 +37,7 @@ public final class ListenerScanner {
                 .toList();
     }
 
-    private static @Nullable Class<?> typeOf(String name, ConfigurableListableBeanFactory beans) {
+    static @Nullable Class<?> typeOf(String name, ConfigurableListableBeanFactory beans) {
         Object singleton = beans.getSingleton(name);
         return singleton == null || singleton instanceof FactoryBean
                 ? beans.getType(name, false)
@@ -58,7 +58,7 @@ public final class ListenerScanner {
                 && !AnnotatedElementUtils.isAnnotated(ClassUtils.getUserClass(type), Component.class);
     }
 
-    private static Map<Method, QueueListener> annotated(@Nullable Class<?> type) {
+    static Map<Method, QueueListener> annotated(@Nullable Class<?> type) {
         if (type == null || isSpringsOwn(type) || !AnnotationUtils.isCandidateClass(type, QueueListener.class)) {
             return Map.of();
         }

@@ -1,0 +1,194 @@
+package io.fastqueue.spring.internal.codec;
+
+import java.lang.reflect.Field;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.SortedSet;
+import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * Compares an element with its copy, field by field. A class's own {@code equals} is asked only if its fields cannot be
+ * read: many classes have none, and an entity's looks at the id alone. A list, set or map may come back as another
+ * implementation. The result names fields and classes, and never a value.
+ */
+final class Comparison {
+
+    /** The pairs that are being compared, so that a cycle ends. */
+    private final IdentityHashMap<Object, Object> underWay = new IdentityHashMap<>();
+
+    private Comparison() {}
+
+    /** Returns the first difference as a clause, or null if there is none. */
+    static @Nullable String difference(Object element, @Nullable Object copy) {
+        return new Comparison().compare(element, copy, "the element");
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private @Nullable String compare(@Nullable Object value, @Nullable Object copy, String place) {
+        if (value == copy) {
+            return null;
+        }
+        if (value == null || copy == null) {
+            return changed(place);
+        }
+        if (familyOf(value) != familyOf(copy)) {
+            return place + " has a " + value.getClass().getTypeName() + " that is read as a "
+                    + copy.getClass().getTypeName() + ". Declare the exact type with its type arguments, or name the"
+                    + " subclasses with @JsonTypeInfo";
+        }
+        if (underWay.put(value, copy) == copy) {
+            return null;
+        }
+        try {
+            return compareContents(value, copy, place);
+        } finally {
+            underWay.remove(value);
+        }
+    }
+
+    private static Class<?> familyOf(Object value) {
+        for (Class<?> family : List.of(List.class, Set.class, Map.class, Map.Entry.class)) {
+            if (family.isInstance(value)) {
+                return family;
+            }
+        }
+        // Any other collection, such as a queue or a map's values, is its items in their order.
+        return value instanceof Collection ? List.class : value.getClass();
+    }
+
+    private @Nullable String compareContents(Object value, Object copy, String place) {
+        if (orderOf(copy) != null && orderOf(value) != null && !Objects.equals(orderOf(value), orderOf(copy))) {
+            return place + " loses its comparator";
+        }
+        Collection<?> items = itemsOf(value);
+        if (items != null) {
+            Collection<?> copies = Objects.requireNonNull(itemsOf(copy));
+            String difference = items.size() != copies.size()
+                    ? changed(place)
+                    : value instanceof Set || value instanceof Map
+                            ? compareInAnyOrder(items, copies, place)
+                            : compareInOrder(items, copies, place);
+            return difference != null ? difference : compareFields(ownFieldsOf(value), value, copy);
+        }
+        Fields fields = Fields.of(value.getClass());
+        if (fields.isReadable() && !(value instanceof Enum)) {
+            return compareFields(fields.stored(), value, copy);
+        }
+        return Objects.deepEquals(value, copy) || (hasNoEquals(value) && value.toString().equals(copy.toString()))
+                ? null
+                : changed(place);
+    }
+
+    /** Such as an {@code AtomicLong} or a {@code StringBuilder}. */
+    private static boolean hasNoEquals(Object value) {
+        return Objects.requireNonNull(ReflectionUtils.findMethod(value.getClass(), "equals", Object.class))
+                        .getDeclaringClass()
+                == Object.class;
+    }
+
+    /** Returns how a sorted collection is sorted, or null for anything else. */
+    private static @Nullable Optional<?> orderOf(Object value) {
+        return value instanceof SortedSet<?> set
+                ? Optional.ofNullable(set.comparator())
+                : value instanceof SortedMap<?, ?> map ? Optional.ofNullable(map.comparator()) : null;
+    }
+
+    /** Returns what a container holds, or null for anything else. */
+    static @Nullable Collection<?> itemsOf(Object value) {
+        if (value instanceof Collection<?> collection) {
+            return collection;
+        } else if (value instanceof Map<?, ?> map) {
+            return map.entrySet();
+        } else if (value instanceof Map.Entry<?, ?> entry) {
+            return Arrays.asList(entry.getKey(), entry.getValue());
+        } else if (value instanceof Object[] array) {
+            return Arrays.asList(array);
+        } else if (value instanceof Optional<?> optional) {
+            return optional.isPresent() ? List.of(optional.get()) : List.of();
+        } else if (value instanceof AtomicReference<?> reference) {
+            return Collections.singletonList(reference.get());
+        }
+        return null;
+    }
+
+    /** Returns the fields that an application's subclass of a JDK collection adds, which JSON has no place for. */
+    static List<Field> ownFieldsOf(Object container) {
+        Fields fields = Fields.of(container.getClass());
+        boolean extendsTheJdks = fields.stored().stream()
+                .map(Field::getDeclaringClass)
+                .anyMatch(type -> type.getName().startsWith("java."));
+        return extendsTheJdks ? fields.stored().stream().filter(Field::trySetAccessible).toList() : List.of();
+    }
+
+    private @Nullable String compareInOrder(Collection<?> items, Collection<?> copies, String place) {
+        Iterator<?> copy = copies.iterator();
+        for (Object item : items) {
+            String difference = compare(item, copy.next(), place);
+            if (difference != null) {
+                return difference;
+            }
+        }
+        return null;
+    }
+
+    private @Nullable String compareInAnyOrder(Collection<?> items, Collection<?> copies, String place) {
+        Map<Object, Object> byEquality = new HashMap<>();
+        copies.forEach(copy -> byEquality.put(keyOf(copy), copy));
+        List<Object> withoutEqual = new ArrayList<>();
+        for (Object item : items) {
+            if (!byEquality.containsKey(keyOf(item))) {
+                withoutEqual.add(item);
+                continue;
+            }
+            String difference = compare(item, byEquality.remove(keyOf(item)), place);
+            if (difference != null) {
+                return difference;
+            }
+        }
+        List<?> rest = new ArrayList<>(copies.stream().filter(copy -> byEquality.containsKey(keyOf(copy))).toList());
+        for (Object item : withoutEqual) {
+            int match = 0;
+            while (match < rest.size() && compare(item, rest.get(match), place) != null) {
+                match++;
+            }
+            if (match == rest.size()) {
+                return rest.isEmpty() ? changed(place) : compare(item, rest.get(0), place);
+            }
+            rest.remove(match);
+        }
+        return null;
+    }
+
+    private static @Nullable Object keyOf(@Nullable Object item) {
+        return item instanceof Map.Entry<?, ?> entry ? entry.getKey() : item;
+    }
+
+    private @Nullable String compareFields(List<Field> fields, Object value, Object copy) {
+        for (Field field : fields) {
+            Object copied = field.getDeclaringClass().isInstance(copy) ? ReflectionUtils.getField(field, copy) : null;
+            String difference = compare(ReflectionUtils.getField(field, value), copied, Fields.nameOf(field));
+            if (difference != null) {
+                return difference;
+            }
+        }
+        return null;
+    }
+
+    private static String changed(String place) {
+        return place + " comes back with another value. Let Jackson write and set it in full, or mark a field that"
+                + " need not travel as transient or @JsonIgnore";
+    }
+}

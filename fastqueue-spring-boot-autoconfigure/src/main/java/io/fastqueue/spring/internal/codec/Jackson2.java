@@ -1,0 +1,223 @@
+package io.fastqueue.spring.internal.codec;
+
+import io.fastqueue.Codec;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.time.Month;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
+import org.springframework.util.MimeType;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
+import com.fasterxml.jackson.databind.BeanDescription;
+import com.fasterxml.jackson.databind.DeserializationConfig;
+import com.fasterxml.jackson.databind.DeserializationContext;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JavaType;
+import com.fasterxml.jackson.databind.MapperFeature;
+import com.fasterxml.jackson.databind.ObjectReader;
+import com.fasterxml.jackson.databind.ObjectWriter;
+import com.fasterxml.jackson.databind.PropertyName;
+import com.fasterxml.jackson.databind.SerializationFeature;
+import com.fasterxml.jackson.databind.deser.DeserializationProblemHandler;
+import com.fasterxml.jackson.databind.exc.InvalidDefinitionException;
+import com.fasterxml.jackson.databind.introspect.Annotated;
+import com.fasterxml.jackson.databind.introspect.AnnotatedMember;
+import com.fasterxml.jackson.databind.introspect.BeanPropertyDefinition;
+import com.fasterxml.jackson.databind.introspect.NopAnnotationIntrospector;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.module.SimpleModule;
+import com.fasterxml.jackson.databind.ser.std.ToStringSerializer;
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.databind.JsonMappingException;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.deser.BeanDeserializerModifier;
+import com.fasterxml.jackson.databind.deser.std.StdScalarDeserializer;
+import com.fasterxml.jackson.databind.ser.std.ToStringSerializerBase;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** JSON on Boot 3. It is set to write what {@link Jackson3} does. */
+final class Jackson2 extends Json {
+
+    /** What Jackson 3 has built in, and Kotlin and Joda. Others that libraries bring, such as JAXB's, rename properties. */
+    private static final Pattern MODULES = Pattern.compile("(Jdk8|JavaTime|ParameterNames|Kotlin|Joda)Module");
+
+    /** How Jackson 3 names and orders properties. They are text, since Jackson 2.19 lacks the last. */
+    private static final Set<String> NAMING = Set.of(
+            "SORT_PROPERTIES_ALPHABETICALLY",
+            "SORT_CREATOR_PROPERTIES_BY_DECLARATION_ORDER",
+            "USE_STD_BEAN_NAMING",
+            "FIX_FIELD_NAME_UPPER_CASE_PREFIX");
+
+    private final ObjectMapper mapper;
+    private final ObjectWriter anyWriter;
+
+    private Jackson2(ObjectMapper mapper) {
+        this.mapper = mapper;
+        this.anyWriter = mapper.writer(SerializationFeature.WRITE_DATES_WITH_ZONE_ID);
+    }
+
+    static @Nullable Json adopt(Object bean) {
+        return bean instanceof ObjectMapper own ? new Jackson2(own) : null;
+    }
+
+    static Json create(@Nullable ClassLoader loader) {
+        JsonFactory factory = JsonFactory.builder()
+                .streamReadConstraints(StreamReadConstraints.builder().maxStringLength(Integer.MAX_VALUE).build())
+                .enable(JsonWriteFeature.COMBINE_UNICODE_SURROGATES_IN_UTF8)
+                .build();
+        return new Jackson2(JsonMapper.builder(factory)
+                .addModules(ObjectMapper.findModules(loader).stream()
+                        .filter(module -> MODULES.matcher(module.getClass().getSimpleName()).matches())
+                        .toList())
+                .addModule(new StoredForm())
+                .addHandler(new EnumsByText())
+                .enable(Stream.of(MapperFeature.values())
+                        .filter(feature -> NAMING.contains(feature.name()))
+                        .toArray(MapperFeature[]::new))
+                .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+                .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+                .disable(
+                        SerializationFeature.FAIL_ON_EMPTY_BEANS,
+                        SerializationFeature.WRITE_DATES_AS_TIMESTAMPS,
+                        SerializationFeature.WRITE_DURATIONS_AS_TIMESTAMPS)
+                .build());
+    }
+
+    @Override
+    public byte[] write(Object value) {
+        return write(anyWriter, value);
+    }
+
+    private static byte[] write(ObjectWriter writer, Object value) {
+        try {
+            return writer.writeValueAsBytes(value);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @Override
+    Codec<Object> bind(ResolvableType type) {
+        JavaType declared = mapper.constructType(type.getType());
+        ObjectWriter writer = isWrittenAsDeclared(type) ? anyWriter.forType(declared) : anyWriter;
+        ObjectReader reader = mapper.readerFor(declared).without(DeserializationFeature.ADJUST_DATES_TO_CONTEXT_TIME_ZONE);
+        return new Codec<>() {
+            @Override
+            public byte[] encode(Object element) {
+                return write(writer, element);
+            }
+
+            @Override
+            public Object decode(byte[] bytes) {
+                try {
+                    return reader.readValue(bytes);
+                } catch (IOException e) {
+                    throw new UncheckedIOException(e);
+                }
+            }
+        };
+    }
+
+    @Override
+    @Nullable
+    String definitionProblem(Throwable error) {
+        return error.getCause() instanceof InvalidDefinitionException invalid ? invalid.getOriginalMessage() : null;
+    }
+
+    @Override
+    List<Step> pathOf(Throwable error) {
+        return error.getCause() instanceof JsonMappingException failure
+                ? failure.getPath().stream().map(step -> new Step(step.getFrom(), step.getFieldName())).toList()
+                : List.of();
+    }
+
+    private static final class StoredForm extends SimpleModule {
+        private static final long serialVersionUID = 1L;
+
+        StoredForm() {
+            super("fastqueue");
+            addAbstractTypeMapping(Set.class, LinkedHashSet.class);
+            addSerializer(MimeType.class, ToStringSerializer.instance);
+            addSerializer(Locale.class, new LanguageTags());
+            addDeserializer(Month.class, new Months());
+            setDeserializerModifier(new DerivedCollections());
+        }
+
+        @Override
+        public void setupModule(SetupContext context) {
+            super.setupModule(context);
+            context.appendAnnotationIntrospector(new Aliases());
+        }
+    }
+
+    private static final class LanguageTags extends ToStringSerializerBase {
+        private static final long serialVersionUID = 1L;
+
+        LanguageTags() {
+            super(Locale.class);
+        }
+
+        @Override
+        public String valueToString(Object locale) {
+            return locale.equals(Locale.ROOT) ? "" : ((Locale) locale).toLanguageTag();
+        }
+    }
+
+    /** By default Jackson 3 writes a month's number, which Jackson 2 would take for its ordinal. */
+    private static final class Months extends StdScalarDeserializer<Month> {
+        private static final long serialVersionUID = 1L;
+
+        Months() {
+            super(Month.class);
+        }
+
+        @Override
+        public Month deserialize(JsonParser parser, DeserializationContext context) throws IOException {
+            return parser.hasToken(JsonToken.VALUE_NUMBER_INT)
+                    ? Month.of(parser.getIntValue())
+                    : Month.valueOf(parser.getText());
+        }
+    }
+
+    private static final class Aliases extends NopAnnotationIntrospector {
+        private static final long serialVersionUID = 1L;
+
+        @Override
+        public @Nullable List<PropertyName> findPropertyAliases(Annotated annotated) {
+List<String> names = OtherSpellings.aliases(annotated instanceof AnnotatedMember of ? of.getMember() : null);
+return names.isEmpty() ? null : names.stream().map(PropertyName::construct).toList();
+        }
+    }
+
+    private static final class DerivedCollections extends BeanDeserializerModifier {
+        private static final long serialVersionUID = 1L;
+
+        @Override
+        public List<BeanPropertyDefinition> updateProperties(
+                DeserializationConfig config, BeanDescription bean, List<BeanPropertyDefinition> properties) {
+List<BeanPropertyDefinition> settable = properties.stream().filter(BeanPropertyDefinition::couldDeserialize).toList();
+List<String> names = settable.stream().map(BeanPropertyDefinition::getInternalName).toList();
+return OtherSpellings.isFilledThroughGetters(bean.getBeanClass(), names) ? properties : settable;
+        }
+    }
+
+private static final class EnumsByText extends DeserializationProblemHandler {
+@Override
+public Object handleWeirdStringValue(DeserializationContext context, Class<?> type, String text, String why) {
+return OtherSpellings.constant(type, text, NOT_HANDLED);
+}
+
+@Override
+public Object handleWeirdKey(DeserializationContext context, Class<?> type, String text, String why) {
+return OtherSpellings.constant(type, text, NOT_HANDLED);
+}
+}
+}

@@ -1,0 +1,61 @@
+package io.fastqueue.spring.internal.codec;
+
+import io.fastqueue.Codec;
+import java.lang.reflect.Modifier;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.SpringBootVersion;
+import org.springframework.core.ResolvableType;
+import org.springframework.util.ClassUtils;
+
+/** A mapper of the Jackson that Boot brings: version 2 on Boot 3, and version 3 on Boot 4. Their classes differ. */
+public abstract class Json {
+
+    private static final boolean JACKSON_2 = SpringBootVersion.getVersion().startsWith("3.");
+
+    /** The name of the class that a mapper must have. */
+    public static final String MAPPER =
+            JACKSON_2 ? "com.fasterxml.jackson.databind.ObjectMapper" : "tools.jackson.databind.json.JsonMapper";
+
+    /** The deepest nesting that either version takes by default. */
+    static final int MAX_DEPTH = 1000;
+
+    /** A property in which Jackson failed, and the object or class that has it. */
+    record Step(@Nullable Object owner, @Nullable String property) {}
+
+    Json() {}
+
+    public static boolean isPresent(@Nullable ClassLoader loader) {
+        return ClassUtils.isPresent(MAPPER, loader);
+    }
+
+    /**
+     * Returns a new mapper that writes the same on either version. It is not the application's, whose web settings would
+     * then change stored data.
+     */
+    public static Json standard(@Nullable ClassLoader loader) {
+        return JACKSON_2 ? Jackson2.create(loader) : Jackson3.create(loader);
+    }
+
+    /** Returns the application's own mapper, set to keep time zones, or null if the bean is not a {@link #MAPPER}. */
+    public static @Nullable Json of(Object bean) {
+        return JACKSON_2 ? Jackson2.adopt(bean) : Jackson3.adopt(bean);
+    }
+
+    /** Writes a value by its own class. */
+    public abstract byte[] write(Object value);
+
+    /** Returns a codec that checks nothing, and whose errors may quote the element. */
+    abstract Codec<Object> bind(ResolvableType type);
+
+    /** Returns what an error says is wrong with a class, or null if it is about a value. */
+    abstract @Nullable String definitionProblem(Throwable error);
+
+    /** Returns where an error occurred, from the outside in. */
+    abstract List<Step> pathOf(Throwable error);
+
+    /** Only the declared type has the type arguments. Without any, it would just hide the properties of a subclass. */
+    static boolean isWrittenAsDeclared(ResolvableType type) {
+        return type.hasGenerics() || Modifier.isFinal(type.toClass().getModifiers());
+    }
+}
