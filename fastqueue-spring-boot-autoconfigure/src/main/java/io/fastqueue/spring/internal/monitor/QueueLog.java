@@ -166,9 +166,6 @@ final class QueueLog {
                 case BYTES -> remedy(stats, "max-bytes");
                 case OVERSIZED -> "Push smaller elements, or raise " + setting.apply("max-bytes") + ".";
                 case CLOSED -> "Stop the producers before the queue closes.";
-                case STORAGE ->
-                    "Free some disk space or, if the queue's files are at their bound, consume faster or raise "
-                            + setting.apply("max-bytes") + ".";
             };
         }
     }

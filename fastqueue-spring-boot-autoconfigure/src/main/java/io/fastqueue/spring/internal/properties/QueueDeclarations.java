@@ -1,5 +1,6 @@
 package io.fastqueue.spring.internal.properties;
 
+import io.fastqueue.Sizes;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
