@@ -51,6 +51,10 @@ class OperationsManualTest {
                   - { series: 'fastqueue_stage_longest_call_seconds{name="hung",stage="store"}', values: 0+60x20 }
                   - { series: 'fastqueue_listener_longest_call_seconds{name="calm"}', values: 2x20 }
                   - { series: 'fastqueue_listener_state{name="calm",state="dead"}', values: 0x20 }
+                  - { series: 'fastqueue_disk_up{name="cramped"}', values: 0x20 }
+                  - { series: 'fastqueue_disk_up{name="calm"}', values: 1x20 }
+                  - { series: 'fastqueue_disk_damaged_total{name="scratched"}', values: 1x20 }
+                  - { series: 'fastqueue_disk_damaged_total{name="calm"}', values: 0x20 }
                 promql_expr_test:
                   - expr: count by (alertname, name) (ALERTS{alertstate="firing"})
                     eval_time: 15m
@@ -65,17 +69,22 @@ class OperationsManualTest {
                       - { value: 1, labels: '{alertname="FastqueueConsumerBlocked",name="blocked"}' }
                       - { value: 1, labels: '{alertname="FastqueueCallHangs",name="hung"}' }
                       - { value: 1, labels: '{alertname="FastqueueConsumerDead",name="dead"}' }
+                      - { value: 1, labels: '{alertname="FastqueueDiskTrouble",name="cramped"}' }
+                      - { value: 1, labels: '{alertname="FastqueueDiskDamage",name="scratched"}' }
             """;
 
     private final Manual manual = Manual.page("operations.md");
     private final List<List<String>> meters = manual.section("Meters").rows();
     private final String rules = manual.section("Alerts").examples("yaml").get(0);
 
+    @TempDir
+    Path queues;
+
     OperationsManualTest() throws IOException {}
 
-    private static ApplicationContextRunner application() {
+    private ApplicationContextRunner application() {
         return listening(
-                        element -> {}, "fastqueue.queues.lines=", "management.endpoints.web.exposure.include=fastqueue")
+                        element -> {}, "fastqueue.queues.lines=", "fastqueue.queues.hooks.implementation=disk", "fastqueue.queues.hooks.type=java.lang.String", "fastqueue.queues.hooks.disk.directory=" + queues, "management.endpoints.web.exposure.include=fastqueue")
                 .withInitializer(context -> ((GenericApplicationContext) context)
                         .registerBean(
                                 Pipeline.class,
@@ -125,6 +134,8 @@ class OperationsManualTest {
                     .isEqualTo(paths(JsonPath.parse(examples.get(0)).json()));
             assertThat(paths(endpoint.one("logs")))
                     .isEqualTo(paths(JsonPath.parse(examples.get(1)).json()));
+            assertThat(paths(endpoint.one("hooks")))
+                    .containsAll(paths(JsonPath.parse(examples.get(2)).json()));
         });
     }
 

@@ -18,6 +18,8 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import java.nio.file.Path;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
@@ -235,11 +237,27 @@ class LivePageTest {
 
             awaitText(".queue .badge", "Kafka trouble");
             assertThat(browser.texts(".queue .facts div"))
-                    .contains("Topic · grouporders · " + MARKUP, "Lagunknown", "Unsent0")
+                    .contains("Topicorders", "Group" + MARKUP, "Dead letter topicorders-dlt", "Unsent0")
                     .anyMatch(text -> text.startsWith("Troublecannot reach Kafka"));
             browser.screenshot("live-page-kafka");
             application.close();
         }
+    }
+
+    @Test
+    void showsTheFilesOfADiskQueue(@TempDir Path directory) {
+        start(List.of(
+                "fastqueue.queues.orders.implementation=disk",
+                "fastqueue.queues.orders.type=java.lang.String",
+                "fastqueue.queues.orders.disk.directory=" + directory));
+        browser.open(address);
+
+        browser.eventually(() -> assertThat(browser.texts(".queue .facts div"))
+                .contains("Kinddisk, reject", "Damaged0")
+                .anyMatch(text -> text.matches("Max file bytes4.GB"))
+                .anyMatch(text -> text.startsWith("Folder") && text.endsWith("orders")));
+        assertThat(browser.texts(".queue .badge")).isEmpty();
+        application.close();
     }
 
     private static void awaitText(String selector, String part) {

@@ -5,6 +5,8 @@ class QueueView extends View {
   static #OPEN_AT_FIRST = 4;
   /** How long a refusal or eviction keeps a queue marked. */
   static #MARKED_SECONDS = 10;
+  /** The details of durable queues that are bad unless they are 0. */
+  static #BAD_DETAILS = new Set(['trouble', 'damaged', 'unsendable', 'deadLettered']);
   static #CHARTS = [
     {title: 'Depth', keys: ['depth'], show: format.count},
     {title: 'Throughput', keys: ['in', 'out'], show: format.rate},
@@ -59,7 +61,7 @@ class QueueView extends View {
     return [
       recent.some(reading => reading.refused > 0) && ['refusing', 'bad'],
       recent.some(reading => reading.evicted > 0) && ['evicting', 'bad'],
-      this.#queue.kafka?.trouble && ['Kafka trouble', 'bad'],
+      this.#durable.trouble && [`${format.label(this.#queue.implementation)} trouble`, 'bad'],
       used >= NEARLY_FULL && [`${format.percent(Math.floor(used))} full`, 'warn'],
       ...consumers.map(([kind, state]) => state !== 'running' && [`${kind} ${state}`, STATE_TONES[state]]),
       this.#queue.closed && ['closed'],
@@ -75,7 +77,7 @@ class QueueView extends View {
       this.#charts = QueueView.#CHARTS.map(chart => new Chart(this.fields.charts, this.#readings, chart));
     }
     this.#charts.forEach(chart => chart.draw());
-    this.#facts.update([...this.#queueFacts(), ...this.#kafkaFacts(), ...this.#listenerFacts()]);
+    this.#facts.update([...this.#queueFacts(), ...this.#durableFacts(), ...this.#listenerFacts()]);
   }
 
   #queueFacts() {
@@ -94,17 +96,16 @@ class QueueView extends View {
     ].filter(Boolean);
   }
 
-  #kafkaFacts() {
-    const {kafka} = this.#queue;
-    if (!kafka) return [];
-    return [
-      ['Topic · group', `${kafka.topic} · ${kafka.group}`],
-      ['Lag', kafka.lag == null ? 'unknown' : format.count(kafka.lag)],
-      ['Unsent', format.count(kafka.unsent)],
-      kafka.unsendable > 0 && ['Unsendable', format.count(kafka.unsendable), 'bad'],
-      kafka.deadLettered > 0 && ['To the dead-letter topic', format.count(kafka.deadLettered), 'bad'],
-      kafka.trouble && ['Trouble', kafka.trouble, 'bad'],
-    ].filter(Boolean);
+  /** A durable queue has further details, under the name of its implementation. */
+  get #durable() {
+    return this.#queue[this.#queue.implementation] ?? {};
+  }
+
+  #durableFacts() {
+    return Object.entries(this.#durable).filter(([, value]) => value != null).map(([key, value]) => {
+      const show = typeof value !== 'number' ? String : key.endsWith('Bytes') ? format.bytes : format.count;
+      return [format.label(key), show(value), value && QueueView.#BAD_DETAILS.has(key) ? 'bad' : ''];
+    });
   }
 
   #listenerFacts() {

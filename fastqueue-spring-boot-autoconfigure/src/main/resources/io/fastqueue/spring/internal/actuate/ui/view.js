@@ -21,6 +21,7 @@ const format = (() => {
     bytes: inUnits(['B', 1], ['KB', 2 ** 10], ['MB', 2 ** 20], ['GB', 2 ** 30]),
     duration,
     percentiles: orDash(({p50, p90, p99}) => (p99 === 0 ? '–' : [p50, p90, p99].map(millis).join(' · '))),
+    label: key => key[0].toUpperCase() + key.slice(1).replace(/[A-Z]/g, letter => ` ${letter.toLowerCase()}`),
     time: date => date.toLocaleTimeString('en-GB'),
   };
 })();

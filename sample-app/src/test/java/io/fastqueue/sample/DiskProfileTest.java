@@ -1,0 +1,59 @@
+package io.fastqueue.sample;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.fastqueue.pipeline.Pipeline;
+import java.nio.file.Path;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.springframework.boot.SpringApplication;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.web.client.RestClient;
+import tools.jackson.databind.JsonNode;
+
+class DiskProfileTest {
+
+    private static final String LINE =
+            "Jan  2 03:04:05 web-1 sshd[812]: Failed password for root from 203.0.113.9 port 22 ssh2\n";
+
+    @TempDir
+    Path directory;
+
+    @Test
+    void aRestartKeepsTheBacklog() {
+        try (ConfigurableApplicationContext first = start()) {
+            first.getBean(Pipeline.class).pause();
+            client(first).post().uri("/events").body(LINE.repeat(1000)).retrieve().toBodilessEntity();
+        }
+
+        try (ConfigurableApplicationContext second = start()) {
+            RestClient sample = client(second);
+            await().atMost(Duration.ofMinutes(1))
+                    .untilAsserted(() -> assertThat(get(sample, "/summary").required("failedLogins").asLong())
+                            .isEqualTo(1000));
+            assertThat(get(sample, "/actuator/fastqueue/lines").required("disk").required("folder").asString())
+                    .endsWith("lines");
+            assertThat(sample.get().uri("/actuator/prometheus").retrieve().body(String.class))
+                    .contains("fastqueue_disk_up{name=\"lines\"} 1", "fastqueue_pushed_total{name=\"lines\"} 0");
+        }
+    }
+
+    private ConfigurableApplicationContext start() {
+        return SpringApplication.run(
+                SampleApplication.class,
+                "--spring.profiles.active=disk",
+                "--fastqueue.queues.lines.disk.directory=" + directory,
+                "--server.port=0",
+                "--sample.generator.rate=0");
+    }
+
+    private static RestClient client(ConfigurableApplicationContext context) {
+        return RestClient.create(context.getEnvironment().resolvePlaceholders("http://127.0.0.1:${local.server.port}"));
+    }
+
+    private static JsonNode get(RestClient sample, String path) {
+        return sample.get().uri(path).retrieve().body(JsonNode.class);
+    }
+}
