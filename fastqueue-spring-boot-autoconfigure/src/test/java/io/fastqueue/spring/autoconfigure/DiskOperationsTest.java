@@ -16,6 +16,7 @@ import io.fastqueue.spring.internal.metrics.QueueMetrics;
 import io.fastqueue.worker.Handler;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -127,7 +128,8 @@ class DiskOperationsTest {
             assertThat(field(context, "listener.deadLetters")).isEqualTo(3);
             assertThat(health(context).getStatus()).isEqualTo(Status.DOWN);
 
-            assertThat(act(context, "discard", "2")).containsEntry("discarded", 1);
+            long id = listeners(context).of("orders").deadLetters().list().get(1).id();
+            assertThat(act(context, "discard", "" + id)).containsEntry("discarded", 1);
             assertThat(act(context, "replay", null)).containsEntry("replayed", 2);
             assertThat(listeners(context).awaitIdle(LONG)).isTrue();
             assertThat(handled).containsExactly("a", "c");
@@ -136,6 +138,28 @@ class DiskOperationsTest {
 
         onDisk(handled::add)
                 .run(context -> assertThat(field(context, "listener.deadLetters")).isEqualTo(0));
+    }
+
+    @Test
+    void withNoPlaceForAFileItRefusesAndIsDownUntilThereIsOne(CapturedOutput output) {
+        Path folder = directory.resolve("orders");
+        String large = "x".repeat(3 << 20);
+        onDisk(handled::add, "listener.auto-startup=false").run(context -> {
+            push(context, "orders", large);
+            Path aside = Files.move(folder, directory.resolve("aside"));
+            Files.createFile(folder);
+
+            assertThat(queue(context, "orders").push(large)).isFalse();
+            assertThat(field(context, "rejected.storage")).isEqualTo(1L);
+            assertThat((String) field(context, "disk.trouble")).isNotEmpty();
+            assertThat(health(context).getStatus()).isEqualTo(Status.DOWN);
+            await().atMost(LONG).until(() -> output.getAll().contains("refused 1 element(s) (storage). Free some"));
+
+            Files.delete(folder);
+            Files.move(aside, folder);
+            await().atMost(LONG).until(() -> queue(context, "orders").push(large));
+            await().atMost(LONG).until(() -> health(context).getStatus().equals(Status.UP));
+        });
     }
 
     @Test
@@ -155,7 +179,7 @@ class DiskOperationsTest {
         onDisk(FAILING, "listener.max-dead-letters=1", "listener.dead-letter-overflow=drop-oldest")
                 .run(context -> deliver(context, "orders", "a", "b", "c"));
 
-        assertThat(output).containsOnlyOnce("dead letter(s) in all").contains("lost 2 dead letter(s) in all");
+        assertThat(output).containsOnlyOnce("in all for lack of room").contains("lost 2 dead letter(s) in all for");
     }
 
     @Test

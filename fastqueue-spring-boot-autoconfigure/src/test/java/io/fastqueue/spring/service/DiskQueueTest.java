@@ -167,8 +167,8 @@ class DiskQueueTest {
     }
 
     @Test
-    void aBudgetThatIsNewCountsTheBacklogToo() {
-        onDisk().run(context -> mail(context).tryPushBulk(mails(2)));
+    void aBacklogStillCountsAgainstTheBudgetAfterARestart() {
+        onDisk("max-bytes=1MB").run(context -> mail(context).tryPushBulk(mails(2)));
 
         onDisk("max-bytes=20B").run(context -> {
             assertThat(mail(context).bytesUsed()).isEqualTo(16);
