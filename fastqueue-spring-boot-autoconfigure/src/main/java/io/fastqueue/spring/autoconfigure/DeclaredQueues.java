@@ -235,6 +235,8 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
         if (type == null) {
             definition.setBeanClass(UntypedQueue.class);
             definition.getConstructorArgumentValues().addIndexedArgumentValue(1, new RuntimeBeanReference(BEAN_NAME));
+            definition.getConstructorArgumentValues().addIndexedArgumentValue(2, queueType);
+            definition.setAttribute(FactoryBean.OBJECT_TYPE_ATTRIBUTE, queueType);
         } else {
             definition.setFactoryBeanName(BEAN_NAME);
             definition.setUniqueFactoryMethodName("create");
@@ -253,11 +255,13 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
 
         private final String name;
         private final DeclaredQueues queues;
+        private final Class<?> queueType;
         private @Nullable IQueue<?> queue;
 
-        UntypedQueue(String name, DeclaredQueues queues) {
+        UntypedQueue(String name, DeclaredQueues queues, Class<?> queueType) {
             this.name = name;
             this.queues = queues;
+            this.queueType = queueType;
         }
 
         @Override
@@ -272,7 +276,7 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
 
         @Override
         public Class<?> getObjectType() {
-            return IQueue.class;
+            return queueType;
         }
     }
 }

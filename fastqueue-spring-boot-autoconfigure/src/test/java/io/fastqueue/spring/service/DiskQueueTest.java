@@ -28,6 +28,8 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.env.RandomValuePropertySource;
@@ -95,9 +97,10 @@ class DiskQueueTest {
         onDisk().run(context -> assertThat(mail(context).tryPopBulk(1000)).isEqualTo(expected));
     }
 
-    @Test
-    void itIsInjectedAsAnyOfItsInterfaces() {
-        onDisk().withBean(Injected.class).run(context -> {
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void itIsInjectedAsAnyOfItsInterfaces(boolean hasType) {
+        onDisk().withPropertyValues("fastqueue.queues.mail.type=" + (hasType ? Mail.class.getName() : "")).withBean(Injected.class).withBean(Sender.class).run(context -> {
             Injected injected = context.getBean(Injected.class);
             assertThat(injected.mail()).isSameAs(injected.plain()).isSameAs(injected.durable());
             assertThat(injected.durable().pushDurably(new Mail(1))).succeedsWithin(Duration.ofMinutes(1));
