@@ -165,10 +165,8 @@ final class QueueLog {
                 case FULL -> remedy(stats, "capacity");
                 case BYTES -> remedy(stats, "max-bytes");
                 case OVERSIZED -> "Push smaller elements, or raise " + setting.apply("max-bytes") + ".";
+                case STORAGE -> "Free some disk space or, if its files are at their limit, raise " + setting.apply("max-bytes") + ".";
                 case CLOSED -> "Stop the producers before the queue closes.";
-                case STORAGE ->
-                    "Free some disk space or, if the queue's files are at their bound, consume faster or raise "
-                            + setting.apply("max-bytes") + ".";
             };
         }
     }
