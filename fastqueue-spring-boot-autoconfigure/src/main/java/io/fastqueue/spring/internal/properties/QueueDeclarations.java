@@ -91,7 +91,7 @@ public record QueueDeclarations(
     private static QueueDeclaration withDefaultKind(PropertyBinder binder, QueueDeclaration queue) {
         Map<String, ConfigurationProperty> given = new LinkedHashMap<>(queue.given());
         given.remove("implementation");
-        Class<?> type = queue.properties().type();
+        Class<?> type = queue.elementClass();
         if (queue.properties().sizer() == null && (type == null || !Sizes.supports(type))) {
             given.remove("max-bytes"); // it counts encoded bytes, and nothing is encoded in memory
         }

@@ -11,6 +11,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import io.fastqueue.internal.Acknowledgment;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
