@@ -25,15 +25,25 @@ class DiskProfileTest {
     void aRestartKeepsTheBacklog() {
         try (ConfigurableApplicationContext first = start()) {
             first.getBean(Pipeline.class).pause();
-            client(first).post().uri("/events").body(LINE.repeat(1000)).retrieve().toBodilessEntity();
+            client(first)
+                    .post()
+                    .uri("/events")
+                    .body(LINE.repeat(1000))
+                    .retrieve()
+                    .toBodilessEntity();
         }
 
         try (ConfigurableApplicationContext second = start()) {
             RestClient sample = client(second);
             await().atMost(Duration.ofMinutes(1))
-                    .untilAsserted(() -> assertThat(get(sample, "/summary").required("failedLogins").asLong())
+                    .untilAsserted(() -> assertThat(get(sample, "/summary")
+                                    .required("failedLogins")
+                                    .asLong())
                             .isEqualTo(1000));
-            assertThat(get(sample, "/actuator/fastqueue/lines").required("disk").required("folder").asString())
+            assertThat(get(sample, "/actuator/fastqueue/lines")
+                            .required("disk")
+                            .required("folder")
+                            .asString())
                     .endsWith("lines");
             assertThat(sample.get().uri("/actuator/prometheus").retrieve().body(String.class))
                     .contains("fastqueue_disk_up{name=\"lines\"} 1", "fastqueue_pushed_total{name=\"lines\"} 0");

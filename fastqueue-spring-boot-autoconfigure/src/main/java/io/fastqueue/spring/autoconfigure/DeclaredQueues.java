@@ -140,7 +140,8 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
         // From here on it is shut down if the start-up fails.
         created.put(
                 name,
-                new QueueMonitor.Declared(queue, declaration.key(""), queue.stats().pushed()));
+                new QueueMonitor.Declared(
+                        queue, declaration.key(""), queue.stats().pushed()));
         queue.setRateLimit(properties.rate(), properties.burst());
         long maxBytes = properties.maxBytes().toBytes();
         if (properties.sizer() == null && factory.measuresElements()) {
@@ -240,8 +241,7 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
         } else {
             definition.setFactoryBeanName(BEAN_NAME);
             definition.setUniqueFactoryMethodName("create");
-            definition.setTargetType(
-                    ResolvableType.forClassWithGenerics(queueType, type));
+            definition.setTargetType(ResolvableType.forClassWithGenerics(queueType, type));
             definition.setDestroyMethodName("");
         }
         return definition;

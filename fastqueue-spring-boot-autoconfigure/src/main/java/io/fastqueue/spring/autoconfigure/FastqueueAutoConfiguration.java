@@ -1,8 +1,8 @@
 package io.fastqueue.spring.autoconfigure;
 
-import io.fastqueue.spring.internal.codec.CodecRuntimeHints;
 import io.fastqueue.IQueue;
 import io.fastqueue.spring.internal.MonitoredQueues;
+import io.fastqueue.spring.internal.codec.CodecRuntimeHints;
 import io.fastqueue.spring.internal.disk.DiskQueueFactory;
 import io.fastqueue.spring.internal.monitor.QueueMonitor;
 import io.fastqueue.spring.internal.properties.PropertiesReport;

@@ -128,7 +128,8 @@ class DiskOperationsTest {
             assertThat(field(context, "listener.deadLetters")).isEqualTo(3);
             assertThat(health(context).getStatus()).isEqualTo(Status.DOWN);
 
-            long id = listeners(context).of("orders").deadLetters().list().get(1).id();
+            long id =
+                    listeners(context).of("orders").deadLetters().list().get(1).id();
             assertThat(act(context, "discard", "" + id)).containsEntry("discarded", 1);
             assertThat(act(context, "replay", null)).containsEntry("replayed", 2);
             assertThat(listeners(context).awaitIdle(LONG)).isTrue();
@@ -137,7 +138,8 @@ class DiskOperationsTest {
         });
 
         onDisk(handled::add)
-                .run(context -> assertThat(field(context, "listener.deadLetters")).isEqualTo(0));
+                .run(context ->
+                        assertThat(field(context, "listener.deadLetters")).isEqualTo(0));
     }
 
     @Test

@@ -84,7 +84,12 @@ class OperationsManualTest {
 
     private ApplicationContextRunner application() {
         return listening(
-                        element -> {}, "fastqueue.queues.lines=", "fastqueue.queues.hooks.implementation=disk", "fastqueue.queues.hooks.type=java.lang.String", "fastqueue.queues.hooks.disk.directory=" + queues, "management.endpoints.web.exposure.include=fastqueue")
+                        element -> {},
+                        "fastqueue.queues.lines=",
+                        "fastqueue.queues.hooks.implementation=disk",
+                        "fastqueue.queues.hooks.type=java.lang.String",
+                        "fastqueue.queues.hooks.disk.directory=" + queues,
+                        "management.endpoints.web.exposure.include=fastqueue")
                 .withInitializer(context -> ((GenericApplicationContext) context)
                         .registerBean(
                                 Pipeline.class,

@@ -7,12 +7,14 @@ import static io.fastqueue.spring.service.ListenerFixture.listener;
 import static io.fastqueue.spring.service.ListenerFixture.mail;
 import static io.fastqueue.spring.service.ListenerFixture.mailWith;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatRuntimeException;
 
 import io.fastqueue.DurableQueue;
 import io.fastqueue.IQueue;
 import io.fastqueue.Refusal;
 import io.fastqueue.disk.DiskQueue;
 import io.fastqueue.spring.autoconfigure.AutoConfigureFastqueue;
+import io.fastqueue.spring.autoconfigure.FastqueueAutoConfiguration;
 import io.fastqueue.spring.listener.LeftoverEvent;
 import io.fastqueue.spring.listener.QueueListener;
 import io.fastqueue.spring.service.ListenerFixture.Recorder;
@@ -32,17 +34,15 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.SpringApplication;
-import org.springframework.boot.env.RandomValuePropertySource;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import org.springframework.boot.env.RandomValuePropertySource;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.event.EventListener;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
-import io.fastqueue.spring.autoconfigure.FastqueueAutoConfiguration;
-import static org.assertj.core.api.Assertions.assertThatRuntimeException;
 
 @ExtendWith(OutputCaptureExtension.class)
 class DiskQueueTest {
@@ -100,13 +100,16 @@ class DiskQueueTest {
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void itIsInjectedAsAnyOfItsInterfaces(boolean hasType) {
-        onDisk().withPropertyValues("fastqueue.queues.mail.type=" + (hasType ? Mail.class.getName() : "")).withBean(Injected.class).withBean(Sender.class).run(context -> {
-            Injected injected = context.getBean(Injected.class);
-            assertThat(injected.mail()).isSameAs(injected.plain()).isSameAs(injected.durable());
-            assertThat(injected.durable().pushDurably(new Mail(1))).succeedsWithin(Duration.ofMinutes(1));
-            assertThat(Path.of(injected.mail().diskStats().folder()))
-                    .isEqualTo(directory.resolve("mail").toRealPath());
-        });
+        onDisk().withPropertyValues("fastqueue.queues.mail.type=" + (hasType ? Mail.class.getName() : ""))
+                .withBean(Injected.class)
+                .withBean(Sender.class)
+                .run(context -> {
+                    Injected injected = context.getBean(Injected.class);
+                    assertThat(injected.mail()).isSameAs(injected.plain()).isSameAs(injected.durable());
+                    assertThat(injected.durable().pushDurably(new Mail(1))).succeedsWithin(Duration.ofMinutes(1));
+                    assertThat(Path.of(injected.mail().diskStats().folder()))
+                            .isEqualTo(directory.resolve("mail").toRealPath());
+                });
     }
 
     /** A drain at this rate would take for ever, and has the time to. */
@@ -253,8 +256,7 @@ class DiskQueueTest {
     @Test
     void aRandomDirectoryLetsTwoTestContextsRun() {
         ApplicationContextRunner runner = onDisk("disk.directory=" + directory + "/${random.uuid}")
-                .withInitializer(context -> RandomValuePropertySource.addToEnvironment(
-                        context.getEnvironment()));
+                .withInitializer(context -> RandomValuePropertySource.addToEnvironment(context.getEnvironment()));
 
         runner.run(first -> {
             mail(first).push(new Mail(1));

@@ -165,7 +165,9 @@ final class QueueLog {
                 case FULL -> remedy(stats, "capacity");
                 case BYTES -> remedy(stats, "max-bytes");
                 case OVERSIZED -> "Push smaller elements, or raise " + setting.apply("max-bytes") + ".";
-                case STORAGE -> "Free some disk space or, if its files are at their limit, raise " + setting.apply("max-bytes") + ".";
+                case STORAGE ->
+                    "Free some disk space or, if its files are at their limit, raise " + setting.apply("max-bytes")
+                            + ".";
                 case CLOSED -> "Stop the producers before the queue closes.";
             };
         }

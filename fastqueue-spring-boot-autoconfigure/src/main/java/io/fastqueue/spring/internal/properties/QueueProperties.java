@@ -1,12 +1,12 @@
 package io.fastqueue.spring.internal.properties;
 
-import org.springframework.core.ResolvableType;
 import io.fastqueue.IQueue;
 import io.fastqueue.Overflow;
 import io.fastqueue.QueueBuilder;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.NestedConfigurationProperty;
 import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.core.ResolvableType;
 import org.springframework.util.unit.DataSize;
 
 /**
@@ -48,7 +48,9 @@ public record QueueProperties(
 
         @DefaultValue("reject") Overflow overflow,
 
-        @Allowed("the full name of a class on the class path, such as java.lang.String or java.util.List<java.lang.String>") @Nullable
+        @Allowed(
+                "the full name of a class on the class path, such as java.lang.String or java.util.List<java.lang.String>")
+        @Nullable
         ResolvableType type,
 
         @Nullable String sizer,
