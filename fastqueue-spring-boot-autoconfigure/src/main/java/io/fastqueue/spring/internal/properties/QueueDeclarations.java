@@ -1,5 +1,6 @@
 package io.fastqueue.spring.internal.properties;
 
+import io.fastqueue.Sizes;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -90,6 +91,10 @@ public record QueueDeclarations(
     private static QueueDeclaration withDefaultKind(PropertyBinder binder, QueueDeclaration queue) {
         Map<String, ConfigurationProperty> given = new LinkedHashMap<>(queue.given());
         given.remove("implementation");
+        Class<?> type = queue.elementClass();
+        if (queue.properties().sizer() == null && (type == null || !Sizes.supports(type))) {
+            given.remove("max-bytes"); // it counts encoded bytes, and nothing is encoded in memory
+        }
         return new QueueDeclaration(queue.name(), queue.declaredBy(), binder.bind(QueueProperties.class, given), given);
     }
 
