@@ -53,7 +53,7 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
     private static final Log log = LogFactory.getLog(DeclaredQueues.class);
 
     private final Map<String, String> declaredNames = new ConcurrentHashMap<>();
-    private final Map<String, IQueue<?>> created = new ConcurrentHashMap<>();
+    private final Map<String, QueueMonitor.Declared> created = new ConcurrentHashMap<>();
     private final QueueDeclarations declarations;
     private final DefaultListableBeanFactory beans;
     private final Map<QueueKind, QueueFactory> factories;
@@ -87,8 +87,7 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
 
     /** Returns the queue that was built for a bean name, unless the user's own bean has that name. */
     Optional<QueueMonitor.Declared> built(String bean) {
-        String prefix = settingsOf(bean).key("");
-        return Optional.ofNullable(created.get(bean)).map(queue -> new QueueMonitor.Declared(queue, prefix));
+        return Optional.ofNullable(created.get(bean));
     }
 
     /** Returns whether a queue bean is one that was built here, and whose pushes wait for the commit. */
@@ -136,17 +135,25 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
                     "Declare it under fastqueue.queues, or build the application again without it.");
         }
         QueueProperties properties = declaration.properties();
-        IQueue<Object> queue = factoryOf(declaration).create(declaration);
+        QueueFactory factory = factoryOf(declaration);
+        IQueue<Object> queue = factory.create(declaration);
+        // From here on it is shut down if the start-up fails.
+        created.put(
+                name,
+                new QueueMonitor.Declared(
+                        queue, declaration.key(""), queue.stats().pushed()));
         queue.setRateLimit(properties.rate(), properties.burst());
-        // Without either key, nothing says that the elements can be measured if a budget is set later.
-        if (properties.sizer() != null || properties.maxBytes().toBytes() > 0) {
-            queue.setByteLimit(properties.maxBytes().toBytes(), Sizers.of(declaration, beans));
+        long maxBytes = properties.maxBytes().toBytes();
+        if (properties.sizer() == null && factory.measuresElements()) {
+            queue.setMaxBytes(maxBytes);
+        } else if (properties.sizer() != null || maxBytes > 0) {
+            // Without either key, nothing says that the elements can be measured if a budget is set later.
+            queue.setByteLimit(maxBytes, Sizers.of(declaration, beans));
         }
         producers.govern(
                 queue,
                 followsTransactions(properties),
                 left -> LateCommits.handOver(Objects.requireNonNull(context), name, left));
-        created.put(name, queue);
         return queue;
     }
 
@@ -180,7 +187,8 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
 
     @Override
     public void destroy() {
-        for (IQueue<?> queue : created.values()) {
+        for (QueueMonitor.Declared each : created.values()) {
+            IQueue<?> queue = each.queue();
             queue.close();
             // After a normal close, the queue is already empty or shut down.
             int left = queue instanceof DurableSource durable
@@ -224,15 +232,16 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
         Class<?> queueType = factoryOf(queue).check(queue);
         RootBeanDefinition definition = new RootBeanDefinition();
         definition.getConstructorArgumentValues().addIndexedArgumentValue(0, queue.name());
-        Class<?> type = queue.properties().type();
+        ResolvableType type = queue.properties().type();
         if (type == null) {
             definition.setBeanClass(UntypedQueue.class);
             definition.getConstructorArgumentValues().addIndexedArgumentValue(1, new RuntimeBeanReference(BEAN_NAME));
+            definition.getConstructorArgumentValues().addIndexedArgumentValue(2, queueType);
+            definition.setAttribute(FactoryBean.OBJECT_TYPE_ATTRIBUTE, queueType);
         } else {
             definition.setFactoryBeanName(BEAN_NAME);
             definition.setUniqueFactoryMethodName("create");
-            definition.setTargetType(
-                    ResolvableType.forClassWithGenerics(queueType, ClassUtils.resolvePrimitiveIfNecessary(type)));
+            definition.setTargetType(ResolvableType.forClassWithGenerics(queueType, type));
             definition.setDestroyMethodName("");
         }
         return definition;
@@ -246,11 +255,13 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
 
         private final String name;
         private final DeclaredQueues queues;
+        private final Class<?> queueType;
         private @Nullable IQueue<?> queue;
 
-        UntypedQueue(String name, DeclaredQueues queues) {
+        UntypedQueue(String name, DeclaredQueues queues, Class<?> queueType) {
             this.name = name;
             this.queues = queues;
+            this.queueType = queueType;
         }
 
         @Override
@@ -265,7 +276,7 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
 
         @Override
         public Class<?> getObjectType() {
-            return IQueue.class;
+            return queueType;
         }
     }
 }
