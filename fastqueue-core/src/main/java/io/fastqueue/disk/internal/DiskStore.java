@@ -342,8 +342,8 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
             } else { // it may have waited for months
                 damage.report(letter.segment, letter.at, letter.at + SegmentFile.RECORD_HEADER_BYTES);
                 reader.finish(letter.segment, letter.at);
+                letter.gone = true;
             }
-            letter.gone = true;
             return true;
         });
     }

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
@@ -39,7 +40,7 @@ class DamageTest {
     Path scratch;
 
     /** Segments that are partly finished, untouched, and unsealed on a reused file, and one of dead letters. */
-    private TreeMap<String, byte[]> files;
+    private NavigableMap<String, byte[]> files;
 
     enum Harm {
         CUT,
@@ -278,7 +279,10 @@ class DamageTest {
         queue.shutdown();
     }
 
-    /** Half of the changes to lengths and counts come with a check that fits, so that they reach the code behind it. */
+    /**
+     * Half of the changes come with a check that fits, so that they reach the code behind it. Those to the length of the
+     * attributes never do: attributes that pass both checksums are trusted.
+     */
     @Test
     void whateverTheFilesHoldItOpensAndAllocatesLittle() throws IOException {
         Random random = new Random(17);
@@ -287,7 +291,8 @@ class DamageTest {
         for (int round = 0; round < Integer.getInteger("disk.rounds", 400); round++) {
             Map<String, byte[]> fuzzed = new TreeMap<>();
             files.forEach((name, whole) -> {
-                Layout layout = Layout.of(name, whole.clone());
+                byte[] bytes = whole.clone();
+                Layout layout = Layout.of(name, bytes);
                 List<Layout.Entry> entries = entriesOf(name);
                 for (int changes = random.nextInt(4); changes > 0; changes--) {
                     int at = random.nextBoolean()
@@ -295,12 +300,11 @@ class DamageTest {
                             : entries.get(random.nextInt(entries.size())).at();
                     int field = 4 * random.nextInt(8);
                     layout.bytes().putInt(at + field, edges[random.nextInt(edges.length)]);
-                    if (random.nextBoolean() && field != 24) {
+                    if (random.nextBoolean() && Arrays.equals(bytes, at + 24, at + 28, whole, at + 24, at + 28)) {
                         layout.bytes()
                                 .putInt(at == 0 ? 16 : at, at == 0 ? layout.summaryCheck() : layout.recordCheck(at));
                     }
                 }
-                byte[] bytes = layout.bytes().array();
                 Harm harm = Harm.values()[random.nextInt(Harm.values().length)];
                 fuzzed.put(name, random.nextBoolean() ? bytes : harm.at(random.nextInt(bytes.length), bytes, random));
             });

@@ -1,5 +1,7 @@
 package io.fastqueue.disk.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.fastqueue.disk.DiskQueue;
 import io.fastqueue.internal.Acknowledgment;
 import io.fastqueue.internal.Consumable;
@@ -13,6 +15,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
@@ -55,7 +58,8 @@ final class Disks {
 
     static List<String> letters(DiskQueue<String> queue) {
         return queue.deadLetters().list().stream()
-                .map(letter -> (String) letter.element())
+                .map(letter ->
+                        letter.element() instanceof byte[] bytes ? new String(bytes, UTF_8) : (String) letter.element())
                 .toList();
     }
 
@@ -72,7 +76,7 @@ final class Disks {
     }
 
     /** Returns the segments of a queue by their names in its directory. Of an open queue, that is what a kill would leave. */
-    static TreeMap<String, byte[]> read(Path directory) throws IOException {
+    static NavigableMap<String, byte[]> read(Path directory) throws IOException {
         TreeMap<String, byte[]> files = new TreeMap<>();
         for (String log : List.of(BACKLOG, LETTERS)) {
             for (Path file : segments(directory.resolve(log))) {

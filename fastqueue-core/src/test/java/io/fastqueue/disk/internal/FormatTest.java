@@ -16,8 +16,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Set;
-import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -77,7 +77,7 @@ class FormatTest {
         Disks.take(queue);
         queue.tryPop();
         queue.deadLetters().replay(List.of(3L));
-        TreeMap<String, byte[]> files = Disks.read(directory);
+        NavigableMap<String, byte[]> files = Disks.read(directory);
         queue.shutdown();
 
         String newest = files.floorKey(Disks.BACKLOG + "/8");

@@ -49,7 +49,7 @@ record Layout(long id, ByteBuffer bytes) {
             int length = bytes.getInt(at + 12);
             if (bytes.getInt(at) == recordCheck(at) && length <= bytes.limit() - at - 32) {
                 CRC32C crc = new CRC32C();
-                crc.update(bytes.array(), at + 32, length);
+                crc.update(bytes.slice(at + 32, length));
                 if ((int) crc.getValue() == bytes.getInt(at + 8)) {
                     entries.add(entry(at, at + 32 + length));
                 }

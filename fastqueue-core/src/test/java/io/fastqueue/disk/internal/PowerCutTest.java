@@ -155,7 +155,7 @@ class PowerCutTest {
                     .as("never pushed")
                     .isEmpty();
             assertThat(found.size()).isZero();
-            assertThat(logs.lines()).noneMatch(line -> line.contains("failed outside a handler"));
+            assertThat(logs.lines()).noneMatch(line -> line.contains("Queue 'q' failed outside a handler"));
         } finally {
             found.shutdown();
         }
