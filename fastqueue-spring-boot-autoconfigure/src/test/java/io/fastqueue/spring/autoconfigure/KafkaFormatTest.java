@@ -8,6 +8,13 @@ import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.ArrayList;
+import java.time.OffsetDateTime;
+import java.time.ZonedDateTime;
+import java.util.concurrent.CopyOnWriteArrayList;
+import io.fastqueue.spring.listener.QueueListener;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -32,7 +39,36 @@ class KafkaFormatTest extends KafkaFixture {
 
     record Payment(long id, String note, BigDecimal amount, Instant at) {}
 
-    record Keyed(Object key) {}
+    record Keyed(int index) {
+        static final List<Object> KEYS = Arrays.asList("a", 12L, Size.SMALL, new UUID(0, 1), new byte[] {'b'}, new Order(3), null);
+
+        public Object key() {
+            return KEYS.get(index);
+        }
+    }
+
+    static class Basket {
+        private final List<String> items = new ArrayList<>();
+
+        public List<String> getItems() {
+            return items;
+        }
+    }
+
+    record V2(long id, int priority) {}
+
+    record Meeting(OffsetDateTime offset, ZonedDateTime zoned) {}
+
+    record Wrapper<T>(T body) {}
+
+    static class Unwrapping {
+        final List<Order> orders = new CopyOnWriteArrayList<>();
+
+        @QueueListener(value = "orders", key = "body.id")
+        void take(Wrapper<Order> wrapper) {
+            orders.add(wrapper.body());
+        }
+    }
 
     private static final Payment PAYMENT =
             new Payment(7, "Grüße", new BigDecimal("9.90"), Instant.parse("2027-01-02T03:04:05Z"));
@@ -67,6 +103,76 @@ class KafkaFormatTest extends KafkaFixture {
 
         application(KEYS + "type=" + Payment.class.getName())
                 .run(context -> assertThat(orders(context).waitPop(PATIENCE)).isEqualTo(PAYMENT));
+    }
+
+    @Test
+    void aFinalListArrivesWholeAndAnElementAndItsKeyAreAsAtThePush() throws Exception {
+        // Until the broker has made the topic, the sender is held up by the first element.
+        application(KEYS + "type=" + Basket.class.getName(), KEYS + "kafka.key=items[0]").run(context -> {
+            Basket basket = new Basket();
+            basket.getItems().add("");
+            for (String item : List.of("tea", "rice", "salt")) {
+                basket.getItems().set(0, item);
+                orders(context).push(basket);
+            }
+            basket.getItems().clear();
+            assertThat(((Basket) orders(context).waitPop(PATIENCE)).getItems()).hasSize(1);
+        });
+
+        assertThat(read(topic))
+                .extracting(record -> text(record.key()) + " " + text(record.value()))
+                .containsExactlyInAnyOrder("tea {\"items\":[\"tea\"]}", "rice {\"items\":[\"rice\"]}", "salt {\"items\":[\"salt\"]}");
+    }
+
+    @Test
+    void anArrayMayBeReusedOnceItsPushHasReturned() {
+        application(KEYS + "type=byte[]").run(context -> {
+            byte[] buffer = new byte[1];
+            for (buffer[0] = 'a'; buffer[0] <= 'c'; buffer[0]++) {
+                orders(context).push(buffer);
+            }
+        });
+
+        assertThat(values(topic)).containsExactlyInAnyOrder("a", "b", "c");
+    }
+
+    @Test
+    void aMissingPrimitiveIsZero() throws Exception {
+        createTopic(1);
+        write(List.of(record(json(7))));
+
+        application(KEYS + "type=" + V2.class.getName())
+                .run(context -> assertThat(orders(context).waitPop(PATIENCE)).isEqualTo(new V2(7, 0)));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "jacksonJsonMapper"})
+    void aTimeKeepsItsOffsetAndItsZone(String mapper) throws Exception {
+        createTopic(1);
+        Meeting meeting = new Meeting(
+                OffsetDateTime.parse("2027-03-01T00:30+02:00"),
+                ZonedDateTime.parse("2027-03-01T00:30+01:00[Europe/Paris]"));
+
+        application(KEYS + "type=" + Meeting.class.getName(), KEYS + "kafka.mapper=" + mapper).run(context -> {
+            orders(context).push(meeting);
+            assertThat(orders(context).waitPop(PATIENCE)).isEqualTo(meeting);
+        });
+    }
+
+    @Test
+    void typeArgumentsComeFromTheTypeOrTheListener() throws Exception {
+        createTopic(1);
+        String type = KEYS + "type=" + Wrapper.class.getName();
+
+        application(type + "<" + Contexts.ORDER + ">").run(context -> {
+            orders(context).push(new Wrapper<>(new Order(1)));
+            assertThat(orders(context).waitPop(PATIENCE)).isEqualTo(new Wrapper<>(new Order(1)));
+        });
+        application(type).withBean(Unwrapping.class).run(context -> {
+            orders(context).push(new Wrapper<>(new Order(2)));
+            awaitIdle(context);
+            assertThat(context.getBean(Unwrapping.class).orders).containsExactly(new Order(2));
+        });
     }
 
     @Test
@@ -105,9 +211,8 @@ class KafkaFormatTest extends KafkaFixture {
     void keysAreTextOrJson() throws Exception {
         createTopic(1);
 
-        application(KEYS + "type=" + Keyed.class.getName(), KEYS + "kafka.key=key")
-                .run(context -> Stream.of("a", 12L, Size.SMALL, new UUID(0, 1), new byte[] {'b'}, new Order(3), null)
-                        .forEach(key -> orders(context).push(new Keyed(key))));
+        application(KEYS + "type=" + Keyed.class.getName(), KEYS + "kafka.key=key()")
+                .run(context -> ids(0, Keyed.KEYS.size()).forEach(index -> orders(context).push(new Keyed(index))));
 
         assertThat(read(topic))
                 .extracting(record -> text(record.key()))

@@ -1,6 +1,7 @@
 package io.fastqueue.spring.autoconfigure;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import com.jayway.jsonpath.JsonPath;
 import io.fastqueue.Refusal;
@@ -36,6 +37,10 @@ class KafkaPushTest extends KafkaFixture {
                 throw new IllegalStateException("Cannot be written");
             }
             return text;
+        }
+
+        public int key() {
+            return text.charAt(0);
         }
     }
 
@@ -95,12 +100,12 @@ class KafkaPushTest extends KafkaFixture {
     }
 
     @Test
-    void whatCannotBeSerialisedOrIsTooLargeIsKeptAndItsNeighboursGoOn() throws Exception {
+    void whatHasNoKeyOrIsTooLargeIsKeptAndItsNeighboursGoOn() throws Exception {
         createTopic(topic, 1, Map.of("max.message.bytes", "100000"));
         List<Fragile> unsendable =
-                List.of(new Fragile("bad"), new Fragile("x".repeat(2 << 20)), new Fragile("y".repeat(200_000)));
+                List.of(new Fragile(""), new Fragile("x".repeat(2 << 20)), new Fragile("y".repeat(200_000)));
 
-        application(KEYS + "type=" + Fragile.class.getName()).run(context -> {
+        application(KEYS + "type=" + Fragile.class.getName(), KEYS + "kafka.key=key()").run(context -> {
             KafkaQueue<Object> orders = orders(context);
             List<CompletableFuture<Void>> results = new ArrayList<>();
             for (Fragile element : unsendable) {
@@ -127,6 +132,19 @@ class KafkaPushTest extends KafkaFixture {
         assertThat(leftovers).extracting(Leftover::kind).containsOnly(Leftover.Kind.DEAD_LETTER);
         assertThat(leftovers.stream().map(left -> unsendable.indexOf(left.element())))
                 .containsExactly(0, 1, 2);
+    }
+
+    @Test
+    void whatCannotBeSerialisedFailsItsPush() {
+        application(KEYS + "type=" + Fragile.class.getName()).run(context -> {
+            KafkaQueue<Object> orders = orders(context);
+            Fragile bad = new Fragile("bad");
+
+            assertThatIllegalArgumentException().isThrownBy(() -> orders.push(bad)).withMessageContaining("Fragile.text");
+            assertThatIllegalArgumentException().isThrownBy(() -> orders.pushDurably(bad));
+            assertThatIllegalArgumentException().isThrownBy(() -> orders.tryPushBulk(List.of(new Fragile("good"), bad)));
+            assertThat(orders.stats().pushed()).isZero();
+        });
     }
 
     /** Starts a queue of text whose store of unsendable elements is full with two of 2,000 characters. */

@@ -5,6 +5,8 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.time.Month;
+import java.time.Year;
+import com.fasterxml.jackson.annotation.JsonFormat;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.MimeType;
@@ -79,6 +81,7 @@ final class Jackson2 extends Json {
                         .toList())
                 .addModule(new StoredForm())
                 .addHandler(new EnumsByText())
+.withConfigOverride(Year.class, year -> year.setFormat(JsonFormat.Value.forShape(JsonFormat.Shape.NUMBER_INT)))
                 .enable(Stream.of(MapperFeature.values())
                         .filter(feature -> NAMING.contains(feature.name()))
                         .toArray(MapperFeature[]::new))
