@@ -4,20 +4,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fastqueue.spring.autoconfigure.Contexts.Order;
+import io.fastqueue.spring.listener.QueueListener;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.Instant;
-import java.util.Arrays;
-import java.util.ArrayList;
 import java.time.OffsetDateTime;
 import java.time.ZonedDateTime;
-import java.util.concurrent.CopyOnWriteArrayList;
-import io.fastqueue.spring.listener.QueueListener;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -26,6 +24,8 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.header.Header;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 
@@ -40,7 +40,8 @@ class KafkaFormatTest extends KafkaFixture {
     record Payment(long id, String note, BigDecimal amount, Instant at) {}
 
     record Keyed(int index) {
-        static final List<Object> KEYS = Arrays.asList("a", 12L, Size.SMALL, new UUID(0, 1), new byte[] {'b'}, new Order(3), null);
+        static final List<Object> KEYS =
+                Arrays.asList("a", 12L, Size.SMALL, new UUID(0, 1), new byte[] {'b'}, new Order(3), null);
 
         public Object key() {
             return KEYS.get(index);
@@ -108,20 +109,23 @@ class KafkaFormatTest extends KafkaFixture {
     @Test
     void aFinalListArrivesWholeAndAnElementAndItsKeyAreAsAtThePush() throws Exception {
         // Until the broker has made the topic, the sender is held up by the first element.
-        application(KEYS + "type=" + Basket.class.getName(), KEYS + "kafka.key=items[0]").run(context -> {
-            Basket basket = new Basket();
-            basket.getItems().add("");
-            for (String item : List.of("tea", "rice", "salt")) {
-                basket.getItems().set(0, item);
-                orders(context).push(basket);
-            }
-            basket.getItems().clear();
-            assertThat(((Basket) orders(context).waitPop(PATIENCE)).getItems()).hasSize(1);
-        });
+        application(KEYS + "type=" + Basket.class.getName(), KEYS + "kafka.key=items[0]")
+                .run(context -> {
+                    Basket basket = new Basket();
+                    basket.getItems().add("");
+                    for (String item : List.of("tea", "rice", "salt")) {
+                        basket.getItems().set(0, item);
+                        orders(context).push(basket);
+                    }
+                    basket.getItems().clear();
+                    assertThat(((Basket) orders(context).waitPop(PATIENCE)).getItems())
+                            .hasSize(1);
+                });
 
         assertThat(read(topic))
                 .extracting(record -> text(record.key()) + " " + text(record.value()))
-                .containsExactlyInAnyOrder("tea {\"items\":[\"tea\"]}", "rice {\"items\":[\"rice\"]}", "salt {\"items\":[\"salt\"]}");
+                .containsExactlyInAnyOrder(
+                        "tea {\"items\":[\"tea\"]}", "rice {\"items\":[\"rice\"]}", "salt {\"items\":[\"salt\"]}");
     }
 
     @Test
@@ -153,10 +157,11 @@ class KafkaFormatTest extends KafkaFixture {
                 OffsetDateTime.parse("2027-03-01T00:30+02:00"),
                 ZonedDateTime.parse("2027-03-01T00:30+01:00[Europe/Paris]"));
 
-        application(KEYS + "type=" + Meeting.class.getName(), KEYS + "kafka.mapper=" + mapper).run(context -> {
-            orders(context).push(meeting);
-            assertThat(orders(context).waitPop(PATIENCE)).isEqualTo(meeting);
-        });
+        application(KEYS + "type=" + Meeting.class.getName(), KEYS + "kafka.mapper=" + mapper)
+                .run(context -> {
+                    orders(context).push(meeting);
+                    assertThat(orders(context).waitPop(PATIENCE)).isEqualTo(meeting);
+                });
     }
 
     @Test
@@ -212,7 +217,8 @@ class KafkaFormatTest extends KafkaFixture {
         createTopic(1);
 
         application(KEYS + "type=" + Keyed.class.getName(), KEYS + "kafka.key=key()")
-                .run(context -> ids(0, Keyed.KEYS.size()).forEach(index -> orders(context).push(new Keyed(index))));
+                .run(context -> ids(0, Keyed.KEYS.size())
+                        .forEach(index -> orders(context).push(new Keyed(index))));
 
         assertThat(read(topic))
                 .extracting(record -> text(record.key()))

@@ -105,26 +105,27 @@ class KafkaPushTest extends KafkaFixture {
         List<Fragile> unsendable =
                 List.of(new Fragile(""), new Fragile("x".repeat(2 << 20)), new Fragile("y".repeat(200_000)));
 
-        application(KEYS + "type=" + Fragile.class.getName(), KEYS + "kafka.key=key()").run(context -> {
-            KafkaQueue<Object> orders = orders(context);
-            List<CompletableFuture<Void>> results = new ArrayList<>();
-            for (Fragile element : unsendable) {
-                orders.push(new Fragile("before"));
-                results.add(orders.pushDurably(element));
-            }
-            orders.pushDurably(new Fragile("after")).get();
+        application(KEYS + "type=" + Fragile.class.getName(), KEYS + "kafka.key=key()")
+                .run(context -> {
+                    KafkaQueue<Object> orders = orders(context);
+                    List<CompletableFuture<Void>> results = new ArrayList<>();
+                    for (Fragile element : unsendable) {
+                        orders.push(new Fragile("before"));
+                        results.add(orders.pushDurably(element));
+                    }
+                    orders.pushDurably(new Fragile("after")).get();
 
-            results.forEach(result -> assertFails(result, Reason.UNSENDABLE));
-            assertThat(orders.unsendable().list())
-                    .hasSize(3)
-                    .last()
-                    .extracting(DeadLetter::error)
-                    .isInstanceOf(RecordTooLargeException.class);
-            assertThat(context.getBean(FastqueueEndpoint.class)
-                            .change("orders", null, null, null, "replay", null)
-                            .getBody())
-                    .containsEntry("replayed", 3);
-        });
+                    results.forEach(result -> assertFails(result, Reason.UNSENDABLE));
+                    assertThat(orders.unsendable().list())
+                            .hasSize(3)
+                            .last()
+                            .extracting(DeadLetter::error)
+                            .isInstanceOf(RecordTooLargeException.class);
+                    assertThat(context.getBean(FastqueueEndpoint.class)
+                                    .change("orders", null, null, null, "replay", null)
+                                    .getBody())
+                            .containsEntry("replayed", 3);
+                });
 
         assertThat(values(topic))
                 .map(value -> JsonPath.<String>read(value, "text"))
@@ -140,9 +141,12 @@ class KafkaPushTest extends KafkaFixture {
             KafkaQueue<Object> orders = orders(context);
             Fragile bad = new Fragile("bad");
 
-            assertThatIllegalArgumentException().isThrownBy(() -> orders.push(bad)).withMessageContaining("Fragile.text");
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> orders.push(bad))
+                    .withMessageContaining("Fragile.text");
             assertThatIllegalArgumentException().isThrownBy(() -> orders.pushDurably(bad));
-            assertThatIllegalArgumentException().isThrownBy(() -> orders.tryPushBulk(List.of(new Fragile("good"), bad)));
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> orders.tryPushBulk(List.of(new Fragile("good"), bad)));
             assertThat(orders.stats().pushed()).isZero();
         });
     }

@@ -30,11 +30,15 @@ abstract class CopiesFixture {
     }
 
     final void assertStored(String json) {
-        diskOf("byte[]").run(context -> assertThat(new String((byte[]) mail(context).tryPop(), UTF_8)).isEqualTo(json));
+        diskOf("byte[]")
+                .run(context -> assertThat(new String((byte[]) mail(context).tryPop(), UTF_8))
+                        .isEqualTo(json));
     }
 
     final void assertNextIs(Object element) {
         diskOf(element.getClass())
-                .run(context -> assertThat(mail(context).tryPop()).usingRecursiveComparison().isEqualTo(element));
+                .run(context -> assertThat(mail(context).tryPop())
+                        .usingRecursiveComparison()
+                        .isEqualTo(element));
     }
 }

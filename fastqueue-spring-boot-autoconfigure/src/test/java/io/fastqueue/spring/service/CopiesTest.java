@@ -113,10 +113,11 @@ class CopiesTest extends CopiesFixture {
 
     @Test
     void typeArgumentsComeFromTheType() {
-        diskOf("java.util.Map<java.lang.Long, " + wrapperOf(Parcel.class.getName()) + ">").run(context -> {
-            mail(context).push(Map.of(1L, WRAPPED));
-            assertThat(mail(context).tryPop()).isEqualTo(Map.of(1L, WRAPPED));
-        });
+        diskOf("java.util.Map<java.lang.Long, " + wrapperOf(Parcel.class.getName()) + ">")
+                .run(context -> {
+                    mail(context).push(Map.of(1L, WRAPPED));
+                    assertThat(mail(context).tryPop()).isEqualTo(Map.of(1L, WRAPPED));
+                });
     }
 
     @ParameterizedTest
@@ -136,7 +137,16 @@ class CopiesTest extends CopiesFixture {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"java.util.List<", "java.util.List<>", "java.util.List<int", "java.util.List<int>>", "java.util.Map<int>", "int<int>", "java.util.List<Nope>"})
+    @ValueSource(
+            strings = {
+                "java.util.List<",
+                "java.util.List<>",
+                "java.util.List<int",
+                "java.util.List<int>>",
+                "java.util.Map<int>",
+                "int<int>",
+                "java.util.List<Nope>"
+            })
     void aMalformedTypeFailsTheStart(String type) {
         assertStartFails(diskOf(type), "is not a valid type");
     }
@@ -214,26 +224,60 @@ class CopiesTest extends CopiesFixture {
         LocalDateTime noon = LocalDateTime.of(2027, 1, 1, 12, 0);
         return Stream.of(
                 arguments(Animal.class.getName(), List.of(new Animal()), new Dog(), "Dog that is read as a"),
-                arguments(object, List.of("a", "b"), new Parcel("secret"), "Parcel that is read as a java.util.LinkedHashMap"),
+                arguments(
+                        object,
+                        List.of("a", "b"),
+                        new Parcel("secret"),
+                        "Parcel that is read as a java.util.LinkedHashMap"),
                 arguments(object, List.of(1L << 40, 1L << 41), 5L, "Long that is read as a java.lang.Integer"),
                 arguments(object, List.of(1.5, 2.5), Double.NaN, "Double that is read as a java.lang.String"),
                 arguments(object, List.of(1.5), new BigDecimal("9.90"), "BigDecimal that is read as"),
-                arguments(object, List.of(Map.of("a", 1), Map.of("b", 2)), Map.of(1, "secret"), "Integer that is read as"),
+                arguments(
+                        object,
+                        List.of(Map.of("a", 1), Map.of("b", 2)),
+                        Map.of(1, "secret"),
+                        "Integer that is read as"),
                 arguments("java.util.Collection<int>", List.of(List.of(1), List.of(2)), Set.of(1), "that is read as"),
-                arguments("java.util.Optional<java.util.Optional<int>>", List.of(Optional.of(Optional.of(1))), Optional.empty(), "another value"),
-                arguments("java.util.SortedSet<java.lang.String>", List.of(new TreeSet<>(Set.of("a")), new TreeSet<>(Set.of("b"))), reversed, "loses its comparator"),
-                arguments(Ticket.class.getName(), List.of(new Ticket(), new Ticket()), Ticket.of(2, "a", "b"), "Ticket.attempts comes back with another value"),
-                arguments(Ticket.class.getName(), List.of(new Ticket(), new Ticket()), Ticket.of(1, "b", "a"), "Ticket.notes"),
+                arguments(
+                        "java.util.Optional<java.util.Optional<int>>",
+                        List.of(Optional.of(Optional.of(1))),
+                        Optional.empty(),
+                        "another value"),
+                arguments(
+                        "java.util.SortedSet<java.lang.String>",
+                        List.of(new TreeSet<>(Set.of("a")), new TreeSet<>(Set.of("b"))),
+                        reversed,
+                        "loses its comparator"),
+                arguments(
+                        Ticket.class.getName(),
+                        List.of(new Ticket(), new Ticket()),
+                        Ticket.of(2, "a", "b"),
+                        "Ticket.attempts comes back with another value"),
+                arguments(
+                        Ticket.class.getName(),
+                        List.of(new Ticket(), new Ticket()),
+                        Ticket.of(1, "b", "a"),
+                        "Ticket.notes"),
                 arguments(Terse.class.getName(), List.of(new Terse("a"), new Terse("b")), new Terse(""), "Terse.text"),
-                arguments(Daily.class.getName(), List.of(new Daily(noon), new Daily(noon.plusDays(1))), new Daily(noon.plusSeconds(1)), "Daily.at"),
-                arguments(Labelled.class.getName(), List.of(Labelled.of(null)), Labelled.of("secret"), "Labelled.label"),
-                arguments(Fragile.class.getName(), List.of(new Fragile("a")), new Fragile("secret"), "at Fragile.text (java.lang.IllegalStateException)"),
+                arguments(
+                        Daily.class.getName(),
+                        List.of(new Daily(noon), new Daily(noon.plusDays(1))),
+                        new Daily(noon.plusSeconds(1)),
+                        "Daily.at"),
+                arguments(
+                        Labelled.class.getName(), List.of(Labelled.of(null)), Labelled.of("secret"), "Labelled.label"),
+                arguments(
+                        Fragile.class.getName(),
+                        List.of(new Fragile("a")),
+                        new Fragile("secret"),
+                        "at Fragile.text (java.lang.IllegalStateException)"),
                 arguments(Parcel.class.getName(), List.of(new Parcel("a")), "secret", "it holds"));
     }
 
     @ParameterizedTest
     @MethodSource("differences")
-    void aPushWhoseCopyWouldDifferFailsAlsoAfterOthersHavePassed(String type, List<Object> passing, Object failing, String cause) {
+    void aPushWhoseCopyWouldDifferFailsAlsoAfterOthersHavePassed(
+            String type, List<Object> passing, Object failing, String cause) {
         diskOf(type).run(context -> {
             passing.forEach(mail(context)::push);
 
@@ -294,7 +338,8 @@ class CopiesTest extends CopiesFixture {
     void onlyTheFirstFewElementsAreReadBack() {
         List<Counted> elements = new ArrayList<>();
         for (int i = 0; i < 1000; i++) {
-            elements.add(new Counted(i, "t" + i, List.of(new Parcel("p" + i)), i % 20 == 0 ? null : elements.get(i - 1)));
+            elements.add(
+                    new Counted(i, "t" + i, List.of(new Parcel("p" + i)), i % 20 == 0 ? null : elements.get(i - 1)));
         }
 
         diskOf(Counted.class).run(context -> {
@@ -310,11 +355,14 @@ class CopiesTest extends CopiesFixture {
 
     private static LocalDateTime anyTime(Random random) {
         return LocalDateTime.ofEpochSecond(
-                anyLong(random) % 30_000_000_000_000_000L, random.nextBoolean() ? 0 : random.nextInt(1_000_000_000), ZoneOffset.UTC);
+                anyLong(random) % 30_000_000_000_000_000L,
+                random.nextBoolean() ? 0 : random.nextInt(1_000_000_000),
+                ZoneOffset.UTC);
     }
 
     private static ZoneOffset anyOffset(Random random) {
-        return ZoneOffset.ofTotalSeconds(random.nextInt(-18, 18) * List.of(0, 1, 60, 3600).get(random.nextInt(4)));
+        return ZoneOffset.ofTotalSeconds(
+                random.nextInt(-18, 18) * List.of(0, 1, 60, 3600).get(random.nextInt(4)));
     }
 
     private static String anyText(Random random) {
@@ -346,7 +394,9 @@ class CopiesTest extends CopiesFixture {
                 values(LocalDateTime.class, CopiesTest::anyTime),
                 values(OffsetDateTime.class, random -> anyTime(random).atOffset(anyOffset(random))),
                 values(OffsetTime.class, random -> anyTime(random).toLocalTime().atOffset(anyOffset(random))),
-                values(ZonedDateTime.class, random -> anyTime(random).atZone(ZoneId.of(zones.get(random.nextInt(zones.size()))))),
+                values(
+                        ZonedDateTime.class,
+                        random -> anyTime(random).atZone(ZoneId.of(zones.get(random.nextInt(zones.size()))))),
                 values(Duration.class, random -> Duration.ofSeconds(anyLong(random), random.nextInt(1_000_000_000))),
                 values(Period.class, random -> Period.of(random.nextInt(), random.nextInt(-1, 2), random.nextInt())));
     }
@@ -356,9 +406,12 @@ class CopiesTest extends CopiesFixture {
     @MethodSource("scalars")
     void anyValueThatIsAcceptedComesBackEqual(Class<?> type, Function<Random, Object> any) {
         Map<String, Function<Object, Object>> places = Map.of(
-                wrapperOf(type.getName()), Wrapper::new,
-                wrapperOf("java.lang.Object"), Wrapper::new,
-                "java.util.Map<" + type.getName() + ",int>", key -> Map.of(key, 1));
+                wrapperOf(type.getName()),
+                Wrapper::new,
+                wrapperOf("java.lang.Object"),
+                Wrapper::new,
+                "java.util.Map<" + type.getName() + ",int>",
+                key -> Map.of(key, 1));
         places.forEach((declared, element) -> diskOf(declared).run(context -> {
             Random random = new Random(17);
             int accepted = 0;
@@ -370,7 +423,9 @@ class CopiesTest extends CopiesFixture {
                     continue;
                 }
                 accepted++;
-                assertThat(mail(context).tryPop()).as("%s in %s", pushed, declared).isEqualTo(pushed);
+                assertThat(mail(context).tryPop())
+                        .as("%s in %s", pushed, declared)
+                        .isEqualTo(pushed);
             }
             if (declared.equals(wrapperOf(type.getName()))) {
                 assertThat(accepted).isGreaterThan(500);

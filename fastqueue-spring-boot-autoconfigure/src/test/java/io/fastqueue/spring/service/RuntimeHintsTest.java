@@ -67,6 +67,8 @@ class RuntimeHintsTest {
         }
     }
 
+    public record Label(String text) {}
+
     public interface Shipper {
         void ship(List<Order> orders);
     }
@@ -86,6 +88,7 @@ class RuntimeHintsTest {
         TestPropertyValues.of(
                         "fastqueue.queues.orders.listener.retry.not-on[0]=java.io.FileNotFoundException",
                         "fastqueue.queues.parcels.type=" + Parcel.class.getName(),
+                        "fastqueue.queues.labels.type=java.util.List<" + Label.class.getName() + ">",
                         "fastqueue.queues.parcels.kafka.key=route()",
                         "fastqueue.pipelines.logs.stages.parse.retry.not-on=java.io.EOFException, java.io.IOError")
                 .applyTo(context);
@@ -136,6 +139,14 @@ class RuntimeHintsTest {
                         .onType(type)
                         .withMemberCategory(MemberCategory.INVOKE_DECLARED_CONSTRUCTORS))
                 .as("%s", type)
+                .accepts(hints);
+    }
+
+    @Test
+    void theCodecsFindTheirLibrariesAndTheTypeArgumentsOfAnElement() {
+        assertInvokes(Label.class, "text");
+        assertReads(Label.class, "text");
+        assertThat(RuntimeHintsPredicates.reflection().onType(load("io.micrometer.tracing.Tracer")))
                 .accepts(hints);
     }
 

@@ -50,8 +50,8 @@ class StoredContextTest extends CopiesFixture {
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void theMdcTravelsIfAskedForAndNeedsNoMicrometer(boolean on) {
-        ApplicationContextRunner runner =
-                propagating(on).withClassLoader(new FilteredClassLoader("io.micrometer.tracing", "io.micrometer.context"));
+        ApplicationContextRunner runner = propagating(on)
+                .withClassLoader(new FilteredClassLoader("io.micrometer.tracing", "io.micrometer.context"));
         runner.run(context -> {
             try (MDC.MDCCloseable user = MDC.putCloseable("user", "Zoë")) {
                 mail(context).push("first");
@@ -60,7 +60,8 @@ class StoredContextTest extends CopiesFixture {
         });
 
         runner.withBean(Observer.class, () -> new Observer(() -> MDC.get("user")))
-                .run(context -> assertThat(handled(context)).containsExactly(on ? "first Zoë" : "first null", "second null"));
+                .run(context ->
+                        assertThat(handled(context)).containsExactly(on ? "first Zoë" : "first null", "second null"));
     }
 
     @Test
@@ -72,8 +73,10 @@ class StoredContextTest extends CopiesFixture {
                 return finished.add(span);
             }
         };
-        try (Tracing tracing = Tracing.newBuilder().supportsJoin(false).addSpanHandler(handler).build()) {
-            Tracer tracer = new BraveTracer(tracing.tracer(), new BraveCurrentTraceContext(tracing.currentTraceContext()));
+        try (Tracing tracing =
+                Tracing.newBuilder().supportsJoin(false).addSpanHandler(handler).build()) {
+            Tracer tracer =
+                    new BraveTracer(tracing.tracer(), new BraveCurrentTraceContext(tracing.currentTraceContext()));
             ApplicationContextRunner runner = propagating(true)
                     .withBean(Tracer.class, () -> tracer)
                     .withBean(Propagator.class, () -> new BravePropagator(tracing));
@@ -85,9 +88,12 @@ class StoredContextTest extends CopiesFixture {
                 mail(context).push("untraced");
             });
 
-            Supplier<Object> traceId = () -> tracer.currentSpan() == null ? null : tracer.currentSpan().context().traceId();
+            Supplier<Object> traceId = () -> tracer.currentSpan() == null
+                    ? null
+                    : tracer.currentSpan().context().traceId();
             runner.withBean(Observer.class, () -> new Observer(traceId))
-                    .run(context -> assertThat(handled(context)).containsExactly("traced " + push.context().traceId(), "untraced null"));
+                    .run(context -> assertThat(handled(context))
+                            .containsExactly("traced " + push.context().traceId(), "untraced null"));
 
             assertThat(finished).singleElement().satisfies(span -> {
                 assertThat(span.name()).isEqualTo("mail process");

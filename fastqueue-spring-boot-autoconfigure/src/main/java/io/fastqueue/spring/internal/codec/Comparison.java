@@ -2,6 +2,7 @@ package io.fastqueue.spring.internal.codec;
 
 import java.lang.reflect.Field;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
@@ -14,7 +15,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.SortedSet;
-import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
@@ -87,7 +87,8 @@ final class Comparison {
         if (fields.isReadable() && !(value instanceof Enum)) {
             return compareFields(fields.stored(), value, copy);
         }
-        return Objects.deepEquals(value, copy) || (hasNoEquals(value) && value.toString().equals(copy.toString()))
+        return Objects.deepEquals(value, copy)
+                        || (hasNoEquals(value) && value.toString().equals(copy.toString()))
                 ? null
                 : changed(place);
     }
@@ -130,7 +131,9 @@ final class Comparison {
         boolean extendsTheJdks = fields.stored().stream()
                 .map(Field::getDeclaringClass)
                 .anyMatch(type -> type.getName().startsWith("java."));
-        return extendsTheJdks ? fields.stored().stream().filter(Field::trySetAccessible).toList() : List.of();
+        return extendsTheJdks
+                ? fields.stored().stream().filter(Field::trySetAccessible).toList()
+                : List.of();
     }
 
     private @Nullable String compareInOrder(Collection<?> items, Collection<?> copies, String place) {
@@ -158,7 +161,9 @@ final class Comparison {
                 return difference;
             }
         }
-        List<?> rest = new ArrayList<>(copies.stream().filter(copy -> byEquality.containsKey(keyOf(copy))).toList());
+        List<?> rest = new ArrayList<>(copies.stream()
+                .filter(copy -> byEquality.containsKey(keyOf(copy)))
+                .toList());
         for (Object item : withoutEqual) {
             int match = 0;
             while (match < rest.size() && compare(item, rest.get(match), place) != null) {

@@ -31,8 +31,18 @@ record Fields(List<Field> stored, boolean isReadable, boolean isCustomized) {
 
     /** The annotations that only name, order and leave out properties. */
     private static final Set<String> STRUCTURAL = Set.of(
-            "JsonAlias", "JsonAutoDetect", "JsonClassDescription", "JsonCreator", "JsonIgnore", "JsonIgnoreProperties",
-            "JsonInclude", "JsonNaming", "JsonProperty", "JsonPropertyDescription", "JsonPropertyOrder", "JsonSubTypes",
+            "JsonAlias",
+            "JsonAutoDetect",
+            "JsonClassDescription",
+            "JsonCreator",
+            "JsonIgnore",
+            "JsonIgnoreProperties",
+            "JsonInclude",
+            "JsonNaming",
+            "JsonProperty",
+            "JsonPropertyDescription",
+            "JsonPropertyOrder",
+            "JsonSubTypes",
             "JsonTypeName");
 
     private static final ClassValue<Fields> CACHE = new ClassValue<>() {
@@ -41,7 +51,8 @@ record Fields(List<Field> stored, boolean isReadable, boolean isCustomized) {
             List<Field> stored = new ArrayList<>();
             ReflectionUtils.doWithFields(type, stored::add, field -> isStored(field, type));
             boolean isReadable = stored.stream().allMatch(Field::trySetAccessible);
-            return new Fields(List.copyOf(stored), isReadable, annotationsIn(type).anyMatch(Fields::customizes));
+            return new Fields(
+                    List.copyOf(stored), isReadable, annotationsIn(type).anyMatch(Fields::customizes));
         }
     };
 
@@ -57,7 +68,9 @@ record Fields(List<Field> stored, boolean isReadable, boolean isCustomized) {
     /** Compilers and agents put a dollar sign in the fields that they add, such as that of Kotlin's {@code by lazy}. */
     private static boolean isStored(Field field, Class<?> owner) {
         String name = field.getName();
-        if (Modifier.isStatic(field.getModifiers()) || Modifier.isTransient(field.getModifiers()) || name.contains("$")) {
+        if (Modifier.isStatic(field.getModifiers())
+                || Modifier.isTransient(field.getModifiers())
+                || name.contains("$")) {
             return false;
         }
         String suffix = StringUtils.capitalize(name);

@@ -1,15 +1,9 @@
 package io.fastqueue.spring.internal.codec;
 
-import io.fastqueue.Codec;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Set;
-import java.time.Month;
-import java.time.Year;
 import com.fasterxml.jackson.annotation.JsonFormat;
-import org.jspecify.annotations.Nullable;
-import org.springframework.core.ResolvableType;
-import org.springframework.util.MimeType;
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.BeanDescription;
@@ -17,12 +11,16 @@ import com.fasterxml.jackson.databind.DeserializationConfig;
 import com.fasterxml.jackson.databind.DeserializationContext;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JavaType;
+import com.fasterxml.jackson.databind.JsonMappingException;
 import com.fasterxml.jackson.databind.MapperFeature;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectReader;
 import com.fasterxml.jackson.databind.ObjectWriter;
 import com.fasterxml.jackson.databind.PropertyName;
 import com.fasterxml.jackson.databind.SerializationFeature;
+import com.fasterxml.jackson.databind.deser.BeanDeserializerModifier;
 import com.fasterxml.jackson.databind.deser.DeserializationProblemHandler;
+import com.fasterxml.jackson.databind.deser.std.StdScalarDeserializer;
 import com.fasterxml.jackson.databind.exc.InvalidDefinitionException;
 import com.fasterxml.jackson.databind.introspect.Annotated;
 import com.fasterxml.jackson.databind.introspect.AnnotatedMember;
@@ -31,19 +29,21 @@ import com.fasterxml.jackson.databind.introspect.NopAnnotationIntrospector;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.databind.ser.std.ToStringSerializer;
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
-import com.fasterxml.jackson.databind.JsonMappingException;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.deser.BeanDeserializerModifier;
-import com.fasterxml.jackson.databind.deser.std.StdScalarDeserializer;
 import com.fasterxml.jackson.databind.ser.std.ToStringSerializerBase;
+import io.fastqueue.Codec;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.time.Month;
+import java.time.Year;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
+import org.springframework.util.MimeType;
 
 /** JSON on Boot 3. It is set to write what {@link Jackson3} does. */
 final class Jackson2 extends Json {
@@ -72,16 +72,20 @@ final class Jackson2 extends Json {
 
     static Json create(@Nullable ClassLoader loader) {
         JsonFactory factory = JsonFactory.builder()
-                .streamReadConstraints(StreamReadConstraints.builder().maxStringLength(Integer.MAX_VALUE).build())
+                .streamReadConstraints(StreamReadConstraints.builder()
+                        .maxStringLength(Integer.MAX_VALUE)
+                        .build())
                 .enable(JsonWriteFeature.COMBINE_UNICODE_SURROGATES_IN_UTF8)
                 .build();
         return new Jackson2(JsonMapper.builder(factory)
                 .addModules(ObjectMapper.findModules(loader).stream()
-                        .filter(module -> MODULES.matcher(module.getClass().getSimpleName()).matches())
+                        .filter(module -> MODULES.matcher(module.getClass().getSimpleName())
+                                .matches())
                         .toList())
                 .addModule(new StoredForm())
                 .addHandler(new EnumsByText())
-.withConfigOverride(Year.class, year -> year.setFormat(JsonFormat.Value.forShape(JsonFormat.Shape.NUMBER_INT)))
+                .withConfigOverride(
+                        Year.class, year -> year.setFormat(JsonFormat.Value.forShape(JsonFormat.Shape.NUMBER_INT)))
                 .enable(Stream.of(MapperFeature.values())
                         .filter(feature -> NAMING.contains(feature.name()))
                         .toArray(MapperFeature[]::new))
@@ -111,7 +115,8 @@ final class Jackson2 extends Json {
     Codec<Object> bind(ResolvableType type) {
         JavaType declared = mapper.constructType(type.getType());
         ObjectWriter writer = isWrittenAsDeclared(type) ? anyWriter.forType(declared) : anyWriter;
-        ObjectReader reader = mapper.readerFor(declared).without(DeserializationFeature.ADJUST_DATES_TO_CONTEXT_TIME_ZONE);
+        ObjectReader reader =
+                mapper.readerFor(declared).without(DeserializationFeature.ADJUST_DATES_TO_CONTEXT_TIME_ZONE);
         return new Codec<>() {
             @Override
             public byte[] encode(Object element) {
@@ -138,7 +143,9 @@ final class Jackson2 extends Json {
     @Override
     List<Step> pathOf(Throwable error) {
         return error.getCause() instanceof JsonMappingException failure
-                ? failure.getPath().stream().map(step -> new Step(step.getFrom(), step.getFieldName())).toList()
+                ? failure.getPath().stream()
+                        .map(step -> new Step(step.getFrom(), step.getFieldName()))
+                        .toList()
                 : List.of();
     }
 
@@ -195,8 +202,11 @@ final class Jackson2 extends Json {
 
         @Override
         public @Nullable List<PropertyName> findPropertyAliases(Annotated annotated) {
-List<String> names = OtherSpellings.aliases(annotated instanceof AnnotatedMember of ? of.getMember() : null);
-return names.isEmpty() ? null : names.stream().map(PropertyName::construct).toList();
+            List<String> names =
+                    OtherSpellings.aliases(annotated instanceof AnnotatedMember of ? of.getMember() : null);
+            return names.isEmpty()
+                    ? null
+                    : names.stream().map(PropertyName::construct).toList();
         }
     }
 
@@ -206,21 +216,25 @@ return names.isEmpty() ? null : names.stream().map(PropertyName::construct).toLi
         @Override
         public List<BeanPropertyDefinition> updateProperties(
                 DeserializationConfig config, BeanDescription bean, List<BeanPropertyDefinition> properties) {
-List<BeanPropertyDefinition> settable = properties.stream().filter(BeanPropertyDefinition::couldDeserialize).toList();
-List<String> names = settable.stream().map(BeanPropertyDefinition::getInternalName).toList();
-return OtherSpellings.isFilledThroughGetters(bean.getBeanClass(), names) ? properties : settable;
+            List<BeanPropertyDefinition> settable = properties.stream()
+                    .filter(BeanPropertyDefinition::couldDeserialize)
+                    .toList();
+            List<String> names = settable.stream()
+                    .map(BeanPropertyDefinition::getInternalName)
+                    .toList();
+            return OtherSpellings.isFilledThroughGetters(bean.getBeanClass(), names) ? properties : settable;
         }
     }
 
-private static final class EnumsByText extends DeserializationProblemHandler {
-@Override
-public Object handleWeirdStringValue(DeserializationContext context, Class<?> type, String text, String why) {
-return OtherSpellings.constant(type, text, NOT_HANDLED);
-}
+    private static final class EnumsByText extends DeserializationProblemHandler {
+        @Override
+        public Object handleWeirdStringValue(DeserializationContext context, Class<?> type, String text, String why) {
+            return OtherSpellings.constant(type, text, NOT_HANDLED);
+        }
 
-@Override
-public Object handleWeirdKey(DeserializationContext context, Class<?> type, String text, String why) {
-return OtherSpellings.constant(type, text, NOT_HANDLED);
-}
-}
+        @Override
+        public Object handleWeirdKey(DeserializationContext context, Class<?> type, String text, String why) {
+            return OtherSpellings.constant(type, text, NOT_HANDLED);
+        }
+    }
 }

@@ -1,14 +1,17 @@
 package io.fastqueue.spring.internal.codec;
 
 import io.fastqueue.Codec;
+import java.time.Month;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.time.Month;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.MimeType;
+import tools.jackson.core.JacksonException;
 import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.StreamWriteConstraints;
+import tools.jackson.core.json.JsonFactory;
 import tools.jackson.databind.BeanDescription;
 import tools.jackson.databind.DeserializationConfig;
 import tools.jackson.databind.DeserializationContext;
@@ -18,8 +21,11 @@ import tools.jackson.databind.MapperFeature;
 import tools.jackson.databind.ObjectReader;
 import tools.jackson.databind.ObjectWriter;
 import tools.jackson.databind.PropertyName;
-import tools.jackson.databind.SerializationFeature;
+import tools.jackson.databind.cfg.DateTimeFeature;
+import tools.jackson.databind.cfg.EnumFeature;
+import tools.jackson.databind.cfg.MapperConfig;
 import tools.jackson.databind.deser.DeserializationProblemHandler;
+import tools.jackson.databind.deser.ValueDeserializerModifier;
 import tools.jackson.databind.exc.InvalidDefinitionException;
 import tools.jackson.databind.introspect.Annotated;
 import tools.jackson.databind.introspect.AnnotatedMember;
@@ -28,13 +34,6 @@ import tools.jackson.databind.introspect.NopAnnotationIntrospector;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.module.SimpleModule;
 import tools.jackson.databind.ser.std.ToStringSerializer;
-import tools.jackson.core.JacksonException;
-import tools.jackson.core.StreamWriteConstraints;
-import tools.jackson.core.json.JsonFactory;
-import tools.jackson.databind.cfg.DateTimeFeature;
-import tools.jackson.databind.cfg.EnumFeature;
-import tools.jackson.databind.cfg.MapperConfig;
-import tools.jackson.databind.deser.ValueDeserializerModifier;
 
 /** JSON on Boot 4. {@link Jackson2} must write the same. */
 final class Jackson3 extends Json {
@@ -58,7 +57,9 @@ final class Jackson3 extends Json {
                         .maxStringLength(Integer.MAX_VALUE)
                         .maxNestingDepth(MAX_DEPTH)
                         .build())
-                .streamWriteConstraints(StreamWriteConstraints.builder().maxNestingDepth(MAX_DEPTH).build())
+                .streamWriteConstraints(StreamWriteConstraints.builder()
+                        .maxNestingDepth(MAX_DEPTH)
+                        .build())
                 .build();
         return new Jackson3(JsonMapper.builder(factory)
                 .findAndAddModules(loader)
@@ -102,7 +103,9 @@ final class Jackson3 extends Json {
     @Override
     List<Step> pathOf(Throwable error) {
         return error instanceof JacksonException failure
-                ? failure.getPath().stream().map(step -> new Step(step.from(), step.getPropertyName())).toList()
+                ? failure.getPath().stream()
+                        .map(step -> new Step(step.from(), step.getPropertyName()))
+                        .toList()
                 : List.of();
     }
 
@@ -129,8 +132,11 @@ final class Jackson3 extends Json {
 
         @Override
         public @Nullable List<PropertyName> findPropertyAliases(MapperConfig<?> config, Annotated annotated) {
-List<String> names = OtherSpellings.aliases(annotated instanceof AnnotatedMember of ? of.getMember() : null);
-return names.isEmpty() ? null : names.stream().map(PropertyName::construct).toList();
+            List<String> names =
+                    OtherSpellings.aliases(annotated instanceof AnnotatedMember of ? of.getMember() : null);
+            return names.isEmpty()
+                    ? null
+                    : names.stream().map(PropertyName::construct).toList();
         }
     }
 
@@ -140,21 +146,25 @@ return names.isEmpty() ? null : names.stream().map(PropertyName::construct).toLi
         @Override
         public List<BeanPropertyDefinition> updateProperties(
                 DeserializationConfig config, BeanDescription.Supplier bean, List<BeanPropertyDefinition> properties) {
-List<BeanPropertyDefinition> settable = properties.stream().filter(BeanPropertyDefinition::couldDeserialize).toList();
-List<String> names = settable.stream().map(BeanPropertyDefinition::getInternalName).toList();
-return OtherSpellings.isFilledThroughGetters(bean.getBeanClass(), names) ? properties : settable;
+            List<BeanPropertyDefinition> settable = properties.stream()
+                    .filter(BeanPropertyDefinition::couldDeserialize)
+                    .toList();
+            List<String> names = settable.stream()
+                    .map(BeanPropertyDefinition::getInternalName)
+                    .toList();
+            return OtherSpellings.isFilledThroughGetters(bean.getBeanClass(), names) ? properties : settable;
         }
     }
 
-private static final class EnumsByText extends DeserializationProblemHandler {
-@Override
-public Object handleWeirdStringValue(DeserializationContext context, Class<?> type, String text, String why) {
-return OtherSpellings.constant(type, text, NOT_HANDLED);
-}
+    private static final class EnumsByText extends DeserializationProblemHandler {
+        @Override
+        public Object handleWeirdStringValue(DeserializationContext context, Class<?> type, String text, String why) {
+            return OtherSpellings.constant(type, text, NOT_HANDLED);
+        }
 
-@Override
-public Object handleWeirdKey(DeserializationContext context, Class<?> type, String text, String why) {
-return OtherSpellings.constant(type, text, NOT_HANDLED);
-}
-}
+        @Override
+        public Object handleWeirdKey(DeserializationContext context, Class<?> type, String text, String why) {
+            return OtherSpellings.constant(type, text, NOT_HANDLED);
+        }
+    }
 }

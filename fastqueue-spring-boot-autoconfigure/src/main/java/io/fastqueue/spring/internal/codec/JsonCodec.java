@@ -67,7 +67,8 @@ final class JsonCodec implements Codec<Object> {
     }
 
     private IllegalArgumentException refusal(Object element, String why) {
-        return new IllegalArgumentException("Queue '" + queue + "' cannot store this " + element.getClass().getTypeName() + ": " + why);
+        return new IllegalArgumentException(
+                "Queue '" + queue + "' cannot store this " + element.getClass().getTypeName() + ": " + why);
     }
 
     @Override
@@ -90,7 +91,8 @@ final class JsonCodec implements Codec<Object> {
                 .reduce((outer, inner) -> inner)
                 .map(field -> " at " + field)
                 .orElse("");
-        String cause = NestedExceptionUtils.getMostSpecificCause(error).getClass().getName();
+        String cause =
+                NestedExceptionUtils.getMostSpecificCause(error).getClass().getName();
         return place + " (" + Objects.requireNonNullElse(json.definitionProblem(error), cause) + ")";
     }
 
@@ -102,6 +104,7 @@ final class JsonCodec implements Codec<Object> {
             return Stream.empty();
         }
         Class<?> ownerClass = owner instanceof Class<?> named ? named : owner.getClass();
-        return Stream.ofNullable(ReflectionUtils.findField(ownerClass, property)).map(Fields::nameOf);
+        return Stream.ofNullable(ReflectionUtils.findField(ownerClass, property))
+                .map(Fields::nameOf);
     }
 }

@@ -1,15 +1,15 @@
 package io.fastqueue.spring.internal.codec;
 
 import java.lang.reflect.Field;
+import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.Type;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.SortedSet;
-import java.util.Objects;
-import java.lang.reflect.Type;
-import java.lang.reflect.ParameterizedType;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
@@ -109,7 +109,10 @@ final class Precedents {
             if (isKey || fields.isCustomized()) {
                 return new Kind(type);
             }
-            if (value instanceof Collection || value instanceof Map || value instanceof Object[] || value instanceof Optional) {
+            if (value instanceof Collection
+                    || value instanceof Map
+                    || value instanceof Object[]
+                    || value instanceof Optional) {
                 return Comparison.ownFieldsOf(value).isEmpty() ? new Container(type, this) : new Kind(type);
             }
             return fields.isReadable() ? new Bean(type, fields.stored().toArray(Field[]::new), this) : new Kind(type);
@@ -245,9 +248,10 @@ final class Precedents {
         int hash(Object value) {
             int hash = 1;
             for (Object item : contentsOf(value)) {
-                hash = 31 * hash + (item instanceof Map.Entry<?, ?> entry
-                        ? 31 * hashOfItem(entry.getKey()) + hashOfItem(entry.getValue())
-                        : hashOfItem(item));
+                hash = 31 * hash
+                        + (item instanceof Map.Entry<?, ?> entry
+                                ? 31 * hashOfItem(entry.getKey()) + hashOfItem(entry.getValue())
+                                : hashOfItem(item));
             }
             return hash;
         }

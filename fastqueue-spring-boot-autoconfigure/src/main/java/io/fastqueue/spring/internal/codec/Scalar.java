@@ -51,8 +51,18 @@ enum Scalar {
     private static final long LAST_MILLI = 221_845_392_000_000L;
 
     private static final Set<Class<?>> EXACT_CLASSES = Set.of(
-            Boolean.class, UUID.class, URI.class, Currency.class, Instant.class, LocalDate.class, LocalTime.class,
-            LocalDateTime.class, OffsetDateTime.class, OffsetTime.class, Duration.class, Period.class);
+            Boolean.class,
+            UUID.class,
+            URI.class,
+            Currency.class,
+            Instant.class,
+            LocalDate.class,
+            LocalTime.class,
+            LocalDateTime.class,
+            OffsetDateTime.class,
+            OffsetTime.class,
+            Duration.class,
+            Period.class);
 
     /** Returns null for any other class. */
     static @Nullable Scalar of(Class<?> type) {
@@ -93,7 +103,8 @@ enum Scalar {
                 yield number == 0 ? (1 / number > 0 ? 0 : 1) : Double.isFinite(number) ? 2 : 3;
             }
             case BIG -> {
-                int bits = (value instanceof BigDecimal decimal ? decimal.unscaledValue() : (BigInteger) value).bitLength();
+                int bits = (value instanceof BigDecimal decimal ? decimal.unscaledValue() : (BigInteger) value)
+                        .bitLength();
                 yield bits > MAX_BITS ? UNIQUE : bits == 0 ? 0 : bits < Long.SIZE ? 1 : 2;
             }
             case ENUM -> ((Enum<?>) value).ordinal();

@@ -54,6 +54,7 @@ public final class ElementTypes {
             return ResolvableType.forClass(raw);
         }
         return ResolvableType.forClassWithGenerics(
-                raw, Stream.of(arguments).map(each -> resolve(each, nesting - 1)).toArray(ResolvableType[]::new));
+                raw,
+                Stream.of(arguments).map(each -> resolve(each, nesting - 1)).toArray(ResolvableType[]::new));
     }
 }

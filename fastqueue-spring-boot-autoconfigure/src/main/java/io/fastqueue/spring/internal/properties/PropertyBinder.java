@@ -1,6 +1,5 @@
 package io.fastqueue.spring.internal.properties;
 
-import org.springframework.core.ResolvableType;
 import io.fastqueue.spring.internal.Amounts;
 import io.fastqueue.spring.internal.Labels;
 import io.fastqueue.spring.internal.QueueConfigurationException;
@@ -29,6 +28,7 @@ import org.springframework.boot.context.properties.source.ConfigurationPropertyS
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.boot.context.properties.source.IterableConfigurationPropertySource;
 import org.springframework.boot.convert.ApplicationConversionService;
+import org.springframework.core.ResolvableType;
 import org.springframework.core.env.Environment;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.util.unit.DataSize;

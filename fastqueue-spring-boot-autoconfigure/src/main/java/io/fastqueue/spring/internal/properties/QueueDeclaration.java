@@ -1,13 +1,13 @@
 package io.fastqueue.spring.internal.properties;
 
-import org.springframework.core.ResolvableType;
-import org.jspecify.annotations.Nullable;
 import io.fastqueue.spring.internal.QueueConfigurationException;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.source.ConfigurationProperty;
+import org.springframework.core.ResolvableType;
 
 /**
  * A queue as the properties describe it.

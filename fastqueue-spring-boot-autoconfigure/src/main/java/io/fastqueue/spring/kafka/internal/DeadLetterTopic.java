@@ -1,9 +1,8 @@
 package io.fastqueue.spring.kafka.internal;
 
-import io.fastqueue.internal.Acknowledgment;
-import java.util.Set;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.fastqueue.internal.Acknowledgment;
 import io.fastqueue.limit.RateLimiter;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -11,10 +10,9 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import io.fastqueue.internal.Acknowledgment;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;

@@ -1,13 +1,10 @@
 package io.fastqueue.spring.kafka.internal;
 
-import io.fastqueue.spring.internal.codec.Codecs;
-import io.fastqueue.spring.internal.codec.Json;
-import java.util.function.Supplier;
-import org.springframework.util.Assert;
-import org.springframework.util.function.SingletonSupplier;
 import io.fastqueue.IQueue;
 import io.fastqueue.spring.internal.KeyExpression;
 import io.fastqueue.spring.internal.QueueConfigurationException;
+import io.fastqueue.spring.internal.codec.Codecs;
+import io.fastqueue.spring.internal.codec.Json;
 import io.fastqueue.spring.internal.properties.KafkaQueueProperties;
 import io.fastqueue.spring.internal.properties.QueueDeclaration;
 import io.fastqueue.spring.internal.properties.QueueFactory;
@@ -17,14 +14,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.SpringBootVersion;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.env.Environment;
+import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
+import org.springframework.util.function.SingletonSupplier;
 
 /** Checks the declarations of queues on Kafka, and builds the queues. It exists also where Kafka is not on the class path, so it must not import that. */
 public final class KafkaQueueFactory implements QueueFactory {

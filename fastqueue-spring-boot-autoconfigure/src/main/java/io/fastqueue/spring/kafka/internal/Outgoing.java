@@ -1,7 +1,7 @@
 package io.fastqueue.spring.kafka.internal;
 
-import io.fastqueue.spring.kafka.internal.RecordFormat.Encoded;
 import io.fastqueue.internal.Evictable;
+import io.fastqueue.spring.kafka.internal.RecordFormat.Encoded;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;

@@ -1,11 +1,11 @@
 package io.fastqueue.spring.kafka.internal;
 
-import io.fastqueue.spring.kafka.internal.RecordFormat.Encoded;
 import io.fastqueue.IQueue;
 import io.fastqueue.QueueStats;
 import io.fastqueue.spring.internal.MappedList;
 import io.fastqueue.spring.kafka.NotDurableException;
 import io.fastqueue.spring.kafka.NotDurableException.Reason;
+import io.fastqueue.spring.kafka.internal.RecordFormat.Encoded;
 import io.fastqueue.worker.DeadLetterOverflow;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
@@ -343,6 +343,7 @@ final class Sender<T> {
             }
         }
         String queue = outbox.name();
-        return new MappedList<>(List.copyOf(elements), element -> new Leftover<>(copyOf(element), kind, queue, null, null));
+        return new MappedList<>(
+                List.copyOf(elements), element -> new Leftover<>(copyOf(element), kind, queue, null, null));
     }
 }

@@ -1,7 +1,7 @@
 package io.fastqueue.spring.kafka.internal;
 
-import io.fastqueue.spring.kafka.internal.RecordFormat.Encoded;
 import io.fastqueue.IQueue;
+import io.fastqueue.spring.kafka.internal.RecordFormat.Encoded;
 import io.fastqueue.worker.DeadLetter;
 import io.fastqueue.worker.DeadLetterOverflow;
 import io.fastqueue.worker.DeadLetters;

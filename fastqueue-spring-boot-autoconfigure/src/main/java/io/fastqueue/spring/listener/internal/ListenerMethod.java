@@ -67,7 +67,8 @@ public record ListenerMethod(
     }
 
     static boolean mayBeBatch(ResolvableType parameter) {
-        return Iterable.class.isAssignableFrom(parameter.toClass()) && parameter.toClass().isAssignableFrom(List.class);
+        return Iterable.class.isAssignableFrom(parameter.toClass())
+                && parameter.toClass().isAssignableFrom(List.class);
     }
 
     static boolean accepts(ResolvableType parameter, ResolvableType held) {
