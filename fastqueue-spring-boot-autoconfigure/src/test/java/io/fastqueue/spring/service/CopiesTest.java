@@ -178,7 +178,7 @@ class CopiesTest extends CopiesFixture {
     static class Dog extends Animal {}
 
     static class Ticket {
-        private int attempts = 1;
+        int attempts = 1;
         private final List<String> notes = new ArrayList<>(List.of("a", "b"));
 
         static Ticket of(int attempts, String... notes) {
@@ -375,6 +375,7 @@ class CopiesTest extends CopiesFixture {
         return arguments(type, any);
     }
 
+    @SuppressWarnings("JavaUtilDate")
     static Stream<Arguments> scalars() {
         List<String> zones = List.of("Europe/Paris", "UTC", "Z", "GMT+2", "America/St_Johns", "+02:00");
         return Stream.of(

@@ -45,6 +45,7 @@ final class Samples {
         }
     }
 
+    @SuppressWarnings("ArrayRecordComponent")
     record Plain(long id, String note, BigDecimal amount, double weight, char grade, byte[] raw, BigInteger big) {}
 
     record Times(
@@ -142,7 +143,14 @@ final class Samples {
         page.setActive(true);
         Instant at = Instant.parse("2027-01-02T03:04:05.000000006Z");
         return List.of(
-                new Plain(7, "Grüße 😀\n", new BigDecimal("9.90"), 2e23, 'A', new byte[] {0, -1}, BigInteger.TEN),
+                new Plain(
+                        7,
+                        "Grüße 😀\n",
+                        new BigDecimal("9.90"),
+                        1.9999999999999998E23,
+                        'A',
+                        new byte[] {0, -1},
+                        BigInteger.TEN),
                 new Times(
                         at,
                         Instant.parse("1969-12-31T23:59:00Z"),

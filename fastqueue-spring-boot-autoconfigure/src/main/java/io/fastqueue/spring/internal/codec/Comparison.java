@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.Iterator;
@@ -70,7 +71,8 @@ final class Comparison {
     }
 
     private @Nullable String compareContents(Object value, Object copy, String place) {
-        if (orderOf(copy) != null && orderOf(value) != null && !Objects.equals(orderOf(value), orderOf(copy))) {
+        if ((copy instanceof SortedSet || copy instanceof SortedMap)
+                && !Objects.equals(comparatorOf(value), comparatorOf(copy))) {
             return place + " loses its comparator";
         }
         Collection<?> items = itemsOf(value);
@@ -100,11 +102,11 @@ final class Comparison {
                 == Object.class;
     }
 
-    /** Returns how a sorted collection is sorted, or null for anything else. */
-    private static @Nullable Optional<?> orderOf(Object value) {
+    /** Returns the comparator of a sorted collection that has one. */
+    static @Nullable Comparator<?> comparatorOf(Object value) {
         return value instanceof SortedSet<?> set
-                ? Optional.ofNullable(set.comparator())
-                : value instanceof SortedMap<?, ?> map ? Optional.ofNullable(map.comparator()) : null;
+                ? set.comparator()
+                : value instanceof SortedMap<?, ?> map ? map.comparator() : null;
     }
 
     /** Returns what a container holds, or null for anything else. */

@@ -8,8 +8,6 @@ import java.util.Collection;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.SortedMap;
-import java.util.SortedSet;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
@@ -226,10 +224,7 @@ final class Precedents {
         @Override
         boolean visit(Object value, int depth, boolean add) {
             Collection<?> contents = contentsOf(value);
-            boolean hasComparator = value instanceof SortedSet<?> set
-                    ? set.comparator() != null
-                    : value instanceof SortedMap<?, ?> map && map.comparator() != null;
-            if (hasComparator || !visitRange(value, contents.isEmpty() ? 0 : 1, add)) {
+            if (Comparison.comparatorOf(value) != null || !visitRange(value, contents.isEmpty() ? 0 : 1, add)) {
                 return false;
             }
             for (Object item : contents) {

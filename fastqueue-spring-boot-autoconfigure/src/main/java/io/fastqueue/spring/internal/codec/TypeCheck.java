@@ -7,6 +7,7 @@ import io.fastqueue.spring.internal.properties.ElementTypes;
 import java.lang.reflect.Field;
 import java.util.ArrayDeque;
 import java.util.HashSet;
+import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -57,7 +58,7 @@ final class TypeCheck {
         } else if (!fields.isReadable()) {
             // Of a map only the values, since its keys are read from text, which reading the map itself has checked.
             Stream.of(type.getGenerics())
-                    .skip(type.asMap() == ResolvableType.NONE ? 0 : 1)
+                    .skip(Map.class.isAssignableFrom(owner) ? 1 : 0)
                     .forEach(item -> parts.add(new Part(item, place)));
         } else if (owner.isRecord()
                 && !fields.isCustomized()
