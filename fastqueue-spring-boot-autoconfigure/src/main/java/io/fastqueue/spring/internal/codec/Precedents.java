@@ -228,7 +228,7 @@ final class Precedents {
                 return false;
             }
             for (Object item : contents) {
-                boolean isCovered = value instanceof Map && item instanceof Map.Entry<?, ?> entry
+                boolean isCovered = (value instanceof Map && item instanceof Map.Entry<?, ?> entry)
                         ? keys.visit(entry.getKey(), depth, add) && items.visit(entry.getValue(), depth, add)
                         : items.visit(item, depth, add);
                 if (!isCovered) {
