@@ -125,6 +125,18 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>net.openhft</groupId>
+      <artifactId>chronicle-queue</artifactId>
+      <version>2026.4</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.squareup.tape2</groupId>
+      <artifactId>tape</artifactId>
+      <version>2.0.0-beta1</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.softwaremill.jox</groupId>
       <artifactId>channels</artifactId>
       <version>0.4.0</version>

@@ -29,6 +29,15 @@ final class Forker {
             "-Xmx1g",
             "-XX:+AlwaysPreTouch",
             "--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED", // for Agrona
+            // For Chronicle Queue.
+            "-Dchronicle.analytics.disable=true",
+            "-Dchronicle.announcer.disable=true",
+            "--add-opens=java.base/java.lang=ALL-UNNAMED",
+            "--add-opens=java.base/java.lang.reflect=ALL-UNNAMED",
+            "--add-opens=java.base/java.io=ALL-UNNAMED",
+            "--add-opens=java.base/java.util=ALL-UNNAMED",
+            "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
+            "--add-exports=java.base/jdk.internal.ref=ALL-UNNAMED",
             "-Djol.magicFieldOffset=true",
             "-Djol.skipDynamicAttach=true",
             "-Djol.skipHotspotSAAttach=true");

@@ -1,5 +1,6 @@
 package io.fastqueue.benchmark;
 
+import java.io.IOException;
 import io.fastqueue.IQueue;
 import io.fastqueue.broker.LocalBroker;
 import io.fastqueue.spring.listener.QueueListener;
@@ -24,7 +25,10 @@ public class KafkaBenchmark extends TrafficBenchmark {
 
     @Override
     @SuppressWarnings({"unchecked", "FutureReturnValueIgnored"}) // a lost record fails the final count
-    Channel open(Tallies tallies) {
+    Channel open(Tallies tallies) throws IOException {
+        if (contender == Way.DISK) {
+            return onDisk(tallies);
+        }
         LocalBroker broker = new LocalBroker();
         boolean ours = contender != Way.SPRING_KAFKA;
         Application application = new Application(
@@ -43,13 +47,39 @@ public class KafkaBenchmark extends TrafficBenchmark {
                         Application.KEYS + "type=" + Order.class.getName(),
                         Application.KEYS + "overflow=block"),
                 switch (contender) {
-                    case LISTENER -> new Single(tallies);
+                    case LISTENER, DISK -> new Single(tallies);
                     case BATCH_LISTENER -> new Batch(tallies);
                     case SPRING_KAFKA -> new ByHand(tallies);
                 });
         IQueue<Order> queue = application.bean(IQueue.class);
         KafkaTemplate<String, Order> template = application.bean(KafkaTemplate.class);
         Consumer<Order> send = ours ? queue::push : order -> template.send(Application.QUEUE, order);
+        return sending(send, tallies).closedBy(() -> {
+            try (broker) {
+                application.close();
+            }
+        });
+    }
+
+    @SuppressWarnings("unchecked")
+    private Channel onDisk(Tallies tallies) throws IOException {
+        Scratch folder = Scratch.create();
+        Application application = new Application(
+                List.of(
+                        "logging.level.root=error",
+                        Application.KEYS + "implementation=disk",
+                        Application.KEYS + "disk.directory=" + folder.path(),
+                        Application.KEYS + "type=" + Order.class.getName(),
+                        Application.KEYS + "overflow=block"),
+                new Single(tallies));
+        IQueue<Order> queue = application.bean(IQueue.class);
+        return sending(queue::push, tallies).closedBy(() -> {
+            application.close();
+            folder.delete();
+        });
+    }
+
+    private Channel sending(Consumer<Order> send, Tallies tallies) {
         return new Channel(tally -> {
                     if (tallies.sum(Tally::produced) - tallies.sum(Tally::delivered) > capacity) {
                         LockSupport.parkNanos(1_000_000);
@@ -59,18 +89,14 @@ public class KafkaBenchmark extends TrafficBenchmark {
                         send.accept(new Order(
                                 tally.produce().number, "customer@example.com", "2 x paperback, gift-wrapped"));
                     }
-                })
-                .closedBy(() -> {
-                    try (broker) {
-                        application.close();
-                    }
                 });
     }
 
-    /** The ways through Kafka that are compared. */
+    /** The ways through Kafka that are compared, and the same listener on a disk queue. */
     public enum Way {
         LISTENER("@QueueListener on Kafka"),
         BATCH_LISTENER("@QueueListener on Kafka, batch"),
+        DISK("@QueueListener on disk"),
         SPRING_KAFKA("KafkaTemplate, batch @KafkaListener");
 
         private final String label;

@@ -1,0 +1,49 @@
+package io.fastqueue.benchmark;
+
+import io.fastqueue.IQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.BenchmarkMode;
+import org.openjdk.jmh.annotations.Mode;
+import org.openjdk.jmh.annotations.Param;
+import org.springframework.context.annotation.Scope;
+import org.openjdk.jmh.annotations.State;
+/** Writes a backlog and then reads it. Each element counts once, over the time of both. */
+@State(Scope.Benchmark)
+@BenchmarkMode(Mode.SingleShotTime)
+public class DiskBacklogBenchmark {
+
+    @Param("LISTENER")
+    public DiskContender contender;
+
+    @Param("100")
+    public int elementBytes;
+
+    /** Of elements, without what a contender stores beside them. */
+    @Param("2048")
+    public int megabytes;
+
+    @Benchmark
+    public void writeThenRead(Figures figures) throws Exception {
+        Tallies tallies = new Tallies();
+        DiskContender.Sides sides = contender.open(IQueue.MAX_CAPACITY, elementBytes, tallies);
+        Tally writer = tallies.add();
+        long start = System.nanoTime();
+        while (writer.produced() * elementBytes < (long) megabytes << 20) {
+            sides.producer().run(writer);
+        }
+        Channel reading = sides.start();
+        while (tallies.sum(Tally::delivered) < writer.produced()) {
+            if (System.nanoTime() - start > TimeUnit.MINUTES.toNanos(10)) {
+                throw new TimeoutException("The backlog was not delivered");
+            }
+            Thread.sleep(1);
+        }
+        figures.speed = 1e3 * (double) writer.produced() / (double) (System.nanoTime() - start);
+        reading.close().run();
+        if (tallies.sum(Tally::balance) != 0) {
+            throw new IllegalStateException("What was read is not what was written");
+        }
+    }
+}
