@@ -2,8 +2,10 @@ package io.fastqueue.spring.internal.codec;
 
 import java.lang.reflect.Field;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.Iterator;
@@ -14,7 +16,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.SortedSet;
-import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
@@ -70,7 +71,8 @@ final class Comparison {
     }
 
     private @Nullable String compareContents(Object value, Object copy, String place) {
-        if (orderOf(copy) != null && orderOf(value) != null && !Objects.equals(orderOf(value), orderOf(copy))) {
+        if ((copy instanceof SortedSet || copy instanceof SortedMap)
+                && !Objects.equals(comparatorOf(value), comparatorOf(copy))) {
             return place + " loses its comparator";
         }
         Collection<?> items = itemsOf(value);
@@ -87,7 +89,8 @@ final class Comparison {
         if (fields.isReadable() && !(value instanceof Enum)) {
             return compareFields(fields.stored(), value, copy);
         }
-        return Objects.deepEquals(value, copy) || (hasNoEquals(value) && value.toString().equals(copy.toString()))
+        return Objects.deepEquals(value, copy)
+                        || (hasNoEquals(value) && value.toString().equals(copy.toString()))
                 ? null
                 : changed(place);
     }
@@ -99,11 +102,11 @@ final class Comparison {
                 == Object.class;
     }
 
-    /** Returns how a sorted collection is sorted, or null for anything else. */
-    private static @Nullable Optional<?> orderOf(Object value) {
+    /** Returns the comparator of a sorted collection that has one. */
+    static @Nullable Comparator<?> comparatorOf(Object value) {
         return value instanceof SortedSet<?> set
-                ? Optional.ofNullable(set.comparator())
-                : value instanceof SortedMap<?, ?> map ? Optional.ofNullable(map.comparator()) : null;
+                ? set.comparator()
+                : value instanceof SortedMap<?, ?> map ? map.comparator() : null;
     }
 
     /** Returns what a container holds, or null for anything else. */
@@ -130,7 +133,9 @@ final class Comparison {
         boolean extendsTheJdks = fields.stored().stream()
                 .map(Field::getDeclaringClass)
                 .anyMatch(type -> type.getName().startsWith("java."));
-        return extendsTheJdks ? fields.stored().stream().filter(Field::trySetAccessible).toList() : List.of();
+        return extendsTheJdks
+                ? fields.stored().stream().filter(Field::trySetAccessible).toList()
+                : List.of();
     }
 
     private @Nullable String compareInOrder(Collection<?> items, Collection<?> copies, String place) {
@@ -158,7 +163,9 @@ final class Comparison {
                 return difference;
             }
         }
-        List<?> rest = new ArrayList<>(copies.stream().filter(copy -> byEquality.containsKey(keyOf(copy))).toList());
+        List<?> rest = new ArrayList<>(copies.stream()
+                .filter(copy -> byEquality.containsKey(keyOf(copy)))
+                .toList());
         for (Object item : withoutEqual) {
             int match = 0;
             while (match < rest.size() && compare(item, rest.get(match), place) != null) {

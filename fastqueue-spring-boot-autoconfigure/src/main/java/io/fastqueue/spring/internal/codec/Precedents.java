@@ -1,15 +1,13 @@
 package io.fastqueue.spring.internal.codec;
 
 import java.lang.reflect.Field;
+import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.Type;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Map;
-import java.util.Optional;
-import java.util.SortedMap;
-import java.util.SortedSet;
 import java.util.Objects;
-import java.lang.reflect.Type;
-import java.lang.reflect.ParameterizedType;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
@@ -109,7 +107,10 @@ final class Precedents {
             if (isKey || fields.isCustomized()) {
                 return new Kind(type);
             }
-            if (value instanceof Collection || value instanceof Map || value instanceof Object[] || value instanceof Optional) {
+            if (value instanceof Collection
+                    || value instanceof Map
+                    || value instanceof Object[]
+                    || value instanceof Optional) {
                 return Comparison.ownFieldsOf(value).isEmpty() ? new Container(type, this) : new Kind(type);
             }
             return fields.isReadable() ? new Bean(type, fields.stored().toArray(Field[]::new), this) : new Kind(type);
@@ -223,14 +224,11 @@ final class Precedents {
         @Override
         boolean visit(Object value, int depth, boolean add) {
             Collection<?> contents = contentsOf(value);
-            boolean hasComparator = value instanceof SortedSet<?> set
-                    ? set.comparator() != null
-                    : value instanceof SortedMap<?, ?> map && map.comparator() != null;
-            if (hasComparator || !visitRange(value, contents.isEmpty() ? 0 : 1, add)) {
+            if (Comparison.comparatorOf(value) != null || !visitRange(value, contents.isEmpty() ? 0 : 1, add)) {
                 return false;
             }
             for (Object item : contents) {
-                boolean isCovered = value instanceof Map && item instanceof Map.Entry<?, ?> entry
+                boolean isCovered = (value instanceof Map && item instanceof Map.Entry<?, ?> entry)
                         ? keys.visit(entry.getKey(), depth, add) && items.visit(entry.getValue(), depth, add)
                         : items.visit(item, depth, add);
                 if (!isCovered) {
@@ -245,9 +243,10 @@ final class Precedents {
         int hash(Object value) {
             int hash = 1;
             for (Object item : contentsOf(value)) {
-                hash = 31 * hash + (item instanceof Map.Entry<?, ?> entry
-                        ? 31 * hashOfItem(entry.getKey()) + hashOfItem(entry.getValue())
-                        : hashOfItem(item));
+                hash = 31 * hash
+                        + (item instanceof Map.Entry<?, ?> entry
+                                ? 31 * hashOfItem(entry.getKey()) + hashOfItem(entry.getValue())
+                                : hashOfItem(item));
             }
             return hash;
         }
