@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>It fetches elements only while someone consumes them. Each item of its {@code ConsumerView} is an {@code Envelope}
  * with an {@code Acknowledgment}. A consumer is any object, compared by identity. Calls may be repeated, and may name a
- * consumer that is not attached. Only {@link #shutdown} and {@link #awaitDetached} wait.
+ * consumer that is not attached. Only {@link #suspend}, {@link #shutdown} and {@link #awaitDetached} wait.
  */
 public interface DurableSource {
 
@@ -42,6 +42,12 @@ public interface DurableSource {
 
     /** Starts the queue's threads, unless they run. */
     void start();
+
+    /**
+     * Lets go of what the queue holds elsewhere, such as connections, until the next {@link #start}. It first stores what
+     * it has accepted, for up to a timeout, and keeps the rest.
+     */
+    default void suspend(Duration timeout) {}
 
     /**
      * Closes the queue, stores what it has accepted for up to a timeout, and ends its threads. Returns the elements that

@@ -1,5 +1,10 @@
 package io.fastqueue.spring.kafka.internal;
 
+import org.apache.kafka.common.errors.TopicAuthorizationException;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import java.util.function.BiFunction;
+import java.util.HashSet;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -22,28 +27,35 @@ import org.apache.kafka.common.errors.TimeoutException;
 /**
  * The partitions of one Kafka consumer: it commits what their trackers allow, and hands them over at a rebalance. All of it
  * runs on the fetcher's thread, as do Kafka's callbacks.
+ *
+ * <p>A new partition stays paused, and has no tracker, until its committed offset is checked against the {@link TopicIdentity}.
  */
 final class Assignment implements ConsumerRebalanceListener {
 
     /** Fetching pauses at this many uncommitted records, which bounds what a crash repeats behind a stuck one. */
     private static final int MAX_UNCOMMITTED = 131_072;
 
-    private static final long MAX_BYTES = 32L << 20;
+    /** The budget for decoded records. Each takes at least twice its size: as it was fetched, and as an element. */
+    private static final long MAX_BYTES = Math.min(32L << 20, Runtime.getRuntime().maxMemory() / 16);
+
     private static final Duration HANDOVER_WAIT = Duration.ofSeconds(5);
     static final Duration COMMIT_WAIT = Duration.ofSeconds(5);
     private static final long POLL_NANOS = 2_000_000;
 
     private final Consumer<?, ?> consumer;
+    private final TopicProbe topic;
     private final Inbox inbox;
     private final Trouble trouble;
     private final String queue;
     private final long handoverNanos;
     private final BooleanSupplier consumersGone;
     private final Map<TopicPartition, OffsetTracker> trackers = new HashMap<>();
+    private final Set<TopicPartition> unchecked = new HashSet<>();
     private boolean committing;
 
-    Assignment(Consumer<?, ?> consumer, Fetcher.Parts parts, BooleanSupplier consumersGone) {
+    Assignment(Consumer<?, ?> consumer, TopicProbe topic, Fetcher.Parts parts, BooleanSupplier consumersGone) {
         this.consumer = consumer;
+        this.topic = topic;
         Clients clients = parts.clients();
         this.inbox = parts.inbox();
         this.trouble = parts.trouble();
@@ -54,10 +66,51 @@ final class Assignment implements ConsumerRebalanceListener {
         this.consumersGone = consumersGone;
     }
 
-    OffsetTracker trackerOf(TopicPartition partition) {
-        return trackers.computeIfAbsent(partition, unused -> new OffsetTracker());
+    boolean hasUnchecked() {
+        return !unchecked.isEmpty();
     }
 
+    /** Resumes the new partitions, if it can check them now. One whose offset is of an earlier topic starts from the beginning. */
+    void startUnchecked() {
+        TopicIdentity identity = topic.identity();
+        if (unchecked.isEmpty() || identity == null) {
+            return;
+        }
+        Map<TopicPartition, OffsetAndMetadata> offsets;
+        try {
+            offsets = consumer.committed(unchecked, COMMIT_WAIT);
+        } catch (TimeoutException outage) {
+            return;
+        }
+        for (TopicPartition partition : unchecked) {
+            OffsetAndMetadata committed = offsets.get(partition);
+            if (committed != null && identity.isOfAnotherTopic(committed)) {
+                consumer.seekToBeginning(Set.of(partition));
+            }
+            trackers.put(partition, new OffsetTracker());
+        }
+        consumer.resume(Set.copyOf(unchecked));
+        unchecked.clear();
+    }
+
+    void add(ConsumerRecords<byte[], byte[]> records) {
+        for (TopicPartition partition : records.partitions()) {
+            Objects.requireNonNull(trackers.get(partition)).addPolled(records.records(partition));
+        }
+    }
+
+    /** Makes deliveries of as many polled records as the budget allows. A poll can return many times that. */
+    void decode(BiFunction<ConsumerRecord<byte[], byte[]>, OffsetTracker, Delivery> decoder) {
+        long room = MAX_BYTES;
+        for (OffsetTracker tracker : trackers.values()) {
+            room -= tracker.bytes();
+        }
+        for (OffsetTracker tracker : trackers.values()) {
+            room = tracker.decode(room, record -> decoder.apply(record, tracker));
+        }
+    }
+
+    /** Returns the partitions that are checked. */
     Set<TopicPartition> partitions() {
         return Set.copyOf(trackers.keySet());
     }
@@ -74,16 +127,18 @@ final class Assignment implements ConsumerRebalanceListener {
     boolean isFull() {
         long records = 0;
         long bytes = 0;
+        boolean undecoded = false;
         for (OffsetTracker tracker : trackers.values()) {
             records += tracker.advance();
             bytes += tracker.bytes();
+            undecoded |= tracker.hasUndecoded();
         }
-        return records >= MAX_UNCOMMITTED || bytes >= MAX_BYTES;
+        return undecoded || records >= MAX_UNCOMMITTED || bytes >= MAX_BYTES;
     }
 
     /** Starts a commit, unless one is under way. Call it only when every record that was polled is in its tracker. */
     void commit() {
-        if (committing) {
+        if (committing || topic.isRefused()) {
             return;
         }
         trackers.forEach((partition, tracker) -> {
@@ -108,6 +163,8 @@ final class Assignment implements ConsumerRebalanceListener {
                 offsets.forEach((partition, offset) ->
                         Objects.requireNonNull(asked.get(partition)).committed(offset.offset()));
                 trouble.clear(Trouble.Kind.COMMITTING);
+            } else if (error instanceof TopicAuthorizationException refusal) {
+                topic.refuse(refusal);
             } else if (!isTransient(error)) {
                 trouble.report(Trouble.Kind.COMMITTING, error);
             }
@@ -122,12 +179,12 @@ final class Assignment implements ConsumerRebalanceListener {
                 || error instanceof CommitFailedException;
     }
 
-    private static Map<TopicPartition, OffsetAndMetadata> uncommitted(Map<TopicPartition, OffsetTracker> trackers) {
+    private Map<TopicPartition, OffsetAndMetadata> uncommitted(Map<TopicPartition, OffsetTracker> trackers) {
         Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
         trackers.forEach((partition, tracker) -> {
             tracker.advance();
             if (!tracker.isCommitted()) {
-                offsets.put(partition, new OffsetAndMetadata(tracker.finished()));
+                offsets.put(partition, Objects.requireNonNull(topic.identity()).offset(tracker.finished()));
             }
         });
         return offsets;
@@ -135,7 +192,8 @@ final class Assignment implements ConsumerRebalanceListener {
 
     @Override
     public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
-        partitions.forEach(this::trackerOf);
+        consumer.pause(partitions);
+        unchecked.addAll(partitions);
         trouble.clear(Trouble.Kind.FETCHING);
     }
 
@@ -154,13 +212,20 @@ final class Assignment implements ConsumerRebalanceListener {
                 consumer.commitSync(offsets, COMMIT_WAIT);
             }
         } catch (KafkaException e) {
-            warnOfRepeats(offsets);
+            warnOfRepeats(leaving);
         }
     }
 
-    private void warnOfRepeats(Map<TopicPartition, OffsetAndMetadata> uncommitted) {
-        if (!uncommitted.isEmpty()) {
-            Trouble.log.warn("Queue '" + queue + "' gave up " + uncommitted.keySet()
+    private void warnOfRepeats(Map<TopicPartition, OffsetTracker> gone) {
+        Set<TopicPartition> repeating = new HashSet<>();
+        gone.forEach((partition, tracker) -> {
+            tracker.advance();
+            if (tracker.wouldRepeat()) {
+                repeating.add(partition);
+            }
+        });
+        if (!repeating.isEmpty()) {
+            Trouble.log.warn("Queue '" + queue + "' gave up " + repeating
                     + " without a last commit, so some records will be handled again.");
         }
     }
@@ -175,7 +240,7 @@ final class Assignment implements ConsumerRebalanceListener {
     public void onPartitionsLost(Collection<TopicPartition> partitions) {
         Map<TopicPartition, OffsetTracker> lost = remove(partitions);
         lost.values().forEach(OffsetTracker::markRevoked);
-        warnOfRepeats(uncommitted(lost));
+        warnOfRepeats(lost);
     }
 
     /** Gives up all partitions at once, before the consumer closes. */
@@ -184,6 +249,7 @@ final class Assignment implements ConsumerRebalanceListener {
     }
 
     private Map<TopicPartition, OffsetTracker> remove(Collection<TopicPartition> partitions) {
+        unchecked.removeAll(partitions);
         Map<TopicPartition, OffsetTracker> removed = new HashMap<>(trackers);
         removed.keySet().retainAll(partitions);
         trackers.keySet().removeAll(removed.keySet());

@@ -1,5 +1,9 @@
 package io.fastqueue.spring.kafka.internal;
 
+import org.apache.kafka.common.errors.TopicAuthorizationException;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ExecutionException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One Kafka consumer, from joining the group to leaving it, on a thread that no handler can hold up. It fills the inbox, and while
- * that or a tracker is full it pauses its partitions and goes on polling, which keeps its place in the group.
+ * that or a tracker is full, or it may not read, it pauses its partitions and goes on polling, which keeps its place in the group.
  */
 final class Fetcher {
 
@@ -26,6 +30,9 @@ final class Fetcher {
     private static final long COMMIT_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
     private static final Duration LAST_POLLS = Duration.ofMillis(10);
 
+    /** A refused poll returns at once. This is short, since each partition's refusal takes a poll. */
+    private static final long REFUSED_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
     private final Parts parts;
     private final RetryingThread thread;
     private @Nullable Fetcher predecessor;
@@ -34,11 +41,11 @@ final class Fetcher {
     private volatile int partitions;
 
     /** Creates a fetcher, which first waits for its predecessor to leave. */
-    Fetcher(Parts parts, @Nullable Fetcher predecessor) {
+    Fetcher(Parts parts, ThreadFactory threads, @Nullable Fetcher predecessor) {
         this.parts = parts;
         this.predecessor = predecessor;
         this.thread = new RetryingThread(
-                parts.clients.route().queue() + "-fetcher",
+                threads,
                 this::run,
                 error -> parts.trouble.report(Trouble.Kind.FETCHING, error));
     }
@@ -48,74 +55,119 @@ final class Fetcher {
         thread.start();
     }
 
-    private void run() {
+    private void run() throws InterruptedException, ExecutionException {
         if (predecessor != null) {
             predecessor.awaitEnd();
             predecessor = null;
         }
+        parts.clients.withAdmin("probe", admin -> {
+            boolean again = true;
+            while (again) {
+                again = consume(new TopicProbe(admin, parts.clients.route().topic(), parts.trouble));
+            }
+        });
+    }
+
+    /** Runs one consumer. Returns whether a new one has to take its place. */
+    private boolean consume(TopicProbe topic) throws InterruptedException, ExecutionException {
         Consumer<byte[], byte[]> consumer = parts.clients.consumer();
-        Assignment assignment = new Assignment(consumer, parts, thread::isStopping);
+        Assignment assignment = new Assignment(consumer, topic, parts, thread::isStopping);
         try {
             consumer.subscribe(List.of(parts.clients.route().topic()), assignment);
-            fetch(consumer, assignment);
-            commitTheRest(consumer, assignment);
+            boolean outdated = fetch(consumer, assignment, topic);
+            if (!outdated) {
+                commitTheRest(consumer, assignment, topic);
+            }
+            return outdated;
         } finally {
             partitions = 0;
             try {
                 assignment.abandon();
                 parts.trouble.forget(Trouble.Kind.COMMITTING);
+                parts.trouble.forget(Trouble.Kind.READING);
             } finally {
                 RetryingThread.close(() -> parts.clients.close(consumer));
             }
         }
     }
 
-    private void fetch(Consumer<byte[], byte[]> consumer, Assignment assignment) {
+    /** Fetches until it is time to leave, or until what the consumer knows of the topic is out of date, and then returns true. */
+    private boolean fetch(Consumer<byte[], byte[]> consumer, Assignment assignment, TopicProbe topic)
+            throws InterruptedException, ExecutionException {
         long committedAt = System.nanoTime();
         long pausedMillis = 0;
         while (!thread.isStopping() && !(closed && !assignment.isBusy())) {
-            boolean pause = assignment.isFull() || !parts.inbox.wantsMoreFrom(this);
-            if (pause) {
-                consumer.pause(assignment.partitions()); // each time, since a new partition is not paused
-            } else if (parts.inbox.isPaused()) {
-                consumer.resume(assignment.partitions());
+            if (isOutdated(assignment, topic)) {
+                return true;
             }
-            parts.inbox.setPaused(pause);
-            // A paused poll returns nothing, so it starts short, to resume promptly, and doubles while the pause lasts.
-            pausedMillis = pause ? Math.min(MAX_POLL_MILLIS, Math.max(1, 2 * pausedMillis)) : 0;
-            accept(consumer.poll(Duration.ofMillis(pause ? pausedMillis : MAX_POLL_MILLIS)), assignment);
+            try {
+                if (!topic.isRefused()) {
+                    assignment.startUnchecked();
+                }
+                boolean pause = assignment.isFull() || !parts.inbox.wantsMoreFrom(this) || topic.isRefused();
+                if (pause) {
+                    consumer.pause(assignment.partitions()); // each time, since a new partition is not paused
+                } else if (parts.inbox.isPaused()) {
+                    consumer.resume(assignment.partitions());
+                }
+                parts.inbox.setPaused(pause);
+                // A paused poll returns nothing, so it starts short, to resume promptly, and doubles while the pause lasts.
+                pausedMillis = pause ? Math.min(MAX_POLL_MILLIS, Math.max(1, 2 * pausedMillis)) : 0;
+                assignment.add(consumer.poll(Duration.ofMillis(pause ? pausedMillis : MAX_POLL_MILLIS)));
+                if (System.nanoTime() - committedAt >= COMMIT_NANOS) {
+                    assignment.commit();
+                    committedAt = System.nanoTime();
+                }
+            } catch (TopicAuthorizationException refusal) {
+                topic.refuse(refusal);
+                LockSupport.parkNanos(REFUSED_NANOS);
+            }
             partitions = assignment.partitions().size();
-            if (System.nanoTime() - committedAt >= COMMIT_NANOS) {
-                assignment.commit();
-                committedAt = System.nanoTime();
+            if (deliver(assignment)) {
+                pausedMillis = 0;
             }
         }
+        return false;
+    }
+
+    private boolean isOutdated(Assignment assignment, TopicProbe topic)
+            throws InterruptedException, ExecutionException {
+        boolean wasRefused = topic.isRefused();
+        topic.update(assignment.hasUnchecked());
+        if (topic.isRecreated()) {
+            Route route = parts.clients.route();
+            Trouble.log.warn("Queue '" + route.queue() + "' finds that its topic '" + route.topic()
+                    + "' was deleted and created again, and reads the new one from its beginning.");
+            return true;
+        }
+        // A consumer that could not even see the topic looks again only after metadata.max.age.ms.
+        return wasRefused && !topic.isRefused() && partitions == 0 && !assignment.hasUnchecked();
     }
 
     /** Commits what is done before leaving. It keeps polling, since a commit fails for as long as a rebalance is under way. */
-    private void commitTheRest(Consumer<byte[], byte[]> consumer, Assignment assignment) {
+    private static void commitTheRest(Consumer<byte[], byte[]> consumer, Assignment assignment, TopicProbe topic) {
         long start = System.nanoTime();
         while ((assignment.isBusy() || !assignment.isCommitted())
+                && !topic.isRefused()
                 && System.nanoTime() - start < Assignment.COMMIT_WAIT.toNanos()) {
             assignment.commit();
             consumer.pause(assignment.partitions());
-            accept(consumer.poll(LAST_POLLS), assignment);
+            assignment.add(consumer.poll(LAST_POLLS));
         }
     }
 
-    private void accept(ConsumerRecords<byte[], byte[]> records, Assignment assignment) {
-        List<Delivery> readable = new ArrayList<>(records.count());
+    /** Moves polled records to the inbox, as far as there is room. Returns whether there were any. */
+    private boolean deliver(Assignment assignment) {
+        List<Delivery> readable = new ArrayList<>();
         try {
-            for (TopicPartition partition : records.partitions()) {
-                OffsetTracker tracker = assignment.trackerOf(partition);
-                records.records(partition).forEach(record -> read(record, tracker, readable));
-            }
+            assignment.decode((record, tracker) -> read(record, tracker, readable));
         } finally {
             parts.inbox.add(this, readable);
         }
+        return !readable.isEmpty();
     }
 
-    private void read(ConsumerRecord<byte[], byte[]> record, OffsetTracker tracker, List<Delivery> readable) {
+    private Delivery read(ConsumerRecord<byte[], byte[]> record, OffsetTracker tracker, List<Delivery> readable) {
         Object element = null;
         Throwable unreadable = null;
         try {
@@ -124,12 +176,12 @@ final class Fetcher {
             unreadable = e;
         }
         Delivery delivery = new Delivery(element, record, tracker, parts.deadLetters);
-        tracker.add(delivery, record);
         if (unreadable == null) {
             readable.add(delivery);
         } else {
             parts.deadLetters.addUnreadable(delivery, record, unreadable);
         }
+        return delivery;
     }
 
     /** Has the fetcher commit what is done and leave the group. */

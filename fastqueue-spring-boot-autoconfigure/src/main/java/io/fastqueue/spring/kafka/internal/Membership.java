@@ -1,5 +1,6 @@
 package io.fastqueue.spring.kafka.internal;
 
+import java.util.concurrent.ThreadFactory;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.Optional;
@@ -13,17 +14,20 @@ final class Membership {
 
     private final Fetcher.Parts parts;
     private final Inbox inbox;
+    private final ThreadFactory threads;
     private final Set<Object> consumers = Collections.newSetFromMap(new IdentityHashMap<>());
     private volatile Optional<Fetcher> fetcher = Optional.empty();
     private volatile Optional<Fetcher> leaving = Optional.empty();
     private volatile boolean popped;
+    private boolean suspended;
 
     Membership(Fetcher.Parts parts) {
         this.parts = parts;
         this.inbox = parts.inbox();
+        this.threads = RetryingThread.threads(parts.clients().route().queue() + "-fetcher");
     }
 
-    /** Notes a direct pop. Nobody says when those end, so the membership then lasts until the queue closes. */
+    /** Notes a direct pop. Nobody says when those end, so the membership then lasts until the queue is suspended or closes. */
     void pop() {
         if (!popped) {
             synchronized (this) {
@@ -38,10 +42,11 @@ final class Membership {
         fetch();
     }
 
+    /** Starts a fetcher if one is wanted, unless one runs. */
     private void fetch() {
-        if (!inbox.queue.isClosed() && !inbox.isFetching()) {
+        if (isWanted() && !inbox.queue.isClosed() && !inbox.isFetching()) {
             fetcher.ifPresent(Fetcher::end);
-            Fetcher next = new Fetcher(parts, fetcher.orElse(null));
+            Fetcher next = new Fetcher(parts, threads, fetcher.orElse(null));
             next.start();
             fetcher = Optional.of(next);
         }
@@ -54,14 +59,36 @@ final class Membership {
         }
     }
 
+    private boolean isWanted() {
+        return !consumers.isEmpty() || (popped && !suspended);
+    }
+
     synchronized void detach(Object consumer) {
         if (consumers.remove(consumer)) {
-            inbox.stopFetching();
-            leaving = fetcher;
-            leaving.ifPresent(Fetcher::end);
-            if (popped || !consumers.isEmpty()) {
-                fetch();
-            }
+            leave();
+            fetch();
+        }
+    }
+
+    private void leave() {
+        inbox.stopFetching();
+        leaving = fetcher;
+        leaving.ifPresent(Fetcher::end);
+    }
+
+    /** Has pops count for nothing until {@link #resume}, so that a thread that goes on popping keeps no partitions. */
+    synchronized void suspend() {
+        suspended = true;
+        if (!isWanted()) {
+            leave();
+        }
+    }
+
+    /** Joins again if anything has popped, since that may still wait in its call. */
+    synchronized void resume() {
+        if (suspended) {
+            suspended = false;
+            fetch();
         }
     }
 

@@ -1,5 +1,7 @@
 package io.fastqueue.spring.kafka.internal;
 
+import java.util.function.Function;
+import java.util.List;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.atomic.AtomicLong;
@@ -14,15 +16,36 @@ final class OffsetTracker {
     private static final long NONE = -1;
 
     private final Deque<Delivery> deliveries = new ArrayDeque<>();
+
+    /** The records after those, which wait for room before they are decoded. */
+    private final Deque<ConsumerRecord<byte[], byte[]>> undecoded = new ArrayDeque<>();
+
     private final AtomicLong releasedBytes = new AtomicLong();
     private long addedBytes;
     private long finished = NONE;
     private long committed = NONE;
+    private long lastHandled = NONE;
     private volatile boolean owned = true;
 
-    void add(Delivery delivery, ConsumerRecord<?, ?> record) {
-        deliveries.add(delivery);
-        addedBytes += sizeOf(record);
+    void addPolled(List<ConsumerRecord<byte[], byte[]>> records) {
+        undecoded.addAll(records);
+    }
+
+    boolean hasUndecoded() {
+        return !undecoded.isEmpty();
+    }
+
+    /** Makes deliveries of the polled records until they have used up some bytes. Returns the rest of those, or less than 0. */
+    long decode(long room, Function<ConsumerRecord<byte[], byte[]>, Delivery> decoder) {
+        long left = room;
+        while (left > 0 && hasUndecoded()) {
+            ConsumerRecord<byte[], byte[]> record = undecoded.getFirst();
+            deliveries.add(decoder.apply(record));
+            undecoded.remove(); // only now, so that a failure leaves no gap for a commit to pass
+            left -= sizeOf(record);
+        }
+        addedBytes += room - left;
+        return left;
     }
 
     void release(ConsumerRecord<?, ?> record) {
@@ -36,9 +59,10 @@ final class OffsetTracker {
     /** Forgets the oldest records as far as they are done, and returns how many remain. */
     int advance() {
         while (!deliveries.isEmpty() && deliveries.getFirst().state() == Delivery.State.DONE) {
-            finished = deliveries.remove().offset + 1;
+            lastHandled = deliveries.remove().offset;
+            finished = lastHandled + 1;
         }
-        return deliveries.size();
+        return deliveries.size() + undecoded.size();
     }
 
     /** Says that nothing before an offset is left to do, though no record may end there: transactions leave gaps. */
@@ -46,7 +70,7 @@ final class OffsetTracker {
         finished = offset;
     }
 
-    /** Returns the size of the records that are not done. */
+    /** Returns the size of the records that are decoded and not done. */
     long bytes() {
         return addedBytes - releasedBytes.get();
     }
@@ -64,6 +88,11 @@ final class OffsetTracker {
         return finished == committed;
     }
 
+    /** Returns whether the partition's next owner would get a record that is finished here. */
+    boolean wouldRepeat() {
+        return lastHandled != NONE && lastHandled >= committed;
+    }
+
     void committed(long offset) {
         committed = offset;
     }
@@ -71,6 +100,7 @@ final class OffsetTracker {
     /** Says that the partition has left this instance, so that what is not committed will be delivered again. */
     void markRevoked() {
         owned = false;
+        undecoded.clear(); // a delivery in a stuck call keeps this tracker alive
     }
 
     boolean isOwned() {

@@ -17,6 +17,7 @@ final class Trouble {
         SENDING("send"),
         BLOCKED("send more"),
         FETCHING("fetch"),
+        READING("read its topic"),
         COMMITTING("commit"),
         DEAD_LETTERING("write to its dead-letter topic");
 

@@ -66,6 +66,7 @@ public final class ConsumerLifecycle implements SmartLifecycle, SmartInitializin
             finish();
         } else {
             consumers.suspend(deadline.timeout());
+            consumers.suspendQueues();
         }
     }
 

@@ -16,6 +16,9 @@ import org.apache.commons.logging.LogFactory;
  */
 public final class Consumers {
 
+    /** The time for durable queues to store what they have accepted. It is short, since a later start or close goes on with it. */
+    private static final Duration FLUSH = Duration.ofSeconds(5);
+
     private static final Log log = LogFactory.getLog(Consumers.class);
 
     private final MonitoredQueues queues;
@@ -50,6 +53,14 @@ public final class Consumers {
     /** Lets the calls in progress finish, and ends the threads. */
     void halt(Duration timeout) {
         stop(all -> QueueConsumer.halt(all, timeout));
+    }
+
+    /** Has the durable queues let go of their partitions and clients, once the consumers have stopped. */
+    void suspendQueues() {
+        long start = System.nanoTime();
+        for (String name : queues.names()) {
+            queues.durable(name).ifPresent(queue -> queue.suspend(FLUSH.minusNanos(System.nanoTime() - start)));
+        }
     }
 
     private void stop(Consumer<List<QueueConsumer<?>>> how) {

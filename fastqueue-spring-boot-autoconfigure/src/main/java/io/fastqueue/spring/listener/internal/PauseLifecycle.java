@@ -27,6 +27,7 @@ public final class PauseLifecycle implements SmartLifecycle {
     @Override
     public void stop() {
         consumers.halt(timeout);
+        consumers.suspendQueues();
     }
 
     @Override

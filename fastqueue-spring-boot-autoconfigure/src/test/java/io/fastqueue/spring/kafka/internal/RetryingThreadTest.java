@@ -1,5 +1,9 @@
 package io.fastqueue.spring.kafka.internal;
 
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import java.util.Queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.concurrent.CountDownLatch;
@@ -26,5 +30,32 @@ class RetryingThreadTest {
         thread.abort();
 
         assertThat(ranAgain).isTrue();
+    }
+
+    @Test
+    void aSuspendedTaskRunsAgainAtTheNextStartAndAnAbortedOneDoesNot() throws InterruptedException {
+        BlockingQueue<Thread> runs = new LinkedBlockingQueue<>();
+        Queue<Throwable> failures = new ConcurrentLinkedQueue<>();
+        RetryingThread thread = new RetryingThread(
+                "suspended",
+                () -> {
+                    runs.add(Thread.currentThread());
+                    new CountDownLatch(1).await();
+                },
+                failures::add);
+
+        thread.start();
+        Thread first = runs.take();
+        thread.suspend();
+        first.join();
+        thread.start();
+        Thread second = runs.take();
+        thread.abort();
+        second.join();
+        thread.start();
+
+        assertThat(Thread.getAllStackTraces().keySet())
+                .noneMatch(each -> each.getName().startsWith("fastqueue-suspended"));
+        assertThat(failures).isEmpty();
     }
 }

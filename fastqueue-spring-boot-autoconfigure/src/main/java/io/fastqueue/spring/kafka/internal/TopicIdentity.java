@@ -1,0 +1,29 @@
+package io.fastqueue.spring.kafka.internal;
+
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.Uuid;
+
+/**
+ * What tells a topic from an earlier one of the same name. Each commit carries it as its metadata, since a consumer that has
+ * yet to notice a new topic commits its positions in the old one, and the broker accepts them.
+ */
+record TopicIdentity(String cluster, Uuid topic) {
+
+    /** Returns an offset in this topic, to commit. */
+    OffsetAndMetadata offset(long offset) {
+        return new OffsetAndMetadata(offset, prefix() + topic);
+    }
+
+    /**
+     * Returns whether a committed offset is of another topic in this cluster. One that a tool has set, or has translated
+     * from another cluster along with its metadata, is not.
+     */
+    boolean isOfAnotherTopic(OffsetAndMetadata committed) {
+        return committed.metadata().startsWith(prefix())
+                && !committed.metadata().equals(prefix() + topic);
+    }
+
+    private String prefix() {
+        return "fastqueue:" + cluster + ":";
+    }
+}

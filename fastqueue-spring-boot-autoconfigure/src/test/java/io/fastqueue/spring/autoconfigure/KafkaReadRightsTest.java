@@ -1,0 +1,85 @@
+package io.fastqueue.spring.autoconfigure;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Queue;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.apache.kafka.clients.admin.MemberDescription;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.resource.ResourceType;
+import org.springframework.context.ApplicationContext;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+
+@ExtendWith(OutputCaptureExtension.class)
+class KafkaReadRightsTest extends KafkaSaslFixture {
+
+    @ParameterizedTest
+    @ValueSource(strings = {"classic", "consumer"})
+    void withoutTheRightToReadAMemberSaysSoOnceAndWaitsInItsGroup(String protocol, CapturedOutput output)
+            throws Exception {
+        createTopic(2);
+        write(List.of(record(json(1))));
+        allow(ResourceType.GROUP, group, AclOperation.READ);
+        allow(ResourceType.TOPIC, topic, AclOperation.DESCRIBE);
+
+        instance(protocol).run(context -> {
+            awaitRefusal(context);
+            List<String> members = members();
+            assertThat(members).hasSize(1);
+            assertThroughout(Duration.ofSeconds(3), () -> assertThat(members()).isEqualTo(members));
+
+            allow(ResourceType.TOPIC, topic, AclOperation.READ);
+            eventually().until(() -> committed() == 1);
+
+            assertThat(orders(context).kafkaStats().trouble()).isNull();
+            assertThat(members()).isEqualTo(members);
+        });
+
+        assertThat(seen).containsExactly(1);
+        assertThat(output.getAll().lines().filter(line -> line.contains("Queue 'orders'")))
+                .satisfiesExactly(
+                        line -> assertThat(line).contains("cannot read its topic"),
+                        line -> assertThat(line).contains("can read its topic again"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"classic", "consumer"})
+    void aTopicThatCouldNotEvenBeSeenIsReadOnceThatIsAllowed(String protocol) throws Exception {
+        createTopic(1);
+        write(List.of(record(json(1))));
+        allow(ResourceType.GROUP, group, AclOperation.READ);
+
+        instance(protocol).run(context -> {
+            awaitRefusal(context);
+            allow(ResourceType.TOPIC, topic, AclOperation.READ);
+
+            eventually().until(() -> committed() == 1 && orders(context).kafkaStats().trouble() == null);
+        });
+
+        assertThat(seen).containsExactly(1);
+    }
+
+    private ApplicationContextRunner instance(String protocol) {
+        return listening(id -> {}, login())
+                .withPropertyValues(
+                        "spring.kafka.consumer.properties.group.protocol=" + protocol,
+                        "spring.kafka.consumer.heartbeat-interval=" + (protocol.equals("classic") ? "200ms" : ""));
+    }
+
+    private static void awaitRefusal(ApplicationContext context) {
+        eventually().untilAsserted(() -> assertThat(orders(context).kafkaStats().trouble())
+                .contains("cannot read its topic", "TopicAuthorizationException"));
+    }
+
+    private List<String> members() throws Exception {
+        return admin.describeConsumerGroups(List.of(group)).all().get().get(group).members().stream()
+                .map(MemberDescription::consumerId)
+                .toList();
+    }
+}
