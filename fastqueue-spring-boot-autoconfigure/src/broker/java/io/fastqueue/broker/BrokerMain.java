@@ -5,11 +5,12 @@ import ch.qos.logback.classic.Logger;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import kafka.Kafka;
 import kafka.tools.StorageTool;
 import org.slf4j.LoggerFactory;
 
-/** Runs a one-node KRaft cluster on 127.0.0.1, until it or the process that started it is ended. */
+/** Runs a KRaft node, by default a whole cluster, on 127.0.0.1, until it or the process that started it is ended. */
 public final class BrokerMain {
 
     private static final String CLUSTER_ID = "ZmFzdHF1ZXVlLWxvY2FsLg";
@@ -35,7 +36,7 @@ public final class BrokerMain {
 
     private BrokerMain() {}
 
-    /** Takes the data directory, the port for clients and the controller's port. */
+    /** Takes the data directory, the port for clients, the controller's port, and any {@code key=value} to override. */
     public static void main(String[] arguments) throws IOException {
         ((Logger) LoggerFactory.getLogger(Logger.ROOT_LOGGER_NAME)).setLevel(Level.WARN);
         ProcessHandle.current()
@@ -47,9 +48,10 @@ public final class BrokerMain {
 
         Path directory = Files.createDirectories(Path.of(arguments[0]).toAbsolutePath());
         String data = directory.resolve("data").toString().replace('\\', '/');
-        String settings = Files.writeString(
-                        directory.resolve("server.properties"), SETTINGS.formatted(data, arguments[1], arguments[2]))
-                .toString();
+        String overrides = String.join("\n", Arrays.copyOfRange(arguments, 3, arguments.length));
+        String text = SETTINGS.formatted(data, arguments[1], arguments[2]) + overrides;
+        String settings =
+                Files.writeString(directory.resolve("server.properties"), text).toString();
         StorageTool.execute(
                 new String[] {"format", "--ignore-formatted", "--cluster-id", CLUSTER_ID, "--config", settings},
                 System.out);

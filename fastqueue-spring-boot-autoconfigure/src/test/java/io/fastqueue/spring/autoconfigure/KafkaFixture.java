@@ -55,7 +55,7 @@ import org.springframework.context.ApplicationListener;
 abstract class KafkaFixture {
 
     static final Duration PATIENCE = Duration.ofMinutes(2);
-    static final LocalBroker BROKER = new LocalBroker("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC");
+    static final LocalBroker BROKER = LocalBroker.withSasl("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC");
     static final String KEYS = "fastqueue.queues.orders.";
 
     private static final AtomicInteger TESTS = new AtomicInteger();
