@@ -29,6 +29,7 @@ public final class LocalBroker implements AutoCloseable {
     private static final String SASL = """
             listeners=PLAINTEXT://127.0.0.1:%1$s,CONTROLLER://127.0.0.1:%2$s,SASL_PLAINTEXT://127.0.0.1:%3$s
             advertised.listeners=PLAINTEXT://127.0.0.1:%1$s,SASL_PLAINTEXT://127.0.0.1:%3$s
+            listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT
             sasl.enabled.mechanisms=SCRAM-SHA-256
             listener.name.sasl_plaintext.scram-sha-256.sasl.jaas.config=\
             org.apache.kafka.common.security.scram.ScramLoginModule required;
