@@ -42,7 +42,7 @@ class KafkaReadRightsTest extends KafkaSaslFixture {
         });
 
         assertThat(seen).containsExactly(1);
-        assertThat(output.getAll().lines().filter(line -> line.contains("Queue 'orders'")))
+        assertThat(output.getAll().lines().filter(line -> line.contains("io.fastqueue.spring.kafka")))
                 .satisfiesExactly(
                         line -> assertThat(line).contains("cannot read its topic"),
                         line -> assertThat(line).contains("can read its topic again"));
