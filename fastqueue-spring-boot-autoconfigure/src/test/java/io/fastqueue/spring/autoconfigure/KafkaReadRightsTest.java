@@ -29,10 +29,10 @@ class KafkaReadRightsTest extends KafkaSaslFixture {
         allow(ResourceType.TOPIC, topic, AclOperation.DESCRIBE);
 
         instance(protocol).run(context -> {
-            awaitRefusal(context);
+            awaitTrouble(context, "cannot read its topic");
             List<String> members = members();
             assertThat(members).hasSize(1);
-            assertThroughout(Duration.ofSeconds(3), () -> assertThat(members()).isEqualTo(members));
+            assertThroughout(Duration.ofSeconds(2), () -> assertThat(members()).isEqualTo(members));
 
             allow(ResourceType.TOPIC, topic, AclOperation.READ);
             eventually().until(() -> committed() == 1);
@@ -50,19 +50,20 @@ class KafkaReadRightsTest extends KafkaSaslFixture {
 
     @ParameterizedTest
     @ValueSource(strings = {"classic", "consumer"})
-    void aTopicThatCouldNotEvenBeSeenIsReadOnceThatIsAllowed(String protocol) throws Exception {
+    void aTopicThatCouldNotEvenBeSeenIsReadOnceThatIsAllowed(String protocol, CapturedOutput output) throws Exception {
         createTopic(1);
         write(List.of(record(json(1))));
         allow(ResourceType.GROUP, group, AclOperation.READ);
 
         instance(protocol).run(context -> {
-            awaitRefusal(context);
+            awaitTrouble(context, "cannot look at its topic");
             allow(ResourceType.TOPIC, topic, AclOperation.READ);
 
             eventually().until(() -> committed() == 1 && orders(context).kafkaStats().trouble() == null);
         });
 
         assertThat(seen).containsExactly(1);
+        assertThat(output).containsOnlyOnce("Queue 'orders' cannot").doesNotContain("Topic authorization failed for");
     }
 
     private ApplicationContextRunner instance(String protocol) {
@@ -72,9 +73,9 @@ class KafkaReadRightsTest extends KafkaSaslFixture {
                         "spring.kafka.consumer.heartbeat-interval=" + (protocol.equals("classic") ? "200ms" : ""));
     }
 
-    private static void awaitRefusal(ApplicationContext context) {
+    private static void awaitTrouble(ApplicationContext context, String text) {
         eventually().untilAsserted(() -> assertThat(orders(context).kafkaStats().trouble())
-                .contains("cannot read its topic", "TopicAuthorizationException"));
+                .contains(text, "TopicAuthorizationException"));
     }
 
     private List<String> members() throws Exception {

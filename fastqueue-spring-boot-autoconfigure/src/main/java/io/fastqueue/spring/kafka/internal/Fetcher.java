@@ -30,8 +30,8 @@ final class Fetcher {
     private static final long COMMIT_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
     private static final Duration LAST_POLLS = Duration.ofMillis(10);
 
-    /** A refused poll returns at once. This is short, since each partition's refusal takes a poll. */
-    private static final long REFUSED_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+    /** The pause of a loop that has no poll to wait in. A refused poll returns at once, and does so for each partition. */
+    private static final long BRIEF_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
     private final Parts parts;
     private final RetryingThread thread;
@@ -61,11 +61,30 @@ final class Fetcher {
             predecessor = null;
         }
         parts.clients.withAdmin("probe", admin -> {
-            boolean again = true;
-            while (again) {
-                again = consume(new TopicProbe(admin, parts.clients.route().topic(), parts.trouble));
+            try {
+                TopicProbe topic;
+                do {
+                    topic = new TopicProbe(admin, parts.clients.route().topic(), parts.trouble);
+                } while (awaitAccess(topic) && consume(topic));
+            } finally {
+                parts.trouble.forget(Trouble.Kind.READING);
             }
         });
+    }
+
+    /**
+     * Waits while the topic may not even be seen, and returns false if it is time to leave instead. A consumer would look again
+     * only after {@code metadata.max.age.ms} or, with {@code group.protocol=consumer}, a thousand times a second.
+     */
+    private boolean awaitAccess(TopicProbe topic) throws InterruptedException, ExecutionException {
+        while (!topic.isAnswered() || topic.isRefused()) {
+            if (thread.isStopping() || closed) {
+                return false;
+            }
+            LockSupport.parkNanos(BRIEF_NANOS);
+            topic.update(false);
+        }
+        return true;
     }
 
     /** Runs one consumer. Returns whether a new one has to take its place. */
@@ -84,14 +103,13 @@ final class Fetcher {
             try {
                 assignment.abandon();
                 parts.trouble.forget(Trouble.Kind.COMMITTING);
-                parts.trouble.forget(Trouble.Kind.READING);
             } finally {
                 RetryingThread.close(() -> parts.clients.close(consumer));
             }
         }
     }
 
-    /** Fetches until it is time to leave, or until what the consumer knows of the topic is out of date, and then returns true. */
+    /** Fetches until it is time to leave, or until this consumer is of no more use, and then returns true. */
     private boolean fetch(Consumer<byte[], byte[]> consumer, Assignment assignment, TopicProbe topic)
             throws InterruptedException, ExecutionException {
         long committedAt = System.nanoTime();
@@ -120,7 +138,7 @@ final class Fetcher {
                 }
             } catch (TopicAuthorizationException refusal) {
                 topic.refuse(refusal);
-                LockSupport.parkNanos(REFUSED_NANOS);
+                LockSupport.parkNanos(BRIEF_NANOS);
             }
             partitions = assignment.partitions().size();
             if (deliver(assignment)) {
@@ -132,7 +150,6 @@ final class Fetcher {
 
     private boolean isOutdated(Assignment assignment, TopicProbe topic)
             throws InterruptedException, ExecutionException {
-        boolean wasRefused = topic.isRefused();
         topic.update(assignment.hasUnchecked());
         if (topic.isRecreated()) {
             Route route = parts.clients.route();
@@ -140,8 +157,8 @@ final class Fetcher {
                     + "' was deleted and created again, and reads the new one from its beginning.");
             return true;
         }
-        // A consumer that could not even see the topic looks again only after metadata.max.age.ms.
-        return wasRefused && !topic.isRefused() && partitions == 0 && !assignment.hasUnchecked();
+        // Without partitions, only a consumer that may not see the topic is refused.
+        return topic.isRefused() && partitions == 0 && !assignment.hasUnchecked();
     }
 
     /** Commits what is done before leaving. It keeps polling, since a commit fails for as long as a rebalance is under way. */

@@ -32,7 +32,8 @@ final class TopicProbe {
     private long askedAt;
     private @Nullable TopicIdentity identity;
     private boolean recreated;
-    private boolean refused;
+    private boolean answered;
+    private @Nullable TopicAuthorizationException refusal;
 
     /** Takes a client that logs in as the consumer does. */
     TopicProbe(Admin admin, String topic, Trouble trouble) {
@@ -51,18 +52,19 @@ final class TopicProbe {
     void update(boolean awaited) throws InterruptedException, ExecutionException {
         Question asked = question;
         if (asked == null) {
-            boolean urgent = awaited && identity == null && !refused;
+            boolean urgent = awaited && identity == null && !isRefused();
             if (System.nanoTime() - askedAt >= (urgent ? URGENT_INTERVAL_NANOS : INTERVAL_NANOS)) {
                 ask();
             }
         } else if (asked.cluster.isDone() && asked.topic.isDone()) {
             question = null;
+            answered = true;
             try {
                 take(asked.cluster.get(), asked.topic.get());
             } catch (ExecutionException e) {
-                // The lag monitor reports what may pass: an outage, or a missing topic.
-                if (e.getCause() instanceof TopicAuthorizationException refusal) {
-                    refuse(refusal);
+                // The lag monitor reports an outage, a missing topic, and one that we may not see.
+                if (e.getCause() instanceof TopicAuthorizationException hidden) {
+                    refuse(hidden);
                 } else if (!(e.getCause() instanceof RetriableException)) {
                     throw e;
                 }
@@ -86,24 +88,33 @@ final class TopicProbe {
             identity = present;
         }
         recreated = !present.equals(identity);
-        Set<AclOperation> rights = description.authorizedOperations(); // null if the broker does not say
-        if (refused && (rights == null || rights.contains(AclOperation.READ))) {
-            refused = false;
+        Set<AclOperation> rights = description.authorizedOperations();
+        boolean granted = rights != null && rights.contains(AclOperation.READ);
+        if (refusal == null || granted) {
             trouble.clear(Trouble.Kind.READING);
+        } else {
+            trouble.report(Trouble.Kind.READING, refusal);
+        }
+        if (granted || rights == null) { // if the broker does not say, only another attempt can tell
+            refusal = null;
         }
     }
 
     /** Says that the broker has refused a request. That holds until the answer to a later question grants the right. */
-    void refuse(TopicAuthorizationException refusal) {
-        if (!refused) {
-            refused = true;
+    void refuse(TopicAuthorizationException error) {
+        if (refusal == null) {
+            refusal = error;
             question = null;
-            trouble.report(Trouble.Kind.READING, refusal);
         }
     }
 
     boolean isRefused() {
-        return refused;
+        return refusal != null;
+    }
+
+    /** Returns whether the first question has had its answer, or has failed. */
+    boolean isAnswered() {
+        return answered;
     }
 
     /** Returns the topic that was first seen under the name, or null until then. */
