@@ -1,11 +1,14 @@
 package io.fastqueue.spring.kafka.internal;
 
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.CommonClientConfigs;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
@@ -22,22 +25,28 @@ import org.springframework.kafka.core.DefaultKafkaConsumerFactory;
 import org.springframework.kafka.core.DefaultKafkaProducerFactory;
 import org.springframework.kafka.core.ProducerFactory;
 
-/** Makes a queue's Kafka clients with the settings of the application's own, overriding those that delivery and order depend on. */
-record Clients(Route route, ProducerFactory<byte[], byte[]> producers, ConsumerFactory<byte[], byte[]> consumers) {
+/**
+ * Makes a queue's Kafka clients. Each takes the settings that the application's factory has at that moment, apart from
+ * those that delivery and order depend on. An application that only pushes needs no factory of consumers.
+ */
+record Clients(
+        Route route, ProducerFactory<byte[], byte[]> producers, @Nullable ConsumerFactory<byte[], byte[]> consumers) {
 
     private static final int DEFAULT_MAX_POLL_MILLIS = 300_000;
-    private static final int ADMIN_TIMEOUT_MILLIS = 10_000;
+    private static final int ADMIN_RETRIES = 10;
+    private static final int MONITOR_RETRIES = 3;
+    private static final int LEADER_WAIT_MILLIS = 3000;
     private static final Duration CLOSE_WAIT = Duration.ofSeconds(2);
     private static final int MAX_IDEMPOTENT_REQUESTS = 5;
 
-    /** Returns null unless the application has one factory of each kind, or a primary one. */
+    /** Returns null unless the application has one factory of producers, or a primary one. */
     @SuppressWarnings("unchecked") // only their settings, listeners and post-processors are used
     static @Nullable Clients of(Route route, BeanFactory beans) {
         ProducerFactory<byte[], byte[]> producers =
                 beans.getBeanProvider(ProducerFactory.class).getIfUnique();
         ConsumerFactory<byte[], byte[]> consumers =
                 beans.getBeanProvider(ConsumerFactory.class).getIfUnique();
-        return producers == null || consumers == null ? null : new Clients(route, producers, consumers);
+        return producers == null ? null : new Clients(route, producers, consumers);
     }
 
     /**
@@ -45,7 +54,20 @@ record Clients(Route route, ProducerFactory<byte[], byte[]> producers, ConsumerF
      * delivery timeout stays: nothing else ends a batch that the broker keeps refusing with a retriable error.
      */
     DefaultKafkaProducerFactory<byte[], byte[]> producer(String role, Map<String, Object> overrides) {
-        Map<String, Object> config = named(producers.getConfigurationProperties(), role);
+        DefaultKafkaProducerFactory<byte[], byte[]> factory = new DefaultKafkaProducerFactory<>(Map.of()) {
+            @Override
+            protected Producer<byte[], byte[]> createRawProducer(Map<String, Object> none) {
+                return super.createRawProducer(producerSettings(role, overrides));
+            }
+        };
+        factory.setPhysicalCloseTimeout(0);
+        producers.getListeners().forEach(factory::addListener);
+        producers.getPostProcessors().forEach(factory::addPostProcessor);
+        return factory;
+    }
+
+    private Map<String, Object> producerSettings(String role, Map<String, Object> overrides) {
+        Map<String, Object> config = named(producers.getConfigurationProperties(), idOf(role));
         config.remove(ProducerConfig.TRANSACTIONAL_ID_CONFIG);
         // Equal keys must share a partition.
         config.remove(ProducerConfig.PARTITIONER_CLASS_CONFIG);
@@ -60,16 +82,22 @@ record Clients(Route route, ProducerFactory<byte[], byte[]> producers, ConsumerF
         config.put(ProducerConfig.RETRIES_CONFIG, Integer.MAX_VALUE);
         config.put(ProducerConfig.MAX_BLOCK_MS_CONFIG, Integer.MAX_VALUE);
         config.putAll(overrides);
+        return config;
+    }
 
-        DefaultKafkaProducerFactory<byte[], byte[]> factory = new DefaultKafkaProducerFactory<>(config);
-        factory.setPhysicalCloseTimeout(0);
-        producers.getListeners().forEach(factory::addListener);
-        producers.getPostProcessors().forEach(factory::addPostProcessor);
-        return factory;
+    /** Returns the application's factory of consumers, or throws an {@link IllegalStateException} that says how to get one. */
+    ConsumerFactory<byte[], byte[]> requireConsumers() {
+        if (consumers == null) {
+            throw new IllegalStateException("The Kafka queue '" + route.queue()
+                    + "' cannot be consumed without a ConsumerFactory bean to take its settings from."
+                    + " Declare one, or mark one of several as @Primary.");
+        }
+        return consumers;
     }
 
     Consumer<byte[], byte[]> consumer() {
-        Map<String, Object> config = named(consumers.getConfigurationProperties(), "fetcher");
+        ConsumerFactory<byte[], byte[]> consumers = requireConsumers();
+        Map<String, Object> config = named(consumers.getConfigurationProperties(), idOf("fetcher"));
         config.put(ConsumerConfig.GROUP_ID_CONFIG, route.group());
         config.put(ConsumerConfig.KEY_DESERIALIZER_CLASS_CONFIG, ByteArrayDeserializer.class);
         config.put(ConsumerConfig.VALUE_DESERIALIZER_CLASS_CONFIG, ByteArrayDeserializer.class);
@@ -93,13 +121,13 @@ record Clients(Route route, ProducerFactory<byte[], byte[]> producers, ConsumerF
     /** Calls the factory's listeners itself. Spring Kafka 4 skips them for close(Duration), the only timed close of Kafka 3. */
     @SuppressWarnings("deprecation")
     void close(Consumer<byte[], byte[]> consumer) {
-        consumers.getListeners().forEach(listener -> listener.consumerRemoved(idOf("fetcher"), consumer));
+        requireConsumers().getListeners().forEach(listener -> listener.consumerRemoved(idOf("fetcher"), consumer));
         consumer.close(CLOSE_WAIT);
     }
 
     /** Returns how long the consumer may go without a poll before it loses its place in the group. */
     Duration maxPollInterval() {
-        return Duration.ofMillis(number(consumers
+        return Duration.ofMillis(number(requireConsumers()
                 .getConfigurationProperties()
                 .getOrDefault(ConsumerConfig.MAX_POLL_INTERVAL_MS_CONFIG, DEFAULT_MAX_POLL_MILLIS)));
     }
@@ -109,17 +137,34 @@ record Clients(Route route, ProducerFactory<byte[], byte[]> producers, ConsumerF
         void run(Admin admin) throws InterruptedException, ExecutionException;
     }
 
-    /** Lends a client with the consumer's address and credentials, whose calls soon give up, and then closes it. */
+    /** Lends a client with the consumer's address and credentials, or else the producer's, and then closes it. */
     void withAdmin(String role, AdminWork work) throws InterruptedException, ExecutionException {
-        Map<String, Object> config = named(consumers.getConfigurationProperties(), role);
-        config.put(CommonClientConfigs.DEFAULT_API_TIMEOUT_MS_CONFIG, ADMIN_TIMEOUT_MILLIS);
-        config.put(CommonClientConfigs.REQUEST_TIMEOUT_MS_CONFIG, ADMIN_TIMEOUT_MILLIS);
-        Admin admin = Admin.create(config);
+        lend(consumers == null ? producers.getConfigurationProperties() : consumers.getConfigurationProperties(), role, work);
+    }
+
+    private void lend(Map<String, Object> ofClient, String role, AdminWork work)
+            throws InterruptedException, ExecutionException {
+        Admin admin = Admin.create(AdminClients.settings(named(ofClient, idOf(role)), ADMIN_RETRIES));
         try {
             work.run(admin);
         } finally {
-            RetryingThread.close(() -> admin.close(Duration.ZERO));
+            AdminClients.close(admin);
         }
+    }
+
+    /** Returns the distinct settings that the lag monitor may use. They name no queue, so that queues can share a client. */
+    List<Map<String, Object>> monitorSettings(boolean asProducer, boolean asConsumer) {
+        List<Map<String, Object>> ofClients = new ArrayList<>();
+        if (asProducer) {
+            ofClients.add(producers.getConfigurationProperties());
+        }
+        if (asConsumer && consumers != null) {
+            ofClients.add(consumers.getConfigurationProperties());
+        }
+        return ofClients.stream()
+                .map(ofClient -> AdminClients.settings(named(ofClient, "lag-monitor"), MONITOR_RETRIES))
+                .distinct()
+                .toList();
     }
 
     /**
@@ -130,17 +175,18 @@ record Clients(Route route, ProducerFactory<byte[], byte[]> producers, ConsumerF
         Map<TopicPartition, OffsetSpec> ends = new HashMap<>();
         producer.partitionsFor(route.topic())
                 .forEach(info -> ends.put(new TopicPartition(info.topic(), info.partition()), OffsetSpec.latest()));
+        ListOffsetsOptions briefly = new ListOffsetsOptions().timeoutMs(LEADER_WAIT_MILLIS);
         try {
-            withAdmin("starter", admin -> admin.listOffsets(ends).all().get());
+            lend(producers.getConfigurationProperties(), "starter", admin -> admin.listOffsets(ends, briefly).all().get());
         } catch (ExecutionException expected) {
-            // A partition without a leader must not keep the others waiting.
+            // All have answered or failed. One without a leader fails at once, when its retries are used up.
         }
     }
 
-    private Map<String, Object> named(Map<String, Object> given, String role) {
+    private static Map<String, Object> named(Map<String, Object> given, String id) {
         Map<String, Object> config = new HashMap<>(given);
         Object prefix = config.getOrDefault(CommonClientConfigs.CLIENT_ID_CONFIG, "fastqueue");
-        config.put(CommonClientConfigs.CLIENT_ID_CONFIG, prefix + "-" + idOf(role));
+        config.put(CommonClientConfigs.CLIENT_ID_CONFIG, prefix + "-" + id);
         return config;
     }
 

@@ -35,6 +35,7 @@ public final class KafkaQueueFactory implements QueueFactory {
     private final Environment environment;
     private final ConfigurableListableBeanFactory beans;
     private final Map<List<String>, String> queuesByTopicAndGroup = new HashMap<>();
+    private @Nullable LagMonitor lagMonitor;
 
     public KafkaQueueFactory(Environment environment, ConfigurableListableBeanFactory beans) {
         this.environment = environment;
@@ -74,8 +75,8 @@ public final class KafkaQueueFactory implements QueueFactory {
         if (clients == null) {
             throw invalid(
                     queue,
-                    "needs one ProducerFactory bean and one ConsumerFactory bean, to take their settings.",
-                    "Add the dependency " + dependency() + ", or mark one factory of each kind as @Primary.");
+                    "needs one ProducerFactory bean, to take its settings.",
+                    "Add the dependency " + dependency() + ", or mark one of several as @Primary.");
         }
         ResolvableType type = Codecs.typeOf(queue, beans);
         Json mapper = mapperOf(queue);
@@ -96,11 +97,20 @@ public final class KafkaQueueFactory implements QueueFactory {
         boolean mayCreateTopic = environment.getProperty("spring.kafka.admin.auto-create", Boolean.class, true);
         return new TopicQueue<>(
                 clients,
+                lagMonitor(),
                 format,
                 properties.capacity(),
                 properties.overflow(),
                 properties.listener().deadLetterOverflow(),
                 mayCreateTopic);
+    }
+
+    /** The context's queues share one. It is made late, since it needs Kafka's classes. */
+    private synchronized LagMonitor lagMonitor() {
+        if (lagMonitor == null) {
+            lagMonitor = new LagMonitor();
+        }
+        return lagMonitor;
     }
 
     /** Returns the mapper that {@code kafka.mapper} names, if it is set. */

@@ -1,172 +1,144 @@
 package io.fastqueue.spring.kafka.internal;
 
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.concurrent.ExecutionException;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import java.util.function.BooleanSupplier;
-import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.ListOffsetsResult.ListOffsetsResultInfo;
-import org.apache.kafka.clients.admin.OffsetSpec;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.AuthorizationException;
-import org.apache.kafka.common.errors.GroupAuthorizationException;
-import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Asks the broker for the group's lag every few seconds, without joining the group. It is also what notices an outage,
- * since the producer and the consumer wait one out in silence.
+ * Runs the {@link TopicWatch}es of all of a context's queues on one thread, which lives while there are any. Watches with
+ * equal settings share an admin client, so most applications have one. The thread waits for no answer, and so no topic
+ * holds up another.
  */
 final class LagMonitor {
 
-    /**
-     * One measurement of the lag.
-     *
-     * @param startedAt the {@link System#nanoTime()} before it
-     * @param sent how many elements of this instance were acknowledged by then
-     */
-    private record Reading(
-            long startedAt, long sent, @Nullable Long lag) {}
+    private final Set<TopicWatch> watches = new CopyOnWriteArraySet<>();
+    private volatile @Nullable Loop loop;
 
-    private static final long INTERVAL_MILLIS = 2000;
-    private static final long MIN_INTERVAL_MILLIS = 20;
-    private static final long STALL_SECONDS = 10;
-
-    private final Clients clients;
-    private final Route route;
-    private final Sender<?> sender;
-    private final BooleanSupplier fetching;
-    private final Trouble trouble;
-    private final RetryingThread thread;
-    private final Semaphore wanted = new Semaphore(0);
-    private volatile @Nullable Reading reading;
-
-    // Only the thread uses these.
-    private long lastSent;
-    private long progressAt = System.nanoTime();
-
-    LagMonitor(Clients clients, Sender<?> sender, BooleanSupplier fetching, Trouble trouble) {
-        this.clients = clients;
-        this.route = clients.route();
-        this.sender = sender;
-        this.fetching = fetching;
-        this.trouble = trouble;
-        this.thread = new RetryingThread(route.queue() + "-lag-monitor", this::run, error -> {
-            reading = null;
-            boolean refused = error.getCause() instanceof AuthorizationException;
-            trouble.forget(refused ? Trouble.Kind.BROKER : Trouble.Kind.RIGHTS);
-            trouble.report(refused ? Trouble.Kind.RIGHTS : Trouble.Kind.BROKER, error);
-        });
+    synchronized void add(TopicWatch watch) {
+        if (watches.add(watch) && loop == null) {
+            Loop first = new Loop();
+            loop = first;
+            first.thread.start();
+        }
+        wake();
     }
 
-    void start() {
-        thread.start();
+    /** After the last watch, it returns when the clients are closed. */
+    synchronized void remove(TopicWatch watch) {
+        Loop running = loop;
+        if (watches.remove(watch) && watches.isEmpty() && running != null) {
+            loop = null;
+            running.thread.abort();
+        }
+        wake();
     }
 
-    private void run() throws InterruptedException, ExecutionException {
-        clients.withAdmin("lag-monitor", admin -> {
-            progressAt = System.nanoTime();
-            while (!thread.isStopping()) {
-                measure(admin);
-                Thread.sleep(MIN_INTERVAL_MILLIS);
-                boolean unused = wanted.tryAcquire(INTERVAL_MILLIS, TimeUnit.MILLISECONDS);
-                wanted.drainPermits();
-            }
-        });
+    void wake() {
+        Loop running = loop;
+        if (running != null) {
+            running.signals.release();
+        }
     }
 
-    private void measure(Admin admin) throws InterruptedException, ExecutionException {
-        long start = System.nanoTime();
-        long sent = sender.sent();
-        boolean exists = true;
-        Long lag = null;
-        try {
-            lag = lag(admin);
-        } catch (ExecutionException e) {
-            exists = !(e.getCause() instanceof UnknownTopicOrPartitionException);
-            // An instance that only pushes may have no right to the group.
-            if (exists && !(e.getCause() instanceof GroupAuthorizationException)) {
-                throw e;
+    /** An admin client. After a failure it gets no new queries, since a new client starts from the bootstrap servers. */
+    private static final class Connection {
+        final Map<String, Object> settings;
+        final Admin admin;
+        boolean failed;
+
+        Connection(Map<String, Object> settings) {
+            this.settings = settings;
+            this.admin = Admin.create(settings);
+        }
+    }
+
+    /** The thread, and what only it uses. */
+    private final class Loop {
+
+        final Semaphore signals = new Semaphore(0);
+        final RetryingThread thread = new RetryingThread(
+                "lag-monitor", this::run, error -> watches.forEach(watch -> watch.failed(error)));
+        private final List<Connection> connections = new ArrayList<>();
+        private final Map<TopicWatch, Connection> lastUsed = new HashMap<>();
+        private final Map<TopicWatch, CompletableFuture<LagQuery.Answer>> asked = new HashMap<>();
+
+        private void run() throws InterruptedException {
+            try {
+                while (!thread.isStopping()) {
+                    long wait = Long.MAX_VALUE;
+                    for (TopicWatch watch : watches) {
+                        wait = Math.min(wait, advance(watch));
+                    }
+                    closeUnused();
+                    boolean unused = signals.tryAcquire(wait, TimeUnit.NANOSECONDS);
+                    signals.drainPermits();
+                }
+            } finally {
+                asked.clear();
+                lastUsed.clear();
+                closeUnused();
             }
         }
-        reading = new Reading(start, sent, exists ? lag : Long.valueOf(0));
-        trouble.clear(Trouble.Kind.BROKER);
-        trouble.clear(Trouble.Kind.RIGHTS);
-        checkForStall(exists, sent, start);
-    }
 
-    /** A broker that answers may still lack the topic, or the replicas to acknowledge with. */
-    private void checkForStall(boolean exists, long sent, long now) {
-        boolean stalled = (sent == lastSent && sender.unsent() > 0 && !sender.isBlocked())
-                || (!exists && fetching.getAsBoolean());
-        lastSent = sent;
-        if (!stalled) {
-            progressAt = now;
-            trouble.clear(Trouble.Kind.TOPIC);
-        } else if (now - progressAt > TimeUnit.SECONDS.toNanos(STALL_SECONDS)) {
-            String topic = "'" + route.topic() + "'";
-            trouble.report(
-                    Trouble.Kind.TOPIC,
-                    exists
-                            ? topic + " has acknowledged nothing for over " + STALL_SECONDS + " s"
-                            : topic + " does not exist");
+        /** Hands a watch its answer, or asks for it. Returns the nanoseconds until its next turn, if that is known. */
+        private long advance(TopicWatch watch) {
+            try {
+                CompletableFuture<LagQuery.Answer> answer = asked.get(watch);
+                if (answer != null && answer.isDone()) {
+                    asked.remove(watch);
+                    watch.answered(answer.join());
+                } else if (answer == null && watch.nanosUntilDue() <= 0) {
+                    ask(watch);
+                }
+            } catch (RuntimeException e) {
+                Connection connection = lastUsed.get(watch);
+                if (connection != null && !(e.getCause() instanceof AuthorizationException)) {
+                    connection.failed = true;
+                    lastUsed.remove(watch);
+                }
+                watch.failed(e);
+            }
+            return asked.containsKey(watch) ? Long.MAX_VALUE : watch.nanosUntilDue();
         }
-    }
 
-    private long lag(Admin admin) throws InterruptedException, ExecutionException {
-        List<TopicPartition> partitions =
-                admin.describeTopics(List.of(route.topic())).allTopicNames().get().values().stream()
-                        .flatMap(topic -> topic.partitions().stream())
-                        .map(partition -> new TopicPartition(route.topic(), partition.partition()))
-                        .toList();
-        Map<TopicPartition, ListOffsetsResultInfo> first = offsets(admin, partitions, OffsetSpec.earliest());
-        Map<TopicPartition, OffsetAndMetadata> committed = admin.listConsumerGroupOffsets(route.group())
-                .partitionsToOffsetAndMetadata()
-                .get();
-        Map<TopicPartition, ListOffsetsResultInfo> ends = offsets(admin, partitions, OffsetSpec.latest());
-        long lag = 0;
-        for (TopicPartition partition : partitions) {
-            OffsetAndMetadata done = committed.get(partition);
-            long from =
-                    Math.max(Objects.requireNonNull(first.get(partition)).offset(), done == null ? 0 : done.offset());
-            lag += Math.max(0, Objects.requireNonNull(ends.get(partition)).offset() - from);
+        private void ask(TopicWatch watch) {
+            lastUsed.remove(watch);
+            Connection connection = connectionWith(watch.settings());
+            lastUsed.put(watch, connection);
+            CompletableFuture<LagQuery.Answer> answer = watch.ask(connection.admin);
+            asked.put(watch, answer);
+            CompletableFuture<?> unused = answer.whenComplete((result, error) -> signals.release());
         }
-        return lag;
-    }
 
-    private static Map<TopicPartition, ListOffsetsResultInfo> offsets(
-            Admin admin, List<TopicPartition> partitions, OffsetSpec which)
-            throws InterruptedException, ExecutionException {
-        Map<TopicPartition, OffsetSpec> query = partitions.stream().collect(Collectors.toMap(key -> key, key -> which));
-        return admin.listOffsets(query).all().get();
-    }
-
-    @Nullable
-    Long lag() {
-        Reading last = reading;
-        return last == null ? null : last.lag;
-    }
-
-    /** Returns whether a measurement after a time found no lag, and nothing was pushed since. If not, it asks for a new one. */
-    boolean isExhaustedSince(long nanos) {
-        Reading last = reading;
-        if (last != null
-                && last.startedAt - nanos >= 0
-                && Objects.equals(last.lag, 0L)
-                && sender.unsent() == 0
-                && sender.sent() == last.sent) {
-            return true;
+        private Connection connectionWith(Map<String, Object> settings) {
+            for (Connection open : connections) {
+                if (!open.failed && open.settings.equals(settings)) {
+                    return open;
+                }
+            }
+            Connection added = new Connection(settings);
+            connections.add(added);
+            return added;
         }
-        wanted.release();
-        return false;
-    }
 
-    void finish() {
-        thread.abort();
+        private void closeUnused() {
+            asked.keySet().retainAll(watches);
+            lastUsed.keySet().retainAll(watches);
+            for (Connection connection : List.copyOf(connections)) {
+                if (!lastUsed.containsValue(connection)) {
+                    connections.remove(connection);
+                    AdminClients.close(connection.admin);
+                }
+            }
+        }
     }
 }

@@ -27,6 +27,7 @@ final class Membership {
     void pop() {
         if (!popped) {
             synchronized (this) {
+                parts.clients().requireConsumers();
                 popped = true;
                 fetch();
             }
@@ -34,6 +35,7 @@ final class Membership {
     }
 
     synchronized void attach(Object consumer) {
+        parts.clients().requireConsumers();
         consumers.add(consumer);
         fetch();
     }

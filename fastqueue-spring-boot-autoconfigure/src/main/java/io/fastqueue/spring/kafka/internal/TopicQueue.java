@@ -31,12 +31,13 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
     private final Inbox inbox;
     private final DeadLetterTopic deadLetterTopic;
     private final Membership membership;
-    private final LagMonitor lagMonitor;
+    private final TopicWatch lagMonitor;
     private final AtomicBoolean shutDown = new AtomicBoolean();
 
     /** Creates a queue with no rate or byte limit. It creates its dead-letter topic only if {@code mayCreateTopic}. */
     TopicQueue(
             Clients clients,
+            LagMonitor monitor,
             RecordFormat format,
             int capacity,
             Overflow overflow,
@@ -53,7 +54,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
         inbox = new Inbox(route.queue());
         deadLetterTopic = new DeadLetterTopic(clients, trouble, mayCreateTopic);
         membership = new Membership(new Fetcher.Parts(clients, format, inbox, deadLetterTopic, trouble));
-        lagMonitor = new LagMonitor(clients, sender, inbox::isFetching, trouble);
+        lagMonitor = new TopicWatch(monitor, clients, sender, inbox::isFetching, trouble);
     }
 
     /** Only a partition keeps an order, so this gives the records the key, unless {@code kafka.key} has given them one. */

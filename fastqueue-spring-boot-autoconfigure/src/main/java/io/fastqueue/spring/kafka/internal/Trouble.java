@@ -14,6 +14,8 @@ final class Trouble {
         BROKER("reach Kafka"),
         RIGHTS("look at its topic"),
         TOPIC("use its topic"),
+        LEADER("use all of its partitions"),
+        OFFSETS("measure its lag"),
         SENDING("send"),
         BLOCKED("send more"),
         FETCHING("fetch"),
@@ -38,8 +40,12 @@ final class Trouble {
 
     /** Takes an error of a Kafka client, which sees only bytes and so quotes no element. */
     void report(Kind kind, Throwable error) {
+        report(kind, describe(error));
+    }
+
+    static String describe(Throwable error) {
         Throwable cause = NestedExceptionUtils.getMostSpecificCause(error);
-        report(kind, cause.getClass().getSimpleName() + (cause.getMessage() == null ? "" : ": " + cause.getMessage()));
+        return cause.getClass().getSimpleName() + (cause.getMessage() == null ? "" : ": " + cause.getMessage());
     }
 
     synchronized void report(Kind kind, String cause) {
