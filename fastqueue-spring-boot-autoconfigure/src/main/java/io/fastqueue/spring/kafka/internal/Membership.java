@@ -31,6 +31,7 @@ final class Membership {
     void pop() {
         if (!popped) {
             synchronized (this) {
+                parts.clients().requireConsumers();
                 popped = true;
                 fetch();
             }
@@ -38,6 +39,7 @@ final class Membership {
     }
 
     synchronized void attach(Object consumer) {
+        parts.clients().requireConsumers();
         consumers.add(consumer);
         fetch();
     }
