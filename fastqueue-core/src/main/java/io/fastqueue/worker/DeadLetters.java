@@ -8,6 +8,10 @@ import java.util.List;
  * same size as the queue's, or when elements and exceptions retain about a sixteenth of the heap. {@link
  * DeadLetterOverflow} says what happens then.
  *
+ * <p>A Kafka queue keeps them on a topic, for all instances. There every method but {@link #size()} and {@link #lost()}
+ * waits for the broker, and throws an {@link IllegalStateException} that names the cause if that fails. A list then has
+ * only as many of the oldest as fit into the share of the heap.
+ *
  * @param <T> the type of the elements
  */
 public interface DeadLetters<T> {
@@ -23,9 +27,9 @@ public interface DeadLetters<T> {
     List<DeadLetter<T>> list();
 
     /**
-     * Removes the dead letters.
+     * Removes the dead letters that {@link #list()} would return.
      *
-     * @return all of them, oldest first
+     * @return those letters, oldest first
      */
     List<DeadLetter<T>> drain();
 
@@ -44,6 +48,15 @@ public interface DeadLetters<T> {
      * @return how many were given back
      */
     int replay(Collection<Long> ids);
+
+    /**
+     * Removes all the dead letters for good. They do not count as {@linkplain #lost() lost}.
+     *
+     * @return how many were removed
+     */
+    default int discard() {
+        return drain().size();
+    }
 
     /**
      * Removes some of the dead letters for good. They do not count as {@linkplain #lost() lost}.

@@ -1,9 +1,11 @@
 package io.fastqueue.worker.internal;
 
+import io.fastqueue.worker.DeadLetterOverflow;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
@@ -44,9 +46,10 @@ public final class Dataflow {
         this.title = title;
         this.plan = plan;
         this.deadLetterCapacity = deadLetterCapacity;
-        DeadLetterStore<Object> kept = plan.queue() instanceof DurableSource durable ? durable.keptDeadLetters() : null;
-        this.queueKeepsLetters = kept != null;
-        this.deadLetters = kept != null ? kept : new DeadLetterStore<>(title, plan.queue(), deadLetterCapacity, wake);
+        this.queueKeepsLetters = plan.queue() instanceof DurableSource;
+        this.deadLetters = plan.queue() instanceof DurableSource durable
+                ? durable.keptDeadLetters()
+                : new DeadLetterStore<>(title, plan.queue(), deadLetterCapacity, wake);
     }
 
     private void wakeAll() {
@@ -92,8 +95,17 @@ public final class Dataflow {
         return Stream.of(stages).map(WorkerPool::new).toList();
     }
 
-    public DeadLetters<Object> deadLetters() {
-        return deadLetters;
+    public DeadLetters<?> deadLetters() {
+        return plan.queue() instanceof DurableSource durable ? durable.deadLetters() : deadLetters;
+    }
+
+    /** Returns whether a letter of some stages may be dropped. If the plan has none of them, every stage must allow it. */
+    private boolean mayDrop(Set<String> failedIn) {
+        List<Plan.Stage> all = plan.stages();
+        List<Plan.Stage> named =
+                all.stream().filter(stage -> failedIn.contains(stage.name())).toList();
+        return (named.isEmpty() ? all : named)
+                .stream().allMatch(stage -> stage.config().deadLetterOverflow == DeadLetterOverflow.DROP_OLDEST);
     }
 
     /** Starts all the stages or, if a thread cannot be made, none. */
@@ -101,7 +113,7 @@ public final class Dataflow {
         lifeCycle.lock();
         try {
             if (queueKeepsLetters) {
-                deadLetters.serve(deadLetterCapacity, wake);
+                deadLetters.serve(deadLetterCapacity, this::mayDrop, wake);
             }
             startAll(buildOnce());
         } finally {

@@ -23,11 +23,13 @@ import java.util.stream.Stream;
  *
  * <p>The stages of a pipeline share one store, and only some may be set to drop letters. Theirs are kept in a section of
  * their own, which never makes the store full and gets what room the other leaves. The store's monitor guards the fields.
+ *
+ * <p>A durable queue whose letters are outside the process {@linkplain #setKeptElsewhere reports their number} instead.
  */
 public final class DeadLetterStore<T> implements DeadLetters<T> {
 
-    /** The share of the heap that one store may retain. */
-    private static final int HEAP_DIVISOR = 16;
+    /** The share of the heap that one store may retain, in bytes. */
+    public static final long MAX_RETAINED = Runtime.getRuntime().maxMemory() / 16;
 
     /** A letter, and how to send it back. */
     public static final class Entry<T> {
@@ -77,7 +79,7 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
 
     private final IQueue<?> queue;
     private volatile int capacity;
-    private final long maxRetained = Runtime.getRuntime().maxMemory() / HEAP_DIVISOR;
+    private volatile Predicate<Set<String>> droppableStages = stages -> false;
     private final FailureLog log;
     private final Set<Runnable> onRoom = new CopyOnWriteArraySet<>();
     private final AtomicLong ids = new AtomicLong();
@@ -88,6 +90,7 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
     private final Section kept = new Section();
     private final Section droppable = new Section();
     private final RetainedSize retainedSize = new RetainedSize();
+    private int keptElsewhere;
     private long lost;
     private volatile boolean full;
 
@@ -112,9 +115,10 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
         ids.accumulateAndGet(id, Math::max);
     }
 
-    /** Puts a durable queue's store at the service of a consumer that starts, with that one's capacity. */
-    void serve(int capacity, Runnable wake) {
+    /** Puts a durable queue's store at the service of a consumer that starts, with that one's settings. */
+    void serve(int capacity, Predicate<Set<String>> droppableStages, Runnable wake) {
         this.capacity = capacity;
+        this.droppableStages = droppableStages;
         onRoom.add(wake);
         long maxBytes = queue.maxBytes();
         boolean blocked;
@@ -123,7 +127,7 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
             full = blocked;
         }
         if (blocked) {
-            log.blocked(size());
+            logBlocked();
         } else {
             onRoom.forEach(Runnable::run);
         }
@@ -143,11 +147,55 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
     private void weigh(Entry<T> entry) {
         // The estimate may include much that the application holds anyway, so no one letter can fill the store.
         long estimate = retainedSize.of(entry.letter.element(), entry.letter.error());
-        entry.retained = Math.max(entry.bytes, Math.min(estimate, maxRetained / 4));
+        entry.retained = Math.max(entry.bytes, Math.min(estimate, MAX_RETAINED / 4));
     }
 
-    int capacity() {
+    public int capacity() {
         return capacity;
+    }
+
+    /** Returns whether the consumer lets a letter that failed in some stages be dropped. Without a consumer, none may be. */
+    public boolean mayDrop(Set<String> failedIn) {
+        return droppableStages.test(failedIn);
+    }
+
+    /** Says how many letters that may not be dropped are outside the process. They count against the capacity. */
+    public void setKeptElsewhere(int count) {
+        long maxBytes = queue.maxBytes();
+        boolean filled;
+        synchronized (this) {
+            keptElsewhere = count;
+            filled = becomesFull(maxBytes);
+        }
+        if (filled) {
+            logBlocked();
+        } else {
+            unblockIfThereIsRoom();
+        }
+    }
+
+    /** Counts and logs letters that were dropped outside the process. */
+    public void addLostElsewhere(int count) {
+        synchronized (this) {
+            lost += count;
+        }
+        log.lost(lost(), capacity, 0);
+    }
+
+    private boolean becomesFull(long maxBytes) {
+        boolean fills = !full && isAtItsBounds(maxBytes);
+        if (fills) {
+            full = true;
+        }
+        return fills;
+    }
+
+    private void logBlocked() {
+        int letters;
+        synchronized (this) {
+            letters = size() + keptElsewhere;
+        }
+        log.blocked(letters);
     }
 
     public boolean isFull() {
@@ -176,14 +224,13 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
             }
             added.forEach((mayDrop ? droppable : kept)::add);
             dropped = dropDownTo(mayDrop ? added.size() : 0, maxBytes);
-            filled = !full && isAtItsBounds(maxBytes);
-            full |= filled;
+            filled = becomesFull(maxBytes);
         }
         if (dropped > 0) {
             log.lost(lost(), capacity, maxBytes);
         }
         if (filled) {
-            log.blocked(size());
+            logBlocked();
         }
         return share(added.size(), bytes, retained, maxBytes);
     }
@@ -191,11 +238,11 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
     /** Returns how much of the store some letters fill, by whichever bound is nearest. 1 is full. */
     private double share(int count, long bytes, long retained, long maxBytes) {
         double ofBudget = maxBytes == 0 ? 0 : (double) bytes / (double) maxBytes;
-        return Math.max(ofBudget, Math.max((double) count / capacity, (double) retained / (double) maxRetained));
+        return Math.max(ofBudget, Math.max((double) count / capacity, (double) retained / (double) MAX_RETAINED));
     }
 
     private boolean isAtItsBounds(long maxBytes) {
-        return share(kept.entries.size(), kept.bytes, kept.retained, maxBytes) >= 1;
+        return share(kept.entries.size() + keptElsewhere, kept.bytes, kept.retained, maxBytes) >= 1;
     }
 
     /** Drops the oldest droppable letters until the bounds hold or only {@code spared} are left. Returns how many went. */

@@ -40,22 +40,29 @@ public interface DurableSource {
      */
     record Metric(String name, boolean isCounter, String description, DoubleSupplier value) {}
 
+    /** Says why the {@link #deadLetters} cannot be read or changed now. Its message quotes no element. */
+    final class UnavailableException extends IllegalStateException {
+        private static final long serialVersionUID = 1L;
+
+        public UnavailableException(String message, @Nullable Throwable cause) {
+            super(message, cause);
+        }
+    }
+
     /** Starts the queue's threads, unless they run. */
     void start();
 
     /**
      * Closes the queue, stores what it has accepted for up to a timeout, and ends its threads. Returns the elements that
-     * may not be stored, and its {@link #deadLetters}. A later call does nothing, and returns none.
+     * may not be stored, and the dead letters that are only in memory. A later call does nothing, and returns none.
      */
     List<Leftover<?>> shutdown(Duration timeout);
 
-    /** Returns the dead letters that an operator can replay. They stand in for the consumer's own, which stay empty. */
+    /** Returns the dead letters that an operator can replay. They are also those of its consumer. */
     DeadLetters<?> deadLetters();
 
-    /** Returns the store that its consumer uses in place of its own, if the queue keeps that across restarts. */
-    default @Nullable DeadLetterStore<Object> keptDeadLetters() {
-        return null;
-    }
+    /** Returns the store whose bounds apply to its consumer. It holds the letters, or counts those that are elsewhere. */
+    DeadLetterStore<Object> keptDeadLetters();
 
     /** Asks the queue to keep elements with equal keys in order. Returns false if it has already stored some without. */
     boolean keyBy(Function<Object, ? extends @Nullable Object> key);

@@ -72,7 +72,7 @@ public class FastqueueEndpoint {
     /**
      * Changes the limits of a queue, pauses or resumes its listener or pipeline, and replays or discards dead letters. A
      * pipeline's name stands for its queue. It answers as {@link #one} does, or with 400 and an {@code error}, and then
-     * nothing has changed.
+     * nothing has changed. If the broker that has the dead letters fails the action, it answers 503 and an {@code error}.
      *
      * <p>The values are text, so that they are parsed here and a mistake gets its reason.
      */
@@ -102,6 +102,10 @@ public class FastqueueEndpoint {
         } catch (InvalidEndpointRequestException e) {
             body.put("error", e.getReason());
             return new WebEndpointResponse<>(OperationResponseBody.of(body), WebEndpointResponse.STATUS_BAD_REQUEST);
+        } catch (DurableSource.UnavailableException e) {
+            body.put("error", e.getMessage());
+            return new WebEndpointResponse<>(
+                    OperationResponseBody.of(body), WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE);
         }
     }
 
@@ -117,7 +121,7 @@ public class FastqueueEndpoint {
             }
             case DISCARD -> {
                 DeadLetters<?> dead = deadLettersOf(queue);
-                yield () -> answer.put("discarded", ids == null ? dead.drain().size() : dead.discard(ids));
+                yield () -> answer.put("discarded", ids == null ? dead.discard() : dead.discard(ids));
             }
         };
     }

@@ -64,15 +64,22 @@ public final class QueueMetrics implements MeterBinder {
                 meter.gauge(metric.name(), metric.description(), DoubleSupplier::getAsDouble);
             }
         }
+        // It has dead letters even without a consumer. They go by a listener's meters, which the alert rules watch.
+        if (queues.queue(name).flatMap(queues::consumerOf).isEmpty()) {
+            deadLetters(Meters.of(registry, "listener.", name, () -> Optional.of(queue.deadLetters())));
+        }
+    }
+
+    private static void deadLetters(Meters<DeadLetters<?>> meters) {
+        meters.gauge("dead.letters", "Failed elements that are kept", DeadLetters::size);
+        meters.counter("lost", "Dead letters dropped for lack of room", DeadLetters::lost);
     }
 
     /** Registers what listeners and pipelines have in common. */
     private static <C extends QueueConsumer<?>> Meters<C> consumer(
             MeterRegistry registry, String group, String name, C consumer) {
         Meters<C> meters = Meters.of(registry, group, name, () -> Optional.of(consumer));
-        Meters<DeadLetters<?>> dead = meters.map(each -> each.deadLetters());
-        dead.gauge("dead.letters", "Failed elements that are kept", DeadLetters::size);
-        dead.counter("lost", "Dead letters dropped for lack of room", DeadLetters::lost);
+        deadLetters(meters.map(each -> each.deadLetters()));
         for (QueueConsumer.State state : QueueConsumer.State.values()) {
             String description = "1 for the state that it is in, and 0 for the others";
             meters.tagged("state", Labels.of(state)).gauge("state", description, each -> each.state() == state ? 1 : 0);
