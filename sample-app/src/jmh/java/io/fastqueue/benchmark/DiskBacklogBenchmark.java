@@ -1,5 +1,9 @@
 package io.fastqueue.benchmark;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import org.openjdk.jmh.annotations.Setup;
+import java.io.OutputStream;
 import io.fastqueue.IQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -23,6 +27,19 @@ public class DiskBacklogBenchmark {
     /** Of elements, without what a contender stores beside them. */
     @Param("2048")
     public int megabytes;
+
+    /** A virtual machine's first use of a page of memory costs ten times as much, which would fall on whoever runs first. */
+    @Setup
+    public void warmThePageCache() throws IOException {
+        Scratch folder = Scratch.create();
+        byte[] megabyte = new byte[1 << 20];
+        try (OutputStream out = Files.newOutputStream(folder.path().resolve("zeros"))) {
+            for (int i = 0; i < 2 * megabytes; i++) {
+                out.write(megabyte);
+            }
+        }
+        folder.delete();
+    }
 
     @Benchmark
     public void writeThenRead(Figures figures) throws Exception {

@@ -1,5 +1,6 @@
 package io.fastqueue.benchmark;
 
+import java.util.concurrent.locks.LockSupport;
 import io.fastqueue.disk.DiskQueue;
 import io.fastqueue.worker.Listener;
 import java.io.IOException;
@@ -103,12 +104,17 @@ public enum DiskContender {
         Callable<Void> consumer = () -> {
             try (ExcerptTailer tailer = queue.createTailer()) {
                 while (!Thread.interrupted()) {
+                    byte[] element = null;
                     try (DocumentContext document = tailer.readingDocument()) {
                         if (document.isPresent()) {
-                            byte[] element = new byte[length];
+                            element = new byte[length];
                             document.wire().bytes().read(element);
-                            Scratch.consume(reader, element);
                         }
+                    }
+                    if (element == null) {
+                        LockSupport.parkNanos(1_000_000); // a tailer on the appender's heels slows it several-fold
+                    } else {
+                        Scratch.consume(reader, element);
                     }
                 }
             }

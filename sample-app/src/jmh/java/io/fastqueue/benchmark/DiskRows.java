@@ -18,8 +18,7 @@ final class DiskRows {
                 streaming("100b", 100).beats(TARGET, LISTENER, 10, "Chronicle", List.of(CHRONICLE)),
                 streaming("4kb", 4096).beats(Target.MATRIX, LISTENER, 1, "Chronicle", List.of(CHRONICLE)),
                 new Row("disk-backlog", DiskBacklogBenchmark.class, Metric.SPEED)
-                        .beats(TARGET, LISTENER, 1, "Chronicle", List.of(CHRONICLE))
-                        .inRounds(3),
+                        .beats(TARGET, LISTENER, 1, "Chronicle", List.of(CHRONICLE)),
                 new Row("disk-durable", DiskBenchmark.class, Metric.SPEED)
                         .beats(TARGET, DURABLE, 50, "Tape", List.of(TAPE))
                         .atLeast(1500, 1000));

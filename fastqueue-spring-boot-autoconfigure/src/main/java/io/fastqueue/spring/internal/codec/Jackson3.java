@@ -1,5 +1,6 @@
 package io.fastqueue.spring.internal.codec;
 
+import tools.jackson.core.util.JsonRecyclerPools;
 import io.fastqueue.Codec;
 import java.time.Month;
 import java.util.LinkedHashSet;
@@ -53,6 +54,8 @@ final class Jackson3 extends Json {
 
     static Json create(@Nullable ClassLoader loader) {
         JsonFactory factory = JsonFactory.builder()
+                // As in Jackson 2. The default pool is shared, and passes between the cores with every element.
+                .recyclerPool(JsonRecyclerPools.threadLocalPool())
                 .streamReadConstraints(StreamReadConstraints.builder()
                         .maxStringLength(Integer.MAX_VALUE)
                         .maxNestingDepth(MAX_DEPTH)
