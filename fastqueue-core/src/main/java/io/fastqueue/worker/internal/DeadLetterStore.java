@@ -15,6 +15,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The dead letters of one listener, pipeline or sender. It never refuses a letter, so its callers must stop making them
@@ -79,7 +80,10 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
 
     private final IQueue<?> queue;
     private volatile int capacity;
-    private volatile Predicate<Set<String>> droppableStages = stages -> false;
+    
+    /** Null until a consumer has started on a durable queue's store. */
+    private volatile @Nullable Predicate<Set<String>> droppableStages;
+
     private final FailureLog log;
     private final Set<Runnable> onRoom = new CopyOnWriteArraySet<>();
     private final AtomicLong ids = new AtomicLong();
@@ -156,7 +160,8 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
 
     /** Returns whether the consumer lets a letter that failed in some stages be dropped. Without a consumer, none may be. */
     public boolean mayDrop(Set<String> failedIn) {
-        return droppableStages.test(failedIn);
+        Predicate<Set<String>> droppable = droppableStages;
+        return droppable != null && droppable.test(failedIn);
     }
 
     /** Says how many letters that may not be dropped are outside the process. They count against the capacity. */
@@ -167,10 +172,10 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
             keptElsewhere = count;
             filled = becomesFull(maxBytes);
         }
-        if (filled) {
-            logBlocked();
-        } else {
+        if (!filled) {
             unblockIfThereIsRoom();
+        } else if (droppableStages != null) { // or else there is nothing to block
+            logBlocked();
         }
     }
 

@@ -1,16 +1,16 @@
 package io.fastqueue.spring.kafka.internal;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.fastqueue.internal.Acknowledgment;
 import io.fastqueue.limit.RateLimiter;
-import java.nio.ByteBuffer;
+import io.fastqueue.worker.internal.DeadLetterStore;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.errors.RetriableException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
@@ -19,31 +19,25 @@ import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
-import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.Config;
-import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeaders;
-import org.springframework.core.NestedExceptionUtils;
 import org.springframework.kafka.core.DefaultKafkaProducerFactory;
-import org.springframework.kafka.support.KafkaHeaders;
 
 /**
  * Copies failed records to the dead-letter topic, on a thread that starts with the first of them. A record is done only
  * when the broker has acknowledged its copy, and is tried until then. Few can wait here, since
  * fetching pauses when too many records are uncommitted.
+ *
+ * <p>Spring Kafka's {@code DeadLetterPublishingRecoverer} is not used: it either waits for each record in turn, or does not
+ * say which ones were written.
  */
 final class DeadLetterTopic {
 
-    private static final String STAGE_HEADER = "fastqueue_stage";
-    private static final String ATTEMPTS_HEADER = "fastqueue_attempts";
-    private static final int MAX_MESSAGE_CHARS = 500;
     private static final int BATCH = 1000;
 
     /** Whatever could be fetched must fit, whatever limit the application sets for its own records. */
@@ -55,7 +49,9 @@ final class DeadLetterTopic {
     private final Route route;
     private final Trouble trouble;
     private final boolean mayCreate;
-    private final DefaultKafkaProducerFactory<byte[], byte[]> producers;
+    private final DeadLetterStore<?> store;
+    private final LetterIndex index;
+    private final LetterFormat format;
     private final RetryingThread thread;
     private final BlockingQueue<FailedRecord> waiting = new LinkedBlockingQueue<>();
     private final AtomicLong written = new AtomicLong();
@@ -65,11 +61,24 @@ final class DeadLetterTopic {
     /** The batch that is being written. Only the thread uses it, and keeps it across its failures. */
     private final List<FailedRecord> pending = new ArrayList<>();
 
-    DeadLetterTopic(Clients clients, Trouble trouble, boolean mayCreate) {
+    /** Whether an unreadable record has found the store full. */
+    private volatile boolean jammed;
+
+    DeadLetterTopic(Clients clients, Trouble trouble, boolean mayCreate, DeadLetterStore<?> store, LetterIndex index) {
         this.clients = clients;
         this.route = clients.route();
         this.trouble = trouble;
         this.mayCreate = mayCreate;
+        this.store = store;
+        this.index = index;
+        this.format = new LetterFormat(route);
+        this.thread = new RetryingThread(
+                route.queue() + "-dead-letters",
+                this::run,
+                error -> trouble.report(Trouble.Kind.DEAD_LETTERING, error));
+    }
+
+    static Map<String, Object> producerSettings() {
         int timeout = (int) SEND_TIMEOUT.toMillis();
         Map<String, Object> overrides = new HashMap<>();
         overrides.put(ProducerConfig.MAX_REQUEST_SIZE_CONFIG, MAX_RECORD_BYTES);
@@ -83,22 +92,34 @@ final class DeadLetterTopic {
         overrides.put(ProducerConfig.MAX_IN_FLIGHT_REQUESTS_PER_CONNECTION, 1);
         // A topic's size limit applies after compression, and the original may have fitted only that way.
         overrides.put(ProducerConfig.COMPRESSION_TYPE_CONFIG, "gzip");
-        this.producers = clients.producer("dead-letters", overrides);
-        this.thread = new RetryingThread(
-                route.queue() + "-dead-letters",
-                this::run,
-                error -> trouble.report(Trouble.Kind.DEAD_LETTERING, error));
+        // Kafka 4.4's other strategy cannot compress. Older clients ignore the setting.
+        overrides.put("buffer.memory.allocation.strategy", "full");
+        return overrides;
     }
 
     /** Takes a record whose handler failed. It keeps two strings of the error, and not its frames. */
-    void add(Delivery delivery, ConsumerRecord<byte[], byte[]> record, String stage, int attempts, Throwable error) {
-        String type = error.getClass().getName();
-        waiting.add(new FailedRecord(delivery, record, stage, attempts, type, messageOf(error), new AtomicBoolean()));
+    void add(Delivery delivery, ConsumerRecord<byte[], byte[]> record, Acknowledgment.Failure failure) {
+        boolean blocks = !store.mayDrop(failure.stages());
+        index.addUnwritten(blocks ? 1 : 0);
+        waiting.add(new FailedRecord(delivery, record, format.write(record, failure), blocks, new AtomicBoolean()));
         thread.start();
+    }
+
+    /** Returns whether fetching must pause. A full store stops the workers, but unreadable records never reach those. */
+    boolean isJammed() {
+        if (jammed && !store.isFull()) {
+            jammed = false;
+            trouble.clear(Trouble.Kind.JAMMED);
+        }
+        return jammed;
     }
 
     void addUnreadable(Delivery delivery, ConsumerRecord<byte[], byte[]> record, Throwable error) {
         delivery.failed(new Acknowledgment.Failure(route.queue(), Set.of(), 0, error, false));
+        if (store.isFull()) {
+            trouble.report(Trouble.Kind.JAMMED, "unreadable records fill the dead letters: replay or discard them");
+            jammed = true;
+        }
         long total = unreadable.incrementAndGet();
         if (logLines.tryAcquire(1)) {
             Trouble.log.warn("Queue '" + route.queue() + "' cannot read the record at offset " + record.offset()
@@ -108,17 +129,8 @@ final class DeadLetterTopic {
         }
     }
 
-    private static String messageOf(Throwable error) {
-        try {
-            String message = Objects.requireNonNullElse(
-                    NestedExceptionUtils.getMostSpecificCause(error).getMessage(), "");
-            return message.substring(0, Math.min(message.length(), MAX_MESSAGE_CHARS));
-        } catch (RuntimeException e) {
-            return ""; // it is the user's code, and an acknowledgment must not throw
-        }
-    }
-
     private void run() throws InterruptedException, ExecutionException {
+        DefaultKafkaProducerFactory<byte[], byte[]> producers = clients.producer("dead-letters", producerSettings());
         try {
             if (mayCreate) {
                 create();
@@ -128,46 +140,38 @@ final class DeadLetterTopic {
                     pending.add(waiting.take());
                 }
                 waiting.drainTo(pending, BATCH);
-                writeAll();
+                writeAll(producers.createProducer());
             }
         } finally {
             RetryingThread.close(producers::reset);
         }
     }
 
-    private void create() throws InterruptedException {
-        NewTopic topic = new NewTopic(route.deadLetterTopic(), Optional.empty(), Optional.empty());
+    private void create() throws InterruptedException, ExecutionException {
         try {
             clients.withAdmin(
                     "creator",
-                    admin -> admin.createTopics(List.of(topic.configs(sizeLimit(admin))))
-                            .all()
-                            .get());
-        } catch (ExecutionException expected) {
-            // It exists, or we may not create it. If that matters, the write fails and says so.
-        }
-    }
-
-    /** Returns twice the limit of the queue's own topic, which leaves room for the headers, if we may know it. */
-    private Map<String, String> sizeLimit(Admin admin) throws InterruptedException {
-        ConfigResource source = new ConfigResource(ConfigResource.Type.TOPIC, route.topic());
-        try {
-            Config config = Objects.requireNonNull(
-                    admin.describeConfigs(List.of(source)).all().get().get(source));
-            long limit = Long.parseLong(
-                    config.get(TopicConfig.MAX_MESSAGE_BYTES_CONFIG).value());
-            return Map.of(TopicConfig.MAX_MESSAGE_BYTES_CONFIG, String.valueOf(Math.min(2 * limit, Integer.MAX_VALUE)));
-        } catch (ExecutionException refused) {
-            return Map.of();
+                    admin -> Topics.createLike(
+                            admin,
+                            route.topic(),
+                            route.deadLetterTopic(),
+                            Optional.empty(),
+                            TopicConfig.CLEANUP_POLICY_DELETE));
+        } catch (ExecutionException e) {
+            if (e.getCause() instanceof RetriableException) {
+                throw e; // or the write would have the broker create it, with its defaults
+            }
+            // We may not create it. If that matters, the write fails and says so.
         }
     }
 
     /** Writes the pending records. Those that fail stay pending. */
-    private void writeAll() throws InterruptedException, ExecutionException {
-        pending.removeIf(failed -> failed.delivery.isStale()); // the partition's next owner gets it again
-        List<Future<?>> answers = new ArrayList<>();
+    private void writeAll(Producer<byte[], byte[]> producer) throws InterruptedException, ExecutionException {
+        // The partition's next owner gets a stale record again.
+        pending.removeIf(failed -> failed.delivery.isStale() && release(failed));
+        List<Future<RecordMetadata>> answers = new ArrayList<>();
         for (FailedRecord failed : pending) {
-            Future<?> answer = producers.createProducer().send(copyOf(failed), (metadata, error) -> {});
+            Future<RecordMetadata> answer = producer.send(copyOf(failed), (metadata, error) -> {});
             answers.add(answer);
             if (answer.isDone()) {
                 break; // it may have timed out waiting for the topic, and so would each of the rest
@@ -176,9 +180,7 @@ final class DeadLetterTopic {
         ExecutionException failure = null;
         for (int i = 0; i < answers.size(); i++) {
             try {
-                answers.get(i).get();
-                written.incrementAndGet();
-                pending.get(i).delivery.done();
+                finish(pending.get(i), answers.get(i).get());
             } catch (ExecutionException e) {
                 boolean retryBare = e.getCause() instanceof RecordTooLargeException
                         && !pending.get(i).bare.getAndSet(true);
@@ -194,22 +196,28 @@ final class DeadLetterTopic {
         }
     }
 
+    /** Counts a letter that the topic now has, and finishes its record. */
+    private void finish(FailedRecord failed, RecordMetadata copy) {
+        int bytes = Math.max(0, copy.serializedKeySize()) + Math.max(0, copy.serializedValueSize());
+        index.addWritten(format.letter(copy.partition(), copy.offset(), copy.timestamp(), bytes, headersOf(failed)));
+        release(failed);
+        written.incrementAndGet();
+        failed.delivery.done();
+    }
+
+    /** Stops counting a letter as on its way, and returns true. */
+    private boolean release(FailedRecord failed) {
+        index.addUnwritten(failed.blocks ? -1 : 0);
+        return true;
+    }
+
+    private static Headers headersOf(FailedRecord failed) {
+        return failed.bare.get() ? failed.record.headers() : failed.headers;
+    }
+
     private ProducerRecord<byte[], byte[]> copyOf(FailedRecord failed) {
-        ConsumerRecord<byte[], byte[]> record = failed.record;
-        Headers headers = new RecordHeaders(record.headers().toArray());
-        if (!failed.bare.get()) {
-            ByteBuffer partition = ByteBuffer.allocate(Integer.BYTES).putInt(record.partition());
-            ByteBuffer offset = ByteBuffer.allocate(Long.BYTES).putLong(record.offset());
-            headers.add(KafkaHeaders.DLT_ORIGINAL_TOPIC, record.topic().getBytes(UTF_8))
-                    .add(KafkaHeaders.DLT_ORIGINAL_PARTITION, partition.array())
-                    .add(KafkaHeaders.DLT_ORIGINAL_OFFSET, offset.array())
-                    .add(KafkaHeaders.DLT_ORIGINAL_CONSUMER_GROUP, route.group().getBytes(UTF_8))
-                    .add(KafkaHeaders.DLT_EXCEPTION_FQCN, failed.errorClass.getBytes(UTF_8))
-                    .add(KafkaHeaders.DLT_EXCEPTION_MESSAGE, failed.message.getBytes(UTF_8))
-                    .add(STAGE_HEADER, failed.stage.getBytes(UTF_8))
-                    .add(ATTEMPTS_HEADER, String.valueOf(failed.attempts).getBytes(UTF_8));
-        }
-        return new ProducerRecord<>(route.deadLetterTopic(), null, record.key(), record.value(), headers);
+        Headers headers = new RecordHeaders(headersOf(failed).toArray()); // a send makes them read-only
+        return new ProducerRecord<>(route.deadLetterTopic(), null, failed.record.key(), failed.record.value(), headers);
     }
 
     long written() {
@@ -221,13 +229,16 @@ final class DeadLetterTopic {
         thread.abort();
     }
 
-    /** A record that waits for its copy. It is {@code bare} once our headers have made it too large, and then goes without. */
+    /**
+     * A record that waits for its copy.
+     *
+     * @param blocks whether it counts towards a full store
+     * @param bare set once our headers have made it too large, so that it goes without
+     */
     private record FailedRecord(
             Delivery delivery,
             ConsumerRecord<byte[], byte[]> record,
-            String stage,
-            int attempts,
-            String errorClass,
-            String message,
+            Headers headers,
+            boolean blocks,
             AtomicBoolean bare) {}
 }

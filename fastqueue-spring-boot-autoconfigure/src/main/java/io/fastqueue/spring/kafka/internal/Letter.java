@@ -1,0 +1,25 @@
+package io.fastqueue.spring.kafka.internal;
+
+import java.util.Comparator;
+import java.util.Set;
+
+/**
+ * What is kept in memory of a record on the dead-letter topic.
+ *
+ * @param stages those that a replay is for, or none for all
+ */
+record Letter(int partition, long offset, long timestamp, int bytes, int originalPartition, Set<String> stages) {
+
+    /** The ids below this one are left to unsendable elements. */
+    static final long FIRST_ID = 1_000_000_000_000L;
+
+    static final Comparator<Letter> OLDEST_FIRST =
+            Comparator.comparingLong(Letter::timestamp).thenComparingLong(Letter::id);
+
+    private static final long MAX_PARTITIONS = 100_000;
+
+    /** Returns an id that is the same on every instance. Its last five digits are the partition. */
+    long id() {
+        return FIRST_ID + offset * MAX_PARTITIONS + partition;
+    }
+}

@@ -1,0 +1,84 @@
+package io.fastqueue.spring.kafka.internal;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.jspecify.annotations.Nullable;
+
+/** Looks topics up, and creates those that go with a queue's own. */
+final class Topics {
+
+    private Topics() {}
+
+    /** Returns null if there is no such topic. */
+    static @Nullable TopicDescription describe(Admin admin, String name)
+            throws InterruptedException, ExecutionException {
+        try {
+            return admin.describeTopics(List.of(name)).allTopicNames().get().get(name);
+        } catch (ExecutionException e) {
+            if (e.getCause() instanceof UnknownTopicOrPartitionException) {
+                return null;
+            }
+            throw e;
+        }
+    }
+
+    /**
+     * Creates a topic, unless it exists, that is as safe as another: with its replicas and {@code min.insync.replicas}. It takes
+     * records of twice the size, which leaves room for a dead letter's headers.
+     */
+    static void createLike(Admin admin, String model, String name, Optional<Integer> partitions, String cleanupPolicy)
+            throws InterruptedException, ExecutionException {
+        // The least, since a partition has more replicas while it is being moved.
+        Optional<Short> replicas = Optional.ofNullable(describe(admin, model))
+                .flatMap(topic -> topic.partitions().stream()
+                        .map(partition -> (short) partition.replicas().size())
+                        .min(Short::compare));
+        Map<String, String> settings = new HashMap<>(replicas.isEmpty() ? Map.of() : settingsLike(admin, model));
+        settings.put(TopicConfig.CLEANUP_POLICY_CONFIG, cleanupPolicy);
+        try {
+            admin.createTopics(List.of(new NewTopic(name, partitions, replicas).configs(settings)))
+                    .all()
+                    .get();
+        } catch (ExecutionException e) {
+            if (!(e.getCause() instanceof TopicExistsException)) {
+                throw e;
+            }
+        }
+    }
+
+    /** Returns none without the right to read the model's settings. */
+    private static Map<String, String> settingsLike(Admin admin, String model)
+            throws InterruptedException, ExecutionException {
+        ConfigResource source = new ConfigResource(ConfigResource.Type.TOPIC, model);
+        Config config;
+        try {
+            config = Objects.requireNonNull(
+                    admin.describeConfigs(List.of(source)).all().get().get(source));
+        } catch (ExecutionException e) {
+            if (e.getCause() instanceof AuthorizationException) {
+                return Map.of();
+            }
+            throw e;
+        }
+        long limit =
+                Long.parseLong(config.get(TopicConfig.MAX_MESSAGE_BYTES_CONFIG).value());
+        return Map.of(
+                TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
+                String.valueOf(Math.min(2 * limit, Integer.MAX_VALUE)),
+                TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG,
+                config.get(TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG).value());
+    }
+}
