@@ -45,6 +45,7 @@ final class Assignment implements ConsumerRebalanceListener {
     private final Consumer<?, ?> consumer;
     private final TopicProbe topic;
     private final Inbox inbox;
+    private final Replays replays;
     private final Trouble trouble;
     private final String queue;
     private final long handoverNanos;
@@ -58,6 +59,7 @@ final class Assignment implements ConsumerRebalanceListener {
         this.topic = topic;
         Clients clients = parts.clients();
         this.inbox = parts.inbox();
+        this.replays = parts.replays();
         this.trouble = parts.trouble();
         this.queue = clients.route().queue();
         // The wait at a rebalance happens inside poll(), so it must stay well below max.poll.interval.ms.
@@ -87,7 +89,9 @@ final class Assignment implements ConsumerRebalanceListener {
             if (committed != null && identity.isOfAnotherTopic(committed)) {
                 consumer.seekToBeginning(Set.of(partition));
             }
-            trackers.put(partition, new OffsetTracker());
+            OffsetTracker tracker = new OffsetTracker();
+            trackers.put(partition, tracker);
+            replays.assigned(partition.partition(), tracker);
         }
         consumer.resume(Set.copyOf(unchecked));
         unchecked.clear();

@@ -13,6 +13,7 @@ import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.TopicPartition;
@@ -36,6 +37,7 @@ record Clients(
     private static final int ADMIN_RETRIES = 10;
     private static final int MONITOR_RETRIES = 3;
     private static final int LEADER_WAIT_MILLIS = 3000;
+    private static final int READER_TIMEOUT_MILLIS = 10_000;
     private static final Duration CLOSE_WAIT = Duration.ofSeconds(2);
     private static final int MAX_IDEMPOTENT_REQUESTS = 5;
 
@@ -116,6 +118,18 @@ record Clients(
         Consumer<byte[], byte[]> consumer = factory.createConsumer();
         consumers.getListeners().forEach(listener -> listener.consumerAdded(idOf("fetcher"), consumer));
         return consumer;
+    }
+
+    /** Returns a consumer that is in no group and creates no topic, for reading up to an end that is known. */
+    Consumer<byte[], byte[]> reader(String role) {
+        Map<String, Object> config = named(requireConsumers().getConfigurationProperties(), idOf(role));
+        config.keySet().removeIf(name -> name.startsWith("group."));
+        config.put(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, false);
+        config.put(ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG, false);
+        config.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "earliest");
+        config.put(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, 0);
+        config.put(ConsumerConfig.DEFAULT_API_TIMEOUT_MS_CONFIG, READER_TIMEOUT_MILLIS);
+        return new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer());
     }
 
     /** Calls the factory's listeners itself. Spring Kafka 4 skips them for close(Duration), the only timed close of Kafka 3. */

@@ -149,8 +149,7 @@ final class DeadLetterTopic {
 
     private void create() throws InterruptedException, ExecutionException {
         try {
-            clients.withAdmin(
-                    "creator",
+            clients.withTopicAdmin(
                     admin -> Topics.createLike(
                             admin,
                             route.topic(),

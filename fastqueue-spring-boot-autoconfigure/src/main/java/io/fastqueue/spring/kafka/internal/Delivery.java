@@ -6,7 +6,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
 /** A fetched record on its way through this instance: its element's envelope, and the acknowledgment in it. */
-final class Delivery extends Envelope implements Acknowledgment {
+class Delivery extends Envelope implements Acknowledgment {
 
     /** How far a record has come. */
     enum State {
@@ -81,7 +81,7 @@ final class Delivery extends Envelope implements Acknowledgment {
         ConsumerRecord<byte[], byte[]> held = record;
         if (held != null) {
             state = State.DEAD_LETTERING;
-            deadLetters.add(this, held, failure.stage(), failure.attempts(), failure.error());
+            deadLetters.add(this, held, failure);
         }
     }
 }

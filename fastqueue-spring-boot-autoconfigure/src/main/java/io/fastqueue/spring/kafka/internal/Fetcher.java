@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class Fetcher {
 
     /** What the fetchers of a queue have in common. */
-    record Parts(Clients clients, RecordFormat format, Inbox inbox, DeadLetterTopic deadLetters, Trouble trouble) {}
+    record Parts(Clients clients, RecordFormat format, Inbox inbox, DeadLetterTopic deadLetters, Replays replays, Trouble trouble) {}
 
     /** Longer than leaving can take: the last commit, a rebalance during it, and the consumer's close. */
     private static final Duration LEAVE_WAIT = Duration.ofSeconds(20);
@@ -123,6 +123,7 @@ final class Fetcher {
                     assignment.startUnchecked();
                 }
                 boolean pause = assignment.isFull() || !parts.inbox.wantsMoreFrom(this) || topic.isRefused();
+                pause |= parts.deadLetters.isJammed();
                 if (pause) {
                     consumer.pause(assignment.partitions()); // each time, since a new partition is not paused
                 } else if (parts.inbox.isPaused()) {

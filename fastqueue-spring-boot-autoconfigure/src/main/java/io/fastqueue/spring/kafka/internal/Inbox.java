@@ -56,8 +56,24 @@ final class Inbox {
         deliveries.subList(added, deliveries.size()).forEach(Delivery::drop);
     }
 
+    /** Adds replays ahead of all but earlier replays. They are dropped if nothing is being fetched. */
+    synchronized void addFirst(List<Delivery> replays) {
+        if (!isFetching()) {
+            replays.forEach(Delivery::drop);
+        } else if (!replays.isEmpty()) {
+            List<Delivery> all = takeAll(delivery -> false);
+            all.addAll((int) all.stream().takeWhile(Delivery::isReplay).count(), replays);
+            add(supplier, all);
+        }
+    }
+
     /** Drops some of the deliveries, at no cost in tokens. */
     synchronized void purge(Predicate<Delivery> unwanted) {
+        add(supplier, takeAll(unwanted));
+    }
+
+    /** Empties the queue, drops some of the deliveries, and returns the others. */
+    private List<Delivery> takeAll(Predicate<Delivery> unwanted) {
         @Nullable Object[] all = new Object[queue.size()];
         int count = all.length == 0 ? 0 : view.elements().take(all, null, all.length, false);
         purged += count;
@@ -69,7 +85,7 @@ final class Inbox {
                 kept.add(delivery);
             }
         }
-        add(supplier, kept);
+        return kept;
     }
 
     /** Says whether the fetcher has paused. A pause wakes the workers, so that none lingers for a batch that cannot fill. */

@@ -16,6 +16,8 @@ record Letter(int partition, long offset, long timestamp, int bytes, int origina
     static final Comparator<Letter> OLDEST_FIRST =
             Comparator.comparingLong(Letter::timestamp).thenComparingLong(Letter::id);
 
+    static final Comparator<Letter> BY_PLACE = Comparator.comparingInt(Letter::partition).thenComparingLong(Letter::offset);
+
     private static final long MAX_PARTITIONS = 100_000;
 
     /** Returns an id that is the same on every instance. Its last five digits are the partition. */

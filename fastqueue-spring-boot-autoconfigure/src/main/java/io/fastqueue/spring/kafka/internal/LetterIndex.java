@@ -3,7 +3,6 @@ package io.fastqueue.spring.kafka.internal;
 import io.fastqueue.worker.internal.DeadLetterStore;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -119,7 +118,7 @@ final class LetterIndex {
      */
     synchronized List<Mark> marksFor(Mark.Kind kind, Collection<Letter> letters) {
         List<Letter> sorted = new ArrayList<>(letters);
-        sorted.sort(Comparator.comparingInt(Letter::partition).thenComparingLong(Letter::offset));
+        sorted.sort(Letter.BY_PLACE);
         List<Mark> marks = new ArrayList<>();
         for (Letter letter : sorted) {
             long first = partition(letter.partition()).afterPrevious(letter.offset());

@@ -44,6 +44,7 @@ final class LetterKeeper {
 
     private final Clients clients;
     private final Route route;
+    private final Inbox inbox;
     private final LetterLog log;
     private final RetryingThread thread;
     private final Queue<Request<?>> requests = new ConcurrentLinkedQueue<>();
@@ -55,6 +56,7 @@ final class LetterKeeper {
     LetterKeeper(Clients clients, RecordFormat format, Inbox inbox, Trouble trouble, boolean mayCreate) {
         this.clients = clients;
         this.route = clients.route();
+        this.inbox = inbox;
         this.store = new DeadLetterStore<>(
                 "Queue '" + route.queue() + "'", inbox.queue, DeadLetters.DEFAULT_CAPACITY, () -> {});
         this.index = new LetterIndex(store, LetterIndex.DEFAULT_ROOM);
@@ -133,7 +135,8 @@ final class LetterKeeper {
 
     private void fail(Throwable error) {
         refuseRequests(error);
-        if (!warned && !isOutage(error)) { // which the lag monitor reports
+        // The lag monitor reports an outage, and an instance that only pushes needs none of the rights.
+        if (!warned && !isOutage(error) && inbox.isFetching()) {
             warned = true;
             Trouble.log.warn(explain(error));
         }
@@ -151,10 +154,8 @@ final class LetterKeeper {
 
     /** Takes an error of a Kafka client, which sees only bytes and so quotes no element. */
     private String explain(Throwable error) {
-        Throwable cause = NestedExceptionUtils.getMostSpecificCause(error);
-        String text = "Queue '" + route.queue() + "' cannot read or change its dead letters ("
-                + cause.getClass().getSimpleName() + ": " + cause.getMessage() + ").";
-        return cause instanceof AuthorizationException
+        String text = "Queue '" + route.queue() + "' cannot read or change its dead letters (" + Trouble.describe(error) + ").";
+        return NestedExceptionUtils.getMostSpecificCause(error) instanceof AuthorizationException
                 ? text + " To count and list them, it needs Read on the topic '" + route.deadLetterTopic()
                         + "'. To replay, discard or drop them, it also needs Read and Write on the compacted topic '"
                         + LetterLog.stateTopicOf(route) + "', and Create until that exists."

@@ -3,12 +3,11 @@ package io.fastqueue.spring.kafka.internal;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
@@ -23,7 +22,6 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.config.TopicConfig;
-import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.jspecify.annotations.Nullable;
 import org.springframework.kafka.core.DefaultKafkaProducerFactory;
@@ -77,7 +75,8 @@ final class LetterLog {
     /** Brings the index up to the present ends of both topics. */
     void catchUp(Admin admin) throws InterruptedException, ExecutionException {
         TopicDescription letters = Topics.describe(admin, route.deadLetterTopic());
-        TopicDescription states = letters == null ? null : ifAllowed(() -> Topics.describe(admin, stateTopic));
+        // Listing needs no right to the state topic.
+        TopicDescription states = letters == null ? null : Topics.ifAllowed(() -> Topics.describe(admin, stateTopic));
         if (isReplaced(lettersId, letters) || isReplaced(statesId, states)) {
             index.clear();
             marksReadTo.clear();
@@ -89,9 +88,8 @@ final class LetterLog {
             readMarks(partitionsOf(states));
         }
         if (letters != null) {
-            List<TopicPartition> partitions = partitionsOf(letters);
-            forgetWhatIsGone(admin, partitions);
-            readLetters(partitions);
+            forgetWhatIsGone(admin, letters);
+            readLetters(partitionsOf(letters));
         }
     }
 
@@ -103,23 +101,6 @@ final class LetterLog {
         return topic.partitions().stream()
                 .map(info -> new TopicPartition(topic.name(), info.partition()))
                 .toList();
-    }
-
-    private interface Lookup<R> {
-        @Nullable
-        R get() throws InterruptedException, ExecutionException;
-    }
-
-    /** Returns null without the right. Listing needs none but to read the dead-letter topic. */
-    private static <R> @Nullable R ifAllowed(Lookup<R> lookup) throws InterruptedException, ExecutionException {
-        try {
-            return lookup.get();
-        } catch (ExecutionException e) {
-            if (e.getCause() instanceof AuthorizationException) {
-                return null;
-            }
-            throw e;
-        }
     }
 
     private void readMarks(List<TopicPartition> partitions) {
@@ -137,14 +118,19 @@ final class LetterLog {
     }
 
     /** Forgets what retention has deleted, and what a second queue in the same group has consumed. */
-    private void forgetWhatIsGone(Admin admin, List<TopicPartition> partitions)
-            throws InterruptedException, ExecutionException {
-        Map<TopicPartition, OffsetAndMetadata> consumed = ifAllowed(() -> admin.listConsumerGroupOffsets(route.group())
+    private void forgetWhatIsGone(Admin admin, TopicDescription letters) throws InterruptedException, ExecutionException {
+        Map<TopicPartition, Long> firsts = new HashMap<>(reader().beginningOffsets(partitionsOf(letters)));
+        Map<TopicPartition, OffsetAndMetadata> commits = Topics.ifAllowed(() -> admin.listConsumerGroupOffsets(route.group())
                 .partitionsToOffsetAndMetadata()
                 .get());
-        reader().beginningOffsets(partitions).forEach((partition, beginning) -> {
-            OffsetAndMetadata committed = consumed == null ? null : consumed.get(partition);
-            long first = Math.max(beginning, committed == null ? 0 : committed.offset());
+        if (commits != null && !Collections.disjoint(commits.keySet(), firsts.keySet())) {
+            TopicIdentity identity = new TopicIdentity(admin.describeCluster().clusterId().get(), letters.topicId());
+            firsts.replaceAll((partition, first) -> {
+                OffsetAndMetadata commit = commits.get(partition);
+                return commit == null || identity.isOfAnotherTopic(commit) ? first : Math.max(first, commit.offset());
+            });
+        }
+        firsts.forEach((partition, first) -> {
             if (first > 0) {
                 index.apply(new Mark(Mark.Kind.SETTLED, partition.partition(), 0, first - 1));
             }
@@ -202,7 +188,7 @@ final class LetterLog {
         }
         List<Letter> wanted = letters.subList(0, count);
         List<Letter> sorted = new ArrayList<>(wanted);
-        sorted.sort(Comparator.comparingInt(Letter::partition).thenComparingLong(Letter::offset));
+        sorted.sort(Letter.BY_PLACE);
         Map<Letter, ConsumerRecord<byte[], byte[]>> found = new HashMap<>();
         for (int from = 0, to = 1; from < count; to++) {
             if (to == count || !areClose(sorted.get(to - 1), sorted.get(to))) {
@@ -309,14 +295,14 @@ final class LetterLog {
         if (!mayCreate) {
             throw new KafkaException("Create the topic '" + stateTopic + "' with cleanup.policy=compact");
         }
-        Topics.createLike(admin, route.topic(), stateTopic, Optional.of(1), TopicConfig.CLEANUP_POLICY_COMPACT);
+        clients.withTopicAdmin(creator -> Topics.createLike(creator, route.topic(), stateTopic, Optional.of(1), TopicConfig.CLEANUP_POLICY_COMPACT));
     }
 
     private Consumer<byte[], byte[]> reader() {
         if (reader == null) {
             reader = clients.reader("dead-letter-reader");
         }
-        return Objects.requireNonNull(reader);
+        return reader;
     }
 
     /** Closes the clients. The next call makes new ones, with the settings of that time. */

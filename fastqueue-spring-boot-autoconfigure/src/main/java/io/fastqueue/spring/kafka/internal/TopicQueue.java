@@ -11,6 +11,7 @@ import io.fastqueue.spring.kafka.NotDurableException;
 import io.fastqueue.worker.DeadLetterOverflow;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
+import io.fastqueue.worker.internal.DeadLetterStore;
 import io.fastqueue.worker.internal.WrappingQueue;
 import java.time.Duration;
 import java.util.List;
@@ -29,7 +30,9 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
     private final IQueue<Outgoing> outbox;
     private final Sender<T> sender;
     private final Inbox inbox;
+    private final LetterKeeper letterKeeper;
     private final DeadLetterTopic deadLetterTopic;
+    private final DeadLetters<Object> deadLetters;
     private final Membership membership;
     private final TopicWatch lagMonitor;
     private final AtomicBoolean shutDown = new AtomicBoolean();
@@ -52,8 +55,10 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
                 .build();
         sender = new Sender<>(outbox, clients, format, trouble, deadLetterOverflow);
         inbox = new Inbox(route.queue());
-        deadLetterTopic = new DeadLetterTopic(clients, trouble, mayCreateTopic);
-        membership = new Membership(new Fetcher.Parts(clients, format, inbox, deadLetterTopic, trouble));
+        letterKeeper = new LetterKeeper(clients, format, inbox, trouble, mayCreateTopic);
+        deadLetterTopic = letterKeeper.topic;
+        deadLetters = new KafkaDeadLetters(route, letterKeeper, format, unsendable());
+        membership = new Membership(new Fetcher.Parts(clients, format, inbox, deadLetterTopic, letterKeeper.replays, trouble));
         lagMonitor = new TopicWatch(monitor, clients, sender, inbox::isFetching, trouble);
     }
 
@@ -69,6 +74,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
     public void start() {
         sender.start();
         lagMonitor.start();
+        letterKeeper.start();
     }
 
     @Override
@@ -79,7 +85,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
         close();
         List<Leftover<?>> left = sender.finish(timeout);
         membership.finish();
-        deadLetterTopic.finish();
+        letterKeeper.finish();
         lagMonitor.finish();
         return left;
     }
@@ -184,10 +190,14 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
         return Objects.<Number>requireNonNullElse(lagMonitor.lag(), Double.NaN).doubleValue();
     }
 
-    /** The records whose handler failed are on a topic, and cannot be replayed from here. */
     @Override
-    public DeadLetters<T> deadLetters() {
-        return unsendable();
+    public DeadLetters<Object> deadLetters() {
+        return deadLetters;
+    }
+
+    @Override
+    public DeadLetterStore<Object> keptDeadLetters() {
+        return letterKeeper.store;
     }
 
     @Override
@@ -229,7 +239,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
 
     @Override
     public boolean isExhaustedSince(long nanos) {
-        return lagMonitor.isExhaustedSince(nanos);
+        return lagMonitor.isExhaustedSince(nanos) && !letterKeeper.index.hasReplays();
     }
 
     @Override

@@ -3,7 +3,6 @@ package io.fastqueue.spring.kafka.internal;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
@@ -21,6 +20,24 @@ import org.jspecify.annotations.Nullable;
 final class Topics {
 
     private Topics() {}
+
+    /** A question to the broker. */
+    interface Lookup<R> {
+        @Nullable
+        R get() throws InterruptedException, ExecutionException;
+    }
+
+    /** Returns the answer, or null without the right to ask. */
+    static <R> @Nullable R ifAllowed(Lookup<R> lookup) throws InterruptedException, ExecutionException {
+        try {
+            return lookup.get();
+        } catch (ExecutionException e) {
+            if (e.getCause() instanceof AuthorizationException) {
+                return null;
+            }
+            throw e;
+        }
+    }
 
     /** Returns null if there is no such topic. */
     static @Nullable TopicDescription describe(Admin admin, String name)
@@ -42,7 +59,7 @@ final class Topics {
     static void createLike(Admin admin, String model, String name, Optional<Integer> partitions, String cleanupPolicy)
             throws InterruptedException, ExecutionException {
         // The least, since a partition has more replicas while it is being moved.
-        Optional<Short> replicas = Optional.ofNullable(describe(admin, model))
+        Optional<Short> replicas = Optional.ofNullable(ifAllowed(() -> describe(admin, model)))
                 .flatMap(topic -> topic.partitions().stream()
                         .map(partition -> (short) partition.replicas().size())
                         .min(Short::compare));
@@ -63,15 +80,9 @@ final class Topics {
     private static Map<String, String> settingsLike(Admin admin, String model)
             throws InterruptedException, ExecutionException {
         ConfigResource source = new ConfigResource(ConfigResource.Type.TOPIC, model);
-        Config config;
-        try {
-            config = Objects.requireNonNull(
-                    admin.describeConfigs(List.of(source)).all().get().get(source));
-        } catch (ExecutionException e) {
-            if (e.getCause() instanceof AuthorizationException) {
-                return Map.of();
-            }
-            throw e;
+        Config config = ifAllowed(() -> admin.describeConfigs(List.of(source)).all().get().get(source));
+        if (config == null) {
+            return Map.of();
         }
         long limit =
                 Long.parseLong(config.get(TopicConfig.MAX_MESSAGE_BYTES_CONFIG).value());

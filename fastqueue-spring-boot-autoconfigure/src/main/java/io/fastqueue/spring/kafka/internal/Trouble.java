@@ -20,6 +20,7 @@ final class Trouble {
         BLOCKED("send more"),
         FETCHING("fetch"),
         READING("read its topic"),
+        JAMMED("fetch more"),
         COMMITTING("commit"),
         DEAD_LETTERING("write to its dead-letter topic");
 
