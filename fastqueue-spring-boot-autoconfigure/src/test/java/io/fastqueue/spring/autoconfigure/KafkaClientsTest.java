@@ -20,6 +20,7 @@ import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ApplicationContext;
 import org.springframework.kafka.core.ConsumerFactory;
+import org.springframework.kafka.core.KafkaAdmin;
 import org.springframework.kafka.core.ProducerFactory;
 
 /** Which of the application's settings the clients of a queue take, and when. */
@@ -127,6 +128,18 @@ class KafkaClientsTest extends KafkaSaslFixture {
                     eventually().until(() -> seen.contains(2));
                     awaitHealthyWithLag(context, 0);
                 });
+    }
+
+    @Test
+    void theApplicationsKafkaAdminCreatesADeadLetterTopicThatTheQueuesUserMayNot() throws Exception {
+        allow(ResourceType.TOPIC, topic + "-dlt", AclOperation.WRITE);
+        write(List.of(record("unreadable")));
+
+        listening(id -> {}, login())
+                .withBean(KafkaAdmin.class, () -> new KafkaAdmin(Map.of("bootstrap.servers", BROKER.address())))
+                .run(KafkaFixture::awaitIdle);
+
+        assertThat(values(topic + "-dlt")).containsExactly("unreadable");
     }
 
     @Test

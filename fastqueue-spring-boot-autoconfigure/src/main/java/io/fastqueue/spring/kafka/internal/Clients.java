@@ -16,6 +16,7 @@ import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +24,7 @@ import org.springframework.beans.factory.BeanFactory;
 import org.springframework.kafka.core.ConsumerFactory;
 import org.springframework.kafka.core.DefaultKafkaConsumerFactory;
 import org.springframework.kafka.core.DefaultKafkaProducerFactory;
+import org.springframework.kafka.core.KafkaAdmin;
 import org.springframework.kafka.core.ProducerFactory;
 
 /**
@@ -30,7 +32,7 @@ import org.springframework.kafka.core.ProducerFactory;
  * those that delivery and order depend on. An application that only pushes needs no factory of consumers.
  */
 record Clients(
-        Route route, ProducerFactory<byte[], byte[]> producers, @Nullable ConsumerFactory<byte[], byte[]> consumers) {
+        Route route, ProducerFactory<byte[], byte[]> producers, @Nullable ConsumerFactory<byte[], byte[]> consumers, @Nullable KafkaAdmin topicAdmin) {
 
     private static final int DEFAULT_MAX_POLL_MILLIS = 300_000;
     private static final int ADMIN_RETRIES = 10;
@@ -46,7 +48,8 @@ record Clients(
                 beans.getBeanProvider(ProducerFactory.class).getIfUnique();
         ConsumerFactory<byte[], byte[]> consumers =
                 beans.getBeanProvider(ConsumerFactory.class).getIfUnique();
-        return producers == null ? null : new Clients(route, producers, consumers);
+        KafkaAdmin topicAdmin = beans.getBeanProvider(KafkaAdmin.class).getIfUnique();
+        return producers == null ? null : new Clients(route, producers, consumers, topicAdmin);
     }
 
     /**
@@ -140,6 +143,32 @@ record Clients(
     /** Lends a client with the consumer's address and credentials, or else the producer's, and then closes it. */
     void withAdmin(String role, AdminWork work) throws InterruptedException, ExecutionException {
         lend(consumers == null ? producers.getConfigurationProperties() : consumers.getConfigurationProperties(), role, work);
+    }
+
+    /**
+     * Like {@link #withAdmin}, for work that creates a topic. Where the queue's own user may not, it is done again as the
+     * application's {@link KafkaAdmin}, which creates the {@code NewTopic} beans, unless that belongs to another cluster.
+     */
+    void withTopicAdmin(AdminWork work) throws InterruptedException, ExecutionException {
+        withAdmin("creator", own -> {
+            try {
+                work.run(own);
+            } catch (ExecutionException e) {
+                if (topicAdmin == null || !(e.getCause() instanceof AuthorizationException)) {
+                    throw e;
+                }
+                lend(topicAdmin.getConfigurationProperties(), "topic-admin", other -> {
+                    if (!clusterOf(other).equals(clusterOf(own))) {
+                        throw e;
+                    }
+                    work.run(other);
+                });
+            }
+        });
+    }
+
+    private static String clusterOf(Admin admin) throws InterruptedException, ExecutionException {
+        return admin.describeCluster().clusterId().get();
     }
 
     private void lend(Map<String, Object> ofClient, String role, AdminWork work)

@@ -138,8 +138,7 @@ final class DeadLetterTopic {
     private void create() throws InterruptedException {
         NewTopic topic = new NewTopic(route.deadLetterTopic(), Optional.empty(), Optional.empty());
         try {
-            clients.withAdmin(
-                    "creator",
+            clients.withTopicAdmin(
                     admin -> admin.createTopics(List.of(topic.configs(sizeLimit(admin))))
                             .all()
                             .get());

@@ -11,7 +11,6 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.errors.AuthorizationException;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Runs the {@link TopicWatch}es of all of a context's queues on one thread, which lives while there are any. Watches with
@@ -21,31 +20,101 @@ import org.jspecify.annotations.Nullable;
 final class LagMonitor {
 
     private final Set<TopicWatch> watches = new CopyOnWriteArraySet<>();
-    private volatile @Nullable Loop loop;
+    private final Semaphore signals = new Semaphore(0);
+    private final RetryingThread thread =
+            new RetryingThread("lag-monitor", this::run, error -> watches.forEach(watch -> watch.failed(error)));
+
+    // Only the thread uses these.
+    private final List<Connection> connections = new ArrayList<>();
+    private final Map<TopicWatch, Connection> lastUsed = new HashMap<>();
+    private final Map<TopicWatch, CompletableFuture<LagQuery.Answer>> asked = new HashMap<>();
 
     synchronized void add(TopicWatch watch) {
-        if (watches.add(watch) && loop == null) {
-            Loop first = new Loop();
-            loop = first;
-            first.thread.start();
-        }
+        watches.add(watch);
+        thread.start();
         wake();
     }
 
     /** After the last watch, it returns when the clients are closed. */
     synchronized void remove(TopicWatch watch) {
-        Loop running = loop;
-        if (watches.remove(watch) && watches.isEmpty() && running != null) {
-            loop = null;
-            running.thread.abort();
+        watches.remove(watch);
+        if (watches.isEmpty()) {
+            thread.suspend();
         }
         wake();
     }
 
     void wake() {
-        Loop running = loop;
-        if (running != null) {
-            running.signals.release();
+        signals.release();
+    }
+
+    private void run() throws InterruptedException {
+        try {
+            while (!thread.isStopping()) {
+                long wait = Long.MAX_VALUE;
+                for (TopicWatch watch : watches) {
+                    wait = Math.min(wait, advance(watch));
+                }
+                closeUnused();
+                boolean unused = signals.tryAcquire(wait, TimeUnit.NANOSECONDS);
+                signals.drainPermits();
+            }
+        } finally {
+            asked.clear();
+            lastUsed.clear();
+            closeUnused();
+        }
+    }
+
+    /** Hands a watch its answer, or asks for it. Returns the nanoseconds until its next turn, if that is known. */
+    private long advance(TopicWatch watch) {
+        try {
+            CompletableFuture<LagQuery.Answer> answer = asked.get(watch);
+            if (answer != null && answer.isDone()) {
+                asked.remove(watch);
+                watch.answered(answer.join());
+            } else if (answer == null && watch.nanosUntilDue() <= 0) {
+                ask(watch);
+            }
+        } catch (RuntimeException e) {
+            Connection connection = lastUsed.get(watch);
+            if (connection != null && !(e.getCause() instanceof AuthorizationException)) {
+                connection.failed = true;
+                lastUsed.remove(watch);
+            }
+            watch.failed(e);
+        }
+        return asked.containsKey(watch) ? Long.MAX_VALUE : watch.nanosUntilDue();
+    }
+
+    private void ask(TopicWatch watch) {
+        lastUsed.remove(watch);
+        Connection connection = connectionWith(watch.settings());
+        lastUsed.put(watch, connection);
+        CompletableFuture<LagQuery.Answer> answer = watch.ask(connection.admin);
+        asked.put(watch, answer);
+        CompletableFuture<?> unused = answer.whenComplete((result, error) -> signals.release());
+    }
+
+    private Connection connectionWith(Map<String, Object> settings) {
+        for (Connection open : connections) {
+            if (!open.failed && open.settings.equals(settings)) {
+                return open;
+            }
+        }
+        Connection added = new Connection(settings);
+        connections.add(added);
+        return added;
+    }
+
+    private void closeUnused() {
+        asked.keySet().retainAll(watches);
+        lastUsed.keySet().retainAll(watches);
+        for (Connection connection : List.copyOf(connections)) {
+            if (!lastUsed.containsValue(connection)) {
+                connections.remove(connection);
+                AdminClients.close(connection.admin);
+            }
         }
     }
 
@@ -58,87 +127,6 @@ final class LagMonitor {
         Connection(Map<String, Object> settings) {
             this.settings = settings;
             this.admin = Admin.create(settings);
-        }
-    }
-
-    /** The thread, and what only it uses. */
-    private final class Loop {
-
-        final Semaphore signals = new Semaphore(0);
-        final RetryingThread thread = new RetryingThread(
-                "lag-monitor", this::run, error -> watches.forEach(watch -> watch.failed(error)));
-        private final List<Connection> connections = new ArrayList<>();
-        private final Map<TopicWatch, Connection> lastUsed = new HashMap<>();
-        private final Map<TopicWatch, CompletableFuture<LagQuery.Answer>> asked = new HashMap<>();
-
-        private void run() throws InterruptedException {
-            try {
-                while (!thread.isStopping()) {
-                    long wait = Long.MAX_VALUE;
-                    for (TopicWatch watch : watches) {
-                        wait = Math.min(wait, advance(watch));
-                    }
-                    closeUnused();
-                    boolean unused = signals.tryAcquire(wait, TimeUnit.NANOSECONDS);
-                    signals.drainPermits();
-                }
-            } finally {
-                asked.clear();
-                lastUsed.clear();
-                closeUnused();
-            }
-        }
-
-        /** Hands a watch its answer, or asks for it. Returns the nanoseconds until its next turn, if that is known. */
-        private long advance(TopicWatch watch) {
-            try {
-                CompletableFuture<LagQuery.Answer> answer = asked.get(watch);
-                if (answer != null && answer.isDone()) {
-                    asked.remove(watch);
-                    watch.answered(answer.join());
-                } else if (answer == null && watch.nanosUntilDue() <= 0) {
-                    ask(watch);
-                }
-            } catch (RuntimeException e) {
-                Connection connection = lastUsed.get(watch);
-                if (connection != null && !(e.getCause() instanceof AuthorizationException)) {
-                    connection.failed = true;
-                    lastUsed.remove(watch);
-                }
-                watch.failed(e);
-            }
-            return asked.containsKey(watch) ? Long.MAX_VALUE : watch.nanosUntilDue();
-        }
-
-        private void ask(TopicWatch watch) {
-            lastUsed.remove(watch);
-            Connection connection = connectionWith(watch.settings());
-            lastUsed.put(watch, connection);
-            CompletableFuture<LagQuery.Answer> answer = watch.ask(connection.admin);
-            asked.put(watch, answer);
-            CompletableFuture<?> unused = answer.whenComplete((result, error) -> signals.release());
-        }
-
-        private Connection connectionWith(Map<String, Object> settings) {
-            for (Connection open : connections) {
-                if (!open.failed && open.settings.equals(settings)) {
-                    return open;
-                }
-            }
-            Connection added = new Connection(settings);
-            connections.add(added);
-            return added;
-        }
-
-        private void closeUnused() {
-            asked.keySet().retainAll(watches);
-            lastUsed.keySet().retainAll(watches);
-            for (Connection connection : List.copyOf(connections)) {
-                if (!lastUsed.containsValue(connection)) {
-                    connections.remove(connection);
-                    AdminClients.close(connection.admin);
-                }
-            }
         }
     }
 }

@@ -42,6 +42,7 @@ final class TopicWatch {
     private volatile @Nullable Reading reading;
     private volatile boolean wanted;
     private volatile boolean started;
+    private boolean finished;
 
     // Only the monitor's thread uses these.
     private final Symptom stall = new Symptom(Trouble.Kind.TOPIC, STALL_NANOS);
@@ -73,23 +74,28 @@ final class TopicWatch {
         this.trouble = trouble;
     }
 
+    /** Starts the watch, unless it runs or has finished. Each durable push calls it. */
     void start() {
         if (!started) {
-            begin();
+            synchronized (this) {
+                if (!finished) {
+                    monitor.add(this);
+                }
+                started = true;
+            }
         }
     }
 
-    private synchronized void begin() {
-        if (!started) {
-            started = true;
-            monitor.add(this);
-        }
-    }
-
-    /** Ends the watch for good. */
-    synchronized void finish() {
-        started = true;
+    /** Stops the watch until the next start. */
+    synchronized void suspend() {
+        started = false;
         monitor.remove(this);
+        reading = null;
+    }
+
+    synchronized void finish() {
+        finished = true;
+        suspend();
     }
 
     long nanosUntilDue() {
