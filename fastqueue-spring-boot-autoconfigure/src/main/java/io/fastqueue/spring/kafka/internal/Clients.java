@@ -1,5 +1,6 @@
 package io.fastqueue.spring.kafka.internal;
 
+import org.springframework.core.env.Environment;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -32,7 +33,7 @@ import org.springframework.kafka.core.ProducerFactory;
  * those that delivery and order depend on. An application that only pushes needs no factory of consumers.
  */
 record Clients(
-        Route route, ProducerFactory<byte[], byte[]> producers, @Nullable ConsumerFactory<byte[], byte[]> consumers, @Nullable KafkaAdmin topicAdmin) {
+        Route route, ProducerFactory<byte[], byte[]> producers, @Nullable ConsumerFactory<byte[], byte[]> consumers, @Nullable KafkaAdmin topicAdmin, Environment environment) {
 
     private static final int DEFAULT_MAX_POLL_MILLIS = 300_000;
     private static final int ADMIN_RETRIES = 10;
@@ -43,13 +44,13 @@ record Clients(
 
     /** Returns null unless the application has one factory of producers, or a primary one. */
     @SuppressWarnings("unchecked") // only their settings, listeners and post-processors are used
-    static @Nullable Clients of(Route route, BeanFactory beans) {
+    static @Nullable Clients of(Route route, BeanFactory beans, Environment environment) {
         ProducerFactory<byte[], byte[]> producers =
                 beans.getBeanProvider(ProducerFactory.class).getIfUnique();
         ConsumerFactory<byte[], byte[]> consumers =
                 beans.getBeanProvider(ConsumerFactory.class).getIfUnique();
         KafkaAdmin topicAdmin = beans.getBeanProvider(KafkaAdmin.class).getIfUnique();
-        return producers == null ? null : new Clients(route, producers, consumers, topicAdmin);
+        return producers == null ? null : new Clients(route, producers, consumers, topicAdmin, environment);
     }
 
     /**
@@ -106,6 +107,7 @@ record Clients(
         config.put(ConsumerConfig.VALUE_DESERIALIZER_CLASS_CONFIG, ByteArrayDeserializer.class);
         config.put(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, false);
         config.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "earliest");
+        ConsumerSettings.applyDefaults(config, environment);
         // An application's queues share a group, in which two members with one id would fence each other.
         config.computeIfPresent(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG, (key, given) -> given + "-" + route.topic());
         if (!"consumer".equalsIgnoreCase(String.valueOf(config.get(ConsumerConfig.GROUP_PROTOCOL_CONFIG)))) {

@@ -69,9 +69,19 @@ public final class KafkaQueueFactory implements QueueFactory {
 
     @Override
     public IQueue<Object> create(QueueDeclaration queue) {
+        // The queue's threads keep the class loader of this moment, and pass it on to their clients.
+        ClassLoader original = ClassUtils.overrideThreadContextClassLoader(beans.getBeanClassLoader());
+        try {
+            return build(queue);
+        } finally {
+            ClassUtils.overrideThreadContextClassLoader(original);
+        }
+    }
+
+    private IQueue<Object> build(QueueDeclaration queue) {
         QueueProperties properties = queue.properties();
         Route route = routeOf(queue);
-        Clients clients = Clients.of(route, beans);
+        Clients clients = Clients.of(route, beans, environment);
         if (clients == null) {
             throw invalid(
                     queue,
@@ -154,6 +164,12 @@ public final class KafkaQueueFactory implements QueueFactory {
                     queue,
                     "has no consumer group.",
                     "Set spring.application.name, or " + queue.key("kafka.group") + ".");
+        }
+        if (StreamsGroups.contains(beans, group)) {
+            throw invalid(
+                    queue,
+                    "has the group '" + group + "' of the application's Kafka Streams, which cannot share one.",
+                    "Set " + queue.key("kafka.group") + " to another name.");
         }
         String rival = queuesByTopicAndGroup.putIfAbsent(List.of(topic, group), queue.name());
         if (rival != null && !rival.equals(queue.name())) {
