@@ -85,7 +85,8 @@ class KafkaRecordsTest extends KafkaFixture {
         admin.alterConsumerGroupOffsets(group, Map.of(new TopicPartition(topic, 1), new OffsetAndMetadata(2)))
                 .all()
                 .get();
-        listening(id -> {}).run(context -> eventually().until(() -> committed() == 6));
+        application().run(context -> eventually().untilAsserted(() -> assertThat(orders(context).kafkaStats().lag()).isEqualTo(4)));
+        listening(id -> {}).run(KafkaFixture::awaitIdle);
 
         assertThat(seen).containsExactlyInAnyOrder(0, 1, 10, 12, 14, 15);
     }

@@ -1,5 +1,6 @@
 package io.fastqueue.spring.kafka.internal;
 
+import org.apache.kafka.common.Uuid;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -77,6 +78,7 @@ final class LagQuery {
     private final class Round {
 
         private final Admin admin;
+        private final Uuid topicId;
         private final List<TopicPartition> all = new ArrayList<>();
         private final List<TopicPartition> led = new ArrayList<>();
         private final List<Integer> leaderless = new ArrayList<>();
@@ -85,6 +87,7 @@ final class LagQuery {
 
         Round(Admin admin, TopicDescription description) {
             this.admin = admin;
+            this.topicId = description.topicId();
             for (TopicPartitionInfo info : description.partitions()) {
                 TopicPartition partition = new TopicPartition(topic, info.partition());
                 all.add(partition);
@@ -134,7 +137,8 @@ final class LagQuery {
             long lag = 0;
             for (TopicPartition partition : all) {
                 OffsetAndMetadata done = offsets.get(partition);
-                long from = Math.max(starts.getOrDefault(partition, 0L), done == null ? 0 : done.offset());
+                long position = done == null || TopicIdentity.namesAnotherTopic(done, topicId) ? 0 : done.offset();
+                long from = Math.max(starts.getOrDefault(partition, 0L), position);
                 lag += Math.max(0, ends.getOrDefault(partition, 0L) - from);
             }
             return lag;

@@ -9,6 +9,8 @@ import org.apache.kafka.common.Uuid;
  */
 record TopicIdentity(String cluster, Uuid topic) {
 
+    private static final String MARK = "fastqueue:";
+
     /** Returns an offset in this topic, to commit. */
     OffsetAndMetadata offset(long offset) {
         return new OffsetAndMetadata(offset, prefix() + topic);
@@ -19,11 +21,15 @@ record TopicIdentity(String cluster, Uuid topic) {
      * from another cluster along with its metadata, is not.
      */
     boolean isOfAnotherTopic(OffsetAndMetadata committed) {
-        return committed.metadata().startsWith(prefix())
-                && !committed.metadata().equals(prefix() + topic);
+        return committed.metadata().startsWith(prefix()) && namesAnotherTopic(committed, topic);
+    }
+
+    /** Like {@link #isOfAnotherTopic}, in whatever cluster. That needs no request for the cluster's id. */
+    static boolean namesAnotherTopic(OffsetAndMetadata committed, Uuid topic) {
+        return committed.metadata().startsWith(MARK) && !committed.metadata().endsWith(":" + topic);
     }
 
     private String prefix() {
-        return "fastqueue:" + cluster + ":";
+        return MARK + cluster + ":";
     }
 }
