@@ -223,6 +223,11 @@ final class DeadLetterTopic {
         return written.get();
     }
 
+    /** Closes the producer until the next letter. */
+    void suspend() {
+        thread.suspend();
+    }
+
     /** Ends the thread, once the fetcher has left. */
     void finish() {
         thread.abort();

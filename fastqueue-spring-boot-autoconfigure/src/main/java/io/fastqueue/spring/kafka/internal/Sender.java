@@ -1,5 +1,6 @@
 package io.fastqueue.spring.kafka.internal;
 
+import java.util.concurrent.locks.LockSupport;
 import io.fastqueue.IQueue;
 import io.fastqueue.QueueStats;
 import io.fastqueue.spring.internal.MappedList;
@@ -44,6 +45,8 @@ import org.springframework.kafka.core.DefaultKafkaProducerFactory;
  * <p>While the store of unsendable elements is full, nothing is taken from the outbox.
  */
 final class Sender<T> {
+
+    private static final long SUSPEND_POLL_NANOS = 2_000_000;
 
     /** The most elements that have left the outbox and are not yet acknowledged. */
     private static final int WINDOW = 16_384;
@@ -114,6 +117,17 @@ final class Sender<T> {
 
     void start() {
         thread.start();
+    }
+
+    /** Goes on sending for up to a timeout, and then closes the producer until the next start, which sends the rest. */
+    void suspend(Duration timeout) {
+        long start = System.nanoTime();
+        while (unsent() > 0
+                && System.nanoTime() - start < timeout.toNanos()
+                && !Thread.currentThread().isInterrupted()) {
+            LockSupport.parkNanos(SUSPEND_POLL_NANOS);
+        }
+        thread.suspend();
     }
 
     boolean isStarted() {

@@ -67,8 +67,22 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
 
     @Override
     public void start() {
+        startSending();
+        membership.resume();
+    }
+
+    private void startSending() {
         sender.start();
         lagMonitor.start();
+    }
+
+    @Override
+    public void suspend(Duration timeout) {
+        membership.suspend();
+        sender.suspend(timeout);
+        membership.awaitDetached();
+        deadLetterTopic.suspend();
+        lagMonitor.suspend();
     }
 
     @Override
@@ -133,7 +147,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
     public CompletableFuture<Void> pushDurably(T element) {
         CompletableFuture<Void> durable = new CompletableFuture<>();
         Outgoing outgoing = sender.durable(format.encode(Objects.requireNonNull(element, "element")), durable);
-        start(); // the caller may wait for it while the application is still starting
+        startSending(); // the caller may wait for it while the application is still starting
         if (!pushAtOnce(measurable(outgoing, element))) {
             durable.completeExceptionally(new NotDurableException(name(), NotDurableException.Reason.REFUSED, null));
         }
