@@ -165,6 +165,22 @@ class DiskOperationsTest {
     }
 
     @Test
+    void deadLettersHaveTheirMeterWithoutAConsumer() {
+        onDisk(FAILING).run(context -> deliver(context, "orders", "a", "b"));
+
+        Contexts.runner(
+                        "fastqueue.queues.orders.implementation=disk",
+                        "fastqueue.queues.orders.type=java.lang.String",
+                        "fastqueue.queues.orders.disk.directory=" + directory)
+                .run(context -> {
+                    MeterRegistry registry = new SimpleMeterRegistry();
+                    context.getBean(QueueMetrics.class).bindTo(registry);
+                    assertThat(registry.get("fastqueue.listener.dead.letters").tag("name", "orders").gauge().value())
+                            .isEqualTo(2);
+                });
+    }
+
+    @Test
     void aReplayLowersNoCounter() {
         onDisk(FAILING).run(context -> {
             deliver(context, "orders", "a", "b");
