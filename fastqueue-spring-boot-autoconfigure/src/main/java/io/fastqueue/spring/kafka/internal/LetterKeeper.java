@@ -192,9 +192,24 @@ final class LetterKeeper {
         return new IllegalStateException("The queue is shut down");
     }
 
-    /** Settles the replays that are over, so that they are not repeated, and ends the threads. */
+    /** Closes the clients until the next start, letter or request. */
+    void suspend() {
+        topic.suspend();
+        settleReplays();
+        thread.suspend();
+        refuseRequests(new IllegalStateException("The queue is stopping"));
+    }
+
+    /** Ends the threads. */
     void finish() {
         topic.finish();
+        settleReplays();
+        thread.abort();
+        refuseRequests(shutDown());
+    }
+
+    /** Settles the replays that are over, so that they are not repeated. */
+    private void settleReplays() {
         if (replays.hasUnsettled()) {
             submit((admin, unused) -> true)
                     .result
@@ -202,7 +217,5 @@ final class LetterKeeper {
                     .completeOnTimeout(false, LAST_WAIT.toMillis(), TimeUnit.MILLISECONDS)
                     .join();
         }
-        thread.abort();
-        refuseRequests(shutDown());
     }
 }

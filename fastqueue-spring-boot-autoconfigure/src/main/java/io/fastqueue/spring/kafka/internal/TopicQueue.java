@@ -87,7 +87,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
         membership.suspend();
         sender.suspend(timeout);
         membership.awaitDetached();
-        deadLetterTopic.suspend();
+        letterKeeper.suspend();
         lagMonitor.suspend();
     }
 
