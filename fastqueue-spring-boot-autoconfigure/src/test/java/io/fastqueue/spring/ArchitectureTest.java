@@ -68,7 +68,7 @@ class ArchitectureTest {
                 .whereLayer("kafka")
                 .mayOnlyBeAccessedByLayers("autoconfigure")
                 .whereLayer("disk")
-                .mayOnlyBeAccessedByLayers("autoconfigure")
+                .mayOnlyBeAccessedByLayers("autoconfigure", "kafka")
                 .whereLayer("codec")
                 .mayOnlyBeAccessedByLayers("autoconfigure", "disk", "kafka")
                 .whereLayer("properties")

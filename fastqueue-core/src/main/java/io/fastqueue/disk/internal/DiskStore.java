@@ -64,6 +64,7 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
     private boolean consumed;
     private boolean draining;
     private boolean jammed;
+    private boolean ignoresCrashes;
     private volatile boolean released;
 
     /** Takes a log that has been {@linkplain Recovery recovered}. */
@@ -209,7 +210,7 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
                 continue;
             }
             SegmentFile segment = letter != null ? letter.segment : reader.segment();
-            int state = segment.state(at);
+            int state = ignoresCrashes ? segment.state(at) & ~SegmentFile.CRASHES : segment.state(at);
             int crashes = letter != null ? 0 : state & SegmentFile.CRASHES;
             if (crashes != 0 && limited) {
                 window.expect(crashes);
@@ -396,6 +397,11 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
             this.consumed = consumed;
             this.draining = draining;
         });
+    }
+
+    /** From now on, a record's count of crashes is cleared when it is taken. */
+    void ignoreCrashes() {
+        change(() -> ignoresCrashes = true);
     }
 
     /** Says whether to give nobody a record, since the next might be one more letter than there is room for. */

@@ -330,6 +330,12 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
     }
 
     @Override
+    public void attachRelay(Object consumer) {
+        store.ignoreCrashes();
+        attach(consumer);
+    }
+
+    @Override
     public void beginDrain(Object consumer) {
         changeConsumers(() -> consumers.contains(consumer) && draining.add(consumer));
     }

@@ -66,6 +66,11 @@ public interface DurableSource {
     /** Says that a consumer has started, or still runs. */
     void attach(Object consumer);
 
+    /** Attaches a consumer that only passes elements on, so that a crash is never blamed on those that it has in hand. */
+    default void attachRelay(Object consumer) {
+        attach(consumer);
+    }
+
     /** Says that a consumer is about to stop. If it is the last, the view is emptied and gets no more. */
     void beginDrain(Object consumer);
 

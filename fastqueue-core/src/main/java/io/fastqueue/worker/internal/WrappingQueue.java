@@ -196,6 +196,6 @@ public abstract class WrappingQueue<T> extends Consumable implements DurableQueu
                 popped,
                 in.evicted(),
                 in.rejectedByReason(),
-                out.heldAge());
+                in.heldAge().compareTo(out.heldAge()) > 0 ? in.heldAge() : out.heldAge());
     }
 }

@@ -144,7 +144,7 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
                         queue, declaration.key(""), queue.stats().pushed()));
         queue.setRateLimit(properties.rate(), properties.burst());
         long maxBytes = properties.maxBytes().toBytes();
-        if (properties.sizer() == null && factory.measuresElements()) {
+        if (properties.sizer() == null && factory.measuresElements(declaration)) {
             queue.setMaxBytes(maxBytes);
         } else if (properties.sizer() != null || maxBytes > 0) {
             // Without either key, nothing says that the elements can be measured if a budget is set later.

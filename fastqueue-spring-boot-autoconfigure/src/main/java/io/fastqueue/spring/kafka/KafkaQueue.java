@@ -12,6 +12,9 @@ import java.util.concurrent.CompletableFuture;
  * {@link #size()} are that queue's. Pops and the rate limit apply to what this instance has fetched, and a popped element
  * counts as consumed. After {@link #close()}, what was accepted is still sent, and pops return empty at once.
  *
+ * <p>The local queue is in memory, so a crash loses what is not yet sent. With {@code disk.directory} it is on disk, and an
+ * element leaves it only when the broker has acknowledged it.
+ *
  * @param <T> the type of the elements
  */
 public interface KafkaQueue<T> extends DurableQueue<T> {
@@ -21,8 +24,12 @@ public interface KafkaQueue<T> extends DurableQueue<T> {
      * has it, however long that takes. It fails with a {@link NotDurableException} if the element is refused, evicted,
      * cannot be sent or is left over at shutdown. One thread completes all results, so do not block in a callback.
      *
+     * <p>With {@code disk.directory}, the result completes once the local disk has synced the element, also during an outage
+     * of the broker. It then fails only if the element is refused or, with an {@link io.fastqueue.NotDurableException}, if the
+     * sync fails.
+     *
      * @param element what to add
-     * @return a result that completes once the broker has the element
+     * @return a result that completes once the element would survive a power cut on this machine
      * @throws NullPointerException if {@code element} is null
      * @throws IllegalArgumentException if its copy would differ from it
      */
@@ -30,7 +37,7 @@ public interface KafkaQueue<T> extends DurableQueue<T> {
     CompletableFuture<Void> pushDurably(T element);
 
     /**
-     * Returns the elements whose key could not be computed, or that the broker will not take. They are in memory.
+     * Returns the elements whose key could not be computed, or that the broker will not take. They are kept where the local queue is.
      * While they fill their store nothing more is sent, unless {@code listener.dead-letter-overflow} lets the oldest go.
      *
      * @return a live view of them, through which they can be sent again

@@ -25,7 +25,7 @@ class KafkaConfigurationTest extends KafkaFixture {
             fastqueue.queues.orders.kafka.key=colour           | The key 'colour'       | SpEL expression
             fastqueue.queues.orders.kafka.mapper=environment    | no mapper bean         | JsonMapper bean
             fastqueue.queues.orders.kafka.topik=a              | no key 'topik'         | Did you mean 'topic'
-            fastqueue.defaults.propagate-context=true          | cannot leave the process | fastqueue.queues.orders.propagate-context
+            fastqueue.queues.orders.disk.directory=${nowhere}  | placeholder              | fastqueue.queues.orders.disk.directory
             """)
     void aMistakeFailsTheStartWithItsRemedy(String property, String problem, String remedy) {
         assertThat(Contexts.failure(application(property))).contains(problem, remedy);

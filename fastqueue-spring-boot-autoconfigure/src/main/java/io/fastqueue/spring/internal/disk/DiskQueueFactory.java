@@ -11,6 +11,7 @@ import io.fastqueue.spring.internal.properties.QueueFactory;
 import java.io.UncheckedIOException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.function.Function;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
 /** Checks the declarations of queues on disk, and opens the queues. */
@@ -36,13 +37,17 @@ public final class DiskQueueFactory implements QueueFactory {
         QueueBuilder<Object> settings = QueueBuilder.named(queue.name())
                 .capacity(queue.properties().capacity())
                 .overflow(queue.properties().overflow());
-        Path directory = directoryOf(queue);
         Codec<Object> elements = Codecs.elements(queue, beans);
         ContextCodec contexts = Codecs.contexts(queue, beans);
-        try {
-            return contexts == null
+        return open(queue, directory -> contexts == null
                     ? DiskQueue.open(settings, directory, elements)
-                    : DiskQueue.open(settings, directory, elements, contexts);
+                    : DiskQueue.open(settings, directory, elements, contexts));
+    }
+
+    /** Runs a function that opens a disk queue in a declaration's directory, and says what to do if that fails. */
+    public static <Q> Q open(QueueDeclaration queue, Function<Path, Q> opener) {
+        try {
+            return opener.apply(directoryOf(queue));
         } catch (UncheckedIOException e) {
             throw queue.invalid(
                     DIRECTORY,
@@ -54,11 +59,12 @@ public final class DiskQueueFactory implements QueueFactory {
     }
 
     @Override
-    public boolean measuresElements() {
+    public boolean measuresElements(QueueDeclaration queue) {
         return true;
     }
 
-    private static Path directoryOf(QueueDeclaration queue) {
+    /** Returns the directory of a declaration, having checked it. */
+    public static Path directoryOf(QueueDeclaration queue) {
         String directory = queue.properties().disk().directory();
         String action =
                 "Set " + queue.key(DIRECTORY) + " to a directory that outlasts a redeploy, such as /var/lib/shop.";

@@ -17,8 +17,8 @@ public interface QueueFactory {
         return IQueue.class;
     }
 
-    /** Returns whether the queues have a size function of their own, which applies unless there is a {@code sizer}. */
-    default boolean measuresElements() {
+    /** Returns whether a queue has a size function of its own, which applies unless there is a {@code sizer}. */
+    default boolean measuresElements(QueueDeclaration queue) {
         return false;
     }
 }

@@ -25,7 +25,7 @@ import org.springframework.util.unit.DataSize;
  * @param transactional Whether a push inside a read-write transaction takes effect only at the commit.
  * @param executor Whether the queue runs tasks, through an AsyncTaskExecutor bean named after it, such as mailExecutor.
  * @param listener How the queue's listener method is run.
- * @param disk Where the elements go when the implementation is disk.
+ * @param disk Where the elements go when the implementation is disk, and where a kafka queue keeps what is not yet sent.
  * @param kafka Where the elements go when the implementation is kafka.
  */
 public record QueueProperties(

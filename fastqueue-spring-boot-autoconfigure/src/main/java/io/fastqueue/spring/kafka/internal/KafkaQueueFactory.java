@@ -1,15 +1,18 @@
 package io.fastqueue.spring.kafka.internal;
 
 import io.fastqueue.IQueue;
+import io.fastqueue.QueueBuilder;
 import io.fastqueue.spring.internal.KeyExpression;
 import io.fastqueue.spring.internal.QueueConfigurationException;
 import io.fastqueue.spring.internal.codec.Codecs;
 import io.fastqueue.spring.internal.codec.Json;
+import io.fastqueue.spring.internal.disk.DiskQueueFactory;
 import io.fastqueue.spring.internal.properties.KafkaQueueProperties;
 import io.fastqueue.spring.internal.properties.QueueDeclaration;
 import io.fastqueue.spring.internal.properties.QueueFactory;
 import io.fastqueue.spring.internal.properties.QueueProperties;
 import io.fastqueue.spring.kafka.KafkaQueue;
+import io.fastqueue.worker.DeadLetterOverflow;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -55,12 +58,8 @@ public final class KafkaQueueFactory implements QueueFactory {
                     "has no type, which its records are read as.",
                     "Set " + queue.key("type") + " to the class of its elements, such as com.acme.Order.");
         }
-        if (queue.properties().propagateContext()) {
-            throw queue.invalid(
-                    "propagate-context",
-                    "The queue '" + queue.name() + "' is on Kafka, and a push's context cannot leave the process.",
-                    "Set " + queue.key("propagate-context")
-                            + " to false, and put what the handler needs in the element.");
+        if (isOnDisk(queue)) {
+            DiskQueueFactory.directoryOf(queue);
         }
         Codecs.check(queue, beans);
         return KafkaQueue.class;
@@ -81,7 +80,7 @@ public final class KafkaQueueFactory implements QueueFactory {
         Json mapper = mapperOf(queue);
         ClassLoader loader = beans.getBeanClassLoader();
         Supplier<Json> keyJson = SingletonSupplier.of(() -> mapper != null ? mapper : jsonForKeys(loader));
-        RecordFormat format = new RecordFormat(route.topic(), Codecs.elements(queue, beans, mapper), keyJson);
+        RecordFormat format = new RecordFormat(route.topic(), Codecs.elements(queue, beans, mapper), Codecs.contexts(queue, beans), keyJson);
         String key = properties.kafka().key();
         if (key != null) {
             format.keyBy(KeyExpression.compile(
@@ -94,13 +93,27 @@ public final class KafkaQueueFactory implements QueueFactory {
                             "Set it to a SpEL expression on a " + type + ", such as accountId.")));
         }
         boolean mayCreateTopic = environment.getProperty("spring.kafka.admin.auto-create", Boolean.class, true);
-        return new TopicQueue<>(
-                clients,
-                format,
-                properties.capacity(),
-                properties.overflow(),
-                properties.listener().deadLetterOverflow(),
-                mayCreateTopic);
+        return new TopicQueue<>(clients, format, outboxOf(queue, format), mayCreateTopic);
+    }
+
+    @Override
+    public boolean measuresElements(QueueDeclaration queue) {
+        return isOnDisk(queue);
+    }
+
+    private static boolean isOnDisk(QueueDeclaration queue) {
+        return StringUtils.hasText(queue.properties().disk().directory());
+    }
+
+    private static Outbox<Object> outboxOf(QueueDeclaration queue, RecordFormat format) {
+        QueueProperties properties = queue.properties();
+        QueueBuilder<Outgoing> settings = QueueBuilder.<Outgoing>named(queue.name())
+                .capacity(properties.capacity())
+                .overflow(properties.overflow());
+        boolean mayDrop = properties.listener().deadLetterOverflow() == DeadLetterOverflow.DROP_OLDEST;
+        return isOnDisk(queue)
+                ? DiskQueueFactory.open(queue, directory -> new DiskOutbox<>(settings, directory, format, mayDrop))
+                : new MemoryOutbox<>(settings, format, mayDrop);
     }
 
     /** Returns the mapper that {@code kafka.mapper} names, if it is set. */

@@ -1,16 +1,17 @@
 package io.fastqueue.spring.kafka.internal;
 
+import io.fastqueue.internal.Acknowledgment;
 import io.fastqueue.internal.Evictable;
+import io.fastqueue.spring.kafka.NotDurableException.Reason;
 import io.fastqueue.spring.kafka.internal.RecordFormat.Encoded;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A pushed element, until it is settled: acknowledged, a dead letter or a leftover. If threads race to settle it, one wins. */
+/**
+ * A pushed element, until it is settled: acknowledged, unsendable, evicted or a leftover. If threads race to settle it, one
+ * wins.
+ */
 class Outgoing extends Evictable {
-
-    /** What the caller waits on, if it does. */
-    final @Nullable CompletableFuture<Void> durable;
 
     private volatile @Nullable Encoded element;
 
@@ -18,30 +19,70 @@ class Outgoing extends Evictable {
     @Nullable
     Object unmeasured;
 
-    // Only the sender's thread uses these: the size of the record, and the answer to its latest send.
-    int size;
-
+    /** What removes it from the disk, if it is there. */
     @Nullable
-    Future<?> sending;
+    Acknowledgment stored;
 
-    Outgoing(Encoded element, @Nullable CompletableFuture<Void> durable) {
+    /** The context of its push, if that comes from the disk and not with the element. */
+    @Nullable
+    Map<String, String> storedContext;
+
+    /** Whether the broker has it. This is written before it is settled. */
+    boolean acknowledged;
+
+    // The sender's thread sets the rest when it takes the element.
+
+    /** The {@link System#nanoTime()} of that. No two have the same, so it is also their order. */
+    long takenAt;
+
+    /** What it counts against the byte budget. */
+    long size;
+
+    /** About what its record takes in a batch. */
+    int recordBytes;
+
+    byte @Nullable [] key;
+
+    /** The partition that {@link Lanes} has chosen for it. */
+    int partition;
+
+    /** Its successor in a list of {@link Lanes}. */
+    @Nullable
+    Outgoing next;
+
+    Outgoing(Encoded element) {
         this.element = element;
-        this.durable = durable;
     }
 
     /** Returns the element, or null once it is settled. */
-    @Nullable
-    Encoded element() {
+    final @Nullable Encoded element() {
         return element;
     }
 
     /** Returns the element to the first caller, and null to all others. */
-    synchronized @Nullable Encoded settle() {
+    final synchronized @Nullable Encoded settle() {
         Encoded content = element;
         element = null;
         return content;
     }
 
+    /** Returns the headers of its record, given its element. */
+    final Map<String, String> headers(Encoded content) {
+        return storedContext != null ? storedContext : content.context();
+    }
+
+    /** Hears that the broker has it. */
+    void sent() {
+        if (stored != null) {
+            stored.done();
+        }
+    }
+
+    /** Hears that it will not be sent. */
+    void notSent(Reason reason, @Nullable Throwable error) {}
+
     @Override
-    public void evicted() {}
+    public final void evicted() {
+        notSent(Reason.EVICTED, null);
+    }
 }

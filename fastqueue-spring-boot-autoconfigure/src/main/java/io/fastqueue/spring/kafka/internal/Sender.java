@@ -1,115 +1,114 @@
 package io.fastqueue.spring.kafka.internal;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import io.fastqueue.IQueue;
-import io.fastqueue.QueueStats;
-import io.fastqueue.spring.internal.MappedList;
-import io.fastqueue.spring.kafka.NotDurableException;
+import io.fastqueue.internal.Consumable;
+import io.fastqueue.internal.ConsumerView;
+import io.fastqueue.internal.Waiters;
 import io.fastqueue.spring.kafka.NotDurableException.Reason;
 import io.fastqueue.spring.kafka.internal.RecordFormat.Encoded;
-import io.fastqueue.worker.DeadLetterOverflow;
-import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
-import io.fastqueue.worker.internal.Leftovers;
 import java.time.Duration;
-import java.time.temporal.ChronoUnit;
-import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Queue;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Future;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.clients.producer.Producer;
-import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.InvalidRecordException;
+import org.apache.kafka.common.PartitionInfo;
 import org.apache.kafka.common.errors.RecordBatchTooLargeException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.jspecify.annotations.Nullable;
 import org.springframework.kafka.core.DefaultKafkaProducerFactory;
 
 /**
- * Moves elements from the outbox to the topic, in order, on one thread.
+ * Moves elements from the outbox through their {@link Lanes} to the topic, on one thread.
  *
- * <p>An element stays in a bounded window until it is settled: acknowledged, a dead letter or a leftover. In an outage the
- * window and then the outbox fill. After any error that is not the element's fault, such as the producer's delivery timeout
- * or a missing permission, a new producer sends the unsettled part of the window again.
- *
- * <p>While the store of unsendable elements is full, nothing is taken from the outbox.
+ * <p>The producer is idempotent and never gives a record up, so what it has written to a partition is always a prefix of what
+ * it was given. It is <em>retired</em> when a partition has been silent for the delivery timeout, or the number of partitions
+ * changes: the partitions that answer finish what they have in flight, and a new producer sends the rest again. After an error
+ * that is not the element's fault, such as a missing permission, it is replaced without that wait.
  */
 final class Sender<T> {
 
-    /** The most elements that have left the outbox and are not yet acknowledged. */
-    private static final int WINDOW = 16_384;
+    /** The most elements that move at once. */
+    static final int CHUNK = 256;
 
-    /** How many elements a shutdown takes from the outbox at once, so that it needs little memory. */
-    private static final int CHUNK = 1024;
+    /** How often the partitions are looked at, while there is something to send. */
+    private static final long CHECK_NANOS = MILLISECONDS.toNanos(100);
 
-    private static final Duration UNTIMED = ChronoUnit.FOREVER.getDuration();
+    /** A partition that is silent for so long is trouble. */
+    private static final long SILENCE_NANOS = SECONDS.toNanos(10);
 
-    private final IQueue<Outgoing> outbox;
+    /** How long a shutdown waits for the next acknowledgment, if what is unsent is safe on disk. */
+    private static final long SHUTDOWN_PATIENCE_NANOS = SECONDS.toNanos(2);
+
+    /** A producer, and what it was made with. */
+    private record Connection(
+            DefaultKafkaProducerFactory<byte[], byte[]> factory,
+            Producer<byte[], byte[]> producer,
+            SenderSettings settings) {}
+
+    private final Outbox<T> outbox;
+    private final Waiters waiters;
     private final Clients clients;
     private final RecordFormat format;
     private final Trouble trouble;
-    private final DefaultKafkaProducerFactory<byte[], byte[]> producers;
-    private final Unsendable<T> unsendable;
+    private final Lanes lanes;
     private final RetryingThread thread;
-    private final Queue<Outgoing> window = new ConcurrentLinkedQueue<>();
     private final AtomicLong sent = new AtomicLong();
     private final AtomicLong givenUp = new AtomicLong();
 
-    /** Runs the callers' callbacks, which must stay off the producer's thread and out of the outbox's lock. */
-    private final ThreadPoolExecutor results;
+    /** Held while elements leave the outbox's count or return to it, so that {@link #unsent} counts each once. */
+    private final Object counting = new Object();
 
-    // Only the thread uses these.
-    private @Nullable Producer<byte[], byte[]> producer;
-    private int windowSize;
-    private long windowBytes;
+    /** Guarded by {@link #counting}. */
+    private long takenInAll;
 
-    /** An element between the outbox and the window, kept here in case memory runs out. Read elsewhere only at the end. */
-    private @Nullable Outgoing taken;
+    // Only the thread uses these, until it has ended.
+    private final @Nullable Outgoing[] chunk = new Outgoing[CHUNK];
+
+    /** How many at the start of the chunk are between the outbox and the lanes. */
+    private int taken;
+
+    private long lastTakenAt = System.nanoTime();
+    private @Nullable Connection connection;
+    private boolean knowsPartitions;
+    private boolean retiring;
+    private long checkedAt;
+    private List<Integer> silent = List.of();
+
+    /** Whether the producer has answered since the thread last looked. */
+    private volatile boolean answered;
 
     private volatile @Nullable Exception failure;
     private volatile boolean troubled;
+    private volatile boolean blocked;
     private volatile boolean finishing;
 
-    @SuppressWarnings("unchecked")
-    Sender(
-            IQueue<Outgoing> outbox,
-            Clients clients,
-            RecordFormat format,
-            Trouble trouble,
-            DeadLetterOverflow overflow) {
+    Sender(Outbox<T> outbox, Clients clients, RecordFormat format, Trouble trouble) {
         this.outbox = outbox;
         this.clients = clients;
         this.format = format;
         this.trouble = trouble;
-        String name = outbox.name();
-        producers = clients.producer("sender", Map.of());
-        unsendable = new Unsendable<>(outbox, trouble, overflow);
-        thread = new RetryingThread(name + "-sender", this::run, error -> {
+        ConsumerView view = ConsumerView.of((Consumable) outbox.queue());
+        waiters = view.waiters();
+        lanes = new Lanes(outbox.queue(), view.holds());
+        view.holds().setHolder(lanes, true);
+        thread = new RetryingThread(outbox.queue().name() + "-sender", this::run, error -> {
             trouble.report(Trouble.Kind.SENDING, error);
             troubled = true;
         });
-        ThreadFactory threads = RetryingThread.threads(name + "-durable");
-        results = new ThreadPoolExecutor(
-                0, 1, 1, TimeUnit.MINUTES, new LinkedBlockingQueue<>(), threads, (task, pool) -> task.run());
     }
 
-    /** Returns an element for the outbox whose caller waits on a result. */
-    Outgoing durable(Encoded element, CompletableFuture<Void> result) {
-        return new Outgoing(element, result) {
-            @Override
-            public void evicted() {
-                failResult(this, Reason.EVICTED, null);
-            }
-        };
+    /** Returns what logs call the sender of a queue. */
+    static String titleOf(IQueue<?> queue) {
+        return "The sender of queue '" + queue.name() + "'";
     }
 
     void start() {
@@ -121,78 +120,169 @@ final class Sender<T> {
     }
 
     private void run() throws Exception {
-        failure = null;
         try {
-            for (Outgoing again : window) {
-                send(again);
-            }
-            while (!thread.isStopping() && !(isDrained() && window.isEmpty())) {
+            while (!thread.isStopping() && !isDrained()) {
                 step();
             }
         } finally {
-            producer = null;
-            RetryingThread.close(producers::reset);
+            disconnect();
         }
     }
 
-    /** Returns whether nothing more will enter the window. A shutdown does not wait for a full store to be cleared. */
+    /** Returns whether there will be nothing more to send. A shutdown does not wait for a full store to be cleared. */
     private boolean isDrained() {
-        return outbox.isClosed()
-                && taken == null
-                && unsendable.replayed.isEmpty()
-                && (outbox.isEmpty() || (finishing && isBlocked()));
+        return outbox.queue().isClosed()
+                && isIdle()
+                && !outbox.hasNext()
+                && (outbox.queue().isEmpty() || (finishing && isBlocked()));
+    }
+
+    private boolean isIdle() {
+        return taken == 0 && lanes.isEmpty();
     }
 
     boolean isBlocked() {
-        return unsendable.isFull();
+        return outbox.isBlocked();
     }
 
     private void step() throws Exception {
-        Outgoing oldest = window.peek();
-        if (oldest != null && oldest.element() == null) {
-            window.remove();
-            windowSize--;
-            windowBytes -= oldest.size;
-        } else if (oldest != null && (isWindowFull() || isDrained())) {
-            await(Objects.requireNonNull(oldest.sending));
-        } else {
-            Outgoing next = taken != null ? taken : take(oldest == null);
-            if (next != null) {
-                taken = next;
-                window.add(next);
-                taken = null;
-                windowSize++;
-                send(next);
+        answered = false;
+        throwFailure();
+        if (blocked != isBlocked()) {
+            reportBlock();
+        }
+        if (taken == 0 && wantsMore()) {
+            take();
+        }
+        if (isIdle()) {
+            reportSilence(List.of());
+            await();
+        } else if (connect() && !send()) {
+            await();
+        }
+    }
+
+    /** Until the partitions are known, one element is enough to go and ask for them. */
+    private boolean wantsMore() {
+        return knowsPartitions ? !retiring && lanes.wantsMore(System.nanoTime()) : isIdle();
+    }
+
+    private void take() {
+        synchronized (counting) {
+            taken = outbox.take(chunk, knowsPartitions ? CHUNK : 1);
+            takenInAll += taken;
+        }
+        long now = System.nanoTime();
+        for (int i = 0; i < taken; i++) {
+            lastTakenAt = now - lastTakenAt > 0 ? now : lastTakenAt + 1;
+            Objects.requireNonNull(chunk[i]).takenAt = lastTakenAt;
+        }
+    }
+
+    /** Waits for an answer or an element. The wait is timed while a lane may stall or a store may get room. */
+    private void await() throws InterruptedException {
+        boolean wantsMore = wantsMore();
+        boolean wasClosed = outbox.queue().isClosed();
+        boolean untimed = wantsMore && !wasClosed && !blocked && isIdle();
+        boolean unused = waiters.begin(
+                        untimed ? Waiters.FOREVER : CHECK_NANOS, () -> hasWork(wantsMore) ? 0 : Waiters.FOREVER)
+                .until(() -> !wasClosed && outbox.queue().isClosed())
+                .retry(() -> hasWork(wantsMore));
+    }
+
+    private boolean hasWork(boolean wantsMore) {
+        return answered || (wantsMore && outbox.hasNext());
+    }
+
+    /** Sees to a producer that knows the topic's partitions. Returns false if there is none yet. */
+    private boolean connect() {
+        Connection current = connection != null ? connection : open();
+        long now = System.nanoTime();
+        if (knowsPartitions && !retiring && now - checkedAt < CHECK_NANOS) {
+            return true;
+        }
+        if (knowsPartitions) {
+            move(0, 0, now); // so that the lanes know of all answers
+            long timeout = current.settings.timeoutNanos();
+            reportSilence(lanes.silentFor(Math.min(SILENCE_NANOS, timeout), now));
+            retiring |= !lanes.silentFor(timeout, now).isEmpty();
+        }
+        if (retiring && lanes.isQuiet(now)) {
+            disconnect();
+            return false;
+        }
+        List<PartitionInfo> partitions;
+        try {
+            partitions = current.producer.partitionsFor(clients.route().topic());
+        } catch (TimeoutException noBrokerOrNoTopic) {
+            return false; // the lag monitor says which
+        }
+        if (!knowsPartitions) {
+            synchronized (counting) {
+                lanes.restart(partitions.size(), current.settings);
+            }
+            knowsPartitions = true;
+        }
+        retiring |= !lanes.update(partitions);
+        checkedAt = now;
+        return true;
+    }
+
+    private Connection open() {
+        DefaultKafkaProducerFactory<byte[], byte[]> factory = clients.producer("sender", Map.of());
+        SenderSettings settings = SenderSettings.of(factory.getConfigurationProperties());
+        factory.updateConfigs(SenderSettings.OVERRIDES);
+        connection = new Connection(factory, factory.createProducer(), settings);
+        return connection;
+    }
+
+    private void disconnect() {
+        Connection old = connection;
+        connection = null;
+        knowsPartitions = false;
+        retiring = false;
+        if (old != null) {
+            RetryingThread.close(old.factory::reset);
+        }
+        failure = null; // the close fails what is in flight
+    }
+
+    /** Puts what was taken in its lanes, and sends what has room. Returns whether anything has moved. */
+    private boolean send() throws Exception {
+        int added = taken;
+        for (int i = 0; i < added; i++) {
+            prepare(Objects.requireNonNull(chunk[i]));
+        }
+        int ready = move(added, retiring ? 0 : CHUNK, System.nanoTime());
+        taken = 0;
+        Producer<byte[], byte[]> producer = Objects.requireNonNull(connection).producer;
+        for (int i = 0; i < ready; i++) {
+            Outgoing outgoing = Objects.requireNonNull(chunk[i]);
+            chunk[i] = null;
+            Encoded element = outgoing.element();
+            if (element != null) {
+                var unused = producer.send(format.write(element, outgoing), (written, error) -> answer(outgoing, error));
+                throwFailure();
             }
         }
-        throwFailure();
+        return added + ready > 0;
     }
 
-    /** Returns the next element to send, a replayed one first, or null after a wait. */
-    private @Nullable Outgoing take(boolean windowIsEmpty) throws InterruptedException {
-        Outgoing replayed = unsendable.replayed.poll();
-        if (replayed != null) {
-            return replayed;
+    private int move(int added, int max, long now) {
+        synchronized (counting) {
+            return lanes.advance(chunk, added, max, now);
         }
-        if (isBlocked()) {
-            unsendable.awaitRoom();
-            return null;
-        }
-        // The wait is timed while a send may fail or a letter be replayed, since neither signals the outbox.
-        return outbox.waitPop(windowIsEmpty && givenUp.get() == 0 ? UNTIMED : IQueue.DEFAULT_WAIT);
     }
 
-    /** The window holds no more than the outbox may. */
-    private boolean isWindowFull() {
-        long maxBytes = outbox.maxBytes();
-        return windowSize >= Math.min(WINDOW, outbox.capacity()) || (maxBytes > 0 && windowBytes >= maxBytes);
-    }
-
-    private static void await(Future<?> sending) throws InterruptedException {
-        try {
-            sending.get();
-        } catch (ExecutionException expected) {
-            // The callback has run first, and dealt with it.
+    private void prepare(Outgoing outgoing) {
+        Encoded element = outgoing.element();
+        if (element != null) {
+            try {
+                outgoing.key = format.keyOf(element);
+                outgoing.recordBytes = RecordFormat.sizeOf(element, outgoing);
+            } catch (RuntimeException | Error e) {
+                giveUp(outgoing, e);
+            }
         }
     }
 
@@ -203,56 +293,31 @@ final class Sender<T> {
         }
     }
 
-    private void send(Outgoing outgoing) throws Exception {
-        Encoded element = outgoing.element();
-        if (element == null) {
-            return;
-        }
-        ProducerRecord<byte[], byte[]> record;
-        try {
-            record = format.write(element);
-        } catch (RuntimeException | Error e) {
-            deadLetter(outgoing, e);
-            return;
-        }
-        int size = record.value().length;
-        windowBytes += size - outgoing.size;
-        outgoing.size = size;
-        outgoing.sending = producer().send(record, (written, error) -> answered(outgoing, error));
-        throwFailure();
-    }
-
-    private Producer<byte[], byte[]> producer() throws InterruptedException {
-        if (producer == null) {
-            producer = producers.createProducer();
-            clients.awaitLeaders(producer);
-        }
-        return producer;
-    }
-
-    private void answered(Outgoing outgoing, @Nullable Exception error) {
+    private void answer(Outgoing outgoing, @Nullable Exception error) {
         if (error == null) {
             acknowledge(outgoing);
         } else if (error instanceof RecordTooLargeException
                 || error instanceof RecordBatchTooLargeException
                 || error instanceof InvalidRecordException) {
             try {
-                deadLetter(outgoing, error);
+                giveUp(outgoing, error);
             } catch (OutOfMemoryError e) {
                 failure = error; // so that it is sent again, and the producer's thread lives on
             }
         } else if (failure == null) {
             failure = error;
         }
+        if (!answered) {
+            answered = true;
+            waiters.wakeAll();
+        }
     }
 
     private void acknowledge(Outgoing outgoing) {
+        outgoing.acknowledged = true;
         if (outgoing.settle() != null) {
             sent.incrementAndGet();
-            CompletableFuture<Void> durable = outgoing.durable;
-            if (durable != null) {
-                results.execute(() -> durable.complete(null));
-            }
+            outgoing.sent();
         }
         if (troubled) {
             troubled = false;
@@ -261,32 +326,37 @@ final class Sender<T> {
     }
 
     /** The element is settled only once it is kept, which takes memory. The lock is that of {@link Outgoing#settle}. */
-    private void deadLetter(Outgoing outgoing, Throwable error) {
+    private void giveUp(Outgoing outgoing, Throwable error) {
         synchronized (outgoing) {
             Encoded element = outgoing.element();
             if (element == null) {
                 return;
             }
-            unsendable.add(element, copyOf(element), error);
+            outbox.keep(outgoing, element, error);
             givenUp.incrementAndGet();
             outgoing.settle();
         }
-        failResult(outgoing, Reason.UNSENDABLE, error);
+        reportBlock();
+        outgoing.notSent(Reason.UNSENDABLE, error);
     }
 
-    @SuppressWarnings("unchecked")
-    T copyOf(Encoded element) {
-        return (T) format.read(element.value());
+    private synchronized void reportBlock() {
+        blocked = isBlocked();
+        if (blocked) {
+            trouble.report(Trouble.Kind.BLOCKED, "unsendable elements fill their store: replay or discard them");
+        } else {
+            trouble.clear(Trouble.Kind.BLOCKED);
+        }
     }
 
-    void budgetChanged() {
-        unsendable.budgetChanged();
-    }
-
-    private void failResult(Outgoing outgoing, Reason reason, @Nullable Throwable error) {
-        CompletableFuture<Void> durable = outgoing.durable;
-        if (durable != null) {
-            results.execute(() -> durable.completeExceptionally(new NotDurableException(outbox.name(), reason, error)));
+    /** A new producer starts the lanes' clocks again, so the trouble lasts until those partitions have answered. */
+    private void reportSilence(List<Integer> partitions) {
+        if (!partitions.isEmpty()) {
+            silent = partitions;
+            trouble.report(Trouble.Kind.PARTITION, "no acknowledgment from " + partitions);
+        } else if (!silent.isEmpty() && silent.stream().noneMatch(each -> lanes.waitsFor(each, System.nanoTime()))) {
+            silent = List.of();
+            trouble.clear(Trouble.Kind.PARTITION);
         }
     }
 
@@ -294,56 +364,44 @@ final class Sender<T> {
         return sent.get();
     }
 
-    /** Returns how many accepted elements are neither settled nor evicted. */
+    /** Returns how many accepted elements are not settled. */
     long unsent() {
-        long settled = sent.get() + givenUp.get(); // first, so that a race can only overstate the result
-        QueueStats stats = outbox.stats();
-        return stats.pushed() + unsendable.replays() - stats.evicted() - settled;
+        synchronized (counting) {
+            long settled = sent.get() + givenUp.get(); // first, so that a race can only overstate the result
+            return outbox.waiting() + Math.max(0, takenInAll - lanes.heldBySender() - settled);
+        }
     }
 
-    DeadLetters<T> unsendable() {
-        return unsendable.letters();
-    }
-
-    /** Sends what is in the closed outbox for up to a timeout, ends the threads, and returns what is left. */
+    /**
+     * Sends what is in the closed outbox for up to a timeout, ends the threads, and returns what is left. From a disk it sends
+     * only while the broker keeps answering, and only if it had started, since the key may not be known before that.
+     */
     List<Leftover<?>> finish(Duration timeout) {
         finishing = true;
-        thread.start();
-        thread.join(timeout);
+        if (outbox.isPersistent()) {
+            joinWhileSending(NANOSECONDS.convert(timeout));
+        } else {
+            thread.start();
+            thread.join(timeout);
+        }
         thread.abort();
 
-        Leftovers left = new Leftovers();
-        left.append(leave(window, Leftover.Kind.INTERRUPTED));
-        Leftovers letters = new Leftovers();
-        letters.drain(unsendable.letters()); // before the replayed ones are read, since it waits for a replay under way
-        left.append(leave(taken == null ? List.of() : List.of(taken), Leftover.Kind.BACKLOG));
-        left.append(leave(unsendable.replayed, Leftover.Kind.BACKLOG));
-        for (List<Outgoing> chunk = outbox.tryPopBulk(CHUNK); !chunk.isEmpty(); chunk = outbox.tryPopBulk(CHUNK)) {
-            left.append(leave(chunk, Leftover.Kind.BACKLOG));
+        List<Outgoing> unsettled;
+        synchronized (counting) {
+            unsettled = lanes.drain();
+            takenInAll = lanes.heldBySender();
         }
-        left.append(letters);
-        results.shutdown();
-        try {
-            boolean unused = results.awaitTermination(1, TimeUnit.SECONDS);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        }
-        return left;
+        Arrays.stream(chunk, 0, taken).filter(Objects::nonNull).forEach(unsettled::add);
+        unsettled.sort((one, other) -> Long.signum(one.takenAt - other.takenAt));
+        return outbox.shutdown(unsettled);
     }
 
-    /** Settles elements as leftovers, unless they are settled already. */
-    private List<Leftover<?>> leave(Iterable<Outgoing> unsent, Leftover.Kind kind) {
-        List<Encoded> elements = new ArrayList<>();
-        for (Outgoing outgoing : unsent) {
-            Encoded element = outgoing.settle();
-            if (element != null) {
-                elements.add(element);
-                givenUp.incrementAndGet();
-                failResult(outgoing, Reason.LEFT_OVER, null);
-            }
+    private void joinWhileSending(long nanos) {
+        long start = System.nanoTime();
+        long before = -1;
+        for (long left = nanos; left > 0 && sent() != before; left = nanos - (System.nanoTime() - start)) {
+            before = sent();
+            thread.join(Duration.ofNanos(Math.min(left, SHUTDOWN_PATIENCE_NANOS)));
         }
-        String queue = outbox.name();
-        return new MappedList<>(
-                List.copyOf(elements), element -> new Leftover<>(copyOf(element), kind, queue, null, null));
     }
 }

@@ -1,14 +1,10 @@
 package io.fastqueue.spring.kafka.internal;
 
 import io.fastqueue.IQueue;
-import io.fastqueue.Overflow;
-import io.fastqueue.QueueBuilder;
 import io.fastqueue.QueueStats;
 import io.fastqueue.internal.ConsumerView;
 import io.fastqueue.spring.kafka.KafkaQueue;
 import io.fastqueue.spring.kafka.KafkaStats;
-import io.fastqueue.spring.kafka.NotDurableException;
-import io.fastqueue.worker.DeadLetterOverflow;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
 import io.fastqueue.worker.internal.WrappingQueue;
@@ -18,6 +14,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A {@link KafkaQueue}: its pushes go to an outbox, and its pops to an inbox. It touches no network until it starts. */
@@ -26,7 +23,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
     private final Route route;
     private final RecordFormat format;
     private final Trouble trouble;
-    private final IQueue<Outgoing> outbox;
+    private final Outbox<T> outbox;
     private final Sender<T> sender;
     private final Inbox inbox;
     private final DeadLetterTopic deadLetterTopic;
@@ -35,21 +32,12 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
     private final AtomicBoolean shutDown = new AtomicBoolean();
 
     /** Creates a queue with no rate or byte limit. It creates its dead-letter topic only if {@code mayCreateTopic}. */
-    TopicQueue(
-            Clients clients,
-            RecordFormat format,
-            int capacity,
-            Overflow overflow,
-            DeadLetterOverflow deadLetterOverflow,
-            boolean mayCreateTopic) {
+    TopicQueue(Clients clients, RecordFormat format, Outbox<T> outbox, boolean mayCreateTopic) {
         this.route = clients.route();
         this.format = format;
         trouble = new Trouble(route.queue());
-        outbox = QueueBuilder.<Outgoing>named(route.queue())
-                .capacity(capacity)
-                .overflow(overflow)
-                .build();
-        sender = new Sender<>(outbox, clients, format, trouble, deadLetterOverflow);
+        this.outbox = outbox;
+        sender = new Sender<>(outbox, clients, format, trouble);
         inbox = new Inbox(route.queue());
         deadLetterTopic = new DeadLetterTopic(clients, trouble, mayCreateTopic);
         membership = new Membership(new Fetcher.Parts(clients, format, inbox, deadLetterTopic, trouble));
@@ -86,7 +74,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
     @Override
     @SuppressWarnings("unchecked")
     protected IQueue<Object> inbound() {
-        return (IQueue<Object>) (IQueue<?>) outbox;
+        return (IQueue<Object>) (IQueue<?>) outbox.queue();
     }
 
     @Override
@@ -103,14 +91,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
 
     @Override
     protected Outgoing wrap(T element) {
-        return measurable(new Outgoing(format.encode(element), null), element);
-    }
-
-    private Outgoing measurable(Outgoing outgoing, T element) {
-        if (maxBytes() > 0) {
-            outgoing.unmeasured = element;
-        }
-        return outgoing;
+        return outbox.wrap(element);
     }
 
     /** The byte budget gets the object that was pushed, and later callers a copy, so that the outbox holds only bytes. */
@@ -120,28 +101,26 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
         Outgoing outgoing = (Outgoing) item;
         T pushed = (T) outgoing.unmeasured;
         outgoing.unmeasured = null;
-        return pushed != null ? pushed : sender.copyOf(Objects.requireNonNull(outgoing.element()));
+        return pushed != null ? pushed : (T) format.read(Objects.requireNonNull(outgoing.element()).value());
     }
 
     @Override
     protected void budgetChanged() {
-        sender.budgetChanged();
+        outbox.budgetChanged();
     }
 
     @Override
     public CompletableFuture<Void> pushDurably(T element) {
-        CompletableFuture<Void> durable = new CompletableFuture<>();
-        Outgoing outgoing = sender.durable(format.encode(Objects.requireNonNull(element, "element")), durable);
-        start(); // the caller may wait for it while the application is still starting
-        if (!pushAtOnce(measurable(outgoing, element))) {
-            durable.completeExceptionally(new NotDurableException(name(), NotDurableException.Reason.REFUSED, null));
+        Objects.requireNonNull(element, "element");
+        if (!outbox.isPersistent()) {
+            start(); // the caller may wait for the broker while the application is still starting
         }
-        return durable;
+        return outbox.pushDurably(element);
     }
 
     @Override
     public QueueStats stats() {
-        return stats("kafka", outbox.stats(), inbox.queue.stats(), inbox.delivered());
+        return stats("kafka", outbox.queue().stats(), inbox.queue.stats(), inbox.delivered());
     }
 
     @Override
@@ -157,7 +136,13 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
                 membership.partitions(),
                 fetched(),
                 deadLetterTopic.written(),
-                trouble.current());
+                currentTrouble());
+    }
+
+    private @Nullable String currentTrouble() {
+        String local = outbox.trouble();
+        String remote = trouble.current();
+        return local == null ? remote : remote == null ? local : local + "; " + remote;
     }
 
     @Override
@@ -168,7 +153,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
                         "up",
                         false,
                         "1, or 0 while there is trouble with the broker",
-                        () -> trouble.current() == null ? 1 : 0),
+                        () -> currentTrouble() == null ? 1 : 0),
                 new Metric("lag", false, "Records that the group has not committed", this::lagOrNaN),
                 new Metric("unsent", false, "Elements accepted and not yet acknowledged", sender::unsent),
                 new Metric("unsendable", false, "Elements kept because they could not be sent", unsendable()::size),
@@ -176,7 +161,11 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
                 new Metric("sent", true, "Elements acknowledged by the broker", sender::sent),
                 new Metric(
                         "dead.lettered", true, "Records written to the dead-letter topic", deadLetterTopic::written));
-        return new Report(stats, stats.trouble(), "Kafka takes less than is pushed. Check the broker", metrics);
+        return new Report(
+                stats,
+                stats.trouble(),
+                "Kafka takes less than is pushed. Check the broker",
+                Stream.concat(metrics.stream(), outbox.metrics().stream()).toList());
     }
 
     private double lagOrNaN() {
@@ -191,12 +180,12 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
 
     @Override
     public DeadLetters<T> unsendable() {
-        return sender.unsendable();
+        return outbox.unsendable();
     }
 
     @Override
     public void close() {
-        outbox.close();
+        outbox.queue().close();
         membership.close();
     }
 

@@ -15,6 +15,7 @@ final class Trouble {
         RIGHTS("look at its topic"),
         TOPIC("use its topic"),
         SENDING("send"),
+        PARTITION("send to every partition"),
         BLOCKED("send more"),
         FETCHING("fetch"),
         COMMITTING("commit"),
