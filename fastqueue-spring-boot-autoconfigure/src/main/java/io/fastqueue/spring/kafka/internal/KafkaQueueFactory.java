@@ -38,6 +38,7 @@ public final class KafkaQueueFactory implements QueueFactory {
     private final Environment environment;
     private final ConfigurableListableBeanFactory beans;
     private final Map<List<String>, String> queuesByTopicAndGroup = new HashMap<>();
+    private @Nullable LagMonitor lagMonitor;
 
     public KafkaQueueFactory(Environment environment, ConfigurableListableBeanFactory beans) {
         this.environment = environment;
@@ -73,8 +74,8 @@ public final class KafkaQueueFactory implements QueueFactory {
         if (clients == null) {
             throw invalid(
                     queue,
-                    "needs one ProducerFactory bean and one ConsumerFactory bean, to take their settings.",
-                    "Add the dependency " + dependency() + ", or mark one factory of each kind as @Primary.");
+                    "needs one ProducerFactory bean, to take its settings.",
+                    "Add the dependency " + dependency() + ", or mark one of several as @Primary.");
         }
         ResolvableType type = Codecs.typeOf(queue, beans);
         Json mapper = mapperOf(queue);
@@ -93,7 +94,7 @@ public final class KafkaQueueFactory implements QueueFactory {
                             "Set it to a SpEL expression on a " + type + ", such as accountId.")));
         }
         boolean mayCreateTopic = environment.getProperty("spring.kafka.admin.auto-create", Boolean.class, true);
-        return new TopicQueue<>(clients, format, outboxOf(queue, format), mayCreateTopic);
+        return new TopicQueue<>(clients, lagMonitor(), format, outboxOf(queue, format), mayCreateTopic);
     }
 
     @Override
@@ -114,6 +115,14 @@ public final class KafkaQueueFactory implements QueueFactory {
         return isOnDisk(queue)
                 ? DiskQueueFactory.open(queue, directory -> new DiskOutbox<>(settings, directory, format, mayDrop))
                 : new MemoryOutbox<>(settings, format, mayDrop);
+    }
+
+    /** The context's queues share one. It is made late, since it needs Kafka's classes. */
+    private synchronized LagMonitor lagMonitor() {
+        if (lagMonitor == null) {
+            lagMonitor = new LagMonitor();
+        }
+        return lagMonitor;
     }
 
     /** Returns the mapper that {@code kafka.mapper} names, if it is set. */
