@@ -8,14 +8,11 @@ import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.CommonClientConfigs;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.ListOffsetsOptions;
-import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
-import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +32,6 @@ record Clients(
     private static final int DEFAULT_MAX_POLL_MILLIS = 300_000;
     private static final int ADMIN_RETRIES = 10;
     private static final int MONITOR_RETRIES = 3;
-    private static final int LEADER_WAIT_MILLIS = 3000;
     private static final Duration CLOSE_WAIT = Duration.ofSeconds(2);
     private static final int MAX_IDEMPOTENT_REQUESTS = 5;
 
@@ -66,7 +62,7 @@ record Clients(
         return factory;
     }
 
-    private Map<String, Object> producerSettings(String role, Map<String, Object> overrides) {
+    Map<String, Object> producerSettings(String role, Map<String, Object> overrides) {
         Map<String, Object> config = named(producers.getConfigurationProperties(), idOf(role));
         config.remove(ProducerConfig.TRANSACTIONAL_ID_CONFIG);
         // Equal keys must share a partition.
@@ -165,22 +161,6 @@ record Clients(
                 .map(ofClient -> AdminClients.settings(named(ofClient, "lag-monitor"), MONITOR_RETRIES))
                 .distinct()
                 .toList();
-    }
-
-    /**
-     * Waits until the topic exists, and for a moment until its leaders answer. If a new partition turns a producer's first
-     * batch away and takes the second, a broker without the fix for KAFKA-15591 refuses the first from then on.
-     */
-    void awaitLeaders(Producer<?, ?> producer) throws InterruptedException {
-        Map<TopicPartition, OffsetSpec> ends = new HashMap<>();
-        producer.partitionsFor(route.topic())
-                .forEach(info -> ends.put(new TopicPartition(info.topic(), info.partition()), OffsetSpec.latest()));
-        ListOffsetsOptions briefly = new ListOffsetsOptions().timeoutMs(LEADER_WAIT_MILLIS);
-        try {
-            lend(producers.getConfigurationProperties(), "starter", admin -> admin.listOffsets(ends, briefly).all().get());
-        } catch (ExecutionException expected) {
-            // All have answered or failed. One without a leader fails at once, when its retries are used up.
-        }
     }
 
     private static Map<String, Object> named(Map<String, Object> given, String id) {

@@ -229,9 +229,8 @@ final class Sender<T> {
     }
 
     private Connection open() {
-        DefaultKafkaProducerFactory<byte[], byte[]> factory = clients.producer("sender", Map.of());
-        SenderSettings settings = SenderSettings.of(factory.getConfigurationProperties());
-        factory.updateConfigs(SenderSettings.OVERRIDES);
+        SenderSettings settings = SenderSettings.of(clients.producerSettings("sender", Map.of()));
+        DefaultKafkaProducerFactory<byte[], byte[]> factory = clients.producer("sender", SenderSettings.OVERRIDES);
         connection = new Connection(factory, factory.createProducer(), settings);
         return connection;
     }
