@@ -26,4 +26,9 @@ public record ConsumerView(
     public static ConsumerView of(Consumable queue) {
         return queue.consumerView();
     }
+
+    /** Returns this view with another {@code capture}. */
+    public ConsumerView capturing(@Nullable Supplier<?> other) {
+        return new ConsumerView(elements, tokens, waiters, holds, clock, other);
+    }
 }

@@ -18,8 +18,8 @@ public class Envelope {
         this.acknowledgment = acknowledgment;
     }
 
-    /** Sets the contents of an envelope that is not yet shared. */
-    protected final void fill(Object element, @Nullable Object context) {
+    /** Sets the contents of an envelope that is not yet shared, or empties one that is finished. */
+    protected final void fill(@Nullable Object element, @Nullable Object context) {
         this.element = element;
         this.context = context;
     }

@@ -32,7 +32,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A {@link DiskQueue}: the usual front of a queue over a {@link DiskStore}, with the files' life cycle round it. */
@@ -104,11 +103,6 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
                 new DeadLetterStore<>(title, front, DeadLetters.DEFAULT_CAPACITY, () -> store.setJammed(false));
         this.letters = new Letters(letterLog, store, records, listed);
         this.syncer = new Syncer(records.queue(), writer, log, this::doChores);
-    }
-
-    private static ConsumerView withContexts(ConsumerView view, @Nullable ContextCodec contexts) {
-        Supplier<?> capture = contexts == null ? null : () -> contexts.restore(contexts.capture());
-        return new ConsumerView(view.elements(), view.tokens(), view.waiters(), view.holds(), view.clock(), capture);
     }
 
     private LogQueue<T> begin() throws IOException {

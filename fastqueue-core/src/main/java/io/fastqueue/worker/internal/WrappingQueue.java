@@ -1,9 +1,11 @@
 package io.fastqueue.worker.internal;
 
+import io.fastqueue.ContextCodec;
 import io.fastqueue.DurableQueue;
 import io.fastqueue.IQueue;
 import io.fastqueue.QueueStats;
 import io.fastqueue.internal.Consumable;
+import io.fastqueue.internal.ConsumerView;
 import io.fastqueue.internal.Envelope;
 import io.fastqueue.internal.ProducerRules;
 import java.time.Duration;
@@ -34,6 +36,11 @@ public abstract class WrappingQueue<T> extends Consumable implements DurableQueu
 
     /** Returns the element of such an item. */
     protected abstract T unwrap(Object item);
+
+    /** Returns the view of a queue whose envelopes have the contexts that a codec has restored, if there is one. */
+    protected static ConsumerView withContexts(ConsumerView view, @Nullable ContextCodec contexts) {
+        return view.capturing(contexts == null ? null : () -> contexts.restore(contexts.capture()));
+    }
 
     private Object item(T element) {
         return wrap(Objects.requireNonNull(element, "element"));

@@ -1,5 +1,6 @@
 package io.fastqueue.spring.kafka.internal;
 
+import io.fastqueue.PushContext;
 import io.fastqueue.internal.Acknowledgment;
 import io.fastqueue.internal.Envelope;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -32,10 +33,11 @@ final class Delivery extends Envelope implements Acknowledgment {
     /** The element is null if the record is unreadable. */
     Delivery(
             @Nullable Object element,
+            @Nullable PushContext context,
             ConsumerRecord<byte[], byte[]> record,
             OffsetTracker tracker,
             DeadLetterTopic deadLetters) {
-        super(element, null, null);
+        super(element, context, null);
         this.record = record;
         this.offset = record.offset();
         this.tracker = tracker;
@@ -65,12 +67,12 @@ final class Delivery extends Envelope implements Acknowledgment {
         end(State.DROPPED);
     }
 
-    /** Lets go of the record and the element, since this stays in the tracker behind any older one that is stuck. */
+    /** Lets go of the record, the element and the context, since this stays in the tracker behind any older one that is stuck. */
     private void end(State last) {
         ConsumerRecord<byte[], byte[]> held = record;
         if (held != null) {
             record = null;
-            open();
+            fill(null, null);
             tracker.release(held);
             state = last;
         }

@@ -4,6 +4,7 @@ import org.apache.kafka.common.errors.TopicAuthorizationException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ExecutionException;
+import io.fastqueue.PushContext;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -186,13 +187,15 @@ final class Fetcher {
 
     private Delivery read(ConsumerRecord<byte[], byte[]> record, OffsetTracker tracker, List<Delivery> readable) {
         Object element = null;
+        PushContext context = null;
         Throwable unreadable = null;
         try {
+            context = parts.format.contextOf(record.headers());
             element = parts.format.read(record.value());
         } catch (RuntimeException | StackOverflowError e) {
             unreadable = e;
         }
-        Delivery delivery = new Delivery(element, record, tracker, parts.deadLetters);
+        Delivery delivery = new Delivery(element, context, record, tracker, parts.deadLetters);
         if (unreadable == null) {
             readable.add(delivery);
         } else {

@@ -26,6 +26,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
     private final Outbox<T> outbox;
     private final Sender<T> sender;
     private final Inbox inbox;
+    private final ConsumerView view;
     private final DeadLetterTopic deadLetterTopic;
     private final Membership membership;
     private final TopicWatch lagMonitor;
@@ -39,6 +40,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
         this.outbox = outbox;
         sender = new Sender<>(outbox, clients, format, trouble);
         inbox = new Inbox(route.queue());
+        view = withContexts(inbox.view, format.contexts());
         deadLetterTopic = new DeadLetterTopic(clients, trouble, mayCreateTopic);
         membership = new Membership(new Fetcher.Parts(clients, format, inbox, deadLetterTopic, trouble));
         lagMonitor = new TopicWatch(monitor, clients, sender, inbox::isFetching, trouble);
@@ -191,7 +193,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
 
     @Override
     protected ConsumerView consumerView() {
-        return inbox.view;
+        return view;
     }
 
     @Override
