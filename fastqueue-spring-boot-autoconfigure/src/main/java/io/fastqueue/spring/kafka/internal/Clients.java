@@ -1,5 +1,6 @@
 package io.fastqueue.spring.kafka.internal;
 
+import org.springframework.core.env.Environment;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -11,8 +12,10 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +23,7 @@ import org.springframework.beans.factory.BeanFactory;
 import org.springframework.kafka.core.ConsumerFactory;
 import org.springframework.kafka.core.DefaultKafkaConsumerFactory;
 import org.springframework.kafka.core.DefaultKafkaProducerFactory;
+import org.springframework.kafka.core.KafkaAdmin;
 import org.springframework.kafka.core.ProducerFactory;
 
 /**
@@ -27,22 +31,24 @@ import org.springframework.kafka.core.ProducerFactory;
  * those that delivery and order depend on. An application that only pushes needs no factory of consumers.
  */
 record Clients(
-        Route route, ProducerFactory<byte[], byte[]> producers, @Nullable ConsumerFactory<byte[], byte[]> consumers) {
+        Route route, ProducerFactory<byte[], byte[]> producers, @Nullable ConsumerFactory<byte[], byte[]> consumers, @Nullable KafkaAdmin topicAdmin, Environment environment) {
 
     private static final int DEFAULT_MAX_POLL_MILLIS = 300_000;
     private static final int ADMIN_RETRIES = 10;
     private static final int MONITOR_RETRIES = 3;
+    private static final int READER_TIMEOUT_MILLIS = 10_000;
     private static final Duration CLOSE_WAIT = Duration.ofSeconds(2);
     private static final int MAX_IDEMPOTENT_REQUESTS = 5;
 
     /** Returns null unless the application has one factory of producers, or a primary one. */
     @SuppressWarnings("unchecked") // only their settings, listeners and post-processors are used
-    static @Nullable Clients of(Route route, BeanFactory beans) {
+    static @Nullable Clients of(Route route, BeanFactory beans, Environment environment) {
         ProducerFactory<byte[], byte[]> producers =
                 beans.getBeanProvider(ProducerFactory.class).getIfUnique();
         ConsumerFactory<byte[], byte[]> consumers =
                 beans.getBeanProvider(ConsumerFactory.class).getIfUnique();
-        return producers == null ? null : new Clients(route, producers, consumers);
+        KafkaAdmin topicAdmin = beans.getBeanProvider(KafkaAdmin.class).getIfUnique();
+        return producers == null ? null : new Clients(route, producers, consumers, topicAdmin, environment);
     }
 
     /**
@@ -99,6 +105,7 @@ record Clients(
         config.put(ConsumerConfig.VALUE_DESERIALIZER_CLASS_CONFIG, ByteArrayDeserializer.class);
         config.put(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, false);
         config.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "earliest");
+        ConsumerSettings.applyDefaults(config, environment);
         // An application's queues share a group, in which two members with one id would fence each other.
         config.computeIfPresent(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG, (key, given) -> given + "-" + route.topic());
         if (!"consumer".equalsIgnoreCase(String.valueOf(config.get(ConsumerConfig.GROUP_PROTOCOL_CONFIG)))) {
@@ -112,6 +119,18 @@ record Clients(
         Consumer<byte[], byte[]> consumer = factory.createConsumer();
         consumers.getListeners().forEach(listener -> listener.consumerAdded(idOf("fetcher"), consumer));
         return consumer;
+    }
+
+    /** Returns a consumer that is in no group and creates no topic, for reading up to an end that is known. */
+    Consumer<byte[], byte[]> reader(String role) {
+        Map<String, Object> config = named(requireConsumers().getConfigurationProperties(), idOf(role));
+        config.keySet().removeIf(name -> name.startsWith("group."));
+        config.put(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, false);
+        config.put(ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG, false);
+        config.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "earliest");
+        config.put(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, 0);
+        config.put(ConsumerConfig.DEFAULT_API_TIMEOUT_MS_CONFIG, READER_TIMEOUT_MILLIS);
+        return new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer());
     }
 
     /** Calls the factory's listeners itself. Spring Kafka 4 skips them for close(Duration), the only timed close of Kafka 3. */
@@ -136,6 +155,32 @@ record Clients(
     /** Lends a client with the consumer's address and credentials, or else the producer's, and then closes it. */
     void withAdmin(String role, AdminWork work) throws InterruptedException, ExecutionException {
         lend(consumers == null ? producers.getConfigurationProperties() : consumers.getConfigurationProperties(), role, work);
+    }
+
+    /**
+     * Like {@link #withAdmin}, for work that creates a topic. Where the queue's own user may not, it is done again as the
+     * application's {@link KafkaAdmin}, which creates the {@code NewTopic} beans, unless that belongs to another cluster.
+     */
+    void withTopicAdmin(AdminWork work) throws InterruptedException, ExecutionException {
+        withAdmin("creator", own -> {
+            try {
+                work.run(own);
+            } catch (ExecutionException e) {
+                if (topicAdmin == null || !(e.getCause() instanceof AuthorizationException)) {
+                    throw e;
+                }
+                lend(topicAdmin.getConfigurationProperties(), "topic-admin", other -> {
+                    if (!clusterOf(other).equals(clusterOf(own))) {
+                        throw e;
+                    }
+                    work.run(other);
+                });
+            }
+        });
+    }
+
+    private static String clusterOf(Admin admin) throws InterruptedException, ExecutionException {
+        return admin.describeCluster().clusterId().get();
     }
 
     private void lend(Map<String, Object> ofClient, String role, AdminWork work)

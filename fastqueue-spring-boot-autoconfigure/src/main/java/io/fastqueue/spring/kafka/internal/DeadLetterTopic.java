@@ -149,8 +149,7 @@ final class DeadLetterTopic {
 
     private void create() throws InterruptedException, ExecutionException {
         try {
-            clients.withAdmin(
-                    "creator",
+            clients.withTopicAdmin(
                     admin -> Topics.createLike(
                             admin,
                             route.topic(),
@@ -222,6 +221,11 @@ final class DeadLetterTopic {
 
     long written() {
         return written.get();
+    }
+
+    /** Closes the producer until the next letter. */
+    void suspend() {
+        thread.suspend();
     }
 
     /** Ends the thread, once the fetcher has left. */

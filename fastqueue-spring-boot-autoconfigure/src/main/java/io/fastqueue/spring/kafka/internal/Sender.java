@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.common.InvalidRecordException;
 import org.apache.kafka.common.PartitionInfo;
@@ -45,8 +46,10 @@ final class Sender<T> {
     /** A partition that is silent for so long is trouble. */
     private static final long SILENCE_NANOS = SECONDS.toNanos(10);
 
-    /** How long a shutdown waits for the next acknowledgment, if what is unsent is safe on disk. */
-    private static final long SHUTDOWN_PATIENCE_NANOS = SECONDS.toNanos(2);
+    /** How long a stop waits for the next acknowledgment, if what is unsent is safe on disk. */
+    private static final long PATIENCE_NANOS = SECONDS.toNanos(2);
+
+    private static final long POLL_NANOS = MILLISECONDS.toNanos(2);
 
     /** A producer, and what it was made with. */
     private record Connection(
@@ -113,6 +116,12 @@ final class Sender<T> {
 
     void start() {
         thread.start();
+    }
+
+    /** Goes on sending for up to a timeout, and then closes the producer until the next start, which sends the rest. */
+    void suspend(Duration timeout) {
+        awaitSent(timeout);
+        thread.suspend();
     }
 
     boolean isStarted() {
@@ -373,15 +382,16 @@ final class Sender<T> {
 
     /**
      * Sends what is in the closed outbox for up to a timeout, ends the threads, and returns what is left. From a disk it sends
-     * only while the broker keeps answering, and only if it had started, since the key may not be known before that.
+     * only if it had started, since the key may not be known before that.
      */
     List<Leftover<?>> finish(Duration timeout) {
         finishing = true;
-        if (outbox.isPersistent()) {
-            joinWhileSending(NANOSECONDS.convert(timeout));
-        } else {
+        if (!outbox.isPersistent()) {
             thread.start();
             thread.join(timeout);
+        } else if (thread.isStarted()) {
+            thread.start();
+            awaitSent(timeout);
         }
         thread.abort();
 
@@ -395,12 +405,22 @@ final class Sender<T> {
         return outbox.shutdown(unsettled);
     }
 
-    private void joinWhileSending(long nanos) {
+    /** Waits until all is sent, for up to a timeout. What is on disk is waited for only while the broker keeps answering. */
+    private void awaitSent(Duration timeout) {
+        long limit = NANOSECONDS.convert(timeout);
+        long patience = outbox.isPersistent() ? PATIENCE_NANOS : Long.MAX_VALUE;
         long start = System.nanoTime();
-        long before = -1;
-        for (long left = nanos; left > 0 && sent() != before; left = nanos - (System.nanoTime() - start)) {
-            before = sent();
-            thread.join(Duration.ofNanos(Math.min(left, SHUTDOWN_PATIENCE_NANOS)));
+        long progressAt = start;
+        long before = sent();
+        for (long now = start; now - start < limit && now - progressAt < patience; now = System.nanoTime()) {
+            if (unsent() == 0 || Thread.currentThread().isInterrupted()) {
+                return;
+            }
+            LockSupport.parkNanos(POLL_NANOS);
+            if (sent() != before) {
+                before = sent();
+                progressAt = System.nanoTime();
+            }
         }
     }
 }

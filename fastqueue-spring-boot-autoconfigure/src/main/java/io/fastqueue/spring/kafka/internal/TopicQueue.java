@@ -7,6 +7,7 @@ import io.fastqueue.spring.kafka.KafkaQueue;
 import io.fastqueue.spring.kafka.KafkaStats;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
+import io.fastqueue.worker.internal.DeadLetterStore;
 import io.fastqueue.worker.internal.WrappingQueue;
 import java.time.Duration;
 import java.util.List;
@@ -27,7 +28,9 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
     private final Sender<T> sender;
     private final Inbox inbox;
     private final ConsumerView view;
+    private final LetterKeeper letterKeeper;
     private final DeadLetterTopic deadLetterTopic;
+    private final DeadLetters<Object> deadLetters;
     private final Membership membership;
     private final TopicWatch lagMonitor;
     private final AtomicBoolean shutDown = new AtomicBoolean();
@@ -41,8 +44,10 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
         sender = new Sender<>(outbox, clients, format, trouble);
         inbox = new Inbox(route.queue());
         view = withContexts(inbox.view, format.contexts());
-        deadLetterTopic = new DeadLetterTopic(clients, trouble, mayCreateTopic);
-        membership = new Membership(new Fetcher.Parts(clients, format, inbox, deadLetterTopic, trouble));
+        letterKeeper = new LetterKeeper(clients, format, inbox, trouble, mayCreateTopic);
+        deadLetterTopic = letterKeeper.topic;
+        deadLetters = new KafkaDeadLetters(route, letterKeeper, format, unsendable());
+        membership = new Membership(new Fetcher.Parts(clients, format, inbox, deadLetterTopic, letterKeeper.replays, trouble));
         lagMonitor = new TopicWatch(monitor, clients, sender, inbox::isFetching, trouble);
     }
 
@@ -56,8 +61,23 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
 
     @Override
     public void start() {
+        startSending();
+        membership.resume();
+    }
+
+    private void startSending() {
         sender.start();
         lagMonitor.start();
+        letterKeeper.start();
+    }
+
+    @Override
+    public void suspend(Duration timeout) {
+        membership.suspend();
+        sender.suspend(timeout);
+        membership.awaitDetached();
+        deadLetterTopic.suspend();
+        lagMonitor.suspend();
     }
 
     @Override
@@ -68,7 +88,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
         close();
         List<Leftover<?>> left = sender.finish(timeout);
         membership.finish();
-        deadLetterTopic.finish();
+        letterKeeper.finish();
         lagMonitor.finish();
         return left;
     }
@@ -115,7 +135,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
     public CompletableFuture<Void> pushDurably(T element) {
         Objects.requireNonNull(element, "element");
         if (!outbox.isPersistent()) {
-            start(); // the caller may wait for the broker while the application is still starting
+            startSending(); // the caller may wait for the broker while the application is still starting
         }
         return outbox.pushDurably(element);
     }
@@ -174,10 +194,14 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
         return Objects.<Number>requireNonNullElse(lagMonitor.lag(), Double.NaN).doubleValue();
     }
 
-    /** The records whose handler failed are on a topic, and cannot be replayed from here. */
     @Override
-    public DeadLetters<T> deadLetters() {
-        return unsendable();
+    public DeadLetters<Object> deadLetters() {
+        return deadLetters;
+    }
+
+    @Override
+    public DeadLetterStore<Object> keptDeadLetters() {
+        return letterKeeper.store;
     }
 
     @Override
@@ -219,7 +243,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
 
     @Override
     public boolean isExhaustedSince(long nanos) {
-        return lagMonitor.isExhaustedSince(nanos);
+        return lagMonitor.isExhaustedSince(nanos) && !letterKeeper.index.hasReplays();
     }
 
     @Override
