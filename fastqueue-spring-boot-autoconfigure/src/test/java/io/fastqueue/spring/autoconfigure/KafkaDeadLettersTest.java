@@ -181,6 +181,19 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
     }
 
     @Test
+    void anotherInstanceReleasesABlockedListener() {
+        listening(database, KEYS + "listener.max-dead-letters=2").run(consuming -> {
+            push(consuming, 0, 4);
+            eventually().until(() -> committed() == 2);
+            down.set(false);
+            application().run(other -> assertThat(act(other, "replay", null).getBody()).containsEntry("replayed", 2));
+            awaitIdle(consuming);
+        });
+
+        assertThat(seen).containsExactlyElementsOf(ids(0, 4));
+    }
+
+    @Test
     void aReplayTakesOnlyTheLinesThatFailed() {
         Queue<String> calls = new ConcurrentLinkedQueue<>();
         application()

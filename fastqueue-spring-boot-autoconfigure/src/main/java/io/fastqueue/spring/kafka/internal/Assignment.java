@@ -59,7 +59,7 @@ final class Assignment implements ConsumerRebalanceListener {
         this.topic = topic;
         Clients clients = parts.clients();
         this.inbox = parts.inbox();
-        this.replays = parts.replays();
+        this.replays = parts.letters().replays;
         this.trouble = parts.trouble();
         this.queue = clients.route().queue();
         // The wait at a rebalance happens inside poll(), so it must stay well below max.poll.interval.ms.

@@ -107,19 +107,23 @@ final class DeadLetterTopic {
 
     /** Returns whether fetching must pause. A full store stops the workers, but unreadable records never reach those. */
     boolean isJammed() {
-        if (jammed && !store.isFull()) {
+        return jammed;
+    }
+
+    /** Begins a jam if an unreadable record finds the store full, and ends one if there is room. */
+    synchronized void updateJam(boolean unreadableRecord) {
+        if (!store.isFull()) {
             jammed = false;
             trouble.clear(Trouble.Kind.JAMMED);
+        } else if (unreadableRecord) {
+            jammed = true;
+            trouble.report(Trouble.Kind.JAMMED, "unreadable records fill the dead letters: replay or discard them");
         }
-        return jammed;
     }
 
     void addUnreadable(Delivery delivery, ConsumerRecord<byte[], byte[]> record, Throwable error) {
         delivery.failed(new Acknowledgment.Failure(route.queue(), Set.of(), 0, error, false));
-        if (store.isFull()) {
-            trouble.report(Trouble.Kind.JAMMED, "unreadable records fill the dead letters: replay or discard them");
-            jammed = true;
-        }
+        updateJam(true);
         long total = unreadable.incrementAndGet();
         if (logLines.tryAcquire(1)) {
             Trouble.log.warn("Queue '" + route.queue() + "' cannot read the record at offset " + record.offset()
@@ -166,8 +170,7 @@ final class DeadLetterTopic {
 
     /** Writes the pending records. Those that fail stay pending. */
     private void writeAll(Producer<byte[], byte[]> producer) throws InterruptedException, ExecutionException {
-        // The partition's next owner gets a stale record again.
-        pending.removeIf(failed -> failed.delivery.isStale() && release(failed));
+        dropStale();
         List<Future<RecordMetadata>> answers = new ArrayList<>();
         for (FailedRecord failed : pending) {
             Future<RecordMetadata> answer = producer.send(copyOf(failed), (metadata, error) -> {});
@@ -198,16 +201,20 @@ final class DeadLetterTopic {
     /** Counts a letter that the topic now has, and finishes its record. */
     private void finish(FailedRecord failed, RecordMetadata copy) {
         int bytes = Math.max(0, copy.serializedKeySize()) + Math.max(0, copy.serializedValueSize());
-        index.addWritten(format.letter(copy.partition(), copy.offset(), copy.timestamp(), bytes, headersOf(failed)));
-        release(failed);
+        index.addWritten(format.letter(copy.partition(), copy.offset(), copy.timestamp(), bytes, headersOf(failed)), failed.blocks);
         written.incrementAndGet();
         failed.delivery.done();
     }
 
-    /** Stops counting a letter as on its way, and returns true. */
-    private boolean release(FailedRecord failed) {
-        index.addUnwritten(failed.blocks ? -1 : 0);
-        return true;
+    /** Forgets the records that their partition's next owner gets again. */
+    private void dropStale() {
+        int before = blocking();
+        pending.removeIf(failed -> failed.delivery.isStale());
+        index.addUnwritten(blocking() - before);
+    }
+
+    private int blocking() {
+        return (int) pending.stream().filter(FailedRecord::blocks).count();
     }
 
     private static Headers headersOf(FailedRecord failed) {

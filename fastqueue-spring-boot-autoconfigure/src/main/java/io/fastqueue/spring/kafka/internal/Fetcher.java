@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class Fetcher {
 
     /** What the fetchers of a queue have in common. */
-    record Parts(Clients clients, RecordFormat format, Inbox inbox, DeadLetterTopic deadLetters, Replays replays, Trouble trouble) {}
+    record Parts(Clients clients, RecordFormat format, Inbox inbox, LetterKeeper letters, Trouble trouble) {}
 
     /** Longer than leaving can take: the last commit, a rebalance during it, and the consumer's close. */
     private static final Duration LEAVE_WAIT = Duration.ofSeconds(20);
@@ -123,7 +123,7 @@ final class Fetcher {
                     assignment.startUnchecked();
                 }
                 boolean pause = assignment.isFull() || !parts.inbox.wantsMoreFrom(this) || topic.isRefused();
-                pause |= parts.deadLetters.isJammed();
+                pause |= parts.letters.pausesFetching();
                 if (pause) {
                     consumer.pause(assignment.partitions()); // each time, since a new partition is not paused
                 } else if (parts.inbox.isPaused()) {
@@ -193,11 +193,11 @@ final class Fetcher {
         } catch (RuntimeException | StackOverflowError e) {
             unreadable = e;
         }
-        Delivery delivery = new Delivery(element, record, tracker, parts.deadLetters);
+        Delivery delivery = new Delivery(element, record, tracker, parts.letters.topic);
         if (unreadable == null) {
             readable.add(delivery);
         } else {
-            parts.deadLetters.addUnreadable(delivery, record, unreadable);
+            parts.letters.topic.addUnreadable(delivery, record, unreadable);
         }
         return delivery;
     }

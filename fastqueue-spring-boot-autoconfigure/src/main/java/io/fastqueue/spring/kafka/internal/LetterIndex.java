@@ -84,10 +84,11 @@ final class LetterIndex {
     }
 
     /** Adds a letter that this instance wrote, so that it counts at once. A quarter of the room stays for older, unread ones. */
-    synchronized void addWritten(Letter letter) {
+    synchronized void addWritten(Letter letter, boolean countedAsUnwritten) {
         if (listed + replaying < room - room / 4) {
             add(letter);
         }
+        addUnwritten(countedAsUnwritten ? -1 : 0);
     }
 
     private void count(Letter letter, int change) {

@@ -35,6 +35,7 @@ final class LetterKeeper {
     private static final long INTERVAL_MILLIS = 2000;
     private static final long MIN_INTERVAL_MILLIS = 20;
     private static final long REFUSED_INTERVAL_MILLIS = 60_000;
+    private static final Duration FIRST_COUNT_WAIT = Duration.ofSeconds(10);
     private static final Duration LAST_WAIT = Duration.ofSeconds(5);
 
     final DeadLetterStore<Object> store;
@@ -50,6 +51,11 @@ final class LetterKeeper {
     private final Queue<Request<?>> requests = new ConcurrentLinkedQueue<>();
     private final Semaphore wanted = new Semaphore(0);
 
+    private volatile long startedAt;
+
+    /** Whether a round has ended, well or not. */
+    private volatile boolean looked;
+
     /** Whether the present failure has been logged. Only the thread uses it. */
     private boolean warned;
 
@@ -58,7 +64,7 @@ final class LetterKeeper {
         this.route = clients.route();
         this.inbox = inbox;
         this.store = new DeadLetterStore<>(
-                "Queue '" + route.queue() + "'", inbox.queue, DeadLetters.DEFAULT_CAPACITY, () -> {});
+                "Queue '" + route.queue() + "'", inbox.queue, DeadLetters.DEFAULT_CAPACITY, this::onRoom);
         this.index = new LetterIndex(store, LetterIndex.DEFAULT_ROOM);
         this.topic = new DeadLetterTopic(clients, trouble, mayCreate, store, index);
         this.replays = new Replays(route, format, index, inbox, topic, wanted::release);
@@ -66,8 +72,20 @@ final class LetterKeeper {
         this.thread = new RetryingThread(route.queue() + "-letter-keeper", this::run, this::fail);
     }
 
+    private void onRoom() {
+        topic.updateJam(false);
+    }
+
     void start() {
-        thread.start();
+        if (!thread.isStarted()) {
+            startedAt = System.nanoTime();
+            thread.start();
+        }
+    }
+
+    /** Returns whether fetching must pause. It waits a while for the first count, which may find the store full. */
+    boolean pausesFetching() {
+        return topic.isJammed() || (!looked && System.nanoTime() - startedAt < FIRST_COUNT_WAIT.toNanos());
     }
 
     private void run() throws InterruptedException {
@@ -114,6 +132,7 @@ final class LetterKeeper {
             replays.deliver(admin, log);
         } finally {
             index.updateStore(); // only now, so that a blocked consumer finds the replays ahead of its backlog
+            looked = true;
             answer.run();
         }
         // One instance drops for all, so that no letter is counted as lost twice.
@@ -134,6 +153,7 @@ final class LetterKeeper {
     }
 
     private void fail(Throwable error) {
+        looked = true;
         refuseRequests(error);
         // The lag monitor reports an outage, and an instance that only pushes needs none of the rights.
         if (!warned && !isOutage(error) && inbox.isFetching()) {

@@ -58,7 +58,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
         letterKeeper = new LetterKeeper(clients, format, inbox, trouble, mayCreateTopic);
         deadLetterTopic = letterKeeper.topic;
         deadLetters = new KafkaDeadLetters(route, letterKeeper, format, unsendable());
-        membership = new Membership(new Fetcher.Parts(clients, format, inbox, deadLetterTopic, letterKeeper.replays, trouble));
+        membership = new Membership(new Fetcher.Parts(clients, format, inbox, letterKeeper, trouble));
         lagMonitor = new TopicWatch(monitor, clients, sender, inbox::isFetching, trouble);
     }
 
