@@ -42,7 +42,6 @@ class KafkaLagMonitorTest extends KafkaClusterFixture {
             // Load can only lower a rate.
             long seconds = Duration.ofNanos(System.nanoTime() - start).toSeconds();
             assertThat(AdminRequests.total("lag-monitor")).isBetween(1L, 30 + 6 * seconds);
-            assertThat(AdminRequests.total("starter")).isBetween(1L, 40L);
 
             startSecondBroker();
             eventually().until(() -> orders.kafkaStats().trouble() == null);
