@@ -91,18 +91,37 @@ class KafkaPartitionsTest extends KafkaClusterFixture {
     }
 
     @Test
-    void whileAPartitionHasNoLeaderKeylessRecordsAvoidItAndItsOwnAreEvictedOrStayOnDisk(@TempDir Path directory)
-            throws Exception {
+    void recordsWithoutAKeyAvoidAPartitionThatHasLostItsLeader() throws Exception {
+        createTopicOn(1, 2);
+
+        application(
+                        "spring.kafka.producer.properties.request.timeout.ms=2500",
+                        "spring.kafka.producer.properties.delivery.timeout.ms=3000")
+                .run(context -> {
+                    push(context, 0, 10_000);
+                    awaitSent(context, 10_000);
+                    stopSecondBroker();
+
+                    // Those that reach it before the producer knows go elsewhere after the delivery timeout.
+                    push(context, 10_000, 30_000);
+                    awaitSent(context, 30_000);
+                });
+        application("spring.kafka.producer.properties.delivery.timeout.ms=3600000")
+                .run(context -> {
+                    push(context, 30_000, 50_000);
+                    awaitSent(context, 20_000);
+                });
+
+        startSecondBroker();
+        List<ConsumerRecord<byte[], byte[]>> records = read(topic);
+        assertThat(records.stream().map(record -> text(record.value())).distinct()).hasSize(50_000);
+        assertThat(records.stream().map(ConsumerRecord::partition).distinct()).containsExactlyInAnyOrder(0, 1);
+    }
+
+    @Test
+    void whatWaitsForAPartitionCanBeEvictedAndStaysOnDisk(@TempDir Path directory) throws Exception {
         createTopicOn(1, 2);
         stopSecondBroker();
-
-        application().run(context -> {
-            for (int id = 0; id < 10; id++) {
-                orders(context).pushDurably(new Contexts.Order(id)).get();
-            }
-            push(context, 10, 20_000);
-            awaitSent(context, 20_000);
-        });
 
         ApplicationContextRunner onDisk =
                 keyed(KEYS + "disk.directory=" + directory, KEYS + "capacity=8192", KEYS + "overflow=drop-oldest");

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.clients.admin.GroupListing;
+import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -56,6 +57,23 @@ class KafkaPushTest extends KafkaFixture {
         assertThat(admin.listGroups().all().get())
                 .extracting(GroupListing::groupId)
                 .doesNotContain(group);
+    }
+
+    @Test
+    void partitionsThatAreAddedGetRecordsToo() throws Exception {
+        createTopic(1);
+
+        application("spring.kafka.producer.properties.metadata.max.age.ms=100").run(context -> {
+            orders(context).pushDurably(new Order(0)).get();
+            admin.createPartitions(Map.of(topic, NewPartitions.increaseTo(2))).all().get();
+
+            eventually().until(() -> {
+                push(context, 0, 1000);
+                return read(topic).stream().anyMatch(record -> record.partition() == 1);
+            });
+        });
+
+        assertThat(leftovers).isEmpty();
     }
 
     @Test
