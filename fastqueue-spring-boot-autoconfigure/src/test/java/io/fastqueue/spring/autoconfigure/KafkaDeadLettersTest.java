@@ -194,6 +194,23 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
     }
 
     @Test
+    void unsendableElementsAreAmongTheLetters() {
+        listening(database, KEYS + "kafka.key=1 / id").run(context -> {
+            pushAndAwait(context, 0, 2);
+            assertThat(orders(context).unsendable().size()).isOne();
+            List<DeadLetter<Object>> letters = letters(context).list();
+            assertThat(idsIn(letters)).containsExactlyInAnyOrder(0, 1);
+            assertThat(letters(context).size()).isEqualTo(2);
+
+            assertThat(letters(context).discard(List.of(letters.get(0).id()))).isOne();
+            assertThat(idsIn(letters(context).list())).isEqualTo(idsIn(letters.subList(1, 2)));
+            assertThat(act(context, "discard", null).getBody()).containsEntry("discarded", 1);
+        });
+
+        assertThat(leftovers).isEmpty();
+    }
+
+    @Test
     void aReplayTakesOnlyTheLinesThatFailed() {
         Queue<String> calls = new ConcurrentLinkedQueue<>();
         application()

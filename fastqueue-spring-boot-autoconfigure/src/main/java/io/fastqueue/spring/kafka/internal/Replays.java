@@ -39,7 +39,7 @@ final class Replays {
         private final OffsetTracker partition;
 
         Replay(@Nullable Object element, ConsumerRecord<byte[], byte[]> record, Letter letter, OffsetTracker partition) {
-            super(element, record, new OffsetTracker(), Replays.this.deadLetters);
+            super(element, element == null ? null : format.contextOf(record.headers()), record, new OffsetTracker(), Replays.this.deadLetters);
             this.stages = letter.stages();
             this.partition = partition;
         }

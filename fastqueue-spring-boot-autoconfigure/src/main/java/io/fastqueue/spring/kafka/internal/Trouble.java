@@ -17,6 +17,7 @@ final class Trouble {
         LEADER("use all of its partitions"),
         OFFSETS("measure its lag"),
         SENDING("send"),
+        PARTITION("send to every partition"),
         BLOCKED("send more"),
         FETCHING("fetch"),
         READING("read its topic"),
