@@ -181,6 +181,36 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
     }
 
     @Test
+    void anotherInstanceReleasesABlockedListener() {
+        listening(database, KEYS + "listener.max-dead-letters=2").run(consuming -> {
+            push(consuming, 0, 4);
+            eventually().until(() -> committed() == 2);
+            down.set(false);
+            application().run(other -> assertThat(act(other, "replay", null).getBody()).containsEntry("replayed", 2));
+            awaitIdle(consuming);
+        });
+
+        assertThat(seen).containsExactlyElementsOf(ids(0, 4));
+    }
+
+    @Test
+    void unsendableElementsAreAmongTheLetters() {
+        listening(database, KEYS + "kafka.key=1 / id").run(context -> {
+            pushAndAwait(context, 0, 2);
+            assertThat(orders(context).unsendable().size()).isOne();
+            List<DeadLetter<Object>> letters = letters(context).list();
+            assertThat(idsIn(letters)).containsExactlyInAnyOrder(0, 1);
+            assertThat(letters(context).size()).isEqualTo(2);
+
+            assertThat(letters(context).discard(List.of(letters.get(0).id()))).isOne();
+            assertThat(idsIn(letters(context).list())).isEqualTo(idsIn(letters.subList(1, 2)));
+            assertThat(act(context, "discard", null).getBody()).containsEntry("discarded", 1);
+        });
+
+        assertThat(leftovers).isEmpty();
+    }
+
+    @Test
     void aReplayTakesOnlyTheLinesThatFailed() {
         Queue<String> calls = new ConcurrentLinkedQueue<>();
         application()
