@@ -37,7 +37,7 @@ class KafkaMembershipTest extends KafkaFixture {
                 });
                 assertThat(orders(context).waitPop(PATIENCE)).isEqualTo(new Order(2));
 
-                assertThat(threads()).extracting(Thread::getContextClassLoader).containsOnly(loader);
+                assertThat(threads()).isNotEmpty().allMatch(thread -> thread.getContextClassLoader() == loader);
             });
         }
     }

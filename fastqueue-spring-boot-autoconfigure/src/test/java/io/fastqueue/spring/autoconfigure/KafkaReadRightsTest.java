@@ -1,5 +1,6 @@
 package io.fastqueue.spring.autoconfigure;
 
+import org.junit.jupiter.api.BeforeEach;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
@@ -19,13 +20,19 @@ import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 @ExtendWith(OutputCaptureExtension.class)
 class KafkaReadRightsTest extends KafkaSaslFixture {
 
+    @BeforeEach
+    void allowAllButTheTopic() throws Exception {
+        allow(ResourceType.GROUP, group, AclOperation.READ);
+        allow(ResourceType.TOPIC, topic + "-dlt", AclOperation.READ);
+        allow(ResourceType.TOPIC, topic + "-dlt-state", AclOperation.READ);
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"classic", "consumer"})
     void withoutTheRightToReadAMemberSaysSoOnceAndWaitsInItsGroup(String protocol, CapturedOutput output)
             throws Exception {
         createTopic(2);
         write(List.of(record(json(1))));
-        allow(ResourceType.GROUP, group, AclOperation.READ);
         allow(ResourceType.TOPIC, topic, AclOperation.DESCRIBE);
 
         instance(protocol).run(context -> {
@@ -53,7 +60,6 @@ class KafkaReadRightsTest extends KafkaSaslFixture {
     void aTopicThatCouldNotEvenBeSeenIsReadOnceThatIsAllowed(String protocol, CapturedOutput output) throws Exception {
         createTopic(1);
         write(List.of(record(json(1))));
-        allow(ResourceType.GROUP, group, AclOperation.READ);
 
         instance(protocol).run(context -> {
             awaitTrouble(context, "cannot look at its topic");
