@@ -1,5 +1,6 @@
 package io.fastqueue.spring.kafka.internal;
 
+import io.fastqueue.PushContext;
 import io.fastqueue.worker.DeadLetter;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.internal.DeadLetterStore;
@@ -14,6 +15,7 @@ import java.util.Objects;
 import java.util.Set;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Headers;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The dead letters of a Kafka queue: those on its dead-letter topic, and this instance's unsendable elements. A replay or
@@ -67,7 +69,7 @@ final class KafkaDeadLetters implements DeadLetters<Object> {
                     Instant.ofEpochMilli(letter.timestamp()),
                     letterFormat.stage(headers),
                     NO_SEQUENCE,
-                    null));
+                    contextOf(headers)));
         });
         return letters;
     }
@@ -77,6 +79,14 @@ final class KafkaDeadLetters implements DeadLetters<Object> {
             return format.read(record.value());
         } catch (RuntimeException | StackOverflowError unreadable) {
             return Objects.requireNonNullElse(record.value(), new byte[0]);
+        }
+    }
+
+    private @Nullable PushContext contextOf(Headers headers) {
+        try {
+            return format.contextOf(headers);
+        } catch (RuntimeException unreadable) {
+            return null;
         }
     }
 

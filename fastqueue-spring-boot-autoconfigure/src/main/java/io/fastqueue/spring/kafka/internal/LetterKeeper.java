@@ -79,8 +79,8 @@ final class LetterKeeper {
     void start() {
         if (!thread.isStarted()) {
             startedAt = System.nanoTime();
-            thread.start();
         }
+        thread.start();
     }
 
     /** Returns whether fetching must pause. It waits a while for the first count, which may find the store full. */
@@ -200,7 +200,7 @@ final class LetterKeeper {
         Request<R> request = new Request<>(work, new CompletableFuture<>());
         requests.add(request);
         if (thread.isStopping()) {
-            refuseRequests(shutDown());
+            refuseRequests(stopped());
         } else {
             start();
             wanted.release();
@@ -208,8 +208,8 @@ final class LetterKeeper {
         return request;
     }
 
-    private static IllegalStateException shutDown() {
-        return new IllegalStateException("The queue is shut down");
+    private static IllegalStateException stopped() {
+        return new IllegalStateException("The queue has stopped");
     }
 
     /** Closes the clients until the next start, letter or request. */
@@ -217,7 +217,7 @@ final class LetterKeeper {
         topic.suspend();
         settleReplays();
         thread.suspend();
-        refuseRequests(new IllegalStateException("The queue is stopping"));
+        refuseRequests(stopped());
     }
 
     /** Ends the threads. */
@@ -225,7 +225,7 @@ final class LetterKeeper {
         topic.finish();
         settleReplays();
         thread.abort();
-        refuseRequests(shutDown());
+        refuseRequests(stopped());
     }
 
     /** Settles the replays that are over, so that they are not repeated. */
