@@ -33,6 +33,7 @@ class KafkaClientsTest extends KafkaSaslFixture {
     void createTopicForTheUser() throws Exception {
         createTopic(1);
         allow(ResourceType.TOPIC, topic, AclOperation.READ, AclOperation.WRITE);
+        allow(ResourceType.TOPIC, topic + "-dlt", AclOperation.READ);
         allow(ResourceType.GROUP, group, AclOperation.READ);
     }
 

@@ -1,0 +1,45 @@
+package io.fastqueue.spring.kafka.internal;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fastqueue.broker.LocalBroker;
+import java.time.Duration;
+import java.util.Map;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.common.TopicPartition;
+import org.awaitility.Awaitility;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+@Tag("long")
+class AdminClientsTest {
+
+    private static final Duration PATIENCE = Duration.ofMinutes(2);
+
+    @Test
+    void theSearchForALeaderThatDoesNotExistEndsAfterAFewRequests() {
+        try (LocalBroker broker = new LocalBroker("-XX:TieredStopAtLevel=1");
+                Admin admin = Admin.create(AdminClients.settings(Map.of("bootstrap.servers", broker.address()), 3))) {
+            Awaitility.await()
+                    .atMost(PATIENCE)
+                    .ignoreExceptions()
+                    .until(() -> !admin.describeCluster().nodes().get().isEmpty());
+            double before = requestsOf(admin);
+
+            assertThat(admin.listOffsets(Map.of(new TopicPartition("deleted", 0), OffsetSpec.latest()))
+                            .all())
+                    .failsWithin(PATIENCE);
+
+            assertThat(requestsOf(admin) - before).isBetween(2.0, 20.0);
+        }
+    }
+
+    private static double requestsOf(Admin admin) {
+        return admin.metrics().values().stream()
+                .filter(metric -> metric.metricName().group().equals("admin-client-metrics")
+                        && metric.metricName().name().equals("request-total"))
+                .mapToDouble(metric -> (Double) metric.metricValue())
+                .sum();
+    }
+}
