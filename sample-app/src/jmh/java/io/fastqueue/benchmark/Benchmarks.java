@@ -28,7 +28,8 @@ import picocli.CommandLine.Spec;
         sortOptions = false)
 public final class Benchmarks implements Callable<Integer> {
 
-    static final List<Row> ROWS = Stream.of(TargetRows.all(), BusyRows.all(), CpuRows.all(), DiskRows.all(), MatrixRows.all())
+    static final List<Row> ROWS = Stream.of(
+                    TargetRows.all(), BusyRows.all(), CpuRows.all(), DiskRows.all(), MatrixRows.all())
             .flatMap(List::stream)
             .toList();
 

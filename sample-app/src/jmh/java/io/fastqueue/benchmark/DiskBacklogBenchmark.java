@@ -1,10 +1,9 @@
 package io.fastqueue.benchmark;
 
-import java.io.IOException;
-import java.nio.file.Files;
-import org.openjdk.jmh.annotations.Setup;
-import java.io.OutputStream;
 import io.fastqueue.IQueue;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.openjdk.jmh.annotations.Benchmark;
@@ -12,7 +11,9 @@ import org.openjdk.jmh.annotations.BenchmarkMode;
 import org.openjdk.jmh.annotations.Mode;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
+
 /** Writes a backlog and then reads it. Each element counts once, over the time of both. */
 @State(Scope.Benchmark)
 @BenchmarkMode(Mode.SingleShotTime)

@@ -2,6 +2,7 @@ package io.fastqueue.benchmark;
 
 import java.io.IOException;
 import org.openjdk.jmh.annotations.Param;
+
 /** One producer, and a consumer that keeps up with it through files. */
 public class DiskBenchmark extends TrafficBenchmark {
 

@@ -1,6 +1,6 @@
 package io.fastqueue.benchmark;
 
-import java.util.concurrent.locks.LockSupport;
+import com.squareup.tape2.QueueFile;
 import io.fastqueue.disk.DiskQueue;
 import io.fastqueue.worker.Listener;
 import java.io.IOException;
@@ -10,9 +10,9 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
-import com.squareup.tape2.QueueFile;
 import net.openhft.chronicle.queue.ChronicleQueue;
 import net.openhft.chronicle.queue.ExcerptAppender;
 import net.openhft.chronicle.queue.ExcerptTailer;
@@ -52,12 +52,11 @@ public enum DiskContender {
     Sides open(int capacity, int length, Tallies tallies) throws IOException {
         Scratch folder = Scratch.create();
         Tally reader = tallies.add();
-        Sides sides =
-                switch (this) {
-                    case LISTENER, BATCH_LISTENER, DURABLE -> ours(folder.diskQueue(capacity), length, reader);
-                    case CHRONICLE -> chronicle(folder, length, reader);
-                    case TAPE -> tape(folder, length, reader);
-                };
+        Sides sides = switch (this) {
+            case LISTENER, BATCH_LISTENER, DURABLE -> ours(folder.diskQueue(capacity), length, reader);
+            case CHRONICLE -> chronicle(folder, length, reader);
+            case TAPE -> tape(folder, length, reader);
+        };
         return new Sides(sides.producer, sides.consumer, () -> {
             sides.close.run();
             folder.delete();

@@ -1,11 +1,12 @@
 package io.fastqueue.benchmark;
 
-import java.util.List;
 import static io.fastqueue.benchmark.DiskContender.BATCH_LISTENER;
 import static io.fastqueue.benchmark.DiskContender.CHRONICLE;
 import static io.fastqueue.benchmark.DiskContender.DURABLE;
 import static io.fastqueue.benchmark.DiskContender.LISTENER;
 import static io.fastqueue.benchmark.DiskContender.TAPE;
+
+import java.util.List;
 
 /** The rows of target 22, on the disk queue. JSON on disk is in the row of Kafka. */
 final class DiskRows {

@@ -1,9 +1,9 @@
 package io.fastqueue.benchmark;
 
-import java.io.IOException;
 import io.fastqueue.IQueue;
 import io.fastqueue.broker.LocalBroker;
 import io.fastqueue.spring.listener.QueueListener;
+import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
@@ -81,15 +81,14 @@ public class KafkaBenchmark extends TrafficBenchmark {
 
     private Channel sending(Consumer<Order> send, Tallies tallies) {
         return new Channel(tally -> {
-                    if (tallies.sum(Tally::produced) - tallies.sum(Tally::delivered) > capacity) {
-                        LockSupport.parkNanos(1_000_000);
-                        return;
-                    }
-                    for (int i = 0; i < Load.RUN; i++) {
-                        send.accept(new Order(
-                                tally.produce().number, "customer@example.com", "2 x paperback, gift-wrapped"));
-                    }
-                });
+            if (tallies.sum(Tally::produced) - tallies.sum(Tally::delivered) > capacity) {
+                LockSupport.parkNanos(1_000_000);
+                return;
+            }
+            for (int i = 0; i < Load.RUN; i++) {
+                send.accept(new Order(tally.produce().number, "customer@example.com", "2 x paperback, gift-wrapped"));
+            }
+        });
     }
 
     /** The ways through Kafka that are compared, and the same listener on a disk queue. */

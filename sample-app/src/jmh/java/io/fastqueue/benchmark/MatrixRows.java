@@ -201,7 +201,8 @@ final class MatrixRows {
         Row row = new Row("kafka", KafkaBenchmark.class, Metric.SPEED).atLeast(20_000, 4000);
         Stream.of(Way.LISTENER, Way.BATCH_LISTENER)
                 .forEach(ours -> row.beats(MATRIX, ours, 0.9, "by hand", List.of(Way.SPRING_KAFKA)));
-        return Stream.of(row.beats(DiskRows.TARGET, Way.DISK, 2, "our Kafka", List.of(Way.LISTENER, Way.BATCH_LISTENER)));
+        return Stream.of(
+                row.beats(DiskRows.TARGET, Way.DISK, 2, "our Kafka", List.of(Way.LISTENER, Way.BATCH_LISTENER)));
     }
 
     private static Stream<Row> newJdk() {

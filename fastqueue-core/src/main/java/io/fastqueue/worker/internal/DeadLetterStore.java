@@ -80,7 +80,7 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
 
     private final IQueue<?> queue;
     private volatile int capacity;
-    
+
     /** Null until a consumer has started on a durable queue's store. */
     private volatile @Nullable Predicate<Set<String>> droppableStages;
 

@@ -175,7 +175,10 @@ class DiskOperationsTest {
                 .run(context -> {
                     MeterRegistry registry = new SimpleMeterRegistry();
                     context.getBean(QueueMetrics.class).bindTo(registry);
-                    assertThat(registry.get("fastqueue.listener.dead.letters").tag("name", "orders").gauge().value())
+                    assertThat(registry.get("fastqueue.listener.dead.letters")
+                                    .tag("name", "orders")
+                                    .gauge()
+                                    .value())
                             .isEqualTo(2);
                 });
     }

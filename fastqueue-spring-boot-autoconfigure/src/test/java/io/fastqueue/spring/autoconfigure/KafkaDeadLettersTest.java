@@ -78,12 +78,13 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
 
     /** Returns a letter as release 0.1.0 wrote it. */
     private ProducerRecord<byte[], byte[]> oldLetter(int id, String ofGroup) {
-        ProducerRecord<byte[], byte[]> letter =
-                new ProducerRecord<>(letterTopic, json(id).getBytes(UTF_8));
+        ProducerRecord<byte[], byte[]> letter = new ProducerRecord<>(letterTopic, json(id).getBytes(UTF_8));
         letter.headers()
                 .add("kafka_dlt-original-topic", topic.getBytes(UTF_8))
                 .add("kafka_dlt-original-partition", new byte[4])
-                .add("kafka_dlt-original-offset", ByteBuffer.allocate(8).putLong(id).array())
+                .add(
+                        "kafka_dlt-original-offset",
+                        ByteBuffer.allocate(8).putLong(id).array())
                 .add("kafka_dlt-original-consumer-group", ofGroup.getBytes(UTF_8))
                 .add("kafka_dlt-exception-fqcn", "java.io.IOException".getBytes(UTF_8))
                 .add("kafka_dlt-exception-message", "No stock".getBytes(UTF_8))
@@ -97,7 +98,8 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
         listening(database).run(context -> {
             pushAndAwait(context, 0, 5);
             assertThat(listener(context).stats().deadLetters()).isEqualTo(5);
-            assertThat(letters(context).discard(List.of(letters(context).list().get(1).id())))
+            assertThat(letters(context)
+                            .discard(List.of(letters(context).list().get(1).id())))
                     .isOne();
         });
         down.set(false);
@@ -144,12 +146,15 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
             assertThat(letters(context).replay()).isEqualTo(2);
             awaitIdle(context);
             assertThat(seen).containsExactly(1);
-            assertThat(letters(context).list()).singleElement().returns("unreadable".getBytes(UTF_8), DeadLetter::element);
+            assertThat(letters(context).list())
+                    .singleElement()
+                    .returns("unreadable".getBytes(UTF_8), DeadLetter::element);
             assertThat(letters(context).discard()).isOne();
         });
-        listening(id -> {}, KEYS + "kafka.group=billing-" + group).run(context -> assertThat(letters(context).list())
-                .extracting(DeadLetter::element)
-                .containsExactly(new Order(2), "unreadable".getBytes(UTF_8)));
+        listening(id -> {}, KEYS + "kafka.group=billing-" + group)
+                .run(context -> assertThat(letters(context).list())
+                        .extracting(DeadLetter::element)
+                        .containsExactly(new Order(2), "unreadable".getBytes(UTF_8)));
     }
 
     @Test
@@ -160,7 +165,10 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
             MeterRegistry registry = new SimpleMeterRegistry();
             context.getBean(QueueMetrics.class).bindTo(registry);
             eventually()
-                    .until(() -> registry.get("fastqueue.listener.dead.letters").gauge().value() == 2);
+                    .until(() -> registry.get("fastqueue.listener.dead.letters")
+                                    .gauge()
+                                    .value()
+                            == 2);
             assertThat(act(context, "replay", null).getBody()).containsEntry("replayed", 2);
         });
 
@@ -186,7 +194,9 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
             push(consuming, 0, 4);
             eventually().until(() -> committed() == 2);
             down.set(false);
-            application().run(other -> assertThat(act(other, "replay", null).getBody()).containsEntry("replayed", 2));
+            application()
+                    .run(other ->
+                            assertThat(act(other, "replay", null).getBody()).containsEntry("replayed", 2));
             awaitIdle(consuming);
         });
 
@@ -215,17 +225,19 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
         Queue<String> calls = new ConcurrentLinkedQueue<>();
         application()
                 .withInitializer(context -> ((GenericApplicationContext) context)
-                        .registerBean(Pipeline.class, () -> Pipeline.from("shipping", orders(context))
-                                .map("id", order -> ((Order) order).id())
-                                .branch(side -> side.sink("left", id -> {
-                                    calls.add("left");
-                                    database.handle(id);
-                                }))
-                                .branch(side -> side.sink("right", id -> {
-                                    calls.add("right");
-                                    database.handle(id);
-                                }))
-                                .sink("main", id -> calls.add("main"))))
+                        .registerBean(
+                                Pipeline.class,
+                                () -> Pipeline.from("shipping", orders(context))
+                                        .map("id", order -> ((Order) order).id())
+                                        .branch(side -> side.sink("left", id -> {
+                                            calls.add("left");
+                                            database.handle(id);
+                                        }))
+                                        .branch(side -> side.sink("right", id -> {
+                                            calls.add("right");
+                                            database.handle(id);
+                                        }))
+                                        .sink("main", id -> calls.add("main"))))
                 .run(context -> {
                     pushAndAwait(context, 0, 1);
                     down.set(false);
@@ -293,7 +305,8 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
                             assertThat(orders(context).kafkaStats().trouble()).contains("unreadable records"));
             assertCommitStopsAt(2);
             write(List.of(record("c")));
-            assertThroughout(Duration.ofMillis(300), () -> assertThat(committed()).isEqualTo(2));
+            assertThroughout(
+                    Duration.ofMillis(300), () -> assertThat(committed()).isEqualTo(2));
 
             assertThat(act(context, "discard", null).getBody()).containsEntry("discarded", 2);
             awaitIdle(context);
@@ -392,7 +405,12 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
                     .asString()
                     .contains("Read and Write on the compacted topic '" + letterTopic + "-state'");
 
-            allow(ResourceType.TOPIC, letterTopic + "-state", AclOperation.READ, AclOperation.WRITE, AclOperation.CREATE);
+            allow(
+                    ResourceType.TOPIC,
+                    letterTopic + "-state",
+                    AclOperation.READ,
+                    AclOperation.WRITE,
+                    AclOperation.CREATE);
             down.set(false);
             assertThat(letters(context).replay()).isEqualTo(2);
             awaitIdle(context);
@@ -406,7 +424,8 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
         write(List.of(oldLetter(1, group)));
 
         application("spring.kafka.admin.auto-create=false")
-                .run(context -> assertThat(act(context, "discard", null).getBody().get("error"))
+                .run(context -> assertThat(
+                                act(context, "discard", null).getBody().get("error"))
                         .asString()
                         .contains("Create the topic '" + letterTopic + "-state' with cleanup.policy=compact"));
     }

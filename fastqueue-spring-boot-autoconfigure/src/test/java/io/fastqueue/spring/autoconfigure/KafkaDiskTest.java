@@ -155,7 +155,9 @@ class KafkaDiskTest extends KafkaFixture {
             assertThat(orders.unsendable().list())
                     .singleElement()
                     .returns(large, DeadLetter::element)
-                    .returns(RecordTooLargeException.class.getName(), kept -> RecordedException.classNameOf(kept.error()));
+                    .returns(
+                            RecordTooLargeException.class.getName(),
+                            kept -> RecordedException.classNameOf(kept.error()));
 
             assertThat(orders.unsendable().replay()).isOne();
             awaitAllSent(context);

@@ -2,20 +2,20 @@ package io.fastqueue.spring.autoconfigure;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.List;
+import io.fastqueue.spring.autoconfigure.Contexts.Order;
 import java.net.URL;
 import java.net.URLClassLoader;
-import java.util.concurrent.FutureTask;
+import java.util.List;
 import java.util.concurrent.Callable;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
-import io.fastqueue.spring.autoconfigure.Contexts.Order;
+import java.util.concurrent.FutureTask;
 import org.apache.kafka.clients.admin.ConsumerGroupDescription;
 import org.apache.kafka.common.GroupType;
-import org.springframework.context.ApplicationContext;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.context.ApplicationContext;
 
 /** When an instance is in its group and has clients, and when it has let go of both. */
 class KafkaMembershipTest extends KafkaFixture {
@@ -28,7 +28,8 @@ class KafkaMembershipTest extends KafkaFixture {
 
         try (URLClassLoader loader = new URLClassLoader(new URL[0], getClass().getClassLoader())) {
             application().withClassLoader(loader).run(context -> {
-                assertThat(withoutClasses(() -> orders(context).waitPop(PATIENCE))).isEqualTo(new Order(1));
+                assertThat(withoutClasses(() -> orders(context).waitPop(PATIENCE)))
+                        .isEqualTo(new Order(1));
                 assertCommitStopsAt(2);
                 context.stop();
                 withoutClasses(() -> {
@@ -78,7 +79,9 @@ class KafkaMembershipTest extends KafkaFixture {
             }
             write(List.of(record("unreadable too")));
             eventually().until(() -> orders(context).kafkaStats().deadLettered() == 2);
-            eventually().until(() -> Long.valueOf(0).equals(orders(context).kafkaStats().lag()));
+            eventually()
+                    .until(() ->
+                            Long.valueOf(0).equals(orders(context).kafkaStats().lag()));
         });
     }
 

@@ -36,13 +36,15 @@ class KafkaPartitionsTest extends KafkaClusterFixture {
     }
 
     private static void push(ApplicationContext context, String key, int from, int to) throws InterruptedException {
-        List<Event> events = ids(from, to).stream().map(id -> new Event(key, id)).toList();
+        List<Event> events =
+                ids(from, to).stream().map(id -> new Event(key, id)).toList();
         assertThat(orders(context).waitPushBulk(events, PATIENCE)).isEqualTo(to - from);
     }
 
     private static void awaitSent(ApplicationContext context, long count) {
-        eventually().untilAsserted(() -> assertThat(orders(context).kafkaStats().sent())
-                .isEqualTo(count));
+        eventually()
+                .untilAsserted(
+                        () -> assertThat(orders(context).kafkaStats().sent()).isEqualTo(count));
     }
 
     private static List<Integer> idsOf(List<ConsumerRecord<byte[], byte[]>> records, String key) {
@@ -72,8 +74,9 @@ class KafkaPartitionsTest extends KafkaClusterFixture {
                     push(context, DEAD, 2, 40_000); // 1 MB
                     push(context, LIVE, 50_000, 60_000);
                     awaitSent(context, 60_001);
-                    eventually().untilAsserted(() -> assertThat(orders.kafkaStats().trouble())
-                            .contains("no acknowledgment from [1]"));
+                    eventually()
+                            .untilAsserted(() ->
+                                    assertThat(orders.kafkaStats().trouble()).contains("no acknowledgment from [1]"));
 
                     push(context, LIVE, 60_000, 70_000);
                     awaitSent(context, 70_001);
@@ -114,7 +117,8 @@ class KafkaPartitionsTest extends KafkaClusterFixture {
 
         startSecondBroker();
         List<ConsumerRecord<byte[], byte[]>> records = read(topic);
-        assertThat(records.stream().map(record -> text(record.value())).distinct()).hasSize(50_000);
+        assertThat(records.stream().map(record -> text(record.value())).distinct())
+                .hasSize(50_000);
         assertThat(records.stream().map(ConsumerRecord::partition).distinct()).containsExactlyInAnyOrder(0, 1);
     }
 

@@ -65,7 +65,9 @@ class KafkaPushTest extends KafkaFixture {
 
         application("spring.kafka.producer.properties.metadata.max.age.ms=100").run(context -> {
             orders(context).pushDurably(new Order(0)).get();
-            admin.createPartitions(Map.of(topic, NewPartitions.increaseTo(2))).all().get();
+            admin.createPartitions(Map.of(topic, NewPartitions.increaseTo(2)))
+                    .all()
+                    .get();
 
             eventually().until(() -> {
                 push(context, 0, 1000);

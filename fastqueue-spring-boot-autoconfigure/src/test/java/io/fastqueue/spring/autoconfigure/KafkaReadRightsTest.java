@@ -1,21 +1,20 @@
 package io.fastqueue.spring.autoconfigure;
 
-import org.junit.jupiter.api.BeforeEach;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
 import java.util.List;
-import java.util.Queue;
-import org.junit.jupiter.api.extension.ExtendWith;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.boot.test.system.CapturedOutput;
-import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.apache.kafka.clients.admin.MemberDescription;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.resource.ResourceType;
-import org.springframework.context.ApplicationContext;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.context.ApplicationContext;
 
 @ExtendWith(OutputCaptureExtension.class)
 class KafkaReadRightsTest extends KafkaSaslFixture {
@@ -65,7 +64,9 @@ class KafkaReadRightsTest extends KafkaSaslFixture {
             awaitTrouble(context, "cannot look at its topic");
             allow(ResourceType.TOPIC, topic, AclOperation.READ);
 
-            eventually().until(() -> committed() == 1 && orders(context).kafkaStats().trouble() == null);
+            eventually()
+                    .until(() ->
+                            committed() == 1 && orders(context).kafkaStats().trouble() == null);
         });
 
         assertThat(seen).containsExactly(1);
@@ -80,8 +81,9 @@ class KafkaReadRightsTest extends KafkaSaslFixture {
     }
 
     private static void awaitTrouble(ApplicationContext context, String text) {
-        eventually().untilAsserted(() -> assertThat(orders(context).kafkaStats().trouble())
-                .contains(text, "TopicAuthorizationException"));
+        eventually()
+                .untilAsserted(() -> assertThat(orders(context).kafkaStats().trouble())
+                        .contains(text, "TopicAuthorizationException"));
     }
 
     private List<String> members() throws Exception {

@@ -1,21 +1,21 @@
 package io.fastqueue.spring.autoconfigure;
 
-import java.nio.file.Files;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.nio.file.Path;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Which of a topic's records a consumer gets. */
 class KafkaRecordsTest extends KafkaFixture {
@@ -41,7 +41,8 @@ class KafkaRecordsTest extends KafkaFixture {
             producer.abortTransaction();
         }
 
-        listening(id -> {}, "spring.kafka." + setting).run(context -> eventually().until(() -> committed() == 4));
+        listening(id -> {}, "spring.kafka." + setting)
+                .run(context -> eventually().until(() -> committed() == 4));
 
         assertThat(seen).containsExactlyElementsOf(ids(1, handled ? 3 : 2));
     }
@@ -75,8 +76,9 @@ class KafkaRecordsTest extends KafkaFixture {
         createTopic(1);
         fill(1, 0, 2);
         listening(id -> {}).run(context -> eventually().until(() -> committed() == 2));
-        Map<TopicPartition, OffsetAndMetadata> earlier =
-                admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata().get();
+        Map<TopicPartition, OffsetAndMetadata> earlier = admin.listConsumerGroupOffsets(group)
+                .partitionsToOffsetAndMetadata()
+                .get();
 
         createTopicAgain(2);
         fill(2, 10, 16);
@@ -85,7 +87,10 @@ class KafkaRecordsTest extends KafkaFixture {
         admin.alterConsumerGroupOffsets(group, Map.of(new TopicPartition(topic, 1), new OffsetAndMetadata(2)))
                 .all()
                 .get();
-        application().run(context -> eventually().untilAsserted(() -> assertThat(orders(context).kafkaStats().lag()).isEqualTo(4)));
+        application()
+                .run(context -> eventually()
+                        .untilAsserted(() ->
+                                assertThat(orders(context).kafkaStats().lag()).isEqualTo(4)));
         listening(id -> {}).run(KafkaFixture::awaitIdle);
 
         assertThat(seen).containsExactlyInAnyOrder(0, 1, 10, 12, 14, 15);
@@ -94,13 +99,22 @@ class KafkaRecordsTest extends KafkaFixture {
     private void createTopicAgain(int partitions) throws Exception {
         admin.deleteTopics(List.of(topic)).all().get();
         createTopic(partitions);
-        eventually().ignoreExceptions().until(() -> partitions == admin.describeTopics(List.of(topic)).allTopicNames().get().get(topic).partitions().size());
+        eventually()
+                .ignoreExceptions()
+                .until(() -> partitions
+                        == admin.describeTopics(List.of(topic))
+                                .allTopicNames()
+                                .get()
+                                .get(topic)
+                                .partitions()
+                                .size());
     }
 
     /** Writes orders to the partitions in turn. */
     private void fill(int partitions, int from, int to) throws Exception {
         write(ids(from, to).stream()
-                .map(id -> new ProducerRecord<byte[], byte[]>(topic, id % partitions, null, record(json(id)).value()))
+                .map(id -> new ProducerRecord<byte[], byte[]>(
+                        topic, id % partitions, null, record(json(id)).value()))
                 .toList());
     }
 
@@ -129,7 +143,9 @@ class KafkaRecordsTest extends KafkaFixture {
         createTopic(64);
         try (KafkaProducer<byte[], byte[]> producer = producer(Map.of("max.in.flight.requests.per.connection", 1))) {
             for (int id = 0; id < 192; id++) {
-                producer.send(new ProducerRecord<>(topic, id % 64, null, large(id).value())).get();
+                producer.send(new ProducerRecord<>(
+                                topic, id % 64, null, large(id).value()))
+                        .get();
             }
         }
         Path handled = directory.resolve("handled");

@@ -110,10 +110,12 @@ class KafkaTraceTest extends KafkaFixture {
     void aPlainKafkaListenerJoinsTheTraceOfAPush() throws Exception {
         createTopic(1);
 
-        traced(application()).withBean(Plain.class, () -> new Plain(this::noteCall)).run(context -> {
-            inRequest(() -> orders(context).push(new Order(1)));
-            eventually().until(() -> !calls.isEmpty());
-        });
+        traced(application())
+                .withBean(Plain.class, () -> new Plain(this::noteCall))
+                .run(context -> {
+                    inRequest(() -> orders(context).push(new Order(1)));
+                    eventually().until(() -> !calls.isEmpty());
+                });
 
         assertThat(calls).containsExactly(request.context().traceId() + " null");
     }

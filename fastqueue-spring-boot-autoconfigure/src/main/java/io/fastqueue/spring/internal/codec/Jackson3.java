@@ -1,6 +1,5 @@
 package io.fastqueue.spring.internal.codec;
 
-import tools.jackson.core.util.JsonRecyclerPools;
 import io.fastqueue.Codec;
 import java.time.Month;
 import java.util.LinkedHashSet;
@@ -13,6 +12,7 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.StreamWriteConstraints;
 import tools.jackson.core.json.JsonFactory;
+import tools.jackson.core.util.JsonRecyclerPools;
 import tools.jackson.databind.BeanDescription;
 import tools.jackson.databind.DeserializationConfig;
 import tools.jackson.databind.DeserializationContext;

@@ -39,9 +39,11 @@ public final class DiskQueueFactory implements QueueFactory {
                 .overflow(queue.properties().overflow());
         Codec<Object> elements = Codecs.elements(queue, beans);
         ContextCodec contexts = Codecs.contexts(queue, beans);
-        return open(queue, directory -> contexts == null
-                    ? DiskQueue.open(settings, directory, elements)
-                    : DiskQueue.open(settings, directory, elements, contexts));
+        return open(
+                queue,
+                directory -> contexts == null
+                        ? DiskQueue.open(settings, directory, elements)
+                        : DiskQueue.open(settings, directory, elements, contexts));
     }
 
     /** Runs a function that opens a disk queue in a declaration's directory, and says what to do if that fails. */

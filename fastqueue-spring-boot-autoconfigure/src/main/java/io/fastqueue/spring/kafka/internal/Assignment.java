@@ -1,21 +1,20 @@
 package io.fastqueue.spring.kafka.internal;
 
-import org.apache.kafka.common.errors.TopicAuthorizationException;
-import org.apache.kafka.clients.consumer.ConsumerRecords;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import java.util.function.BiFunction;
-import java.util.HashSet;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
 import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
@@ -23,6 +22,7 @@ import org.apache.kafka.common.errors.RebalanceInProgressException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.StaleMemberEpochException;
 import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
 
 /**
  * The partitions of one Kafka consumer: it commits what their trackers allow, and hands them over at a rebalance. All of it
@@ -36,7 +36,8 @@ final class Assignment implements ConsumerRebalanceListener {
     private static final int MAX_UNCOMMITTED = 131_072;
 
     /** The budget for decoded records. Each takes at least twice its size: as it was fetched, and as an element. */
-    private static final long MAX_BYTES = Math.min(32L << 20, Runtime.getRuntime().maxMemory() / 16);
+    private static final long MAX_BYTES =
+            Math.min(32L << 20, Runtime.getRuntime().maxMemory() / 16);
 
     private static final Duration HANDOVER_WAIT = Duration.ofSeconds(5);
     static final Duration COMMIT_WAIT = Duration.ofSeconds(5);

@@ -29,7 +29,8 @@ final class ConsumerSettings {
     /** Asks the environment, since Boot gives its factory {@code read_uncommitted} also when nobody has chosen that. */
     private static boolean choseUncommitted(Environment environment) {
         Binder binder = Binder.get(environment);
-        return Stream.of("consumer.properties.isolation.level", "consumer.isolation-level", "properties.isolation.level")
+        return Stream.of(
+                        "consumer.properties.isolation.level", "consumer.isolation-level", "properties.isolation.level")
                 .map(key -> binder.bind("spring.kafka." + key, String.class).orElse(null))
                 .filter(Objects::nonNull)
                 .anyMatch(level -> level.toLowerCase(Locale.ROOT).contains("uncommitted"));

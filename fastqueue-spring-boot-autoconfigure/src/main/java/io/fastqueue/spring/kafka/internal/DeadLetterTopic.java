@@ -3,9 +3,6 @@ package io.fastqueue.spring.kafka.internal;
 import io.fastqueue.internal.Acknowledgment;
 import io.fastqueue.limit.RateLimiter;
 import io.fastqueue.worker.internal.DeadLetterStore;
-import org.apache.kafka.clients.producer.Producer;
-import org.apache.kafka.clients.producer.RecordMetadata;
-import org.apache.kafka.common.errors.RetriableException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -20,10 +17,13 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.springframework.kafka.core.DefaultKafkaProducerFactory;
@@ -153,13 +153,12 @@ final class DeadLetterTopic {
 
     private void create() throws InterruptedException, ExecutionException {
         try {
-            clients.withTopicAdmin(
-                    admin -> Topics.createLike(
-                            admin,
-                            route.topic(),
-                            route.deadLetterTopic(),
-                            Optional.empty(),
-                            TopicConfig.CLEANUP_POLICY_DELETE));
+            clients.withTopicAdmin(admin -> Topics.createLike(
+                    admin,
+                    route.topic(),
+                    route.deadLetterTopic(),
+                    Optional.empty(),
+                    TopicConfig.CLEANUP_POLICY_DELETE));
         } catch (ExecutionException e) {
             if (e.getCause() instanceof RetriableException) {
                 throw e; // or the write would have the broker create it, with its defaults
@@ -201,7 +200,9 @@ final class DeadLetterTopic {
     /** Counts a letter that the topic now has, and finishes its record. */
     private void finish(FailedRecord failed, RecordMetadata copy) {
         int bytes = Math.max(0, copy.serializedKeySize()) + Math.max(0, copy.serializedValueSize());
-        index.addWritten(format.letter(copy.partition(), copy.offset(), copy.timestamp(), bytes, headersOf(failed)), failed.blocks);
+        index.addWritten(
+                format.letter(copy.partition(), copy.offset(), copy.timestamp(), bytes, headersOf(failed)),
+                failed.blocks);
         written.incrementAndGet();
         failed.delivery.done();
     }

@@ -1,18 +1,16 @@
 package io.fastqueue.spring.kafka.internal;
 
-import org.apache.kafka.common.errors.TopicAuthorizationException;
-import java.util.concurrent.locks.LockSupport;
-import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.ExecutionException;
 import io.fastqueue.PushContext;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.ConsumerRecords;
-import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,10 +43,8 @@ final class Fetcher {
     Fetcher(Parts parts, ThreadFactory threads, @Nullable Fetcher predecessor) {
         this.parts = parts;
         this.predecessor = predecessor;
-        this.thread = new RetryingThread(
-                threads,
-                this::run,
-                error -> parts.trouble.report(Trouble.Kind.FETCHING, error));
+        this.thread =
+                new RetryingThread(threads, this::run, error -> parts.trouble.report(Trouble.Kind.FETCHING, error));
     }
 
     void start() {
@@ -131,7 +127,8 @@ final class Fetcher {
                     consumer.resume(assignment.partitions());
                 }
                 parts.inbox.setPaused(pause);
-                // A paused poll returns nothing, so it starts short, to resume promptly, and doubles while the pause lasts.
+                // A paused poll returns nothing, so it starts short, to resume promptly, and doubles while the pause
+                // lasts.
                 pausedMillis = pause ? Math.min(MAX_POLL_MILLIS, Math.max(1, 2 * pausedMillis)) : 0;
                 assignment.add(consumer.poll(Duration.ofMillis(pause ? pausedMillis : MAX_POLL_MILLIS)));
                 if (System.nanoTime() - committedAt >= COMMIT_NANOS) {

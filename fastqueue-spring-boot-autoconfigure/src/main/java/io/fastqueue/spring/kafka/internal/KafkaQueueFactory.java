@@ -91,7 +91,8 @@ public final class KafkaQueueFactory implements QueueFactory {
         Json mapper = mapperOf(queue);
         ClassLoader loader = beans.getBeanClassLoader();
         Supplier<Json> keyJson = SingletonSupplier.of(() -> mapper != null ? mapper : jsonForKeys(loader));
-        RecordFormat format = new RecordFormat(route.topic(), Codecs.elements(queue, beans, mapper), Codecs.contexts(queue, beans), keyJson);
+        RecordFormat format = new RecordFormat(
+                route.topic(), Codecs.elements(queue, beans, mapper), Codecs.contexts(queue, beans), keyJson);
         String key = properties.kafka().key();
         if (key != null) {
             format.keyBy(KeyExpression.compile(

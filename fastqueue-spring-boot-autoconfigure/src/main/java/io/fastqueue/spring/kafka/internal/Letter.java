@@ -16,7 +16,8 @@ record Letter(int partition, long offset, long timestamp, int bytes, int origina
     static final Comparator<Letter> OLDEST_FIRST =
             Comparator.comparingLong(Letter::timestamp).thenComparingLong(Letter::id);
 
-    static final Comparator<Letter> BY_PLACE = Comparator.comparingInt(Letter::partition).thenComparingLong(Letter::offset);
+    static final Comparator<Letter> BY_PLACE =
+            Comparator.comparingInt(Letter::partition).thenComparingLong(Letter::offset);
 
     private static final long MAX_PARTITIONS = 100_000;
 

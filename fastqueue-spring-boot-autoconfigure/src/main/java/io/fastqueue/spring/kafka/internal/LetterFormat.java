@@ -56,7 +56,9 @@ final class LetterFormat {
                 .add(KafkaHeaders.DLT_ORIGINAL_PARTITION, partition.array())
                 .add(KafkaHeaders.DLT_ORIGINAL_OFFSET, offset.array())
                 .add(KafkaHeaders.DLT_ORIGINAL_CONSUMER_GROUP, route.group().getBytes(UTF_8))
-                .add(KafkaHeaders.DLT_EXCEPTION_FQCN, RecordedException.classNameOf(error).getBytes(UTF_8))
+                .add(
+                        KafkaHeaders.DLT_EXCEPTION_FQCN,
+                        RecordedException.classNameOf(error).getBytes(UTF_8))
                 .add(KafkaHeaders.DLT_EXCEPTION_MESSAGE, messageOf(error).getBytes(UTF_8))
                 .add(STAGE, failure.stage().getBytes(UTF_8))
                 .add(ATTEMPTS, String.valueOf(failure.attempts()).getBytes(UTF_8));

@@ -162,7 +162,8 @@ final class LetterIndex {
         List<Letter> letters = new ArrayList<>();
         synchronized (this) {
             for (Partition partition : partitions.values()) {
-                letters.addAll(section.apply(partition).headMap(partition.readTo).values());
+                letters.addAll(
+                        section.apply(partition).headMap(partition.readTo).values());
             }
         }
         letters.sort(Letter.OLDEST_FIRST);

@@ -174,7 +174,8 @@ final class LetterKeeper {
 
     /** Takes an error of a Kafka client, which sees only bytes and so quotes no element. */
     private String explain(Throwable error) {
-        String text = "Queue '" + route.queue() + "' cannot read or change its dead letters (" + Trouble.describe(error) + ").";
+        String text = "Queue '" + route.queue() + "' cannot read or change its dead letters (" + Trouble.describe(error)
+                + ").";
         return NestedExceptionUtils.getMostSpecificCause(error) instanceof AuthorizationException
                 ? text + " To count and list them, it needs Read on the topic '" + route.deadLetterTopic()
                         + "'. To replay, discard or drop them, it also needs Read and Write on the compacted topic '"

@@ -118,13 +118,16 @@ final class LetterLog {
     }
 
     /** Forgets what retention has deleted, and what a second queue in the same group has consumed. */
-    private void forgetWhatIsGone(Admin admin, TopicDescription letters) throws InterruptedException, ExecutionException {
+    private void forgetWhatIsGone(Admin admin, TopicDescription letters)
+            throws InterruptedException, ExecutionException {
         Map<TopicPartition, Long> firsts = new HashMap<>(reader().beginningOffsets(partitionsOf(letters)));
-        Map<TopicPartition, OffsetAndMetadata> commits = Topics.ifAllowed(() -> admin.listConsumerGroupOffsets(route.group())
-                .partitionsToOffsetAndMetadata()
-                .get());
+        Map<TopicPartition, OffsetAndMetadata> commits =
+                Topics.ifAllowed(() -> admin.listConsumerGroupOffsets(route.group())
+                        .partitionsToOffsetAndMetadata()
+                        .get());
         if (commits != null && !Collections.disjoint(commits.keySet(), firsts.keySet())) {
-            TopicIdentity identity = new TopicIdentity(admin.describeCluster().clusterId().get(), letters.topicId());
+            TopicIdentity identity =
+                    new TopicIdentity(admin.describeCluster().clusterId().get(), letters.topicId());
             firsts.replaceAll((partition, first) -> {
                 OffsetAndMetadata commit = commits.get(partition);
                 return commit == null || identity.isOfAnotherTopic(commit) ? first : Math.max(first, commit.offset());
@@ -227,7 +230,8 @@ final class LetterLog {
     }
 
     /** Shows a visitor the records from one offset to before another, until it refuses one. Returns where to go on. */
-    private long scan(TopicPartition partition, long from, long end, Predicate<ConsumerRecord<byte[], byte[]>> visitor) {
+    private long scan(
+            TopicPartition partition, long from, long end, Predicate<ConsumerRecord<byte[], byte[]>> visitor) {
         if (from >= end) {
             return from;
         }
@@ -295,7 +299,8 @@ final class LetterLog {
         if (!mayCreate) {
             throw new KafkaException("Create the topic '" + stateTopic + "' with cleanup.policy=compact");
         }
-        clients.withTopicAdmin(creator -> Topics.createLike(creator, route.topic(), stateTopic, Optional.of(1), TopicConfig.CLEANUP_POLICY_COMPACT));
+        clients.withTopicAdmin(creator -> Topics.createLike(
+                creator, route.topic(), stateTopic, Optional.of(1), TopicConfig.CLEANUP_POLICY_COMPACT));
     }
 
     private Consumer<byte[], byte[]> reader() {

@@ -28,7 +28,8 @@ record Mark(Kind kind, int partition, long first, long last) {
     /** The {@code scope} says whose letters are meant. */
     ProducerRecord<byte[], byte[]> write(String topic, String scope) {
         String key = kind.name().toLowerCase(Locale.ROOT) + " " + partition + " " + first + " " + scope;
-        return new ProducerRecord<>(topic, key.getBytes(UTF_8), Long.toString(last).getBytes(UTF_8));
+        return new ProducerRecord<>(
+                topic, key.getBytes(UTF_8), Long.toString(last).getBytes(UTF_8));
     }
 
     /** Returns null unless the record is a mark of that scope. */
@@ -38,7 +39,9 @@ record Mark(Kind kind, int partition, long first, long last) {
         }
         Matcher key = KEY.matcher(new String(record.key(), UTF_8));
         String value = new String(record.value(), UTF_8);
-        if (!key.matches() || !key.group(4).equals(scope) || !VALUE.matcher(value).matches()) {
+        if (!key.matches()
+                || !key.group(4).equals(scope)
+                || !VALUE.matcher(value).matches()) {
             return null;
         }
         Mark mark = new Mark(

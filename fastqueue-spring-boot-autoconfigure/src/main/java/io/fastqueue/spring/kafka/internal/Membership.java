@@ -1,10 +1,10 @@
 package io.fastqueue.spring.kafka.internal;
 
-import java.util.concurrent.ThreadFactory;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ThreadFactory;
 
 /**
  * Keeps this instance in the consumer group for as long as something here consumes the queue. A consumer that stops

@@ -1,10 +1,10 @@
 package io.fastqueue.spring.kafka.internal;
 
-import java.util.function.Function;
-import java.util.List;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /**

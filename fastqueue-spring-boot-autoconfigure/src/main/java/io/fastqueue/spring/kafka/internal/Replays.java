@@ -38,8 +38,17 @@ final class Replays {
         private final Set<String> stages;
         private final OffsetTracker partition;
 
-        Replay(@Nullable Object element, ConsumerRecord<byte[], byte[]> record, Letter letter, OffsetTracker partition) {
-            super(element, element == null ? null : format.contextOf(record.headers()), record, new OffsetTracker(), Replays.this.deadLetters);
+        Replay(
+                @Nullable Object element,
+                ConsumerRecord<byte[], byte[]> record,
+                Letter letter,
+                OffsetTracker partition) {
+            super(
+                    element,
+                    element == null ? null : format.contextOf(record.headers()),
+                    record,
+                    new OffsetTracker(),
+                    Replays.this.deadLetters);
             this.stages = letter.stages();
             this.partition = partition;
         }
@@ -75,7 +84,13 @@ final class Replays {
     }
 
     /** {@code wake} asks for a call of {@link #settle} and {@link #deliver}. */
-    Replays(Route route, RecordFormat format, LetterIndex index, Inbox inbox, DeadLetterTopic deadLetters, Runnable wake) {
+    Replays(
+            Route route,
+            RecordFormat format,
+            LetterIndex index,
+            Inbox inbox,
+            DeadLetterTopic deadLetters,
+            Runnable wake) {
         this.route = route;
         this.format = format;
         this.letterFormat = new LetterFormat(route);
@@ -119,7 +134,8 @@ final class Replays {
     /** Puts the oldest letters that wait for this instance at the front of the inbox, as far as there is room. */
     void deliver(Admin admin, LetterLog log) throws InterruptedException, ExecutionException {
         inHand.values().removeIf(Replay::isAbandoned);
-        TopicDescription topic = index.hasReplays() && inbox.isFetching() ? Topics.describe(admin, route.topic()) : null;
+        TopicDescription topic =
+                index.hasReplays() && inbox.isFetching() ? Topics.describe(admin, route.topic()) : null;
         if (topic == null) {
             return;
         }

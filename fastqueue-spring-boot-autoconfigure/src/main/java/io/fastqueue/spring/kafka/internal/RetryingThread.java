@@ -1,12 +1,12 @@
 package io.fastqueue.spring.kafka.internal;
 
-import org.jspecify.annotations.Nullable;
 import io.fastqueue.worker.internal.Plan;
 import java.time.Duration;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A daemon thread that runs a task until it returns, and runs it again a second after each failure, a full heap included.

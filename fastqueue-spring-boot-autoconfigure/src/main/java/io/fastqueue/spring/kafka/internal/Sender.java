@@ -269,7 +269,8 @@ final class Sender<T> {
             chunk[i] = null;
             Encoded element = outgoing.element();
             if (element != null) {
-                var unused = producer.send(format.write(element, outgoing), (written, error) -> answer(outgoing, error));
+                var unused =
+                        producer.send(format.write(element, outgoing), (written, error) -> answer(outgoing, error));
                 throwFailure();
             }
         }

@@ -23,9 +23,12 @@ record SenderSettings(int batchBytes, long bufferBytes, long stallNanos, long ti
      * be overtaken by the next, if the leader came back in between. So a send can only wait for metadata, and does so briefly.
      */
     static final Map<String, Object> OVERRIDES = Map.of(
-            ProducerConfig.BUFFER_MEMORY_CONFIG, 1L << 40,
-            ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, Integer.MAX_VALUE,
-            ProducerConfig.MAX_BLOCK_MS_CONFIG, 1000);
+            ProducerConfig.BUFFER_MEMORY_CONFIG,
+            1L << 40,
+            ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG,
+            Integer.MAX_VALUE,
+            ProducerConfig.MAX_BLOCK_MS_CONFIG,
+            1000);
 
     static SenderSettings of(Map<String, Object> producerConfig) {
         AbstractConfig config = new AbstractConfig(ProducerConfig.configDef(), producerConfig, false);

@@ -123,7 +123,9 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
         Outgoing outgoing = (Outgoing) item;
         T pushed = (T) outgoing.unmeasured;
         outgoing.unmeasured = null;
-        return pushed != null ? pushed : (T) format.read(Objects.requireNonNull(outgoing.element()).value());
+        return pushed != null
+                ? pushed
+                : (T) format.read(Objects.requireNonNull(outgoing.element()).value());
     }
 
     @Override

@@ -80,7 +80,8 @@ final class Topics {
     private static Map<String, String> settingsLike(Admin admin, String model)
             throws InterruptedException, ExecutionException {
         ConfigResource source = new ConfigResource(ConfigResource.Type.TOPIC, model);
-        Config config = ifAllowed(() -> admin.describeConfigs(List.of(source)).all().get().get(source));
+        Config config = ifAllowed(
+                () -> admin.describeConfigs(List.of(source)).all().get().get(source));
         if (config == null) {
             return Map.of();
         }

@@ -3,9 +3,9 @@ package io.fastqueue.spring.kafka.internal;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
-import org.junit.jupiter.api.Test;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.Uuid;
+import org.junit.jupiter.api.Test;
 
 class TopicIdentityTest {
 
@@ -16,7 +16,8 @@ class TopicIdentityTest {
 
     @Test
     void onlyAnOffsetOfAnotherTopicInTheSameClusterIsVoid() {
-        assertThat(identity.isOfAnotherTopic(new TopicIdentity("east", SECOND).offset(5))).isTrue();
+        assertThat(identity.isOfAnotherTopic(new TopicIdentity("east", SECOND).offset(5)))
+                .isTrue();
 
         assertThat(List.of(
                         identity.offset(5),
