@@ -101,7 +101,8 @@ class KafkaClientsTest extends KafkaSaslFixture {
     void aChangedPasswordTakesEffectWithoutARestart() {
         listening(id -> {}, login())
                 .withPropertyValues(
-                        "spring.kafka.consumer.properties.session.timeout.ms=6000", // a member that is locked out cannot leave
+                        "spring.kafka.consumer.properties.session.timeout.ms=6000", // a member that is locked out
+                        // cannot leave
                         "spring.kafka.producer.properties.request.timeout.ms=2000",
                         "spring.kafka.producer.properties.delivery.timeout.ms=3000")
                 .run(context -> {

@@ -72,6 +72,10 @@ abstract class KafkaClusterFixture extends KafkaFixture {
     }
 
     final List<TopicPartitionInfo> partitionsOf(String name) throws Exception {
-        return admin.describeTopics(List.of(name)).allTopicNames().get().get(name).partitions();
+        return admin.describeTopics(List.of(name))
+                .allTopicNames()
+                .get()
+                .get(name)
+                .partitions();
     }
 }

@@ -92,7 +92,9 @@ abstract class KafkaFixture {
         eventually()
                 .untilAsserted(() -> assertThat(Thread.getAllStackTraces().keySet())
                         .extracting(Thread::getName)
-                        .noneMatch(name -> name.startsWith("fastqueue-orders-") || name.contains("lag-monitor") || name.contains(topic)));
+                        .noneMatch(name -> name.startsWith("fastqueue-orders-")
+                                || name.contains("lag-monitor")
+                                || name.contains(topic)));
     }
 
     static ConditionFactory eventually() {

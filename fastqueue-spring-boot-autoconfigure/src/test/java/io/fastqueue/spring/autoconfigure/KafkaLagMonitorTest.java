@@ -13,7 +13,8 @@ import org.junit.jupiter.api.Test;
 class KafkaLagMonitorTest extends KafkaClusterFixture {
 
     private void writeTo(int partition) throws Exception {
-        write(List.of(new ProducerRecord<>(topic, partition, null, json(partition).getBytes(UTF_8))));
+        write(List.of(
+                new ProducerRecord<>(topic, partition, null, json(partition).getBytes(UTF_8))));
     }
 
     private static void awaitLag(KafkaQueue<?> queue, long lag) {

@@ -60,10 +60,14 @@ abstract class KafkaSaslFixture extends KafkaFixture {
                 .all()
                 .get();
         Map<String, Object> settings = Map.of(
-                "bootstrap.servers", BROKER.saslAddress(),
-                "security.protocol", "SASL_PLAINTEXT",
-                "sasl.mechanism", "SCRAM-SHA-256",
-                "sasl.jaas.config", jaas(password));
+                "bootstrap.servers",
+                BROKER.saslAddress(),
+                "security.protocol",
+                "SASL_PLAINTEXT",
+                "sasl.mechanism",
+                "SCRAM-SHA-256",
+                "sasl.jaas.config",
+                jaas(password));
         eventually().ignoreExceptions().until(() -> {
             try (Admin client = Admin.create(settings)) {
                 return client.describeCluster().clusterId().get() != null;
@@ -80,7 +84,9 @@ abstract class KafkaSaslFixture extends KafkaFixture {
                 .toList();
         admin.createAcls(rights).all().get();
         for (AclBinding right : rights) {
-            eventually().until(() -> !admin.describeAcls(right.toFilter()).values().get().isEmpty());
+            eventually()
+                    .until(() ->
+                            !admin.describeAcls(right.toFilter()).values().get().isEmpty());
         }
     }
 }

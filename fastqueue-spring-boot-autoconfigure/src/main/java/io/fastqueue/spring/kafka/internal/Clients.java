@@ -1,6 +1,5 @@
 package io.fastqueue.spring.kafka.internal;
 
-import org.springframework.core.env.Environment;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -20,6 +19,7 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.core.env.Environment;
 import org.springframework.kafka.core.ConsumerFactory;
 import org.springframework.kafka.core.DefaultKafkaConsumerFactory;
 import org.springframework.kafka.core.DefaultKafkaProducerFactory;
@@ -31,7 +31,11 @@ import org.springframework.kafka.core.ProducerFactory;
  * those that delivery and order depend on. An application that only pushes needs no factory of consumers.
  */
 record Clients(
-        Route route, ProducerFactory<byte[], byte[]> producers, @Nullable ConsumerFactory<byte[], byte[]> consumers, @Nullable KafkaAdmin topicAdmin, Environment environment) {
+        Route route,
+        ProducerFactory<byte[], byte[]> producers,
+        @Nullable ConsumerFactory<byte[], byte[]> consumers,
+        @Nullable KafkaAdmin topicAdmin,
+        Environment environment) {
 
     private static final int DEFAULT_MAX_POLL_MILLIS = 300_000;
     private static final int ADMIN_RETRIES = 10;
@@ -154,7 +158,10 @@ record Clients(
 
     /** Lends a client with the consumer's address and credentials, or else the producer's, and then closes it. */
     void withAdmin(String role, AdminWork work) throws InterruptedException, ExecutionException {
-        lend(consumers == null ? producers.getConfigurationProperties() : consumers.getConfigurationProperties(), role, work);
+        lend(
+                consumers == null ? producers.getConfigurationProperties() : consumers.getConfigurationProperties(),
+                role,
+                work);
     }
 
     /**

@@ -1,6 +1,5 @@
 package io.fastqueue.spring.kafka.internal;
 
-import org.apache.kafka.common.Uuid;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +17,7 @@ import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.TopicPartitionInfo;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
@@ -60,7 +60,8 @@ final class LagQuery {
     /** The result fails only if the cluster does not describe the topic. It completes on the client's thread. */
     CompletableFuture<Answer> ask(Admin admin) {
         return future(admin.describeTopics(List.of(topic)).allTopicNames())
-                .thenCompose(topics -> new Round(admin, topics.values().iterator().next()).run())
+                .thenCompose(
+                        topics -> new Round(admin, topics.values().iterator().next()).run())
                 .exceptionallyCompose(error -> cause(error) instanceof UnknownTopicOrPartitionException
                         ? CompletableFuture.completedFuture(new Answer(false, 0L, List.of(), null))
                         : CompletableFuture.failedFuture(cause(error)));
@@ -116,9 +117,11 @@ final class LagQuery {
         }
 
         private CompletableFuture<Void> readOffsets(OffsetSpec which, Map<TopicPartition, Long> into) {
-            ListOffsetsResult result = admin.listOffsets(led.stream().collect(Collectors.toMap(key -> key, key -> which)));
+            ListOffsetsResult result =
+                    admin.listOffsets(led.stream().collect(Collectors.toMap(key -> key, key -> which)));
             return CompletableFuture.allOf(led.stream()
-                    .map(partition -> read(result.partitionResult(partition), info -> into.put(partition, info.offset())))
+                    .map(partition ->
+                            read(result.partitionResult(partition), info -> into.put(partition, info.offset())))
                     .toArray(CompletableFuture<?>[]::new));
         }
 

@@ -132,12 +132,14 @@ final class TopicWatch {
         noLeader.update(answer.leaderless().isEmpty() ? null : describe(answer.leaderless()));
         // An instance that only pushes may have no right to the group.
         Throwable error = answer.error();
-        noOffsets.update(error == null || error instanceof GroupAuthorizationException ? null : Trouble.describe(error));
+        noOffsets.update(
+                error == null || error instanceof GroupAuthorizationException ? null : Trouble.describe(error));
     }
 
     /** A broker that answers may still lack the topic, or the replicas to acknowledge with. */
     private @Nullable String stallOf(LagQuery.Answer answer, @Nullable Reading previous) {
-        boolean stuck = previous != null && previous.sent == sentWhenAsked && sender.unsent() > 0 && !sender.isBlocked();
+        boolean stuck =
+                previous != null && previous.sent == sentWhenAsked && sender.unsent() > 0 && !sender.isBlocked();
         if (!answer.topicExists()) {
             return stuck || fetching.getAsBoolean() ? "'" + topic + "' does not exist" : null;
         }
