@@ -1,5 +1,7 @@
 package io.fastqueue.spring.kafka.internal;
 
+import org.springframework.kafka.core.ProducerPostProcessor;
+import org.apache.kafka.clients.producer.KafkaProducer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -63,12 +65,16 @@ record Clients(
         DefaultKafkaProducerFactory<byte[], byte[]> factory = new DefaultKafkaProducerFactory<>(Map.of()) {
             @Override
             protected Producer<byte[], byte[]> createRawProducer(Map<String, Object> none) {
-                return super.createRawProducer(producerSettings(role, overrides));
+                // The inherited method would replace the application's class loader with this library's.
+                Producer<byte[], byte[]> producer = new KafkaProducer<>(producerSettings(role, overrides));
+                for (ProducerPostProcessor<byte[], byte[]> processor : producers.getPostProcessors()) {
+                    producer = processor.apply(producer);
+                }
+                return producer;
             }
         };
         factory.setPhysicalCloseTimeout(0);
         producers.getListeners().forEach(factory::addListener);
-        producers.getPostProcessors().forEach(factory::addPostProcessor);
         return factory;
     }
 
