@@ -43,7 +43,7 @@ final class Sender<T> {
     /** How often the partitions are looked at, while there is something to send. */
     private static final long CHECK_NANOS = MILLISECONDS.toNanos(100);
 
-    /** A partition that is silent for so long is trouble. */
+    /** A partition that is silent for so long while others answer is trouble. If none does, the lag monitor says why. */
     private static final long SILENCE_NANOS = SECONDS.toNanos(10);
 
     /** How long a stop waits for the next acknowledgment, if what is unsent is safe on disk. */
@@ -84,6 +84,7 @@ final class Sender<T> {
     private boolean knowsPartitions;
     private boolean retiring;
     private long checkedAt;
+    private long sentAtCheck;
     private List<Integer> silent = List.of();
 
     /** Whether the producer has answered since the thread last looked. */
@@ -213,7 +214,9 @@ final class Sender<T> {
         if (knowsPartitions) {
             move(0, 0, now); // so that the lanes know of all answers
             long timeout = current.settings.timeoutNanos();
-            reportSilence(lanes.silentFor(Math.min(SILENCE_NANOS, timeout), now));
+            boolean othersAnswer = sent() != sentAtCheck;
+            sentAtCheck = sent();
+            reportSilence(lanes.silentFor(othersAnswer ? Math.min(SILENCE_NANOS, timeout) : timeout, now));
             retiring |= !lanes.silentFor(timeout, now).isEmpty();
         }
         if (retiring && lanes.isQuiet(now)) {
