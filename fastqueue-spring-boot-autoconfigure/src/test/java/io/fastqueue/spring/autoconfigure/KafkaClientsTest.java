@@ -33,6 +33,7 @@ class KafkaClientsTest extends KafkaSaslFixture {
     void createTopicForTheUser() throws Exception {
         createTopic(1);
         allow(ResourceType.TOPIC, topic, AclOperation.READ, AclOperation.WRITE);
+        allow(ResourceType.TOPIC, topic + "-dlt", AclOperation.READ);
         allow(ResourceType.GROUP, group, AclOperation.READ);
     }
 
@@ -100,7 +101,8 @@ class KafkaClientsTest extends KafkaSaslFixture {
     void aChangedPasswordTakesEffectWithoutARestart() {
         listening(id -> {}, login())
                 .withPropertyValues(
-                        "spring.kafka.consumer.properties.session.timeout.ms=6000", // a member that is locked out cannot leave
+                        "spring.kafka.consumer.properties.session.timeout.ms=6000", // a member that is locked out
+                        // cannot leave
                         "spring.kafka.producer.properties.request.timeout.ms=2000",
                         "spring.kafka.producer.properties.delivery.timeout.ms=3000")
                 .run(context -> {

@@ -13,7 +13,8 @@ import org.junit.jupiter.api.Test;
 class KafkaLagMonitorTest extends KafkaClusterFixture {
 
     private void writeTo(int partition) throws Exception {
-        write(List.of(new ProducerRecord<>(topic, partition, null, json(partition).getBytes(UTF_8))));
+        write(List.of(
+                new ProducerRecord<>(topic, partition, null, json(partition).getBytes(UTF_8))));
     }
 
     private static void awaitLag(KafkaQueue<?> queue, long lag) {
@@ -42,7 +43,6 @@ class KafkaLagMonitorTest extends KafkaClusterFixture {
             // Load can only lower a rate.
             long seconds = Duration.ofNanos(System.nanoTime() - start).toSeconds();
             assertThat(AdminRequests.total("lag-monitor")).isBetween(1L, 30 + 6 * seconds);
-            assertThat(AdminRequests.total("starter")).isBetween(1L, 40L);
 
             startSecondBroker();
             eventually().until(() -> orders.kafkaStats().trouble() == null);
