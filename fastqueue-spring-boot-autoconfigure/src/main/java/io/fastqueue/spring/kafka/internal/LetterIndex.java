@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Function;
 
@@ -158,7 +159,7 @@ final class LetterIndex {
         return oldestFirst(partition -> partition.replaying);
     }
 
-    private List<Letter> oldestFirst(Function<Partition, TreeMap<Long, Letter>> section) {
+    private List<Letter> oldestFirst(Function<Partition, SortedMap<Long, Letter>> section) {
         List<Letter> letters = new ArrayList<>();
         synchronized (this) {
             for (Partition partition : partitions.values()) {
