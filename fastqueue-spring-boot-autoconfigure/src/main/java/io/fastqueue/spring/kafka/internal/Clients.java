@@ -12,6 +12,7 @@ import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.errors.AuthorizationException;
@@ -25,6 +26,7 @@ import org.springframework.kafka.core.DefaultKafkaConsumerFactory;
 import org.springframework.kafka.core.DefaultKafkaProducerFactory;
 import org.springframework.kafka.core.KafkaAdmin;
 import org.springframework.kafka.core.ProducerFactory;
+import org.springframework.kafka.core.ProducerPostProcessor;
 
 /**
  * Makes a queue's Kafka clients. Each takes the settings that the application's factory has at that moment, apart from
@@ -63,12 +65,16 @@ record Clients(
         DefaultKafkaProducerFactory<byte[], byte[]> factory = new DefaultKafkaProducerFactory<>(Map.of()) {
             @Override
             protected Producer<byte[], byte[]> createRawProducer(Map<String, Object> none) {
-                return super.createRawProducer(producerSettings(role, overrides));
+                // The inherited method would replace the application's class loader with this library's.
+                Producer<byte[], byte[]> producer = new KafkaProducer<>(producerSettings(role, overrides));
+                for (ProducerPostProcessor<byte[], byte[]> processor : producers.getPostProcessors()) {
+                    producer = processor.apply(producer);
+                }
+                return producer;
             }
         };
         factory.setPhysicalCloseTimeout(0);
         producers.getListeners().forEach(factory::addListener);
-        producers.getPostProcessors().forEach(factory::addPostProcessor);
         return factory;
     }
 
