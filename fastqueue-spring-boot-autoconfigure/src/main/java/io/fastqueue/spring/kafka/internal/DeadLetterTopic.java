@@ -58,7 +58,7 @@ final class DeadLetterTopic {
     private final AtomicLong unreadable = new AtomicLong();
     private final RateLimiter logLines = new RateLimiter(0.1, 1);
 
-    /** The batch that is being written. Only the thread uses it, and keeps it across its failures. */
+    /** The batch that is being written. Only the thread changes it, and keeps it across its failures. */
     private final List<FailedRecord> pending = new ArrayList<>();
 
     /** Whether an unreadable record has found the store full. */
@@ -179,16 +179,19 @@ final class DeadLetterTopic {
             }
         }
         ExecutionException failure = null;
-        for (int i = 0; i < answers.size(); i++) {
-            try {
-                finish(pending.get(i), answers.get(i).get());
-            } catch (ExecutionException e) {
-                boolean retryBare = e.getCause() instanceof RecordTooLargeException
-                        && !pending.get(i).bare.getAndSet(true);
-                failure = retryBare ? failure : e;
+        try {
+            for (int i = 0; i < answers.size(); i++) {
+                try {
+                    finish(pending.get(i), answers.get(i).get());
+                } catch (ExecutionException e) {
+                    boolean retryBare = e.getCause() instanceof RecordTooLargeException
+                            && !pending.get(i).bare.getAndSet(true);
+                    failure = retryBare ? failure : e;
+                }
             }
+        } finally { // also after an interrupt, or the next run would count these again
+            pending.removeIf(failed -> failed.delivery.state() == Delivery.State.DONE);
         }
-        pending.removeIf(failed -> failed.delivery.state() == Delivery.State.DONE);
         if (failure != null) {
             throw failure;
         }
@@ -231,9 +234,16 @@ final class DeadLetterTopic {
         return written.get();
     }
 
-    /** Closes the producer until the next letter. */
+    /** Closes the producer until the next letter, or {@link #resume}. */
     void suspend() {
         thread.suspend();
+    }
+
+    /** Goes on with the letters that a suspension has left. They may fill the store, and then no next letter comes. */
+    void resume() {
+        if (!pending.isEmpty() || !waiting.isEmpty()) {
+            thread.start();
+        }
     }
 
     /** Ends the thread, once the fetcher has left. */

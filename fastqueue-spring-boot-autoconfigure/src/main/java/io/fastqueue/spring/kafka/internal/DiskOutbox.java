@@ -202,15 +202,9 @@ final class DiskOutbox<T> implements Outbox<T> {
         @SuppressWarnings("unchecked")
         private DeadLetter<T> decoded(DeadLetter<Object> letter) {
             byte[] value = letter.element() instanceof Outgoing kept ? valueOf(kept) : (byte[]) letter.element();
-            Object element;
-            try {
-                element = format.read(value);
-            } catch (RuntimeException | StackOverflowError unreadable) {
-                element = value;
-            }
             return new DeadLetter<>(
                     letter.id(),
-                    (T) element,
+                    (T) format.readOrBytes(value),
                     letter.error(),
                     letter.attempts(),
                     letter.failedAt(),

@@ -11,7 +11,6 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Headers;
@@ -63,7 +62,7 @@ final class KafkaDeadLetters implements DeadLetters<Object> {
             Headers headers = record.headers();
             letters.add(new DeadLetter<>(
                     letter.id(),
-                    elementOrBytes(record),
+                    format.readOrBytes(record.value()),
                     letterFormat.error(headers),
                     letterFormat.attempts(headers),
                     Instant.ofEpochMilli(letter.timestamp()),
@@ -72,14 +71,6 @@ final class KafkaDeadLetters implements DeadLetters<Object> {
                     contextOf(headers)));
         });
         return letters;
-    }
-
-    private Object elementOrBytes(ConsumerRecord<byte[], byte[]> record) {
-        try {
-            return format.read(record.value());
-        } catch (RuntimeException | StackOverflowError unreadable) {
-            return Objects.requireNonNullElse(record.value(), new byte[0]);
-        }
     }
 
     private @Nullable PushContext contextOf(Headers headers) {

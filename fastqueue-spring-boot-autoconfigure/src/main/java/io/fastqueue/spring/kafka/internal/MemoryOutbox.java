@@ -157,7 +157,7 @@ final class MemoryOutbox<T> implements Outbox<T> {
 
     @SuppressWarnings("unchecked")
     private T copyOf(Encoded element) {
-        return (T) format.read(element.value());
+        return (T) format.readOrBytes(element.value());
     }
 
     @Override

@@ -155,4 +155,13 @@ final class RecordFormat {
         }
         return codec.decode(value);
     }
+
+    /** Returns what a dead letter or a leftover shows: its element, or its bytes if those cannot be read. */
+    Object readOrBytes(byte @Nullable [] value) {
+        try {
+            return read(value);
+        } catch (RuntimeException | StackOverflowError unreadable) {
+            return value == null ? new byte[0] : value;
+        }
+    }
 }

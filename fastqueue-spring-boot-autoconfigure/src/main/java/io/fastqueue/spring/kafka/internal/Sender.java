@@ -164,7 +164,7 @@ final class Sender<T> {
         if (taken == 0 && wantsMore()) {
             take();
         }
-        if (isIdle()) {
+        if (isIdle() && !retiring) { // a retiring producer is given nothing more, so it must be closed even now
             reportSilence(List.of());
             await();
         } else if (connect() && !send()) {
@@ -189,11 +189,11 @@ final class Sender<T> {
         }
     }
 
-    /** Waits for an answer or an element. The wait is timed while a lane may stall or a store may get room. */
+    /** Waits for an answer or an element. The wait is timed while a lane may stall or trouble may end. */
     private void await() throws InterruptedException {
         boolean wantsMore = wantsMore();
         boolean wasClosed = outbox.queue().isClosed();
-        boolean untimed = wantsMore && !wasClosed && !blocked && isIdle();
+        boolean untimed = wantsMore && !wasClosed && !blocked && silent.isEmpty() && isIdle();
         boolean unused = waiters.begin(
                         untimed ? Waiters.FOREVER : CHECK_NANOS, () -> hasWork(wantsMore) ? 0 : Waiters.FOREVER)
                 .until(() -> !wasClosed && outbox.queue().isClosed())

@@ -62,6 +62,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
     @Override
     public void start() {
         startSending();
+        deadLetterTopic.resume();
         membership.resume();
     }
 
