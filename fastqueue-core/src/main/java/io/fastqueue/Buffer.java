@@ -32,6 +32,7 @@ final class Buffer {
         this.producers = new Waiters(() -> pushNeedNotWait(0), store::added, () -> store.added() - store.removed());
         this.consumers = new Waiters(() -> store.deliverable() > 0, store::removed, this::roomWhenEmpty);
         this.held = new HeldRoom(store, producers, overflow == Overflow.DROP_OLDEST);
+        producers.allowLongNaps();
         store.setWaiters(producers, consumers);
     }
 

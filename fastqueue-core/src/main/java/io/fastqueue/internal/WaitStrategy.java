@@ -50,6 +50,11 @@ final class WaitStrategy extends Padded {
     /** The length of a nap, to which Linux adds 50 µs. A stream's median wait is half of the sum (the {@code cpu} rows). */
     static final long NAP_NANOS = 20_000;
 
+    /** The nap of a producer whose consumers have work for {@link #LONG_BACKLOG_NANOS} ({@code executor-1us-4}). */
+    static final long LONG_NAP_NANOS = 300_000;
+
+    private static final long LONG_BACKLOG_NANOS = 20_000_000;
+
     /**
      * How long a thread stays off shared cache lines, so that another can make a run of calls on them undisturbed
      * ({@code wait-4to4}).
@@ -99,6 +104,7 @@ final class WaitStrategy extends Padded {
     /** The rate in the last window without naps, against which napping is judged. */
     private double baselineRate;
 
+    private long napNanos = NAP_NANOS;
     private long lastSpinPosition;
     /** The ticket of the one thread that may go on spinning. */
     private long latestSpin;
@@ -111,6 +117,7 @@ final class WaitStrategy extends Padded {
     private final Trial spinning = new Trial(SPIN_CREDIT_NANOS);
     private final LongSupplier position;
     private final LongSupplier slack;
+    private volatile boolean mayNapLong;
 
     /**
      * @param position how many elements this side has moved so far
@@ -149,6 +156,7 @@ final class WaitStrategy extends Padded {
             baselineRate = rate;
             nappingNow = 1;
         }
+        napNanos = mayNapLong && (double) slack.getAsLong() > rate * LONG_BACKLOG_NANOS ? LONG_NAP_NANOS : NAP_NANOS;
         windowPosition += moved;
         waitsInWindow = 0;
         napBalance = 0;
@@ -156,6 +164,15 @@ final class WaitStrategy extends Padded {
 
     private boolean allowsNaps(double rate) {
         return rate >= MIN_STREAM_RATE && (double) slack.getAsLong() > rate * MAX_NAP_NANOS;
+    }
+
+    /** Says that this side's threads wait for room, so that a longer nap delays no element. */
+    void allowLongNaps() {
+        mayNapLong = true;
+    }
+
+    long napNanos() {
+        return napNanos;
     }
 
     long position() {

@@ -105,7 +105,7 @@ public final class Waiter {
             Backoff.spin(nanos);
             spent = timeout - remaining + nanos;
         } else if (tactic == Tactic.NAP) {
-            LockSupport.parkNanos(waiters, Math.min(remaining, WaitStrategy.NAP_NANOS));
+            LockSupport.parkNanos(waiters, Math.min(remaining, strategy.napNanos()));
             spent = System.nanoTime() - start;
         } else {
             waiters.park(this, remaining);

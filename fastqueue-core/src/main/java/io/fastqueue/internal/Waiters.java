@@ -82,6 +82,11 @@ public final class Waiters {
         ignoresAnyChance = true;
     }
 
+    /** Says that these are producers, who may nap for longer while the queue has a long backlog. */
+    public void allowLongNaps() {
+        strategy.allowLongNaps();
+    }
+
     /** Call after a change that may let a waiter go on. */
     public void signal() {
         if (armed) {

@@ -59,6 +59,18 @@ class WaitStrategyTest {
         assertThat(afterWindow(STREAM)).isEqualTo(tactic);
     }
 
+    @ParameterizedTest
+    @CsvSource({"true, 20001, true", "true, 19999, false", "false, 20001, false"})
+    void onlyProducersBehindALongBacklogNapLong(boolean producers, long slack, boolean napsLong) {
+        this.slack = slack;
+        if (producers) {
+            strategy.allowLongNaps();
+        }
+
+        assertThat(afterWindow(STREAM)).isEqualTo(NAP);
+        assertThat(strategy.napNanos()).isEqualTo(napsLong ? WaitStrategy.LONG_NAP_NANOS : WaitStrategy.NAP_NANOS);
+    }
+
     @Test
     void nappingEndsWhenTheSlackDoes() {
         startNapping();

@@ -61,7 +61,6 @@ final class Appender extends Padded {
     private long count;
     private long bytes;
     private long syncedTo;
-    private long clearedTo;
     private long q0, q1, q2, q3, q4, q5, q6, q7, q8, q9, q10, q11, q12, q13, q14, q15;
 
     private final SegmentLog log;
@@ -85,12 +84,12 @@ final class Appender extends Padded {
 
     /** Goes on to a new segment with room for a record. */
     void roll(int footprint) throws IOException {
+        boolean filledBetweenSyncs = segment != null && syncedTo == SegmentFile.HEADER_BYTES;
         seal();
-        segment = log.add(footprint);
+        segment = log.add(footprint, filledBetweenSyncs);
         next.renamed = true;
         offset = SegmentFile.HEADER_BYTES;
         syncedTo = offset;
-        clearedTo = 0;
         count = 0;
         bytes = 0;
     }
@@ -106,9 +105,6 @@ final class Appender extends Padded {
             next.waiting.add(body.durable);
         }
         int at = (int) offset;
-        if (at >= clearedTo) {
-            clearedTo = segment().clearAhead(at);
-        }
         offset = segment().write(at, body, size, epochMillis);
         count++;
         bytes += size;

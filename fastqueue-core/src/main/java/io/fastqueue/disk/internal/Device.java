@@ -17,6 +17,11 @@ public class Device {
 
     private static final byte[] ZEROS = new byte[64 << 10];
 
+    /** Is loaded only by a queue that needs it. */
+    private static final class Bulk {
+        static final byte[] ZEROS = new byte[2 << 20];
+    }
+
     /** Returns the usual length of a segment. It is small enough to stay in the cache while a consumer keeps up. */
     int segmentBytes() {
         return 4 << 20;
@@ -30,11 +35,15 @@ public class Device {
     /**
      * Fills a new file with zeros. A write to a mapped page that has no space behind it would kill the JVM. Unlike a channel,
      * a {@code RandomAccessFile} is not closed by an interrupt.
+     *
+     * @param bulk whether the file is expected to fill between two syncs. Linux caches a file in pieces as large as its
+     *     first writes. Large ones take far fewer page faults ({@code disk-backlog}), but each sync writes a whole one.
      */
-    void allocate(Path file, int length) throws IOException {
+    void allocate(Path file, int length, boolean bulk) throws IOException {
+        byte[] zeros = bulk ? Bulk.ZEROS : ZEROS;
         try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
-            for (int written = 0; written < length; written += ZEROS.length) {
-                out.write(ZEROS, 0, Math.min(ZEROS.length, length - written));
+            for (int written = 0; written < length; written += zeros.length) {
+                out.write(zeros, 0, Math.min(zeros.length, length - written));
             }
         }
     }

@@ -36,7 +36,6 @@ final class SegmentFile {
     /** What {@link #state} returns for an element that is finished. The file has a value that damage cannot make by chance. */
     static final int DONE = -1;
 
-    private static final byte[] ZEROS = new byte[8192];
     private static final int ALIGNMENT = 8;
     private static final int ATTRIBUTE_BITS = 20;
     private static final long GOLDEN_RATIO = 0x9e3779b97f4a7c15L;
@@ -109,16 +108,6 @@ final class SegmentFile {
     /** Returns the bytes that a record takes, given the length of its body. */
     static int footprint(int bodyLength) {
         return (RECORD_HEADER_BYTES + bodyLength + ALIGNMENT - 1) & -ALIGNMENT;
-    }
-
-    /**
-     * Clears some unused bytes from an offset on, and returns where they end. That fetches their cache lines all at once.
-     * Otherwise each push would wait for its own, at the next lock ({@code disk-100b}).
-     */
-    int clearAhead(int at) {
-        int count = Math.min(ZEROS.length, length - at);
-        buffer.put(at, ZEROS, 0, count);
-        return at + count;
     }
 
     /** Writes a record, and returns the offset after it. */

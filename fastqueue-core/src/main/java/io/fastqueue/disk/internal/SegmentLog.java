@@ -77,13 +77,14 @@ final class SegmentLog {
         return !spares.isEmpty();
     }
 
-    /** Adds a segment with room for a record. One thread calls this at a time. */
-    SegmentFile add(int footprint) throws IOException {
+    /** Adds a segment with room for a record; {@link Device#allocate} explains {@code bulk}. One thread calls this at a time. */
+    SegmentFile add(int footprint, boolean bulk) throws IOException {
         long usual = Math.max(leastBytes, maxFileBytes == Long.MAX_VALUE ? 0 : maxFileBytes / MAX_USUAL_FILES);
         int length = (int) Math.max(Math.min(usual, MAX_SEGMENT_BYTES), SegmentFile.HEADER_BYTES + footprint);
         Path path = directory.resolve(HexFormat.of().toHexDigits(nextId) + ".seg");
         MappedByteBuffer buffer = reuse(length, path);
-        SegmentFile segment = new SegmentFile(this, nextId++, path, buffer != null ? buffer : create(length, path));
+        SegmentFile segment =
+                new SegmentFile(this, nextId++, path, buffer != null ? buffer : create(length, path, bulk));
         segment.setTouched(false);
         segments.put(segment.id, segment);
         return segment;
@@ -100,14 +101,14 @@ final class SegmentLog {
         return null;
     }
 
-    private MappedByteBuffer create(int length, Path path) throws IOException {
+    private MappedByteBuffer create(int length, Path path, boolean bulk) throws IOException {
         if (length > maxFileBytes - fileBytes()) {
             throw new IOException(
                     "its files have reached their limit of " + maxFileBytes + " bytes, which max-bytes raises");
         }
         Folder.createFile(path);
         try {
-            device.allocate(path, length);
+            device.allocate(path, length, bulk);
             MappedByteBuffer buffer = Device.map(path, length);
             fileBytes.addAndGet(length);
             return buffer;

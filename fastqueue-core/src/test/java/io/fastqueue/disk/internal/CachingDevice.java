@@ -41,8 +41,8 @@ final class CachingDevice extends SmallDevice {
     }
 
     @Override
-    synchronized void allocate(Path file, int length) throws IOException {
-        super.allocate(file, length);
+    synchronized void allocate(Path file, int length, boolean bulk) throws IOException {
+        super.allocate(file, length, bulk);
         inodes.put(keyOf(file), new Inode());
     }
 

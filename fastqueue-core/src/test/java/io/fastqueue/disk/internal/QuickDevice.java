@@ -32,11 +32,11 @@ public final class QuickDevice extends Device {
     }
 
     @Override
-    void allocate(Path file, int length) throws IOException {
+    void allocate(Path file, int length, boolean bulk) throws IOException {
         if (full) {
             throw new IOException("No space left on device");
         }
-        super.allocate(file, length);
+        super.allocate(file, length, bulk);
     }
 
     @Override

@@ -32,12 +32,12 @@ class SpaceTest {
 
     private final SmallDevice device = new SmallDevice(1024) {
         @Override
-        void allocate(Path file, int length) throws IOException {
-            super.allocate(file, length / 2);
+        void allocate(Path file, int length, boolean bulk) throws IOException {
+            super.allocate(file, length / 2, bulk);
             if (full) {
                 throw new IOException("No space left on device");
             }
-            super.allocate(file, length);
+            super.allocate(file, length, bulk);
         }
     };
 
