@@ -1,5 +1,7 @@
 package io.fastqueue.pipeline;
 
+import io.fastqueue.worker.DeadLetters;
+import io.fastqueue.worker.internal.DeadLetterStore;
 import static io.fastqueue.testing.Call.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -117,7 +119,8 @@ class AcknowledgmentTest extends PipelineFixture {
 
     private Object answerAsADurableQueue(Method method, Object[] arguments) throws ReflectiveOperationException {
         return switch (method.getName()) {
-            case "keptDeadLetters", "attach", "beginDrain", "detach", "awaitDetached" -> null;
+            case "deadLetters", "keptDeadLetters" -> new DeadLetterStore<>("test", queue, DeadLetters.DEFAULT_CAPACITY, () -> {});
+            case "attach", "beginDrain", "detach", "awaitDetached" -> null;
             case "isExhaustedSince" -> true;
             case "isSaturated", "remembersEachElement" -> false;
             case "fetched" -> queue.size();
