@@ -161,7 +161,8 @@ class OverflowTest extends QueueContract {
             return null;
         });
 
-        int rounds = kind == Kind.DISK ? 10_000 : 200_000; // its size() locks both sides, which makes each round slow
+        // Where size() locks both sides, a round may sleep on those locks.
+        int rounds = kind == Kind.CQUEUE ? 200_000 : kind == Kind.DISK ? 10_000 : 40_000;
         for (int pushed = 0; pushed < rounds; ) {
             if (isSoon(() -> queue.size() < 2)) {
                 queue.push(1);

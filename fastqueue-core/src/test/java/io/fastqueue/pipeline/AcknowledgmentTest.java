@@ -1,15 +1,15 @@
 package io.fastqueue.pipeline;
 
-import io.fastqueue.worker.DeadLetters;
-import io.fastqueue.worker.internal.DeadLetterStore;
 import static io.fastqueue.testing.Call.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fastqueue.IQueue;
 import io.fastqueue.internal.Acknowledgment;
 import io.fastqueue.internal.Envelope;
+import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Handler;
 import io.fastqueue.worker.Transform;
+import io.fastqueue.worker.internal.DeadLetterStore;
 import io.fastqueue.worker.internal.DurableSource;
 import java.io.IOException;
 import java.lang.reflect.Method;
@@ -119,7 +119,8 @@ class AcknowledgmentTest extends PipelineFixture {
 
     private Object answerAsADurableQueue(Method method, Object[] arguments) throws ReflectiveOperationException {
         return switch (method.getName()) {
-            case "deadLetters", "keptDeadLetters" -> new DeadLetterStore<>("test", queue, DeadLetters.DEFAULT_CAPACITY, () -> {});
+            case "deadLetters", "keptDeadLetters" ->
+                new DeadLetterStore<>("test", queue, DeadLetters.DEFAULT_CAPACITY, () -> {});
             case "attach", "beginDrain", "detach", "awaitDetached" -> null;
             case "isExhaustedSince" -> true;
             case "isSaturated", "remembersEachElement" -> false;

@@ -19,7 +19,15 @@ import org.springframework.test.annotation.DirtiesContext;
 import org.springframework.web.client.RestClient;
 import tools.jackson.databind.JsonNode;
 
-@SpringBootTest(webEnvironment = WebEnvironment.RANDOM_PORT, properties = "sample.generator.rate=5000")
+@SpringBootTest(
+        webEnvironment = WebEnvironment.RANDOM_PORT,
+        properties = {
+            "sample.generator.rate=5000",
+            // So that the meters of a disk queue are there too.
+            "fastqueue.queues.kept.implementation=disk",
+            "fastqueue.queues.kept.type=java.lang.Long",
+            "fastqueue.queues.kept.disk.directory=target/queues/${random.uuid}"
+        })
 @DirtiesContext
 class SampleApplicationTest {
 
