@@ -25,7 +25,7 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 
-/** The rows of targets 1 to 11, 17, 18 and 20. */
+/** The rows of targets 1 to 11, 17, 20 and 23. */
 final class TargetRows {
 
     private static final List<Shape> SHAPES = List.of(ONE_TO_ONE, EIGHT_TO_ONE, ONE_TO_EIGHT, FOUR_TO_FOUR);
@@ -146,7 +146,7 @@ final class TargetRows {
         return new Row("executor-" + tasks + "-" + workers, ExecutorBenchmark.class, Metric.SPEED)
                 .with("consumers", workers)
                 .with("workNanos", workNanos)
-                .beats(18, Pool.QUEUE, ratio, "ThreadPoolTaskExecutor", List.of(Pool.LINKED, Pool.ARRAY))
+                .beats(23, Pool.QUEUE, ratio, "ThreadPoolTaskExecutor", List.of(Pool.LINKED, Pool.ARRAY))
                 .atLeast(workNanos > 0 && workers > 1 ? 5000 : 1500, 0); // busy workers slow the JIT down
     }
 
