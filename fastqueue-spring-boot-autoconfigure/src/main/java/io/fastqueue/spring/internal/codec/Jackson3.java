@@ -11,6 +11,7 @@ import org.springframework.util.MimeType;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.StreamWriteConstraints;
+import tools.jackson.core.StreamWriteFeature;
 import tools.jackson.core.json.JsonFactory;
 import tools.jackson.core.util.JsonRecyclerPools;
 import tools.jackson.databind.BeanDescription;
@@ -54,6 +55,7 @@ final class Jackson3 extends Json {
 
     static Json create(@Nullable ClassLoader loader) {
         JsonFactory factory = JsonFactory.builder()
+                .enable(StreamWriteFeature.USE_FAST_DOUBLE_WRITER) // the JDK's own digits depend on its version
                 // As in Jackson 2. The default pool is shared, and passes between the cores with every element.
                 .recyclerPool(JsonRecyclerPools.threadLocalPool())
                 .streamReadConstraints(StreamReadConstraints.builder()
