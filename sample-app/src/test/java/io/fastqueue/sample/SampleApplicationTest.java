@@ -52,7 +52,7 @@ class SampleApplicationTest {
     @Test
     void prometheusShowsExactlyTheDocumentedMeters() throws IOException {
         List<String> documented = firstGroups(
-                "(?m)^\\| `fastqueue\\.[^`]+` \\| `(\\w+)`", Files.readString(Path.of("../docs/operations.md")));
+                "(?m)^\\| `fastqueue\\.[^`]+` \\| `(\\w+)`", Files.readString(Path.of("../docs/meters.md")));
         String scrape = RestClient.create()
                 .get()
                 .uri("http://127.0.0.1:{port}/actuator/prometheus", port)

@@ -74,7 +74,7 @@ class OperationsManualTest {
             """;
 
     private final Manual manual = Manual.page("operations.md");
-    private final List<List<String>> meters = manual.section("Meters").rows();
+    private final List<List<String>> meters = Manual.page("meters.md").rows();
     private final String rules = manual.section("Alerts").examples("yaml").get(0);
 
     @TempDir
@@ -133,7 +133,7 @@ class OperationsManualTest {
         application().run(context -> {
             deliver(context, "lines", "line");
             FastqueueEndpoint endpoint = context.getBean(FastqueueEndpoint.class);
-            List<String> examples = manual.section("Endpoint").examples("json");
+            List<String> examples = Manual.page("endpoint.md").examples("json");
 
             assertThat(paths(endpoint.one("orders")))
                     .isEqualTo(paths(JsonPath.parse(examples.get(0)).json()));
