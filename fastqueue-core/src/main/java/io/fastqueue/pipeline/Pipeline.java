@@ -40,6 +40,9 @@ public final class Pipeline extends QueueConsumer<Object> {
     /** Below this share of time, even the busiest stage holds nothing up. */
     private static final double IDLE_SHARE = 0.05;
 
+    /** From this share on, a stage could go no faster if the queue's rate limit were lifted. */
+    private static final double SATURATED_SHARE = 0.9;
+
     /** What built it. If it is a side line, the main line goes on with this builder's settings. */
     final PipelineBuilder<?> builder;
 
@@ -142,8 +145,10 @@ public final class Pipeline extends QueueConsumer<Object> {
         List<StageStats> stages = IntStream.range(0, pools.size())
                 .mapToObj(index -> statsOf(planned.get(index), pools.get(index).snapshot()))
                 .toList();
+        boolean throttled = pools.get(0).lacksTokensOfQueue()
+                && stages.stream().allMatch(stage -> pressure(stage) < SATURATED_SHARE);
         String bottleneck = stages.stream()
-                .filter(stage -> pressure(stage) >= IDLE_SHARE)
+                .filter(stage -> !throttled && pressure(stage) >= IDLE_SHARE)
                 .max(Comparator.comparingDouble(Pipeline::pressure))
                 .map(StageStats::name)
                 .orElse(null);
@@ -151,6 +156,7 @@ public final class Pipeline extends QueueConsumer<Object> {
                 state(),
                 stages,
                 bottleneck,
+                throttled,
                 tracer.latency(),
                 tracer.recent(),
                 deadLetters().size(),
@@ -180,6 +186,9 @@ public final class Pipeline extends QueueConsumer<Object> {
                 stage.share(UtilizationTracker.Phase.STARVED),
                 stage.share(UtilizationTracker.Phase.BLOCKED),
                 stage.callTime(),
-                stage.longestCall());
+                stage.longestCall(),
+                stage.stuck(),
+                stage.errors(),
+                stage.lastError());
     }
 }

@@ -24,6 +24,9 @@ import org.jspecify.annotations.Nullable;
  * @param blocked the share spent waiting for room in a link that follows
  * @param processingTime the duration of a call
  * @param longestCall the age of the oldest call in progress, up to a second low, or zero if there is none
+ * @param stuck whether a call has run for a minute, and past its timeout if it has one
+ * @param errors calls that threw, other than to ask for a later retry
+ * @param lastError the class of what the last of them threw, or null if none has
  */
 public record StageStats(
         String name,
@@ -42,4 +45,7 @@ public record StageStats(
         double starved,
         double blocked,
         Percentiles processingTime,
-        Duration longestCall) {}
+        Duration longestCall,
+        boolean stuck,
+        long errors,
+        @Nullable String lastError) {}

@@ -63,7 +63,11 @@ public final class Listener<T> extends QueueConsumer<T> {
                 deadLetters().size(),
                 deadLetters().lost(),
                 stage.callTime(),
-                stage.longestCall());
+                stage.longestCall(),
+                stage.stuck(),
+                stage.errors(),
+                stage.lastError(),
+                stage.throttled());
     }
 
     /**

@@ -1,6 +1,7 @@
 package io.fastqueue.worker;
 
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A snapshot of a listener. Counts are of elements, also where the handler takes batches.
@@ -14,6 +15,10 @@ import java.time.Duration;
  * @param deadLettersLost failed elements that were dropped for lack of room
  * @param handlerTime the duration of a call
  * @param longestCall the age of the oldest call in progress, up to a second low, or zero if there is none
+ * @param stuck whether a call has run for a minute, and past its timeout if it has one
+ * @param errors calls that threw, other than to ask for a later retry
+ * @param lastError the class of what the last of them threw, or null if none has
+ * @param throttled whether elements wait for the limit of their key
  */
 public record ListenerStats(
         QueueConsumer.State state,
@@ -24,4 +29,8 @@ public record ListenerStats(
         int deadLetters,
         long deadLettersLost,
         Percentiles handlerTime,
-        Duration longestCall) {}
+        Duration longestCall,
+        boolean stuck,
+        long errors,
+        @Nullable String lastError,
+        boolean throttled) {}

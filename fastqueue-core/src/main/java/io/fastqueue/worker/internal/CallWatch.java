@@ -81,19 +81,23 @@ final class CallWatch {
 
     /** Interrupts or reports a call that has taken too long. Returns the nanoseconds until the next look. */
     long look(Thread thread, FailureLog log) {
-        Duration age = age();
-        if (age.compareTo(STUCK) >= 0 && claimReport()) {
-            log.stuck(thread, age);
+        if (isStuck() && claimReport()) {
+            log.stuck(thread, age());
         }
         // On a whole second, so that one wake-up serves all consumers.
         long next = LOOK_NANOS - Math.floorMod(System.nanoTime(), LOOK_NANOS);
         return hasTimeout() ? Math.min(next, enforceTimeout()) : next;
     }
 
-    /** Returns true once per call, and never for one within its timeout, however long that is. */
+    /** Returns whether the call has run for a minute, and is not within its timeout, however long that is. */
+    synchronized boolean isStuck() {
+        return age().compareTo(STUCK) >= 0 && (timed == null || System.nanoTime() - deadline > LOOK_NANOS);
+    }
+
+    /** Returns true once per call. */
     private synchronized boolean claimReport() {
-        boolean due = !reported && (timed == null || System.nanoTime() - deadline > LOOK_NANOS);
-        reported |= due;
+        boolean due = !reported;
+        reported = true;
         return due;
     }
 

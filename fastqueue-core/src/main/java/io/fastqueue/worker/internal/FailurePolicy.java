@@ -6,6 +6,7 @@ import io.fastqueue.internal.Envelope;
 import io.fastqueue.worker.DeadLetter;
 import io.fastqueue.worker.DeadLetterOverflow;
 import io.fastqueue.worker.Handler;
+import io.fastqueue.worker.RecordedException;
 import io.fastqueue.worker.Retry;
 import io.fastqueue.worker.RetryLaterException;
 import java.time.Duration;
@@ -42,6 +43,8 @@ final class FailurePolicy {
     private final DeadLetterStore<Object> deadLetters;
     private final FailureLog log;
     private final LongAdder failed = new LongAdder();
+    private final LongAdder errors = new LongAdder();
+    private volatile @Nullable String lastError;
 
     @SuppressWarnings("unchecked")
     FailurePolicy(
@@ -75,6 +78,8 @@ final class FailurePolicy {
                 return later.delay();
             }
         }
+        lastError = RecordedException.classNameOf(error);
+        errors.increment();
         Attempts attempts = before.after(error, true);
         batch.setAttempts(batch.position, count, attempts);
         boolean permanent =
@@ -166,5 +171,16 @@ final class FailurePolicy {
     /** Returns how many elements have failed for good. */
     long failed() {
         return failed.sum();
+    }
+
+    /** Returns how many calls have thrown, other than to ask for a later retry. */
+    long errors() {
+        return errors.sum();
+    }
+
+    /** Returns the class of what the last of those calls threw. */
+    @Nullable
+    String lastError() {
+        return lastError;
     }
 }

@@ -76,6 +76,15 @@ final class QueueInput implements Input {
         return elements.delay(cannotGrow ? Math.max(1, Math.min(count, depth())) : count);
     }
 
+    /** A slow consumer leaves the bucket nearly full, and one that the limit holds back keeps it nearly empty. */
+    boolean lacksTokens() {
+        if (!view.tokens().isLimited() || depth() == 0) {
+            return false;
+        }
+        long halfABurst = (queue.stats().burst() + 1) / 2;
+        return view.tokens().delay((int) Math.min(halfABurst, Integer.MAX_VALUE)) > 0;
+    }
+
     @Override
     public Waiters waiters() {
         return view.waiters();

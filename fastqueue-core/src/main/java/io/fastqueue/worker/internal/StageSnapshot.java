@@ -3,6 +3,7 @@ package io.fastqueue.worker.internal;
 import io.fastqueue.worker.Percentiles;
 import java.time.Duration;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The statistics of one stage, of which {@code ListenerStats} and {@code StageStats} each show a part.
@@ -25,7 +26,10 @@ public record StageSnapshot(
         int inputCapacity,
         Map<UtilizationTracker.Phase, Double> shares,
         Percentiles callTime,
-        Duration longestCall) {
+        Duration longestCall,
+        boolean stuck,
+        long errors,
+        @Nullable String lastError) {
 
     /** Returns the share of the workers' recent time in a phase, from 0 to 1. */
     public double share(UtilizationTracker.Phase phase) {

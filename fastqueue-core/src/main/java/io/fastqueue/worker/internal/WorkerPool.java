@@ -262,7 +262,9 @@ public final class WorkerPool {
             }
             return true;
         });
-        int capacity = stage.input.capacity();
+        // A listener shows neither, and its queue may be a test's spy, which the monitor's thread must not call.
+        int capacity = stage.isInPipeline ? stage.input.capacity() : 0;
+        int depth = stage.isInPipeline ? stage.input.depth() : 0;
         return new StageSnapshot(
                 stage.name,
                 stage.config.workers,
@@ -272,14 +274,22 @@ public final class WorkerPool {
                 sum.filtered,
                 stage.failurePolicy.failed(),
                 sum.retried,
-                durable == null ? stage.input.depth() : Math.min(stage.input.depth(), capacity),
+                durable == null ? depth : Math.min(depth, capacity),
                 capacity,
                 shares,
                 stage.callTimes.percentiles(),
                 stage.workers.stream()
                         .map(worker -> worker.invoker.watch.age())
                         .max(Comparator.naturalOrder())
-                        .orElseThrow());
+                        .orElseThrow(),
+                stage.workers.stream().anyMatch(worker -> worker.invoker.watch.isStuck()),
+                stage.failurePolicy.errors(),
+                stage.failurePolicy.lastError());
+    }
+
+    /** Returns whether elements wait in the queue, whose rate limit has less than half of its burst left. */
+    public boolean lacksTokensOfQueue() {
+        return stage.source.lacksTokens();
     }
 
     private <R> R locked(Supplier<R> section) {

@@ -3,9 +3,10 @@ package io.fastqueue.spring.autoconfigure;
 import static org.springframework.aot.hint.MemberCategory.INVOKE_DECLARED_CONSTRUCTORS;
 import static org.springframework.aot.hint.MemberCategory.INVOKE_PUBLIC_METHODS;
 
+import io.fastqueue.QueueStats;
 import io.fastqueue.pipeline.PipelineStats;
 import io.fastqueue.spring.internal.actuate.Change;
-import io.fastqueue.spring.internal.monitor.QueueSnapshot;
+import io.fastqueue.spring.internal.monitor.Trouble;
 import io.fastqueue.spring.internal.properties.FastqueueProperties;
 import io.fastqueue.spring.internal.properties.PropertiesReport;
 import io.fastqueue.worker.ListenerStats;
@@ -56,7 +57,8 @@ final class FastqueueRuntimeHints implements RuntimeHintsRegistrar {
                         reflection,
                         FastqueueProperties.class,
                         PropertiesReport.class,
-                        QueueSnapshot.class,
+                        QueueStats.class,
+                        Trouble.class,
                         ListenerStats.class,
                         PipelineStats.class,
                         Change.class);

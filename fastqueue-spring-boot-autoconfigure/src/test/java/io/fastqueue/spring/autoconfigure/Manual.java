@@ -36,4 +36,13 @@ record Manual(String text) {
                         .toList())
                 .toList();
     }
+
+    /** Returns the first group of each match. */
+    static List<String> find(String regex, String text) {
+        return Pattern.compile(regex)
+                .matcher(text)
+                .results()
+                .map(match -> match.group(1))
+                .toList();
+    }
 }

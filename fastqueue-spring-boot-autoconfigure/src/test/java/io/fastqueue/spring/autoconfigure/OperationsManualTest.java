@@ -1,19 +1,8 @@
 package io.fastqueue.spring.autoconfigure;
 
-import static io.fastqueue.spring.autoconfigure.Contexts.deliver;
-import static io.fastqueue.spring.autoconfigure.Contexts.listening;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.abort;
 
-import com.jayway.jsonpath.Configuration;
-import com.jayway.jsonpath.JsonPath;
-import com.jayway.jsonpath.Option;
-import io.fastqueue.pipeline.Pipeline;
-import io.fastqueue.spring.internal.actuate.FastqueueEndpoint;
-import io.fastqueue.spring.internal.metrics.QueueMetrics;
-import io.micrometer.core.instrument.Tag;
-import io.micrometer.prometheusmetrics.PrometheusConfig;
-import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -22,13 +11,8 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.springframework.boot.test.context.runner.ApplicationContextRunner;
-import org.springframework.context.support.GenericApplicationContext;
 
 class OperationsManualTest {
 
@@ -77,88 +61,11 @@ class OperationsManualTest {
     private final List<List<String>> meters = Manual.page("meters.md").rows();
     private final String rules = manual.section("Alerts").examples("yaml").get(0);
 
-    @TempDir
-    Path queues;
-
     OperationsManualTest() throws IOException {}
-
-    private ApplicationContextRunner application() {
-        return listening(
-                        element -> {},
-                        "fastqueue.queues.lines=",
-                        "fastqueue.queues.hooks.implementation=disk",
-                        "fastqueue.queues.hooks.type=java.lang.String",
-                        "fastqueue.queues.hooks.disk.directory=" + queues,
-                        "management.endpoints.web.exposure.include=fastqueue")
-                .withInitializer(context -> ((GenericApplicationContext) context)
-                        .registerBean(
-                                Pipeline.class,
-                                () -> Pipeline.from("logs", Contexts.queue(context, "lines"))
-                                        .traceEvery(1)
-                                        .map("parse", line -> line)
-                                        .sink("store", line -> {})));
-    }
-
-    private static List<String> find(String regex, String text) {
-        return Pattern.compile(regex)
-                .matcher(text)
-                .results()
-                .map(match -> match.group(1))
-                .toList();
-    }
-
-    @Test
-    void theTableHasEveryMeterWithItsTagsAndItsNameInPrometheus() {
-        application().run(context -> {
-            PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-            context.getBean(QueueMetrics.class).bindTo(registry);
-
-            Stream<String> registered = registry.getMeters().stream()
-                    .map(meter -> meter.getId().getName() + " "
-                            + meter.getId().getTags().stream()
-                                    .map(Tag::getKey)
-                                    .filter(key -> !key.equals("name"))
-                                    .collect(Collectors.joining(", ")));
-            assertThat(registered)
-                    .hasSameElementsAs(meters.stream()
-                            .map(row -> row.get(0) + " " + row.get(2))
-                            .toList());
-            assertThat(find("(?m)^(\\w+)\\{.*name=", registry.scrape()))
-                    .hasSameElementsAs(meters.stream().map(row -> row.get(1)).toList());
-        });
-    }
-
-    @Test
-    void theExamplesHaveTheEndpointsFields() {
-        application().run(context -> {
-            deliver(context, "lines", "line");
-            FastqueueEndpoint endpoint = context.getBean(FastqueueEndpoint.class);
-            List<String> examples = Manual.page("endpoint.md").examples("json");
-
-            assertThat(paths(endpoint.one("orders")))
-                    .isEqualTo(paths(JsonPath.parse(examples.get(0)).json()));
-            assertThat(paths(endpoint.one("logs")))
-                    .isEqualTo(paths(JsonPath.parse(examples.get(1)).json()));
-            assertThat(paths(endpoint.one("hooks")))
-                    .containsAll(paths(JsonPath.parse(examples.get(2)).json()));
-        });
-    }
-
-    /** An example shows one item of each list. */
-    private static List<String> paths(Object json) {
-        List<String> paths = JsonPath.using(
-                        Configuration.builder().options(Option.AS_PATH_LIST).build())
-                .parse(json)
-                .read("$..*");
-        return paths.stream()
-                .map(path -> path.replaceAll("\\[\\d+]", "[]"))
-                .distinct()
-                .toList();
-    }
 
     @Test
     void theAlertsUseOnlyMetersThatExist() {
-        assertThat(find("(fastqueue_\\w+)", rules))
+        assertThat(Manual.find("(fastqueue_\\w+)", rules))
                 .isNotEmpty()
                 .isSubsetOf(meters.stream().map(row -> row.get(1)).toList());
     }

@@ -194,7 +194,7 @@ class RuntimeHintsTest {
             strings = {
                 "io.fastqueue.spring.internal.properties.FastqueueProperties",
                 "io.fastqueue.spring.internal.properties.PropertiesReport",
-                "io.fastqueue.spring.internal.monitor.QueueSnapshot",
+                "io.fastqueue.spring.internal.monitor.Trouble",
                 "io.fastqueue.spring.internal.actuate.Change",
                 "io.fastqueue.spring.kafka.KafkaStats",
                 "io.fastqueue.worker.ListenerStats",

@@ -20,8 +20,6 @@ final class Descriptions {
     /** The components whose field has another name. A duration is in milliseconds, unless that name ends in Nanos. */
     private static final Map<String, String> RENAMED = Map.ofEntries(
             Map.entry("QueueStats.rejectedByReason", "rejected"),
-            Map.entry("QueueSnapshot.oldestAge", "oldestAgeMillis"),
-            Map.entry("QueueSnapshot.waitTime", "waitMillis"),
             Map.entry("ListenerStats.handlerTime", "handlerNanos"),
             Map.entry("ListenerStats.longestCall", "longestCallMillis"),
             Map.entry("StageStats.longestCall", "longestCallMillis"),
@@ -34,21 +32,34 @@ final class Descriptions {
     private static final Map<String, String> ORDER = Map.of(
             "QueueStats",
                     "implementation overflow closed capacity size freeSlots bytesUsed maxBytes rate burst pushed popped evicted rejected",
-            "PipelineStats", "state queue bottleneck latencyMillis deadLetters deadLettersLost traces",
+            "PipelineStats", "state queue bottleneck throttled latencyMillis deadLetters deadLettersLost traces",
             "Trace", "sequence totalMillis");
 
     private Descriptions() {}
 
-    /** Returns the fields of a queue: its statistics, and beside them what is derived from those. */
+    /** Returns the fields of a queue: its statistics, what is derived from those, its storage and its listener. */
     static Map<String, @Nullable Object> ofQueue(QueueSnapshot snapshot) {
         Map<String, @Nullable Object> queue = of(snapshot.stats());
         queue.put("freeSlots", snapshot.stats().freeSlots());
         queue.put("slotsUsedPercent", snapshot.slotsUsedPercent());
         queue.put("bytesUsedPercent", snapshot.bytesUsedPercent());
-        queue.putAll(of(snapshot));
-        queue.remove("stats");
         queue.remove("heldAge"); // the oldest age covers it
+        queue.put("pushedPerSecond", snapshot.pushedPerSecond());
+        queue.put("poppedPerSecond", snapshot.poppedPerSecond());
+        queue.put("oldestAgeMillis", millis(snapshot.oldestAge()));
+        queue.put("waitMillis", of(snapshot.waitTime()));
+        queue.put("troubles", troublesOf(snapshot));
+        if (snapshot.durable() != null) {
+            queue.put(snapshot.stats().implementation(), of(snapshot.durable().details()));
+        }
+        if (snapshot.listener() != null) {
+            queue.put("listener", of(snapshot.listener()));
+        }
         return queue;
+    }
+
+    static Object troublesOf(QueueSnapshot snapshot) {
+        return plain(snapshot.troubles(), false);
     }
 
     /** Returns the two sections that the endpoint's overview and the health details have. */

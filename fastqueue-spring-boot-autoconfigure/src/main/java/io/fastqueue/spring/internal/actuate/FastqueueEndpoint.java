@@ -4,9 +4,7 @@ import io.fastqueue.IQueue;
 import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.spring.internal.MonitoredQueues;
 import io.fastqueue.spring.internal.monitor.QueueMonitor;
-import io.fastqueue.spring.internal.monitor.QueueSnapshot;
 import io.fastqueue.worker.DeadLetters;
-import io.fastqueue.worker.Listener;
 import io.fastqueue.worker.QueueConsumer;
 import io.fastqueue.worker.internal.DurableSource;
 import java.util.LinkedHashMap;
@@ -52,7 +50,7 @@ public class FastqueueEndpoint {
     public Map<String, Object> all() {
         Map<String, Object> byName = new LinkedHashMap<>();
         for (String name : queues.names()) {
-            monitor.snapshot(name).ifPresent(snapshot -> byName.put(name, describe(name, snapshot)));
+            monitor.snapshot(name).ifPresent(snapshot -> byName.put(name, Descriptions.ofQueue(snapshot)));
         }
         Map<String, Object> pipelines = new LinkedHashMap<>();
         queues.pipelines().forEach((name, pipeline) -> pipelines.put(name, describe(pipeline)));
@@ -63,7 +61,7 @@ public class FastqueueEndpoint {
     @ReadOperation
     public @Nullable Map<String, @Nullable Object> one(@Selector String name) {
         return monitor.snapshot(name)
-                .map(snapshot -> describe(name, snapshot))
+                .map(Descriptions::ofQueue)
                 .or(() -> Optional.ofNullable(queues.pipelines().get(name)).map(this::describe))
                 .map(OperationResponseBody::of)
                 .orElse(null);
@@ -134,19 +132,6 @@ public class FastqueueEndpoint {
 
     private QueueConsumer<?> consumerOf(IQueue<?> queue) {
         return queues.consumerOf(queue).orElseThrow(() -> Change.refused("This queue has no listener or pipeline."));
-    }
-
-    private Map<String, @Nullable Object> describe(String name, QueueSnapshot snapshot) {
-        Map<String, @Nullable Object> queue = Descriptions.ofQueue(snapshot);
-        String implementation = snapshot.stats().implementation();
-        queues.durable(name)
-                .ifPresent(durable -> queue.put(
-                        implementation, Descriptions.of(durable.report().details())));
-        Listener<?> listener = queues.listeners().get(name);
-        if (listener != null) {
-            queue.put("listener", Descriptions.of(listener.stats()));
-        }
-        return queue;
     }
 
     private Map<String, @Nullable Object> describe(Pipeline pipeline) {

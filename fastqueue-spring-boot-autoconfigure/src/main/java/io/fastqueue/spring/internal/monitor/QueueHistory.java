@@ -8,6 +8,7 @@ import io.fastqueue.worker.Percentiles;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.function.LongConsumer;
 
 /**
  * Derives rates and waiting times from readings of a queue's counters, so that no element carries a timestamp.
@@ -38,12 +39,17 @@ final class QueueHistory {
     private final Deque<Mark> marks = new ArrayDeque<>();
     private final Deque<Totals> totals = new ArrayDeque<>();
     private final Deque<Wait> waits = new ArrayDeque<>();
+    private final LongConsumer onWait;
     private long marked;
     private long settledAt;
 
-    /** Takes the backlog that the queue {@code found} at its start. That is never marked, since it has waited for longer. */
-    QueueHistory(long found) {
-        marked = found;
+    /**
+     * @param found the backlog at the queue's start, which is never marked, since it has waited for longer
+     * @param onWait gets each sample of the waiting time
+     */
+    QueueHistory(long found, LongConsumer onWait) {
+        this.marked = found;
+        this.onWait = onWait;
     }
 
     /** Adds a reading to the window of the rates. It expects one a second, and skips any that comes much sooner. */
@@ -74,6 +80,7 @@ final class QueueHistory {
         while (!marks.isEmpty() && marks.getFirst().pushed <= departed(stats)) {
             // They left at some time between the last look and this one.
             waits.add(new Wait(now, now - marks.remove().time - (now - settledAt) / 2));
+            onWait.accept(waits.getLast().nanos);
         }
         while (!waits.isEmpty() && now - waits.getFirst().time > WAIT_WINDOW) {
             waits.remove();

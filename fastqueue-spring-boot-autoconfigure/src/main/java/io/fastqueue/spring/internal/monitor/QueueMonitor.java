@@ -16,6 +16,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
+import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.core.NestedExceptionUtils;
@@ -48,6 +49,7 @@ public final class QueueMonitor implements SmartLifecycle {
     private final Function<String, Optional<Declared>> declared;
     private final int phase;
     private final Map<String, QueueHistory> histories = new ConcurrentHashMap<>();
+    private final List<ObjLongConsumer<String>> waitListeners = new CopyOnWriteArrayList<>();
 
     // While the monitor's thread runs, no other uses these.
     private final List<Watch> watches = new CopyOnWriteArrayList<>();
@@ -67,7 +69,15 @@ public final class QueueMonitor implements SmartLifecycle {
 
     /** Returns a snapshot of a queue, unless {@link MonitoredQueues#stats} is empty for it. */
     public Optional<QueueSnapshot> snapshot(String name) {
-        return queues.stats(name).map(stats -> historyOf(name).snapshot(System.nanoTime(), stats));
+        return queues.queue(name).flatMap(queue -> queues.stats(name)
+                .map(stats -> historyOf(name)
+                        .snapshot(System.nanoTime(), stats)
+                        .with(queue, queues.consumerOf(queue).orElse(null))));
+    }
+
+    /** Has the monitor's thread pass each sample of a waiting time to a listener, as a queue's name and nanoseconds. */
+    public void onWait(ObjLongConsumer<String> listener) {
+        waitListeners.add(listener);
     }
 
     /** Returns how many of the elements that a queue counts as pushed were left by an earlier run. */
@@ -76,7 +86,8 @@ public final class QueueMonitor implements SmartLifecycle {
     }
 
     private QueueHistory historyOf(String name) {
-        return histories.computeIfAbsent(name, unused -> new QueueHistory(foundAtStart(name)));
+        return histories.computeIfAbsent(name, unused -> new QueueHistory(
+                foundAtStart(name), nanos -> waitListeners.forEach(listener -> listener.accept(name, nanos))));
     }
 
     @Override

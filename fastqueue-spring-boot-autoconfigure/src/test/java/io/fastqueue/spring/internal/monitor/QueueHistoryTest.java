@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 class QueueHistoryTest {
 
     private final IQueue<String> queue = QueueBuilder.<String>named("q").build();
-    private final QueueHistory history = new QueueHistory(0);
+    private final QueueHistory history = new QueueHistory(0, nanos -> {});
 
     /** Starts just before the clock wraps. */
     private static long at(long millis) {
