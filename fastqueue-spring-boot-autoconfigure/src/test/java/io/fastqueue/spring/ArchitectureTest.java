@@ -12,6 +12,7 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.fastqueue.worker.internal.DeadLetterCatalog;
 import io.fastqueue.worker.internal.DurableSource;
 import io.fastqueue.worker.internal.FailureLog;
 import io.fastqueue.worker.internal.Leftovers;
@@ -89,7 +90,7 @@ class ArchitectureTest {
                                 "io.fastqueue.worker.internal",
                                 "org.apache.kafka..",
                                 "org.springframework.kafka..")
-                        .and(not(belongToAnyOf(DurableSource.class, FailureLog.class, Leftovers.class))))
+                        .and(not(belongToAnyOf(DeadLetterCatalog.class, DurableSource.class, FailureLog.class, Leftovers.class))))
                 .check(MODULE);
     }
 

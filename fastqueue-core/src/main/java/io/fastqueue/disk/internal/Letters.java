@@ -5,6 +5,7 @@ import io.fastqueue.internal.Acknowledgment;
 import io.fastqueue.worker.DeadLetter;
 import io.fastqueue.worker.RecordedException;
 import io.fastqueue.worker.internal.DeadLetterStore;
+import io.fastqueue.worker.internal.Messages;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -15,7 +16,6 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The dead letters of a disk queue. They are listed, bounded and dropped by an ordinary {@link DeadLetterStore}. The syncer
@@ -96,23 +96,15 @@ final class Letters {
         failure.stages().forEach(stage -> text.put(FAILED_IN + stage, ""));
         text.put(ATTEMPTS, Integer.toString(failure.attempts()));
         text.put(ERROR, failure.error().getClass().getName());
-        String message = messageOf(failure.error());
+        String message = Messages.of(failure.error(), MAX_MESSAGE_LENGTH);
         if (message != null) {
-            text.put(MESSAGE, message.substring(0, Math.min(message.length(), MAX_MESSAGE_LENGTH)));
+            text.put(MESSAGE, message);
         }
         if (failure.mayDrop()) {
             text.put(MAY_DROP, "");
         }
         uncopied.add(new Uncopied(letter, Attributes.encode(text), size, now));
         listed.add(List.of(entry(id, letter, body, size, now, failure)), failure.mayDrop());
-    }
-
-    private static @Nullable String messageOf(Throwable error) {
-        try {
-            return error.getMessage();
-        } catch (RuntimeException | Error broken) {
-            return null;
-        }
     }
 
     /** Returns the attributes of a record without those of a letter. */

@@ -3,10 +3,14 @@ package io.fastqueue.worker.internal;
 import io.fastqueue.IQueue;
 import io.fastqueue.worker.DeadLetter;
 import io.fastqueue.worker.DeadLetters;
+import io.fastqueue.worker.RecordedException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArraySet;
@@ -27,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A durable queue whose letters are outside the process {@linkplain #setKeptElsewhere reports their number} instead.
  */
-public final class DeadLetterStore<T> implements DeadLetters<T> {
+public final class DeadLetterStore<T> implements DeadLetters<T>, DeadLetterCatalog {
 
     /** The share of the heap that one store may retain, in bytes. */
     public static final long MAX_RETAINED = Runtime.getRuntime().maxMemory() / 16;
@@ -56,6 +60,10 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
         public Entry(DeadLetter<T> letter, long bytes, BooleanSupplier replay) {
             this(letter, bytes, replay, () -> true);
         }
+
+        private String errorClass() {
+            return RecordedException.classNameOf(letter.error());
+        }
     }
 
     /** Letters by id, and their totals. */
@@ -68,13 +76,21 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
             entries.put(entry.letter.id(), entry);
             bytes += entry.bytes;
             retained += entry.retained;
+            count(entry, 1);
         }
 
         boolean remove(Entry<T> entry) {
             boolean present = entries.remove(entry.letter.id()) != null;
-            bytes -= present ? entry.bytes : 0;
-            retained -= present ? entry.retained : 0;
+            if (present) {
+                bytes -= entry.bytes;
+                retained -= entry.retained;
+                count(entry, -1);
+            }
             return present;
+        }
+
+        private void count(Entry<T> entry, int change) {
+            countsByError.merge(entry.errorClass(), change, (old, more) -> old + more == 0 ? null : old + more);
         }
     }
 
@@ -93,6 +109,7 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
 
     private final Section kept = new Section();
     private final Section droppable = new Section();
+    private final Map<String, Integer> countsByError = new HashMap<>();
     private final RetainedSize retainedSize = new RetainedSize();
     private int keptElsewhere;
     private long lost;
@@ -277,32 +294,67 @@ public final class DeadLetterStore<T> implements DeadLetters<T> {
 
     @Override
     public List<DeadLetter<T>> drain() {
-        return remove(id -> true, false);
+        return remove(entry -> true, false);
     }
 
     @Override
     public int replay() {
-        return remove(id -> true, true).size();
+        return remove(entry -> true, true).size();
     }
 
     @Override
     public int replay(Collection<Long> ids) {
-        return remove(Set.copyOf(ids)::contains, true).size();
+        return remove(among(ids), true).size();
     }
 
     @Override
     public int discard(Collection<Long> ids) {
-        return remove(Set.copyOf(ids)::contains, false).size();
+        return remove(among(ids), false).size();
+    }
+
+    private Predicate<Entry<T>> among(Collection<Long> ids) {
+        Set<Long> chosen = Set.copyOf(ids);
+        return entry -> chosen.contains(entry.letter.id());
+    }
+
+    @Override
+    public synchronized Page page(long after, int limit) {
+        List<DeadLetter<T>> following = new ArrayList<>();
+        for (Section section : List.of(kept, droppable)) {
+            // A stream would count the view's entries first.
+            Iterator<Entry<T>> entries = section.entries.tailMap(after, false).values().iterator();
+            for (int i = 0; i <= limit && entries.hasNext(); i++) {
+                following.add(entries.next().letter);
+            }
+        }
+        List<Summary> letters = following.stream()
+                .sorted(Comparator.comparingLong(DeadLetter::id))
+                .limit(limit)
+                .map(each -> new Summary(
+                        each.id(), each.failedAt(), each.stage(), each.attempts(), each.error(), each.context()))
+                .toList();
+        Long next = following.size() > limit ? letters.get(limit - 1).id() : null;
+        return new Page(letters, next, Map.copyOf(countsByError));
+    }
+
+    @Override
+    public int replayGroup(String errorClass) {
+        return remove(entry -> entry.errorClass().equals(errorClass), true).size();
+    }
+
+    @Override
+    public int discardGroup(String errorClass) {
+        return remove(entry -> entry.errorClass().equals(errorClass), false).size();
     }
 
     /** Removes the chosen letters, or those of them that can be replayed, and returns them. */
-    private List<DeadLetter<T>> remove(Predicate<Long> chosen, boolean replay) {
+    private List<DeadLetter<T>> remove(Predicate<Entry<T>> chosen, boolean replay) {
         removing.lock();
         try {
             List<Entry<T>> all = entries();
             List<DeadLetter<T>> removed = new ArrayList<>(all.size());
             for (Entry<T> entry : all) {
-                if (chosen.test(entry.letter.id()) && remove(entry, replay)) {
+                if (chosen.test(entry) && remove(entry, replay)) {
                     removed.add(entry.letter);
                 }
             }

@@ -1,6 +1,7 @@
 package io.fastqueue.spring.listener;
 
 import io.fastqueue.PushContext;
+import io.fastqueue.spring.internal.TraceIds;
 import io.micrometer.context.ContextRegistry;
 import io.micrometer.context.ThreadLocalAccessor;
 import io.micrometer.context.integration.Slf4jThreadLocalAccessor;
@@ -84,6 +85,11 @@ public final class MicrometerContext implements Supplier<PushContext> {
             List<ThreadLocalAccessor<?>> accessors,
             @Nullable Map<String, String> mdc,
             @Nullable Value values) implements PushContext {
+
+        @Override
+        public @Nullable String traceId() {
+            return mdc == null ? null : mdc.get(TraceIds.MDC_KEY);
+        }
 
         @Override
         @SuppressWarnings({"unchecked", "try"})

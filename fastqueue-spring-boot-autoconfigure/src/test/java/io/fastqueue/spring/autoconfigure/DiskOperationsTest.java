@@ -12,6 +12,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.jayway.jsonpath.JsonPath;
 import io.fastqueue.spring.internal.actuate.FastqueueEndpoint;
+import io.fastqueue.spring.internal.actuate.JmxOperations;
 import io.fastqueue.spring.internal.metrics.QueueMetrics;
 import io.fastqueue.worker.Handler;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -62,8 +63,8 @@ class DiskOperationsTest {
     }
 
     private static Map<String, Object> act(ApplicationContext context, String action, String ids) {
-        return context.getBean(FastqueueEndpoint.class)
-                .change("orders", null, null, null, action, ids)
+        return context.getBean(JmxOperations.class)
+                .change("orders", null, null, null, action, ids, null)
                 .getBody();
     }
 
@@ -89,7 +90,7 @@ class DiskOperationsTest {
     @Test
     void theEndpointSetsAFirstByteBudgetAndTheFilesBoundFollows() {
         onDisk(handled::add, "type=" + Contexts.ORDER).run(context -> {
-            context.getBean(FastqueueEndpoint.class).change("orders", null, null, "10GB", null, null);
+            context.getBean(JmxOperations.class).change("orders", null, null, "10GB", null, null, null);
 
             assertThat(field(context, "disk.maxFileBytes")).isEqualTo(20L << 30);
         });

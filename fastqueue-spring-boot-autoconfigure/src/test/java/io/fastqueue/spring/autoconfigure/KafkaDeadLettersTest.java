@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.spring.autoconfigure.Contexts.Order;
-import io.fastqueue.spring.internal.actuate.FastqueueEndpoint;
+import io.fastqueue.spring.internal.actuate.JmxOperations;
 import io.fastqueue.spring.internal.metrics.QueueMetrics;
 import io.fastqueue.spring.listener.QueueListener;
 import io.fastqueue.worker.DeadLetter;
@@ -67,8 +67,8 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
     }
 
     private static WebEndpointResponse<Map<String, Object>> act(ApplicationContext context, String action, Long id) {
-        return context.getBean(FastqueueEndpoint.class)
-                .change("orders", null, null, null, action, id == null ? null : id.toString());
+        return context.getBean(JmxOperations.class)
+                .change("orders", null, null, null, action, id == null ? null : id.toString(), null);
     }
 
     private static void pushAndAwait(ApplicationContext context, int from, int to) throws InterruptedException {

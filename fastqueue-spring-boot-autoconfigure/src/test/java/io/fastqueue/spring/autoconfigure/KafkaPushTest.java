@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import com.jayway.jsonpath.JsonPath;
 import io.fastqueue.Refusal;
 import io.fastqueue.spring.autoconfigure.Contexts.Order;
-import io.fastqueue.spring.internal.actuate.FastqueueEndpoint;
+import io.fastqueue.spring.internal.actuate.JmxOperations;
 import io.fastqueue.spring.kafka.KafkaQueue;
 import io.fastqueue.spring.kafka.KafkaStats;
 import io.fastqueue.spring.kafka.NotDurableException.Reason;
@@ -141,8 +141,8 @@ class KafkaPushTest extends KafkaFixture {
                             .last()
                             .extracting(DeadLetter::error)
                             .isInstanceOf(RecordTooLargeException.class);
-                    assertThat(context.getBean(FastqueueEndpoint.class)
-                                    .change("orders", null, null, null, "replay", null)
+                    assertThat(context.getBean(JmxOperations.class)
+                                    .change("orders", null, null, null, "replay", null, null)
                                     .getBody())
                             .containsEntry("replayed", 3);
                 });
@@ -209,8 +209,8 @@ class KafkaPushTest extends KafkaFixture {
                             && orders.kafkaStats().trouble() != null);
 
             if (discard) {
-                assertThat(context.getBean(FastqueueEndpoint.class)
-                                .change("orders", null, null, null, "discard", null)
+                assertThat(context.getBean(JmxOperations.class)
+                                .change("orders", null, null, null, "discard", null, null)
                                 .getBody())
                         .containsEntry("discarded", 2);
             } else {

@@ -1,35 +1,41 @@
 package io.fastqueue.spring.internal.actuate;
 
+import static io.fastqueue.spring.internal.actuate.Fields.read;
+import static io.fastqueue.spring.internal.actuate.Fields.refused;
+
 import io.fastqueue.IQueue;
 import io.fastqueue.Sizes;
 import io.fastqueue.spring.internal.Amounts;
 import io.fastqueue.spring.internal.Labels;
 import java.util.Arrays;
 import java.util.List;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import org.springframework.boot.actuate.endpoint.InvalidEndpointRequestException;
 
-/** What a write to the endpoint asks for, with every value checked. Null is what stays as it is, or for {@code ids} all letters. */
+/**
+ * What a write to the endpoint asks for, with every value checked. A limit that is null stays as it is. Without {@code ids}
+ * and {@code error}, an action is for all dead letters.
+ */
 public record Change(
         @Nullable Double rate,
         @Nullable Long burst,
         @Nullable Long maxBytes,
         @Nullable Action action,
-        @Nullable List<Long> ids) {
+        @Nullable List<Long> ids,
+        @Nullable String error) {
+
+    /** Room for the ids of the largest page, with a comma and a space after each. */
+    private static final int MAX_IDS_LENGTH = DeadLetterPages.MAX_LIMIT * 21;
+
+    private static final int MAX_CLASS_LENGTH = 1000;
 
     /** What can be asked of a listener or pipeline. */
     enum Action {
+        START,
         PAUSE,
         RESUME,
         REPLAY,
         DISCARD
-    }
-
-    /** Returns the exception for a request that is refused before it has changed anything. */
-    static InvalidEndpointRequestException refused(String reason) {
-        return new InvalidEndpointRequestException(reason, reason);
     }
 
     static Change parse(
@@ -37,41 +43,50 @@ public record Change(
             @Nullable String burst,
             @Nullable String maxBytes,
             @Nullable String action,
-            @Nullable String ids) {
+            @Nullable String ids,
+            @Nullable String error) {
         if (rate == null && burst == null && maxBytes == null && action == null) {
             throw refused("Send at least one of rate, burst, maxBytes and action.");
         }
         Change change = new Change(
                 read(rate, Amounts::rate, "rate must be a number per second, such as 500 or 0.5, or 0 for no limit."),
-                read(burst, Long::valueOf, "burst must be a whole number, or 0 for the rate rounded up."),
+                read(burst, Fields::whole, "burst must be a whole number, or 0 for the rate rounded up."),
                 read(
                         maxBytes,
-                        text -> Amounts.size(text).toBytes(),
+                        text -> Fields.within(0, Long.MAX_VALUE, Amounts.size(text).toBytes()),
                         "maxBytes must be a whole number of B, KB, MB, GB or TB, such as 32MB, or 0 for no limit."),
-                read(action, Change::actionOf, "action must be pause, resume, replay or discard."),
-                read(ids, Change::idsOf, "ids must be the ids of dead letters, separated by commas, such as 3,4."));
-        if (ids != null && change.action != Action.REPLAY && change.action != Action.DISCARD) {
-            throw refused("ids goes only with the actions replay and discard.");
+                read(action, Change::actionOf, "action must be start, pause, resume, replay or discard."),
+                read(
+                        ids,
+                        MAX_IDS_LENGTH,
+                        Change::idsOf,
+                        "ids must be the ids of dead letters, separated by commas, such as 3,4."),
+                read(
+                        error,
+                        MAX_CLASS_LENGTH,
+                        Change::classNameOf,
+                        "error must be the name of a class, such as java.io.IOException."));
+        if (ids != null && error != null) {
+            throw refused("Send ids or error, not both.");
+        }
+        if ((ids != null || error != null) && change.action != Action.REPLAY && change.action != Action.DISCARD) {
+            throw refused((ids != null ? "ids" : "error") + " goes only with the actions replay and discard.");
         }
         return change;
-    }
-
-    private static <V> @Nullable V read(@Nullable String text, Function<String, V> parser, String rule) {
-        try {
-            V value = text == null ? null : parser.apply(text.strip());
-            if (value instanceof Long count && count < 0) {
-                throw refused(rule);
-            }
-            return value;
-        } catch (IllegalArgumentException | ArithmeticException e) {
-            throw refused(rule);
-        }
     }
 
     private static List<Long> idsOf(String text) {
         return Arrays.stream(text.split(",", -1))
                 .map(id -> Long.valueOf(id.strip()))
                 .toList();
+    }
+
+    /** The name goes into the log, so it may have no line break. */
+    private static String classNameOf(String text) {
+        if (text.isEmpty() || text.chars().anyMatch(Character::isISOControl)) {
+            throw new IllegalArgumentException();
+        }
+        return text;
     }
 
     private static Action actionOf(String text) {

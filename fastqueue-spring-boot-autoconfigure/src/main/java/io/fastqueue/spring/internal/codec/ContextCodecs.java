@@ -2,8 +2,10 @@ package io.fastqueue.spring.internal.codec;
 
 import io.fastqueue.ContextCodec;
 import io.fastqueue.PushContext;
+import io.fastqueue.spring.internal.TraceIds;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Two context codecs as one. The MDC is the outer, because a tracer writes to it when its scope opens and closes. */
 record ContextCodecs(ContextCodec outer, ContextCodec inner) implements ContextCodec {
@@ -29,15 +31,19 @@ record ContextCodecs(ContextCodec outer, ContextCodec inner) implements ContextC
     }
 
     @Override
-    @SuppressWarnings("try")
     public PushContext restore(Map<String, String> captured) {
-        PushContext first = outer.restore(captured);
-        PushContext second = inner.restore(captured);
-        return () -> {
-            AutoCloseable outerScope = first.enter();
+        return new Restored(outer.restore(captured), inner.restore(captured), captured);
+    }
+
+    private record Restored(PushContext outer, PushContext inner, Map<String, String> captured) implements PushContext {
+
+        @Override
+        @SuppressWarnings("try")
+        public AutoCloseable enter() {
+            AutoCloseable outerScope = outer.enter();
             AutoCloseable innerScope;
             try {
-                innerScope = second.enter();
+                innerScope = inner.enter();
             } catch (RuntimeException | Error failure) {
                 try {
                     outerScope.close();
@@ -51,6 +57,19 @@ record ContextCodecs(ContextCodec outer, ContextCodec inner) implements ContextC
                     innerScope.close();
                 }
             };
-        };
+        }
+
+        /** Another program's element has only the headers, and one from an application without a tracer only the MDC. */
+        @Override
+        public @Nullable String traceId() {
+            String id = TraceIds.inHeaders(captured);
+            return id != null ? id : captured.get(MdcCodec.PREFIX + TraceIds.MDC_KEY);
+        }
+
+        /** Leaves out what was captured, as a logged leftover would show it. */
+        @Override
+        public String toString() {
+            return "PushContext[traceId=" + traceId() + "]";
+        }
     }
 }

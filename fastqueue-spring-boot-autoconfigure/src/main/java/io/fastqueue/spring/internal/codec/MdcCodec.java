@@ -10,7 +10,7 @@ import org.slf4j.MDC;
 /** Carries the MDC. Its keys get a prefix, which keeps them apart from the headers of a trace. */
 final class MdcCodec implements ContextCodec {
 
-    private static final String PREFIX = "fastqueue.mdc.";
+    static final String PREFIX = "fastqueue.mdc.";
 
     @Override
     public Map<String, String> capture() {

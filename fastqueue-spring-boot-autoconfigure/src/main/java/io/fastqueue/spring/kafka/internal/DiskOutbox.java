@@ -17,6 +17,7 @@ import io.fastqueue.spring.kafka.internal.RecordFormat.Encoded;
 import io.fastqueue.worker.DeadLetter;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
+import io.fastqueue.worker.internal.DeadLetterCatalog;
 import io.fastqueue.worker.internal.DeadLetterStore;
 import io.fastqueue.worker.internal.DurableSource;
 import io.fastqueue.worker.internal.DurableSource.Metric;
@@ -69,6 +70,11 @@ final class DiskOutbox<T> implements Outbox<T> {
         @Override
         public AutoCloseable enter() {
             return codec.restore(text).enter();
+        }
+
+        @Override
+        public @Nullable String traceId() {
+            return codec.restore(text).traceId();
         }
     }
 
@@ -188,7 +194,7 @@ final class DiskOutbox<T> implements Outbox<T> {
     }
 
     /** Shows the disk queue's dead letters with their elements, or with their bytes if those cannot be read. */
-    private final class Unsendable implements DeadLetters<T> {
+    private final class Unsendable implements DeadLetters<T>, DeadLetterCatalog {
         @Override
         public List<DeadLetter<T>> list() {
             return letters.list().stream().map(this::decoded).toList();
@@ -226,6 +232,21 @@ final class DiskOutbox<T> implements Outbox<T> {
         @Override
         public int discard(Collection<Long> ids) {
             return letters.discard(ids);
+        }
+
+        @Override
+        public Page page(long after, int limit) {
+            return letters.page(after, limit);
+        }
+
+        @Override
+        public int replayGroup(String errorClass) {
+            return letters.replayGroup(errorClass);
+        }
+
+        @Override
+        public int discardGroup(String errorClass) {
+            return letters.discardGroup(errorClass);
         }
 
         @Override

@@ -3,15 +3,18 @@ package io.fastqueue.spring.kafka.internal;
 import io.fastqueue.PushContext;
 import io.fastqueue.worker.DeadLetter;
 import io.fastqueue.worker.DeadLetters;
+import io.fastqueue.worker.internal.DeadLetterCatalog;
 import io.fastqueue.worker.internal.DeadLetterStore;
 import io.fastqueue.worker.internal.DurableSource.UnavailableException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Headers;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * The dead letters of a Kafka queue: those on its dead-letter topic, and this instance's unsendable elements. A replay or
  * discard deals with the unsendable ones first, so that those do not depend on the broker.
  */
-final class KafkaDeadLetters implements DeadLetters<Object> {
+final class KafkaDeadLetters implements DeadLetters<Object>, DeadLetterCatalog {
 
     /** The size of the records in a list. Their elements take room too. */
     private static final long MAX_LISTED_BYTES = DeadLetterStore.MAX_RETAINED / 2;
@@ -59,18 +62,46 @@ final class KafkaDeadLetters implements DeadLetters<Object> {
                 keeper.call((admin, log) -> log.fetch(index.listed(), MAX_LISTED_BYTES));
         List<DeadLetter<Object>> letters = new ArrayList<>();
         records.forEach((letter, record) -> {
-            Headers headers = record.headers();
+            Summary summary = summaryOf(letter, record.headers());
             letters.add(new DeadLetter<>(
-                    letter.id(),
+                    summary.id(),
                     format.readOrBytes(record.value()),
-                    letterFormat.error(headers),
-                    letterFormat.attempts(headers),
-                    Instant.ofEpochMilli(letter.timestamp()),
-                    letterFormat.stage(headers),
+                    summary.error(),
+                    summary.attempts(),
+                    summary.failedAt(),
+                    summary.stage(),
                     NO_SEQUENCE,
-                    contextOf(headers)));
+                    summary.context()));
         });
         return letters;
+    }
+
+    /** The unsendable elements have the lowest ids. A page of large records is cut short, as a list is. */
+    @Override
+    public Page page(long after, int limit) {
+        Page local = DeadLetterCatalog.of(unsendable).page(after, limit);
+        return keeper.call((admin, log) -> {
+            List<Summary> letters = new ArrayList<>(local.letters());
+            if (letters.size() < limit) {
+                log.fetch(index.listedAfter(after, limit - letters.size()), MAX_LISTED_BYTES)
+                        .forEach((letter, record) -> letters.add(summaryOf(letter, record.headers())));
+            }
+            long last = letters.isEmpty() ? after : letters.get(letters.size() - 1).id();
+            boolean more = local.next() != null || !index.listedAfter(last, 1).isEmpty();
+            Map<String, Integer> errors = new HashMap<>(index.countsByError());
+            local.errors().forEach((error, count) -> errors.merge(error, count, Integer::sum));
+            return new Page(letters, more ? last : null, errors);
+        });
+    }
+
+    private Summary summaryOf(Letter letter, Headers headers) {
+        return new Summary(
+                letter.id(),
+                Instant.ofEpochMilli(letter.timestamp()),
+                letterFormat.stage(headers),
+                letterFormat.attempts(headers),
+                letterFormat.error(headers),
+                contextOf(headers));
     }
 
     private @Nullable PushContext contextOf(Headers headers) {
@@ -101,12 +132,37 @@ final class KafkaDeadLetters implements DeadLetters<Object> {
     }
 
     @Override
+    public int replayGroup(String errorClass) {
+        return onTopic(
+                DeadLetterCatalog.of(unsendable).replayGroup(errorClass),
+                (admin, log) -> log.mark(admin, Mark.Kind.REPLAY, listed(failedWith(errorClass))));
+    }
+
+    @Override
+    public int discardGroup(String errorClass) {
+        return settle(DeadLetterCatalog.of(unsendable).discardGroup(errorClass), failedWith(errorClass));
+    }
+
+    private static Predicate<Letter> failedWith(String errorClass) {
+        return letter -> letter.error().equals(errorClass);
+    }
+
+    private List<Letter> listed(Predicate<Letter> chosen) {
+        return index.listed().stream().filter(chosen).toList();
+    }
+
+    @Override
     public int discard() {
-        return onTopic(unsendable.discard(), (admin, log) -> {
-            int total = log.mark(admin, Mark.Kind.SETTLED, index.listed());
+        return settle(unsendable.discard(), letter -> true);
+    }
+
+    /** Goes on with the letters that the index had no room for, as long as it makes room. */
+    private int settle(int unsendables, Predicate<Letter> chosen) {
+        return onTopic(unsendables, (admin, log) -> {
+            int total = log.mark(admin, Mark.Kind.SETTLED, listed(chosen));
             for (int last = total; last > 0 && log.hasUnread(); total += last) {
                 log.catchUp(admin);
-                last = log.mark(admin, Mark.Kind.SETTLED, index.listed());
+                last = log.mark(admin, Mark.Kind.SETTLED, listed(chosen));
             }
             return total;
         });
@@ -124,12 +180,7 @@ final class KafkaDeadLetters implements DeadLetters<Object> {
         }
         return onTopic(
                 unsendables,
-                (admin, log) -> log.mark(
-                        admin,
-                        kind,
-                        index.listed().stream()
-                                .filter(letter -> chosen.contains(letter.id()))
-                                .toList()));
+                (admin, log) -> log.mark(admin, kind, listed(letter -> chosen.contains(letter.id()))));
     }
 
     /** Returns how many letters some work has dealt with, plus the unsendable elements that were before it. */

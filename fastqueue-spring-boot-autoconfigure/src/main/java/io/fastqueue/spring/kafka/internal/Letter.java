@@ -7,8 +7,16 @@ import java.util.Set;
  * What is kept in memory of a record on the dead-letter topic.
  *
  * @param stages those that a replay is for, or none for all
+ * @param error the name of its error's class
  */
-record Letter(int partition, long offset, long timestamp, int bytes, int originalPartition, Set<String> stages) {
+record Letter(
+        int partition,
+        long offset,
+        long timestamp,
+        int bytes,
+        int originalPartition,
+        Set<String> stages,
+        String error) {
 
     /** The ids below this one are left to unsendable elements. */
     static final long FIRST_ID = 1_000_000_000_000L;
@@ -24,5 +32,10 @@ record Letter(int partition, long offset, long timestamp, int bytes, int origina
     /** Returns an id that is the same on every instance. Its last five digits are the partition. */
     long id() {
         return FIRST_ID + offset * MAX_PARTITIONS + partition;
+    }
+
+    /** Returns the first offset of a partition whose id is above {@code id}, which is not negative. */
+    static long firstOffsetAfter(long id, int partition) {
+        return Math.max(0, Math.floorDiv(id - FIRST_ID - partition, MAX_PARTITIONS) + 1);
     }
 }

@@ -38,6 +38,7 @@ final class LetterFormat {
             OTHER_STAGE,
             ATTEMPTS);
     private static final int MAX_MESSAGE_CHARS = 500;
+    private static final int MAX_CLASS_CHARS = 500;
 
     private final Route route;
 
@@ -111,9 +112,15 @@ final class LetterFormat {
     }
 
     RecordedException error(Headers headers) {
-        return new RecordedException(
-                text(headers, KafkaHeaders.DLT_EXCEPTION_FQCN, "unknown"),
-                text(headers, KafkaHeaders.DLT_EXCEPTION_MESSAGE, ""));
+        return new RecordedException(errorClass(headers), text(headers, KafkaHeaders.DLT_EXCEPTION_MESSAGE, ""));
+    }
+
+    /** The index keeps this for each letter, so it is short and shared, whatever another program has written. */
+    private static String errorClass(Headers headers) {
+        String name = text(headers, KafkaHeaders.DLT_EXCEPTION_FQCN, "").strip();
+        return name.isEmpty()
+                ? "unknown"
+                : name.substring(0, Math.min(name.length(), MAX_CLASS_CHARS)).intern();
     }
 
     int originalPartition(Headers headers) {
@@ -160,6 +167,7 @@ final class LetterFormat {
         for (Header header : headers) {
             bytes += header.key().length() + (header.value() == null ? 0 : header.value().length);
         }
-        return new Letter(partition, offset, timestamp, bytes, originalPartition(headers), stages(headers));
+        return new Letter(
+                partition, offset, timestamp, bytes, originalPartition(headers), stages(headers), errorClass(headers));
     }
 }

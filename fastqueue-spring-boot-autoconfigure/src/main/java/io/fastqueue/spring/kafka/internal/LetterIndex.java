@@ -10,6 +10,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Which records of the dead-letter topic are this queue's open letters, as far as this instance knows. A letter is
@@ -47,6 +48,7 @@ final class LetterIndex {
     private final int room;
     private final Map<Integer, Partition> partitions = new HashMap<>();
     private final Map<Set<String>, Integer> listedByStages = new HashMap<>();
+    private final Map<String, Integer> listedByError = new HashMap<>();
     private int listed;
     private int replaying;
 
@@ -94,7 +96,12 @@ final class LetterIndex {
 
     private void count(Letter letter, int change) {
         listed += change;
-        listedByStages.merge(letter.stages(), change, (old, more) -> old + more == 0 ? null : old + more);
+        listedByStages.merge(letter.stages(), change, LetterIndex::sumUnlessZero);
+        listedByError.merge(letter.error(), change, LetterIndex::sumUnlessZero);
+    }
+
+    private static @Nullable Integer sumUnlessZero(int one, int other) {
+        return one + other == 0 ? null : one + other;
     }
 
     synchronized void apply(Mark mark) {
@@ -152,6 +159,28 @@ final class LetterIndex {
     /** Returns the listed letters as far as the topic has been read, oldest first. */
     List<Letter> listed() {
         return oldestFirst(partition -> partition.listed);
+    }
+
+    /** Returns up to {@code limit} listed letters with ids above {@code after}, by id, without a look at the others. */
+    synchronized List<Letter> listedAfter(long after, int limit) {
+        TreeMap<Long, Letter> first = new TreeMap<>();
+        partitions.forEach((number, partition) -> {
+            for (Letter letter : partition.listed.tailMap(Letter.firstOffsetAfter(after, number)).values()) {
+                if (letter.offset() >= partition.readTo || (first.size() == limit && letter.id() > first.lastKey())) {
+                    break;
+                }
+                first.put(letter.id(), letter);
+                if (first.size() > limit) {
+                    first.pollLastEntry();
+                }
+            }
+        });
+        return List.copyOf(first.values());
+    }
+
+    /** Returns how many letters are listed of each error's class. */
+    synchronized Map<String, Integer> countsByError() {
+        return Map.copyOf(listedByError);
     }
 
     /** Like {@link #listed()}, for those whose replay is not over. */
@@ -220,6 +249,7 @@ final class LetterIndex {
     synchronized void clear() {
         partitions.clear();
         listedByStages.clear();
+        listedByError.clear();
         listed = 0;
         replaying = 0;
     }

@@ -1,6 +1,8 @@
 package io.fastqueue.spring.kafka.internal;
 
+import io.fastqueue.ContextCodec;
 import io.fastqueue.IQueue;
+import io.fastqueue.PushContext;
 import io.fastqueue.QueueBuilder;
 import io.fastqueue.internal.Consumable;
 import io.fastqueue.internal.ConsumerView;
@@ -139,8 +141,10 @@ final class MemoryOutbox<T> implements Outbox<T> {
 
     @Override
     public void keep(Outgoing outgoing, Encoded element, Throwable error) {
+        ContextCodec contexts = format.contexts();
+        PushContext context = contexts == null ? null : contexts.restore(element.context());
         DeadLetter<T> letter = new DeadLetter<>(
-                unsendable.nextId(), copyOf(element), error, 1, Instant.now(), queue.name(), NO_SEQUENCE, null);
+                unsendable.nextId(), copyOf(element), error, 1, Instant.now(), queue.name(), NO_SEQUENCE, context);
         unsendable.add(
                 List.of(new DeadLetterStore.Entry<>(letter, element.value().length, () -> replay(element))), mayDrop);
         log.failed(1, 1, false, error, null);

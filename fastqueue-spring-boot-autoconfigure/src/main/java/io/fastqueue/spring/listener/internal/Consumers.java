@@ -26,6 +26,9 @@ public final class Consumers {
     private volatile List<QueueConsumer<?>> runningAtStop = List.of();
     private volatile boolean started;
 
+    /** Whether the context has started its consumers and not begun to stop them. This object's monitor guards it. */
+    private boolean inService;
+
     /** Takes what tells, by a queue's name, whether its consumer starts with the context. */
     public Consumers(MonitoredQueues queues, Predicate<String> autoStartup) {
         this.queues = queues;
@@ -43,6 +46,19 @@ public final class Consumers {
                 log.info("Not starting the consumer of queue '" + queue + "', because listener.auto-startup is false.");
             }
         }
+        setInService(true);
+    }
+
+    /** Starts one consumer and returns true, unless the context has stopped or is stopping, and so would not stop it. */
+    public synchronized boolean tryStart(QueueConsumer<?> consumer) {
+        if (inService) {
+            consumer.start();
+        }
+        return inService;
+    }
+
+    private synchronized void setInService(boolean inService) {
+        this.inService = inService;
     }
 
     /** Lets the consumers work off their backlogs, and ends their threads. */
@@ -64,6 +80,7 @@ public final class Consumers {
     }
 
     private void stop(Consumer<List<QueueConsumer<?>>> how) {
+        setInService(false);
         List<QueueConsumer<?>> all = queues.consumers();
         runningAtStop = all.stream()
                 .filter(consumer -> consumer.state() != QueueConsumer.State.STOPPED)

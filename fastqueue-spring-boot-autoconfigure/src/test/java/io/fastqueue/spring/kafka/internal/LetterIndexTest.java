@@ -22,7 +22,7 @@ class LetterIndexTest {
             new DeadLetterStore<>("Queue 'orders'", QueueBuilder.named("orders").build(), 10_000, () -> {});
 
     private static Letter letter(int partition, long offset) {
-        return new Letter(partition, offset, offset, 1, 0, Set.of());
+        return new Letter(partition, offset, offset, 1, 0, Set.of(), "java.io.IOException");
     }
 
     @Test

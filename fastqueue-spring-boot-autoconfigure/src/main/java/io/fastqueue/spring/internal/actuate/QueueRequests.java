@@ -1,0 +1,177 @@
+package io.fastqueue.spring.internal.actuate;
+
+import static io.fastqueue.spring.internal.actuate.Fields.refused;
+
+import io.fastqueue.IQueue;
+import io.fastqueue.pipeline.Pipeline;
+import io.fastqueue.spring.internal.MonitoredQueues;
+import io.fastqueue.worker.DeadLetters;
+import io.fastqueue.worker.QueueConsumer;
+import io.fastqueue.worker.internal.DeadLetterCatalog;
+import io.fastqueue.worker.internal.DeadLetterCatalog.Page;
+import io.fastqueue.worker.internal.DurableSource;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.actuate.endpoint.InvalidEndpointRequestException;
+import org.springframework.boot.actuate.endpoint.OperationResponseBody;
+import org.springframework.boot.actuate.endpoint.SecurityContext;
+import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
+
+/**
+ * Carries out the requests to one queue, whether they came over HTTP or JMX. A pipeline's name stands for its queue, and an
+ * unknown one gets 404. A bad value gets 400 and an {@code error}, and then nothing has changed. If the broker that has the
+ * dead letters fails, or a consumer cannot start now, the answer is 503 and an {@code error}.
+ */
+public final class QueueRequests {
+
+    private static final Log log = LogFactory.getLog(FastqueueEndpoint.class);
+
+    private static final class OutOfServiceException extends IllegalStateException {
+        private static final long serialVersionUID = 1L;
+
+        OutOfServiceException() {
+            super("The application is starting, paused or stopping, so it starts no consumer now.");
+        }
+    }
+
+    private final FastqueueEndpoint endpoint;
+    private final MonitoredQueues queues;
+    private final EndpointProperties properties;
+    private final Predicate<QueueConsumer<?>> tryStart;
+
+    /** Keeps two changes of limits apart, since one reads the rate and then sets it. */
+    private final Object limitsLock = new Object();
+
+    /** Takes what starts a consumer, and returns false if the application is stopping. */
+    public QueueRequests(
+            FastqueueEndpoint endpoint,
+            MonitoredQueues queues,
+            EndpointProperties properties,
+            Predicate<QueueConsumer<?>> tryStart) {
+        this.endpoint = endpoint;
+        this.queues = queues;
+        this.properties = properties;
+        this.tryStart = tryStart;
+    }
+
+    /** Returns the queue of that name, or else the pipeline, or else null. */
+    @Nullable
+    Map<String, @Nullable Object> describe(String name) {
+        return endpoint.one(name);
+    }
+
+    /** Answers a page of dead letters. A queue that has no consumer and is not durable has none. */
+    WebEndpointResponse<Map<String, @Nullable Object>> deadLetters(
+            String name, @Nullable String after, @Nullable String limit, SecurityContext user) {
+        return answer(name, queue -> {
+            long afterId = DeadLetterPages.after(after);
+            int count = DeadLetterPages.limit(limit);
+            Page page = deadLettersOf(queue)
+                    .map(letters -> DeadLetterCatalog.of(letters).page(afterId, count))
+                    .orElse(Page.EMPTY);
+            return DeadLetterPages.describe(page, properties.showErrors().isShown(user, properties.roles()));
+        });
+    }
+
+    /** Makes the change that {@code parser} returns, and answers the queue or pipeline as it is then. */
+    WebEndpointResponse<Map<String, @Nullable Object>> change(String name, Supplier<Change> parser) {
+        return answer(name, queue -> {
+            Change change = parser.get();
+            Map<String, @Nullable Object> body = new LinkedHashMap<>();
+            Runnable act = prepare(change, queue, body);
+            Class<?> elementType = queues.elementType(queues.nameOf(queue)).toClass();
+            synchronized (limitsLock) {
+                change.limit(queue, elementType);
+            }
+            act.run();
+            log.info("The endpoint has changed '" + name + "': " + change + ".");
+            body.putAll(Objects.requireNonNull(describe(name)));
+            return body;
+        });
+    }
+
+    private WebEndpointResponse<Map<String, @Nullable Object>> answer(
+            String name, Function<IQueue<?>, Map<String, @Nullable Object>> request) {
+        Pipeline pipeline = queues.pipelines().get(name);
+        IQueue<?> queue = queues.queue(name).orElse(pipeline == null ? null : pipeline.queue());
+        if (queue == null) {
+            return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
+        }
+        try {
+            return new WebEndpointResponse<>(OperationResponseBody.of(request.apply(queue)));
+        } catch (InvalidEndpointRequestException e) {
+            return error(WebEndpointResponse.STATUS_BAD_REQUEST, e.getReason());
+        } catch (DurableSource.UnavailableException | OutOfServiceException e) {
+            return error(WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE, e.getMessage());
+        }
+    }
+
+    static WebEndpointResponse<Map<String, @Nullable Object>> error(int status, @Nullable String reason) {
+        Map<String, @Nullable Object> body = new LinkedHashMap<>();
+        body.put("error", reason);
+        return new WebEndpointResponse<>(OperationResponseBody.of(body), status);
+    }
+
+    /** Finds the target of an action, so that one without a target is refused before any limit has changed. */
+    private Runnable prepare(Change change, IQueue<?> queue, Map<String, @Nullable Object> answer) {
+        Change.Action action = change.action();
+        if (action == null) {
+            return () -> {};
+        }
+        return switch (action) {
+            case START -> {
+                QueueConsumer<?> consumer = required(queues.consumerOf(queue));
+                yield () -> start(consumer);
+            }
+            case PAUSE -> required(queues.consumerOf(queue))::pause;
+            case RESUME -> required(queues.consumerOf(queue))::resume;
+            case REPLAY -> {
+                DeadLetters<?> dead = required(deadLettersOf(queue));
+                yield () -> answer.put("replayed", replay(dead, change.ids(), change.error()));
+            }
+            case DISCARD -> {
+                DeadLetters<?> dead = required(deadLettersOf(queue));
+                yield () -> answer.put("discarded", discard(dead, change.ids(), change.error()));
+            }
+        };
+    }
+
+    private void start(QueueConsumer<?> consumer) {
+        if (!tryStart.test(consumer)) {
+            throw new OutOfServiceException();
+        }
+    }
+
+    private static int replay(DeadLetters<?> dead, @Nullable List<Long> ids, @Nullable String error) {
+        if (error != null) {
+            return DeadLetterCatalog.of(dead).replayGroup(error);
+        }
+        return ids == null ? dead.replay() : dead.replay(ids);
+    }
+
+    private static int discard(DeadLetters<?> dead, @Nullable List<Long> ids, @Nullable String error) {
+        if (error != null) {
+            return DeadLetterCatalog.of(dead).discardGroup(error);
+        }
+        return ids == null ? dead.discard() : dead.discard(ids);
+    }
+
+    private Optional<DeadLetters<?>> deadLettersOf(IQueue<?> queue) {
+        return queue instanceof DurableSource durable
+                ? Optional.of(durable.deadLetters())
+                : queues.consumerOf(queue).map(QueueConsumer::deadLetters);
+    }
+
+    private static <V> V required(Optional<V> ofConsumer) {
+        return ofConsumer.orElseThrow(() -> refused("This queue has no listener or pipeline."));
+    }
+}
