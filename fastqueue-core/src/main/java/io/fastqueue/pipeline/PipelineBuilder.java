@@ -7,6 +7,7 @@ import io.fastqueue.worker.internal.Dataflow;
 import io.fastqueue.worker.internal.Plan;
 import io.fastqueue.worker.internal.StageConfig;
 import io.fastqueue.worker.internal.Step;
+import io.fastqueue.worker.internal.Timings;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -266,9 +267,10 @@ public final class PipelineBuilder<T> {
     }
 
     private Pipeline build() {
-        Tracer tracer = new Tracer(stages, traceEvery);
+        Timings timings = new Timings(stages.size());
+        Tracer tracer = new Tracer(stages, traceEvery, timings.latency());
         Plan plan = new Plan(queue, stages, stage -> Plan.threadsNamed(name + "-" + stage), tracer::enter);
-        return new Pipeline(name, this, new Dataflow("Pipeline '" + name + "'", plan, deadLetterCapacity), tracer);
+        return new Pipeline(name, this, new Dataflow("Pipeline '" + name + "'", plan, deadLetterCapacity, timings), tracer);
     }
 
     private <R> PipelineBuilder<R> then(String stage, Step step, Consumer<? super StageOptions<T>> options) {

@@ -29,12 +29,12 @@ final class Tracer {
 
     private final int every;
     private final AtomicLong entered = new AtomicLong();
-    private final Samples latency = new Samples();
+    private final Samples latency;
 
     /** Guarded by itself. */
     private final ArrayDeque<Journey> recent = new ArrayDeque<>();
 
-    Tracer(List<Plan.Stage> plan, int every) {
+    Tracer(List<Plan.Stage> plan, int every, Samples latency) {
         this.stages = plan.stream().map(Plan.Stage::name).toList();
         this.successors = stages.stream()
                 .mapToInt(name -> (int) plan.stream()
@@ -42,6 +42,7 @@ final class Tracer {
                         .count())
                 .toArray();
         this.every = every;
+        this.latency = latency;
     }
 
     /** Numbers a batch that has just left the queue, and starts the traces that are due in it. */
@@ -120,7 +121,7 @@ final class Tracer {
             }
             total = System.nanoTime() - start;
             if (reachedASink) {
-                latency.add(total);
+                latency.add(total, 1);
             }
             synchronized (recent) {
                 if (recent.size() == KEPT) {

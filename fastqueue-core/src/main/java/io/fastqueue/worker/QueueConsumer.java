@@ -2,6 +2,7 @@ package io.fastqueue.worker;
 
 import io.fastqueue.IQueue;
 import io.fastqueue.worker.internal.Dataflow;
+import io.fastqueue.worker.internal.Timings;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -27,6 +28,10 @@ public abstract class QueueConsumer<T> {
         BLOCKED,
         /** Started, but a worker's thread has ended. */
         DEAD
+    }
+
+    static {
+        Timings.setAccessor(consumer -> consumer.dataflow.timings());
     }
 
     private final Dataflow dataflow;

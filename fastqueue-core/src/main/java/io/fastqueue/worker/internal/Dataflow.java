@@ -29,6 +29,7 @@ public final class Dataflow {
     private final boolean queueKeepsLetters;
 
     private final int deadLetterCapacity;
+    private final Timings timings;
     private final Runnable wake = this::wakeAll;
 
     /** Keeps a start, a stop and a change of the plan apart. */
@@ -43,6 +44,12 @@ public final class Dataflow {
 
     /** Takes the {@code title} by which logs name the consumer. */
     public Dataflow(String title, Plan plan, int deadLetterCapacity) {
+        this(title, plan, deadLetterCapacity, new Timings(plan.stages().size()));
+    }
+
+    /** Also takes the {@code timings} that a pipeline shares with its tracer. */
+    public Dataflow(String title, Plan plan, int deadLetterCapacity, Timings timings) {
+        this.timings = timings;
         this.title = title;
         this.plan = plan;
         this.deadLetterCapacity = deadLetterCapacity;
@@ -58,6 +65,10 @@ public final class Dataflow {
 
     public Plan plan() {
         return plan;
+    }
+
+    public Timings timings() {
+        return timings;
     }
 
     /** Changes the plan. Returns false if it is too late for that. */
@@ -81,7 +92,7 @@ public final class Dataflow {
 
     private List<WorkerPool> build(Plan plan) {
         Stage.Shared shared = new Stage.Shared(
-                title, plan, new QueueInput(plan.queue(), plan.tracer()), deadLetters, new PaceWatch());
+                title, plan, new QueueInput(plan.queue(), plan.tracer()), deadLetters, new PaceWatch(), timings);
         Stage[] stages = new Stage[plan.stages().size()];
         for (int index = stages.length - 1; index >= 0; index--) { // a stage needs its successors
             String name = plan.stages().get(index).name();

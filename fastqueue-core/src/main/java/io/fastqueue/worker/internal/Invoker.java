@@ -55,6 +55,7 @@ final class Invoker extends Padded {
 
     void timeNextCall() {
         untimedCallsLeft = 0;
+        sampler.cutGapShort();
     }
 
     /** Returns whether the thread is in {@link #callAll}, where it may be stuck in the user's code. */

@@ -57,7 +57,7 @@ final class Stage {
     final HeldElements held;
     final FailurePolicy failurePolicy;
     final Dispatcher dispatcher;
-    final Samples callTimes = new Samples();
+    final Samples callTimes;
     final Lightness lightness = new Lightness();
 
     /** A stop replaces them. */
@@ -70,7 +70,7 @@ final class Stage {
 
     /** What all stages of a listener or pipeline have in common. */
     record Shared(
-            String title, Plan plan, QueueInput source, DeadLetterStore<Object> deadLetters, PaceWatch paceWatch) {}
+            String title, Plan plan, QueueInput source, DeadLetterStore<Object> deadLetters, PaceWatch paceWatch, Timings timings) {}
 
     Stage(Shared shared, int index, List<Stage> successors) {
         Plan plan = shared.plan;
@@ -114,6 +114,7 @@ final class Stage {
                 .map(Plan.Stage::name)
                 .collect(Collectors.toSet());
         this.paceWatch = shared.paceWatch;
+        this.callTimes = shared.timings.calls().get(index);
         this.deadLetters = shared.deadLetters;
         this.log = new FailureLog(isInPipeline ? shared.title + " in stage '" + name + "'" : shared.title);
         boolean blocks = config.deadLetterOverflow == DeadLetterOverflow.BLOCK;

@@ -80,7 +80,8 @@ class SeatTest {
                 plan,
                 new QueueInput(queue, null),
                 new DeadLetterStore<>("test", queue, 1, () -> {}),
-                new PaceWatch());
+                new PaceWatch(),
+                new Timings(1));
         return new Worker(new Stage(shared, 0, List.of()), new RunControl(new ReentrantLock()), 0);
     }
 }
