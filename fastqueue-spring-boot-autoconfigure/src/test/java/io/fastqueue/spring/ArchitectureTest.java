@@ -16,6 +16,9 @@ import io.fastqueue.worker.internal.DeadLetterCatalog;
 import io.fastqueue.worker.internal.DurableSource;
 import io.fastqueue.worker.internal.FailureLog;
 import io.fastqueue.worker.internal.Leftovers;
+import io.fastqueue.worker.internal.Samples;
+import io.fastqueue.worker.internal.Tally;
+import io.fastqueue.worker.internal.Timings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -90,7 +93,7 @@ class ArchitectureTest {
                                 "io.fastqueue.worker.internal",
                                 "org.apache.kafka..",
                                 "org.springframework.kafka..")
-                        .and(not(belongToAnyOf(DeadLetterCatalog.class, DurableSource.class, FailureLog.class, Leftovers.class))))
+                        .and(not(belongToAnyOf(DeadLetterCatalog.class, DurableSource.class, FailureLog.class, Leftovers.class, Samples.class, Tally.class, Timings.class))))
                 .check(MODULE);
     }
 

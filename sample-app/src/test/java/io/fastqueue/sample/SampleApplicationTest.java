@@ -51,8 +51,21 @@ class SampleApplicationTest {
 
     @Test
     void prometheusShowsExactlyTheDocumentedMeters() throws IOException {
-        List<String> documented = firstGroups(
-                "(?m)^\\| `fastqueue\\.[^`]+` \\| `(\\w+)`", Files.readString(Path.of("../docs/meters.md")));
+        String manual = Files.readString(Path.of("../docs/meters.md"));
+        List<String> documented = firstGroups("(?m)^\\| (`fastqueue\\..*? \\| \\w+) \\|", manual).stream()
+                .flatMap(row -> {
+                    List<String> endings =
+                            switch (row.substring(row.lastIndexOf(' ') + 1)) {
+                                case "counter" -> List.of("_total");
+                                case "time" -> List.of("_seconds");
+                                case "timer" ->
+                                    List.of("_seconds_bucket", "_seconds_count", "_seconds_sum", "_seconds_max");
+                                default -> List.of("");
+                            };
+                    return firstGroups("`(fastqueue[\\w.]+)", row).stream()
+                            .flatMap(name -> endings.stream().map(name.replace('.', '_')::concat));
+                })
+                .toList();
         String scrape = RestClient.create()
                 .get()
                 .uri("http://127.0.0.1:{port}/actuator/prometheus", port)

@@ -241,17 +241,9 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
     public Report report() {
         DiskStats stats = diskStats();
         List<Metric> metrics = List.of(
-                new Metric(
-                        "up",
-                        false,
-                        "1, or 0 while the disk is full or fails",
-                        () -> diskStats().trouble() == null ? 1 : 0),
-                new Metric(
-                        "files",
-                        false,
-                        "Bytes in the queue's files",
-                        () -> diskStats().fileBytes()),
-                new Metric("damaged", true, "Damaged places that were set aside", damage::count));
+                new Metric("up", false, "1, or 0 while the disk is full or fails", stats.trouble() == null ? 1 : 0),
+                new Metric("files", false, "Bytes in the queue's files", (double) stats.fileBytes()),
+                new Metric("damaged", true, "Damaged places that were set aside", (double) stats.damaged()));
         return new Report(stats, stats.trouble(), null, metrics);
     }
 

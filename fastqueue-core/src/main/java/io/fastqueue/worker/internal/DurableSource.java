@@ -4,7 +4,6 @@ import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
 import java.time.Duration;
 import java.util.List;
-import java.util.function.DoubleSupplier;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -24,7 +23,7 @@ public interface DurableSource {
      * @param details a public record, whose components become fields of the endpoint and of the health details
      * @param trouble what keeps the queue from working now, which makes the health DOWN, or null
      * @param adviceWhenFull what the log advises when the queue fills up, without a full stop, or null for the usual
-     * @param metrics the same ones in every report
+     * @param metrics the same ones in every report, in the same order
      */
     record Report(
             Record details,
@@ -36,9 +35,9 @@ public interface DurableSource {
      * A figure that becomes the meter {@code fastqueue.<implementation>.<name>}.
      *
      * @param isCounter whether it only ever grows
-     * @param value reads the current value, or NaN while that is unknown
+     * @param value that at the time of the report, or NaN if it was unknown
      */
-    record Metric(String name, boolean isCounter, String description, DoubleSupplier value) {}
+    record Metric(String name, boolean isCounter, String description, double value) {}
 
     /** Says why the {@link #deadLetters} cannot be read or changed now. Its message quotes no element. */
     final class UnavailableException extends IllegalStateException {

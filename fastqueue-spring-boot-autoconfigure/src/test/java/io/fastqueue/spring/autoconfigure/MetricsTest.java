@@ -6,9 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fastqueue.CQueue;
 import io.fastqueue.IQueue;
-import io.fastqueue.spring.internal.MonitoredQueues;
 import io.fastqueue.spring.internal.metrics.QueueMetrics;
-import io.fastqueue.spring.internal.monitor.QueueMonitor;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -31,8 +29,7 @@ class MetricsTest {
                         "fastqueue.queues.orders.overflow=drop-oldest")
                 .run(context -> {
                     MeterRegistry registry = new SimpleMeterRegistry();
-                    new QueueMetrics(context.getBean(MonitoredQueues.class), context.getBean(QueueMonitor.class))
-                            .bindTo(registry);
+                    context.getBean(QueueMetrics.class).bindTo(registry);
                     System.gc();
 
                     IQueue<Object> orders = queue(context, "orders");

@@ -10,7 +10,6 @@ import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -58,16 +57,15 @@ class OperationsManualTest {
             """;
 
     private final Manual manual = Manual.page("operations.md");
-    private final List<List<String>> meters = Manual.page("meters.md").rows();
     private final String rules = manual.section("Alerts").examples("yaml").get(0);
 
     OperationsManualTest() throws IOException {}
 
     @Test
-    void theAlertsUseOnlyMetersThatExist() {
+    void theAlertsUseOnlyMetersThatExist() throws IOException {
         assertThat(Manual.find("(fastqueue_\\w+)", rules))
                 .isNotEmpty()
-                .isSubsetOf(meters.stream().map(row -> row.get(1)).toList());
+                .isSubsetOf(DocumentedMeter.allInPrometheus());
     }
 
     @Test

@@ -1,13 +1,18 @@
 package io.fastqueue.spring.internal.metrics;
 
+import io.fastqueue.spring.internal.metrics.Scrapes.Scrape;
 import io.fastqueue.worker.Percentiles;
+import io.fastqueue.worker.internal.Tally;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.TimeGauge;
+import io.micrometer.core.instrument.Timer;
 import io.micrometer.core.instrument.binder.BaseUnits;
+import io.micrometer.core.instrument.noop.NoopTimer;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
@@ -15,38 +20,42 @@ import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 
 /**
- * Registers meters that each read one value of a snapshot when they are published. While there is no snapshot, gauges
- * are NaN and counters 0.
+ * Registers meters that each read one value of their scrape's snapshot when they are published. While there is no
+ * snapshot, gauges are NaN and counters 0.
  */
-record Meters<S>(MeterRegistry registry, String prefix, Tags tags, Supplier<Optional<S>> snapshot) {
+record Meters<S>(Target target, String prefix, Tags tags, Function<Scrape, Optional<S>> snapshot) {
 
-    /** Returns the meters of a queue or consumer, whose own names follow {@code fastqueue.<group>}. */
-    static <S> Meters<S> of(MeterRegistry registry, String group, String name, Supplier<Optional<S>> snapshot) {
-        return new Meters<>(registry, "fastqueue." + group, Tags.of("name", name), snapshot);
+    /** A registry, and what all our meters in it share. */
+    record Target(MeterRegistry registry, Scrapes scrapes, TimerFeed feed) {
+
+        /** Returns the meters of a queue or consumer, whose own names follow {@code fastqueue.<group>}. */
+        <S> Meters<S> meters(String group, String name, Function<Scrape, Optional<S>> snapshot) {
+            return new Meters<>(this, "fastqueue." + group, Tags.of("name", name), snapshot);
+        }
     }
 
     /** Returns the same meters for a part of the snapshot. */
     <P> Meters<P> map(Function<S, P> part) {
-        return new Meters<>(registry, prefix, tags, () -> snapshot.get().map(part));
+        return new Meters<>(target, prefix, tags, snapshot.andThen(whole -> whole.map(part)));
     }
 
     Meters<S> tagged(String key, String value) {
-        return new Meters<>(registry, prefix, tags.and(key, value), snapshot);
+        return new Meters<>(target, prefix, tags.and(key, value), snapshot);
     }
 
     void counter(String name, String description, ToDoubleFunction<S> value) {
         FunctionCounter.builder(prefix + name, this, reader(value, 0))
                 .description(description)
                 .tags(tags)
-                .register(registry);
+                .register(target.registry);
     }
 
     void gauge(String name, String description, ToDoubleFunction<S> value) {
-        gaugeOf(name, description, value).register(registry);
+        gaugeOf(name, description, value).register(target.registry);
     }
 
     void bytes(String name, String description, ToDoubleFunction<S> value) {
-        gaugeOf(name, description, value).baseUnit(BaseUnits.BYTES).register(registry);
+        gaugeOf(name, description, value).baseUnit(BaseUnits.BYTES).register(target.registry);
     }
 
     void time(String name, String description, Function<S, Duration> value) {
@@ -54,13 +63,25 @@ record Meters<S>(MeterRegistry registry, String prefix, Tags tags, Supplier<Opti
         TimeGauge.builder(prefix + name, this, TimeUnit.NANOSECONDS, reader(nanos, Double.NaN))
                 .description(description)
                 .tags(tags)
-                .register(registry);
+                .register(target.registry);
     }
 
     void percentiles(String name, String description, Function<S, Percentiles> value) {
         tagged("percentile", "p50").time(name, description, value.andThen(Percentiles::p50));
         tagged("percentile", "p90").time(name, description, value.andThen(Percentiles::p90));
         tagged("percentile", "p99").time(name, description, value.andThen(Percentiles::p99));
+    }
+
+    /** Registers a histogram of what a tally gets. If a filter denies the meter, the tally is never asked for. */
+    void timer(String name, String description, List<Duration> buckets, Supplier<Tally> tally) {
+        Timer timer = Timer.builder(prefix + name)
+                .description(description)
+                .tags(tags)
+                .serviceLevelObjectives(buckets.toArray(Duration[]::new))
+                .register(target.registry);
+        if (!(timer instanceof NoopTimer)) {
+            target.feed.connect(tally.get(), timer);
+        }
     }
 
     private Gauge.Builder<?> gaugeOf(String name, String description, ToDoubleFunction<S> value) {
@@ -71,6 +92,8 @@ record Meters<S>(MeterRegistry registry, String prefix, Tags tags, Supplier<Opti
 
     /** A meter holds its object weakly but its function strongly. This function holds the object, so it stays. */
     private ToDoubleFunction<Meters<S>> reader(ToDoubleFunction<S> value, double absent) {
-        return unused -> snapshot.get().map(value::applyAsDouble).orElse(absent);
+        ToDoubleFunction<Scrape> meter =
+                scrape -> snapshot.apply(scrape).map(value::applyAsDouble).orElse(absent);
+        return unused -> target.scrapes.read(meter);
     }
 }

@@ -7,108 +7,177 @@ import io.fastqueue.pipeline.PipelineStats;
 import io.fastqueue.pipeline.StageStats;
 import io.fastqueue.spring.internal.Labels;
 import io.fastqueue.spring.internal.MonitoredQueues;
+import io.fastqueue.spring.internal.metrics.Meters.Target;
+import io.fastqueue.spring.internal.metrics.Scrapes.Scrape;
 import io.fastqueue.spring.internal.monitor.QueueMonitor;
 import io.fastqueue.spring.internal.monitor.QueueSnapshot;
+import io.fastqueue.spring.internal.monitor.Trouble;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Listener;
 import io.fastqueue.worker.ListenerStats;
 import io.fastqueue.worker.QueueConsumer;
 import io.fastqueue.worker.internal.DurableSource;
+import io.fastqueue.worker.internal.Samples;
+import io.fastqueue.worker.internal.Tally;
+import io.fastqueue.worker.internal.Timings;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.function.DoubleSupplier;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.convert.DurationStyle;
 
 /**
- * Registers the {@code fastqueue.*} meters of every queue, listener and pipeline. They read counters when they are
- * published, so nothing runs per element. While a queue has no statistics, its gauges are NaN and its counters 0.
+ * Registers the {@code fastqueue.*} meters of every queue, listener and pipeline. Gauges and counters read one snapshot per
+ * queue and {@linkplain Scrapes scrape}, and timers are {@linkplain TimerFeed fed} samples, so nothing runs per element.
+ * While a queue has no statistics, its gauges are NaN and its counters 0.
  */
-public final class QueueMetrics implements MeterBinder {
+public final class QueueMetrics implements MeterBinder, AutoCloseable {
 
     private static final String FAILED = "Elements whose every attempt failed";
     private static final String RETRIED = "Further attempts at elements";
     private static final String CALL_TIME = "Duration of the latest sampled calls";
     private static final String LONGEST_CALL = "Age of the oldest call in progress";
 
+    private static final List<Duration> WORK_BUCKETS =
+            durations("10us 100us 1ms 3ms 10ms 30ms 100ms 300ms 1s 3s 10s 30s 1m");
+    private static final List<Duration> WAIT_BUCKETS = durations("1ms 10ms 30ms 100ms 300ms 1s 3s 10s 30s 1m 5m 15m 1h");
+
     private final MonitoredQueues queues;
     private final QueueMonitor monitor;
+    private final TimerFeed feed = TimerFeed.onItsOwnThread();
+    private final Map<String, Tally> waits = new ConcurrentHashMap<>();
 
     /** Creates meters for {@code queues}. */
     public QueueMetrics(MonitoredQueues queues, QueueMonitor monitor) {
         this.queues = queues;
         this.monitor = monitor;
+        monitor.onWait(this::waited);
+    }
+
+    private void waited(String queue, long nanos) {
+        Tally tally = waits.get(queue);
+        if (tally != null) {
+            tally.add(nanos, 1);
+        }
+    }
+
+    private static List<Duration> durations(String list) {
+        return Stream.of(list.split(" ")).map(DurationStyle.SIMPLE::parse).toList();
     }
 
     @Override
     public void bindTo(MeterRegistry registry) {
+        Target target = new Target(registry, new Scrapes(registry.config().clock()), feed);
         for (String name : queues.names()) {
-            queue(name, Meters.of(registry, "", name, () -> queues.stats(name)));
-            activity(Meters.of(registry, "", name, () -> monitor.snapshot(name)));
+            Meters<QueueSnapshot> meters = target.meters("", name, scrape -> snapshot(scrape, name));
+            queue(name, meters.map(QueueSnapshot::stats));
+            activity(name, meters);
         }
         // A registry may be bound before the queues and their consumers exist.
         queues.afterRegistration(() -> {
-            queues.names().forEach(name -> queues.durable(name).ifPresent(queue -> durable(registry, name, queue)));
-            queues.listeners().forEach((name, listener) -> listener(registry, name, listener));
-            queues.pipelines().forEach((name, pipeline) -> pipeline(registry, name, pipeline));
+            queues.names().forEach(name -> queues.durable(name).ifPresent(queue -> durable(target, name, queue)));
+            queues.listeners().forEach((name, listener) -> listener(target, name, listener));
+            queues.pipelines().forEach((name, pipeline) -> pipeline(target, name, pipeline));
         });
     }
 
-    private void durable(MeterRegistry registry, String name, DurableSource queue) {
+    /** Stops feeding the timers. */
+    @Override
+    public void close() {
+        feed.close();
+    }
+
+    private Optional<QueueSnapshot> snapshot(Scrape scrape, String queue) {
+        return scrape.snapshotOf(queue, () -> monitor.snapshot(queue));
+    }
+
+    /** Returns a consumer's part of its queue's snapshot. If the queue is no bean or has none, it is read by itself. */
+    private <S> Function<Scrape, Optional<S>> statsOf(
+            QueueConsumer<?> consumer, Function<QueueSnapshot, @Nullable S> part, Supplier<S> alone) {
+        Optional<String> queue = queues.find(consumer.queue());
+        return scrape -> scrape.snapshotOf(
+                consumer,
+                () -> queue.flatMap(name -> snapshot(scrape, name))
+                        .<S>map(part)
+                        .or(() -> Optional.of(alone.get())));
+    }
+
+    private void durable(Target target, String name, DurableSource queue) {
         String group = queues.stats(name).orElseThrow().implementation() + ".";
-        for (DurableSource.Metric metric : queue.report().metrics()) {
-            Meters<DoubleSupplier> meter = Meters.of(registry, group, name, () -> Optional.of(metric.value()));
+        Meters<DurableSource.Report> meters =
+                target.meters(group, name, scrape -> snapshot(scrape, name).map(QueueSnapshot::durable));
+        List<DurableSource.Metric> metrics = queue.report().metrics();
+        for (DurableSource.Metric metric : metrics) {
+            int index = metrics.indexOf(metric);
+            ToDoubleFunction<DurableSource.Report> value =
+                    report -> report.metrics().get(index).value();
             if (metric.isCounter()) {
-                meter.counter(metric.name(), metric.description(), DoubleSupplier::getAsDouble);
+                meters.counter(metric.name(), metric.description(), value);
             } else {
-                meter.gauge(metric.name(), metric.description(), DoubleSupplier::getAsDouble);
+                meters.gauge(metric.name(), metric.description(), value);
             }
         }
         // It has dead letters even without a consumer. They go by a listener's meters, which the alert rules watch.
         if (queues.queue(name).flatMap(queues::consumerOf).isEmpty()) {
-            deadLetters(Meters.of(registry, "listener.", name, () -> Optional.of(queue.deadLetters())));
+            Meters<DeadLetters<?>> letters =
+                    target.meters("listener.", name, scrape -> Optional.of(queue.deadLetters()));
+            deadLetters(letters, DeadLetters::size, DeadLetters::lost);
         }
     }
 
-    private static void deadLetters(Meters<DeadLetters<?>> meters) {
-        meters.gauge("dead.letters", "Failed elements that are kept", DeadLetters::size);
-        meters.counter("lost", "Dead letters dropped for lack of room", DeadLetters::lost);
+    private static <S> void deadLetters(Meters<S> meters, ToDoubleFunction<S> kept, ToDoubleFunction<S> lost) {
+        meters.gauge("dead.letters", "Failed elements that are kept", kept);
+        meters.counter("lost", "Dead letters dropped for lack of room", lost);
     }
 
-    /** Registers what listeners and pipelines have in common. */
-    private static <C extends QueueConsumer<?>> Meters<C> consumer(
-            MeterRegistry registry, String group, String name, C consumer) {
-        Meters<C> meters = Meters.of(registry, group, name, () -> Optional.of(consumer));
-        deadLetters(meters.map(each -> each.deadLetters()));
+    private static void state(Meters<QueueConsumer.State> meters) {
         for (QueueConsumer.State state : QueueConsumer.State.values()) {
             String description = "1 for the state that it is in, and 0 for the others";
-            meters.tagged("state", Labels.of(state)).gauge("state", description, each -> each.state() == state ? 1 : 0);
+            meters.tagged("state", Labels.of(state)).gauge("state", description, now -> now == state ? 1 : 0);
         }
-        return meters;
     }
 
-    private static void listener(MeterRegistry registry, String name, Listener<?> listener) {
+    private static void calls(Meters<?> meters, Samples samples) {
+        meters.timer("duration", "Duration of calls, estimated from samples", WORK_BUCKETS, samples::tally);
+    }
+
+    private void listener(Target target, String name, Listener<?> listener) {
         Meters<ListenerStats> meters =
-                consumer(registry, "listener.", name, listener).map(Listener::stats);
+                target.meters("listener.", name, statsOf(listener, QueueSnapshot::listener, listener::stats));
+        state(meters.map(ListenerStats::state));
+        deadLetters(meters, ListenerStats::deadLetters, ListenerStats::deadLettersLost);
         meters.counter("handled", "Elements whose handler returned", ListenerStats::handled);
         meters.counter("failed", FAILED, ListenerStats::failed);
         meters.counter("retried", RETRIED, ListenerStats::retried);
         meters.percentiles("time", CALL_TIME, ListenerStats::handlerTime);
         meters.time("longest.call", LONGEST_CALL, ListenerStats::longestCall);
+        calls(meters, Timings.of(listener).calls().get(0));
     }
 
-    private static void pipeline(MeterRegistry registry, String name, Pipeline pipeline) {
+    private void pipeline(Target target, String name, Pipeline pipeline) {
         Meters<PipelineStats> meters =
-                consumer(registry, "pipeline.", name, pipeline).map(Pipeline::stats);
-        meters.percentiles(
-                "latency", "Time from leaving the queue to the end of the last line", PipelineStats::latency);
-        Meters<PipelineStats> stages = Meters.of(registry, "stage.", name, meters.snapshot());
+                target.meters("pipeline.", name, statsOf(pipeline, QueueSnapshot::pipeline, pipeline::stats));
+        state(meters.map(PipelineStats::state));
+        deadLetters(meters, PipelineStats::deadLetters, PipelineStats::deadLettersLost);
+        Timings timings = Timings.of(pipeline);
+        String latency = "Time from leaving the queue to the end of the last line";
+        meters.percentiles("latency", latency, PipelineStats::latency);
+        meters.timer("duration", latency + ", of traced elements", WORK_BUCKETS, timings.latency()::tally);
         for (StageStats stage : pipeline.stats().stages()) {
             int index = pipeline.stageNames().indexOf(stage.name());
-            stage(
-                    stages.tagged("stage", stage.name())
-                            .map(stats -> stats.stages().get(index)),
-                    stage.after());
+            Meters<StageStats> own = target.meters("stage.", name, meters.snapshot())
+                    .tagged("stage", stage.name())
+                    .map(stats -> stats.stages().get(index));
+            stage(own, stage.after());
+            calls(own, timings.calls().get(index));
         }
     }
 
@@ -133,13 +202,22 @@ public final class QueueMetrics implements MeterBinder {
         meters.time("longest.call", LONGEST_CALL, StageStats::longestCall);
     }
 
-    private static void activity(Meters<QueueSnapshot> meters) {
+    private void activity(String name, Meters<QueueSnapshot> meters) {
         meters.gauge("slots.percent", "Used percentage of the capacity", QueueSnapshot::slotsUsedPercent);
         meters.gauge("bytes.percent", "Used percentage of the byte budget", QueueSnapshot::bytesUsedPercent);
         meters.gauge("pushed.rate", "Elements accepted per second lately", QueueSnapshot::pushedPerSecond);
         meters.gauge("popped.rate", "Elements delivered per second lately", QueueSnapshot::poppedPerSecond);
         meters.time("oldest.age", "How long the oldest element has waited", QueueSnapshot::oldestAge);
         meters.percentiles("wait", "Time spent in the queue, sampled over the last minute", QueueSnapshot::waitTime);
+        meters.timer(
+                "wait.duration",
+                "Time spent in the queue, estimated from samples",
+                WAIT_BUCKETS,
+                () -> waits.computeIfAbsent(name, unused -> new Tally()));
+        for (Trouble.Kind kind : Trouble.Kind.values()) {
+            meters.tagged("kind", Labels.of(kind))
+                    .gauge("trouble", "1 while it has that trouble, or else 0", now -> now.has(kind) ? 1 : 0);
+        }
     }
 
     private void queue(String name, Meters<QueueStats> meters) {

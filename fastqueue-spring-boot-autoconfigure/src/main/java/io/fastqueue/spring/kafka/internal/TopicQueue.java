@@ -173,28 +173,25 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
     @Override
     public Report report() {
         KafkaStats stats = kafkaStats();
+        double lag = Objects.<Number>requireNonNullElse(stats.lag(), Double.NaN).doubleValue();
         List<Metric> metrics = List.of(
                 new Metric(
                         "up",
                         false,
                         "1, or 0 while there is trouble with the broker",
-                        () -> currentTrouble() == null ? 1 : 0),
-                new Metric("lag", false, "Records that the group has not committed", this::lagOrNaN),
-                new Metric("unsent", false, "Elements accepted and not yet acknowledged", sender::unsent),
-                new Metric("unsendable", false, "Elements kept because they could not be sent", unsendable()::size),
-                new Metric("partitions", false, "Partitions that this instance consumes", membership::partitions),
-                new Metric("sent", true, "Elements acknowledged by the broker", sender::sent),
+                        stats.trouble() == null ? 1 : 0),
+                new Metric("lag", false, "Records that the group has not committed", lag),
+                new Metric("unsent", false, "Elements accepted and not yet acknowledged", (double) stats.unsent()),
+                new Metric("unsendable", false, "Elements kept because they could not be sent", stats.unsendable()),
+                new Metric("partitions", false, "Partitions that this instance consumes", stats.partitions()),
+                new Metric("sent", true, "Elements acknowledged by the broker", (double) stats.sent()),
                 new Metric(
-                        "dead.lettered", true, "Records written to the dead-letter topic", deadLetterTopic::written));
+                        "dead.lettered", true, "Records written to the dead-letter topic", (double) stats.deadLettered()));
         return new Report(
                 stats,
                 stats.trouble(),
                 "Kafka takes less than is pushed. Check the broker",
                 Stream.concat(metrics.stream(), outbox.metrics().stream()).toList());
-    }
-
-    private double lagOrNaN() {
-        return Objects.<Number>requireNonNullElse(lagMonitor.lag(), Double.NaN).doubleValue();
     }
 
     @Override
