@@ -1,5 +1,7 @@
 package io.fastqueue.soak;
 
+import java.util.concurrent.locks.LockSupport;
+import java.util.Set;
 import static io.fastqueue.soak.Dice.oneIn;
 import static io.fastqueue.soak.Dice.pick;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -219,10 +221,15 @@ final class Workers implements Consumers {
 
     private void recover(DeadLetter<?> letter) throws IOException {
         Item item = (Item) letter.element();
+        latestCalls.beginCall();
         if (item.number % 3 == 0) {
             throw new IOException("planned");
         }
+        latestCalls.add(item);
         ledger.settle(item, sinkIsTimed);
+        if (item.number % 32 == 1) {
+            LockSupport.parkNanos(20_000); // so that a stop's interrupt often finds a recoverer that has done its work
+        }
     }
 
     @Override
@@ -307,11 +314,17 @@ final class Workers implements Consumers {
     }
 
     private void stop(Duration timeout) throws InterruptedException {
-        consumer.stop(timeout).stream()
-                .filter(left -> !left.stage().startsWith(SIDE_LINE))
-                .forEach(left ->
-                        ledger.handBack((Item) left.element(), left.kind() == Leftover.Kind.INTERRUPTED, sinkIsTimed));
-        joinWorkers(); // a call that outlasted the stop is not in order with those after a start
+        List<? extends Leftover<?>> leftovers = consumer.stop(timeout);
+        // A call that outlasted the stop is not in order with those after a start.
+        Set<Item> ofLastCalls = Set.copyOf(joinWorkers());
+        for (Leftover<?> left : leftovers) {
+            Item item = (Item) left.element();
+            // A recoverer that the stop has interrupted may have given up, so its letter is kept.
+            boolean cutShort = left.kind() == Leftover.Kind.DEAD_LETTER && ofLastCalls.contains(item);
+            if (!left.stage().startsWith(SIDE_LINE)) {
+                ledger.handBack(item, left.kind() == Leftover.Kind.INTERRUPTED, sinkIsTimed || cutShort);
+            }
+        }
     }
 
     private void drainDeadLetters() {
