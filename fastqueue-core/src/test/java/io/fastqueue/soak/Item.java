@@ -46,6 +46,8 @@ final class Item {
     /** Whether a call that has settled it may have been taken as cut short. */
     boolean inDoubt;
 
+    boolean recovered;
+
     private Mischief mischief;
     private int callsUntilMischief;
     private int repeats;

@@ -1,7 +1,6 @@
 package io.fastqueue.soak;
 
 import java.util.concurrent.locks.LockSupport;
-import java.util.Set;
 import static io.fastqueue.soak.Dice.oneIn;
 import static io.fastqueue.soak.Dice.pick;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -225,6 +224,7 @@ final class Workers implements Consumers {
         if (item.number % 3 == 0) {
             throw new IOException("planned");
         }
+        item.recovered = true;
         latestCalls.add(item);
         ledger.settle(item, sinkIsTimed);
         if (item.number % 32 == 1) {
@@ -316,15 +316,13 @@ final class Workers implements Consumers {
     private void stop(Duration timeout) throws InterruptedException {
         List<? extends Leftover<?>> leftovers = consumer.stop(timeout);
         // A call that outlasted the stop is not in order with those after a start.
-        Set<Item> ofLastCalls = Set.copyOf(joinWorkers());
-        for (Leftover<?> left : leftovers) {
-            Item item = (Item) left.element();
-            // A recoverer that the stop has interrupted may have given up, so its letter is kept.
-            boolean cutShort = left.kind() == Leftover.Kind.DEAD_LETTER && ofLastCalls.contains(item);
-            if (!left.stage().startsWith(SIDE_LINE)) {
-                ledger.handBack(item, left.kind() == Leftover.Kind.INTERRUPTED, sinkIsTimed || cutShort);
-            }
-        }
+        List<Item> ofLastCalls = joinWorkers();
+        // A recoverer that the stop has interrupted may have given up, so its item becomes a dead letter all the same.
+        ofLastCalls.stream().filter(item -> item.recovered).forEach(ledger::doubt);
+        leftovers.stream()
+                .filter(left -> !left.stage().startsWith(SIDE_LINE))
+                .forEach(left ->
+                        ledger.handBack((Item) left.element(), left.kind() == Leftover.Kind.INTERRUPTED, sinkIsTimed));
     }
 
     private void drainDeadLetters() {
