@@ -297,6 +297,17 @@ final class Reservations {
         }
 
         @Override
+        public void abandon(Map<ProducerRules, List<Object>> left) {
+            rollBack();
+            leave(0, left);
+        }
+
+        private void leave(int from, Map<ProducerRules, List<Object>> left) {
+            left.computeIfAbsent(rules, unused -> new ArrayList<>())
+                    .addAll(Arrays.asList(items).subList(from, slots));
+        }
+
+        @Override
         public void commit(Map<ProducerRules, List<Object>> left) {
             int added = 0;
             Refusal refusal;
@@ -311,8 +322,7 @@ final class Reservations {
             buffer.consumers.signal();
             buffer.producers.signal();
             if (!inlet.recordOutcome(refusal, slots - added)) {
-                left.computeIfAbsent(rules, unused -> new ArrayList<>())
-                        .addAll(Arrays.asList(items).subList(added, slots));
+                leave(added, left);
             }
         }
 

@@ -2,7 +2,6 @@ package io.fastqueue.internal;
 
 import java.util.List;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,13 +9,17 @@ import org.jspecify.annotations.Nullable;
  *
  * @param transactions their transactions, or null if every push takes effect at once
  * @param mayBlock whether the current thread may wait for room under {@code BLOCK}, which an event loop may not
- * @param handOver takes the items of a commit that the queue could not take, as after a close. Each is an element, or an
- *     {@link Envelope} round one.
+ * @param handOver takes the items of a transaction that did not roll back, and that the queue has not taken
  */
-public record ProducerRules(
-        @Nullable Transactions transactions, BooleanSupplier mayBlock, Consumer<List<Object>> handOver) {
+public record ProducerRules(@Nullable Transactions transactions, BooleanSupplier mayBlock, HandOver handOver) {
+    /** Takes items, each of which is an element or an {@link Envelope} round one. */
+    public interface HandOver {
+        /** If {@code inDoubt}, nobody knows whether they were committed. Otherwise they were, as after a close. */
+        void accept(List<Object> items, boolean inDoubt);
+    }
+
     /** The rules of a queue outside any framework. */
-    public static final ProducerRules NONE = new ProducerRules(null, () -> true, items -> {});
+    public static final ProducerRules NONE = new ProducerRules(null, () -> true, (items, inDoubt) -> {});
 
     /** Puts a queue under these rules, before other threads can see it. */
     public void applyTo(Consumable queue) {

@@ -4,17 +4,21 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
 
 /**
  * The pushes of one open transaction, to any queues, in the order in which they were made. One thread uses it at a time.
  */
 public final class Transaction {
-    /** Elements that a queue has accepted, and keeps from its consumers. It gets exactly one of the two calls. */
+    /** Elements that a queue has accepted, and keeps from its consumers. It gets exactly one of the calls. */
     public interface Reservation {
         /** Lets the consumers have the elements. Those that the queue can no longer take go to {@code left}. */
         void commit(Map<ProducerRules, List<Object>> left);
 
         void rollBack();
+
+        /** Like {@link #rollBack}, but the elements go to {@code left}. */
+        void abandon(Map<ProducerRules, List<Object>> left);
     }
 
     private final List<Reservation> reservations = new ArrayList<>();
@@ -37,9 +41,18 @@ public final class Transaction {
 
     /** Lets the consumers have all that was pushed, and hands over what a queue can no longer take. */
     public void commit() {
+        end(Reservation::commit, false);
+    }
+
+    /** Ends a transaction of unknown outcome: the consumers get nothing, and all that was pushed is handed over. */
+    public void abandon() {
+        end(Reservation::abandon, true);
+    }
+
+    private void end(BiConsumer<Reservation, Map<ProducerRules, List<Object>>> ending, boolean inDoubt) {
         Map<ProducerRules, List<Object>> left = new LinkedHashMap<>();
-        reservations.forEach(reservation -> reservation.commit(left));
+        reservations.forEach(reservation -> ending.accept(reservation, left));
         reservations.clear();
-        left.forEach((rules, items) -> rules.handOver().accept(items));
+        left.forEach((rules, items) -> rules.handOver().accept(items, inDoubt));
     }
 }

@@ -4,7 +4,7 @@ import io.fastqueue.PushContext;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An element that was accepted and, at a stop, had not been handled.
+ * An element that had not been handled at a stop, or that the end of its transaction has kept out of its queue.
  *
  * @param element the element; in a pipeline, the input of {@code stage}
  * @param kind how far it had come
@@ -27,7 +27,12 @@ public record Leftover<T>(
         /** Its handler was running, or it awaited a retry. It may have taken effect, in part or in whole. */
         INTERRUPTED,
         /** It was a dead letter. */
-        DEAD_LETTER
+        DEAD_LETTER,
+        /**
+         * Its transaction ended with an unknown outcome, as when the connection breaks during the commit. No handler has
+         * seen it. Find out whether the transaction took effect before you push it again.
+         */
+        IN_DOUBT
     }
 
     /**

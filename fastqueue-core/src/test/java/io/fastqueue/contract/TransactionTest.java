@@ -45,7 +45,7 @@ class TransactionTest extends QueueContract {
                 return open.get();
             }
         };
-        new ProducerRules(transactions, () -> true, handedOver::addAll).applyTo((Consumable) queue);
+        new ProducerRules(transactions, () -> true, (items, inDoubt) -> handedOver.addAll(items)).applyTo((Consumable) queue);
         return queue;
     }
 

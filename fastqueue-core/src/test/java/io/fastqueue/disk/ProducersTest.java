@@ -86,7 +86,7 @@ class ProducersTest extends DiskFixture {
                 return transaction;
             }
         };
-        new ProducerRules(transactions, () -> true, handedOver::addAll).applyTo((Consumable) target);
+        new ProducerRules(transactions, () -> true, (items, inDoubt) -> handedOver.addAll(items)).applyTo((Consumable) target);
         return transaction;
     }
 

@@ -73,8 +73,13 @@ public final class Leftovers extends AbstractList<Leftover<?>> implements Random
 
     /** Returns the leftover for an item of a queue: an element, or an envelope round one. */
     public static Leftover<?> backlog(@Nullable Object item, String stage) {
+        return of(item, Leftover.Kind.BACKLOG, stage);
+    }
+
+    /** Like {@link #backlog}, with any kind. */
+    public static Leftover<?> of(@Nullable Object item, Leftover.Kind kind, String stage) {
         Object context = item instanceof Envelope envelope ? envelope.context() : null;
         Object element = Objects.requireNonNull(Envelope.elementOf(item));
-        return new Leftover<>(element, Leftover.Kind.BACKLOG, stage, null, (PushContext) context);
+        return new Leftover<>(element, kind, stage, null, (PushContext) context);
     }
 }

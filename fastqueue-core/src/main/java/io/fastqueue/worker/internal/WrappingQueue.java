@@ -88,8 +88,8 @@ public abstract class WrappingQueue<T> extends Consumable implements DurableQueu
         new ProducerRules(
                         rules.transactions(),
                         rules.mayBlock(),
-                        items -> rules.handOver()
-                                .accept(items.stream().<Object>map(this::unwrap).toList()))
+                        (items, inDoubt) -> rules.handOver()
+                                .accept(items.stream().<Object>map(this::unwrap).toList(), inDoubt))
                 .applyTo((Consumable) inbound());
     }
 

@@ -12,7 +12,8 @@ import io.fastqueue.spring.internal.properties.QueueFactory;
 import io.fastqueue.spring.internal.properties.QueueKind;
 import io.fastqueue.spring.internal.properties.QueueProperties;
 import io.fastqueue.spring.listener.MicrometerContext;
-import io.fastqueue.spring.listener.internal.LateCommits;
+import io.fastqueue.spring.listener.internal.UndeliveredPushes;
+import io.fastqueue.worker.Leftover;
 import io.fastqueue.worker.internal.DurableSource;
 import java.time.Duration;
 import java.util.List;
@@ -150,11 +151,13 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
             // Without either key, nothing says that the elements can be measured if a budget is set later.
             queue.setByteLimit(maxBytes, Sizers.of(declaration, beans));
         }
-        producers.govern(
-                queue,
-                followsTransactions(properties),
-                left -> LateCommits.handOver(Objects.requireNonNull(context), name, left));
+        producers.govern(queue, followsTransactions(properties), left -> handOver(name, left));
         return queue;
+    }
+
+    /** Publishes what the end of a transaction has kept out of a queue bean. */
+    void handOver(String bean, List<Leftover<?>> left) {
+        producers.runBlocking(() -> UndeliveredPushes.handOver(Objects.requireNonNull(context), nameOf(bean), left));
     }
 
     private QueueFactory factoryOf(QueueDeclaration queue) {

@@ -15,6 +15,7 @@ final class EventConfiguration {
     @Bean
     static QueuedEventListenerFactory fastqueueEventListenerFactory(
             DeclaredQueues declared, ConfigurableListableBeanFactory beans) {
-        return new QueuedEventListenerFactory((DefaultListableBeanFactory) beans, declared::followsTransactions);
+        return new QueuedEventListenerFactory(
+                (DefaultListableBeanFactory) beans, declared::followsTransactions, declared::handOver);
     }
 }

@@ -10,6 +10,10 @@ import java.util.List;
  * What a queue had accepted and nobody had handled when the context closed. It is published once for each queue that has
  * such elements, before any bean is destroyed. What its listeners do not save is lost.
  *
+ * <p>It is also published at the end of a transaction, for what that keeps out of a queue: the pushes of a commit that the
+ * queue can no longer take, an event whose refusal no publisher can catch, and, as {@link Leftover.Kind#IN_DOUBT}, the pushes
+ * of a transaction whose outcome is unknown.
+ *
  * <p>Each listener is called on a thread of its own, one at a time. One that throws or hangs holds up the others for a few
  * seconds at most.
  *

@@ -33,13 +33,26 @@ public final class Producers {
     /**
      * Applies the rules to a queue of this library.
      *
-     * @param handOver takes the elements of a transaction that commits after the queue has closed
+     * @param handOver takes the elements of a transaction that commits after the queue has closed, or whose outcome is
+     *     unknown
      */
     public void govern(IQueue<?> queue, boolean transactional, Consumer<List<Leftover<?>>> handOver) {
-        Consumer<List<Object>> ofItems = items -> handOver.accept(items.stream()
-                .<Leftover<?>>map(item -> Leftovers.backlog(item, queue.name()))
-                .toList());
+        ProducerRules.HandOver ofItems = (items, inDoubt) -> {
+            Leftover.Kind kind = inDoubt ? Leftover.Kind.IN_DOUBT : Leftover.Kind.BACKLOG;
+            handOver.accept(items.stream()
+                    .<Leftover<?>>map(item -> Leftovers.of(item, kind, queue.name()))
+                    .toList());
+        };
         new ProducerRules(transactional ? transactions : null, mayBlock, ofItems).applyTo((Consumable) queue);
+    }
+
+    /** Runs work that blocks: on this thread, unless that is an event loop. */
+    public void runBlocking(Runnable work) {
+        if (mayBlock.getAsBoolean()) {
+            work.run();
+        } else {
+            Schedulers.boundedElastic().schedule(work);
+        }
     }
 
     /** Is loaded only if spring-tx is there. */

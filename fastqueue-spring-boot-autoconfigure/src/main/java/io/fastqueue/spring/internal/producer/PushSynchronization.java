@@ -3,8 +3,6 @@ package io.fastqueue.spring.internal.producer;
 import io.fastqueue.internal.Transaction;
 import java.util.HashMap;
 import java.util.Map;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.transaction.support.TransactionSynchronization;
@@ -15,7 +13,6 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  * those push comes later, and an exception of theirs cannot hold it up.
  */
 final class PushSynchronization implements TransactionSynchronization, PriorityOrdered {
-    private static final Log log = LogFactory.getLog(PushSynchronization.class);
     private static final Object KEY = PushSynchronization.class;
 
     private final Transaction pushes = new Transaction();
@@ -76,14 +73,10 @@ final class PushSynchronization implements TransactionSynchronization, PriorityO
     @Override
     public void afterCompletion(int status) {
         TransactionSynchronizationManager.unbindResourceIfPossible(KEY);
-        if (status == STATUS_COMMITTED) {
-            pushes.commit();
-            return;
+        switch (status) {
+            case STATUS_COMMITTED -> pushes.commit();
+            case STATUS_ROLLED_BACK -> pushes.rollBackTo(0);
+            default -> pushes.abandon();
         }
-        if (status == STATUS_UNKNOWN && pushes.savepoint() > 0) {
-            log.warn("A transaction has failed with an unknown outcome. Its " + pushes.savepoint()
-                    + " push(es) are dropped, as after a rollback.");
-        }
-        pushes.rollBackTo(0);
     }
 }

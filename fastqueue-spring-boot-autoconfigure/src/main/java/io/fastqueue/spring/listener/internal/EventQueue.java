@@ -1,7 +1,10 @@
 package io.fastqueue.spring.listener.internal;
 
 import io.fastqueue.IQueue;
+import io.fastqueue.worker.Leftover;
+import io.fastqueue.worker.internal.Leftovers;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationEvent;
@@ -9,13 +12,11 @@ import org.springframework.context.PayloadApplicationEvent;
 import org.springframework.core.task.TaskRejectedException;
 
 /** The queue of an event listener method. A refusal is the exception that {@code @Async} has for a full executor. */
-record EventQueue(String name, Supplier<IQueue<?>> queue) {
+record EventQueue(String name, Supplier<IQueue<?>> queue, Consumer<Leftover<?>> leftovers) {
 
-    /** Pushes the argument that Spring has resolved for the method or, if it takes none, what was published. */
     @SuppressWarnings("unchecked") // EventSignature has checked the types
     void push(ApplicationEvent event, @Nullable Object @Nullable [] arguments) {
-        Object element =
-                arguments == null || arguments.length == 0 ? published(event) : Objects.requireNonNull(arguments[0]);
+        Object element = elementOf(event, arguments);
         IQueue<Object> target = (IQueue<Object>) queue.get();
         if (!target.push(element)) {
             throw new TaskRejectedException("The queue '" + name + "' refused an event of "
@@ -24,7 +25,16 @@ record EventQueue(String name, Supplier<IQueue<?>> queue) {
         }
     }
 
-    private static Object published(ApplicationEvent event) {
+    /** Gives the application what {@link #push} would have pushed, as a leftover. */
+    void handOver(ApplicationEvent event, @Nullable Object @Nullable [] arguments, Leftover.Kind kind) {
+        leftovers.accept(Leftovers.of(elementOf(event, arguments), kind, queue.get().name()));
+    }
+
+    /** Returns the argument that Spring has resolved for the method or, if it takes none, what was published. */
+    private static Object elementOf(ApplicationEvent event, @Nullable Object @Nullable [] arguments) {
+        if (arguments != null && arguments.length > 0) {
+            return Objects.requireNonNull(arguments[0]);
+        }
         return event instanceof PayloadApplicationEvent<?> wrapper ? wrapper.getPayload() : event;
     }
 }

@@ -2,8 +2,11 @@ package io.fastqueue.spring.listener.internal;
 
 import io.fastqueue.IQueue;
 import io.fastqueue.spring.listener.QueueListener;
+import io.fastqueue.worker.Leftover;
 import java.lang.reflect.Method;
+import java.util.List;
 import java.util.Objects;
+import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
@@ -26,11 +29,21 @@ public final class QueuedEventListenerFactory implements EventListenerFactory, O
 
     private final DefaultListableBeanFactory beans;
     private final Predicate<String> followsTransactions;
+    private final BiConsumer<String, List<Leftover<?>>> handOver;
 
-    /** Takes the test for whether a push to the queue of a bean name waits for its transaction's commit. */
-    public QueuedEventListenerFactory(DefaultListableBeanFactory beans, Predicate<String> followsTransactions) {
+    /**
+     * Takes two functions of a queue's bean name.
+     *
+     * @param followsTransactions whether a push waits for its transaction's commit
+     * @param handOver takes the events that stay out of the queue when no publisher can be told
+     */
+    public QueuedEventListenerFactory(
+            DefaultListableBeanFactory beans,
+            Predicate<String> followsTransactions,
+            BiConsumer<String, List<Leftover<?>>> handOver) {
         this.beans = beans;
         this.followsTransactions = followsTransactions;
+        this.handOver = handOver;
     }
 
     /**
@@ -54,7 +67,10 @@ public final class QueuedEventListenerFactory implements EventListenerFactory, O
         String written = annotations.get(QueueListener.class).getString("value");
         String name = beans.canonicalName(Objects.requireNonNullElse(beans.resolveEmbeddedValue(written), ""));
         // Looked up at the first event, so that a wrong name is reported as it is for any listener.
-        EventQueue queue = new EventQueue(name, SingletonSupplier.of(() -> beans.getBean(name, IQueue.class)));
+        EventQueue queue = new EventQueue(
+                name,
+                SingletonSupplier.of(() -> beans.getBean(name, IQueue.class)),
+                left -> handOver.accept(name, List.of(left)));
         if (annotations.isPresent(TRANSACTIONAL)) {
             return new QueuedTransactionalEventListener(
                     beanName, type, method, queue, () -> followsTransactions.test(name));

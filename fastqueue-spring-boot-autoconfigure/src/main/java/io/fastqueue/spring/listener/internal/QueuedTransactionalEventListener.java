@@ -1,9 +1,11 @@
 package io.fastqueue.spring.listener.internal;
 
+import io.fastqueue.worker.Leftover;
 import java.lang.reflect.Method;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationEvent;
+import org.springframework.core.task.TaskRejectedException;
 import org.springframework.transaction.event.TransactionPhase;
 import org.springframework.transaction.event.TransactionalApplicationListenerMethodAdapter;
 import org.springframework.transaction.support.TransactionSynchronization;
@@ -22,6 +24,9 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  *   <li>{@code afterCommit}. The commit stands, and throws the refusal.
  *   <li>{@code afterCompletion}: after a rollback, or if an exception has cut {@code afterCommit} short.
  * </ol>
+ *
+ * <p>An event whose refusal reaches no publisher is handed over as a leftover, as is one that awaited a commit of unknown
+ * outcome.
  */
 final class QueuedTransactionalEventListener extends TransactionalApplicationListenerMethodAdapter {
 
@@ -33,6 +38,15 @@ final class QueuedTransactionalEventListener extends TransactionalApplicationLis
         super(beanName, type, method);
         this.queue = queue;
         this.followsTransactions = followsTransactions;
+        if (getTransactionPhase() != TransactionPhase.BEFORE_COMMIT) {
+            // Spring calls this from its own synchronizations, and not for a fallback execution.
+            addCallback(new SynchronizationCallback() {
+                @Override
+                public void postProcessEvent(ApplicationEvent event, @Nullable Throwable failure) {
+                    handOverIfRefused(event, failure);
+                }
+            });
+        }
     }
 
     @Override
@@ -51,6 +65,12 @@ final class QueuedTransactionalEventListener extends TransactionalApplicationLis
     public void processEvent(ApplicationEvent event) {
         if (shouldHandle(event)) {
             queue.push(event, resolveArguments(event));
+        }
+    }
+
+    private void handOverIfRefused(ApplicationEvent event, @Nullable Throwable failure) {
+        if (failure instanceof TaskRejectedException) {
+            queue.handOver(event, resolveArguments(event), Leftover.Kind.BACKLOG);
         }
     }
 
@@ -98,11 +118,7 @@ final class QueuedTransactionalEventListener extends TransactionalApplicationLis
 
         @Override
         public void afterCommit() {
-            try {
-                processOnce();
-            } catch (RuntimeException e) {
-                failure = e;
-            }
+            processAndKeepFailure();
             // An event that the commit itself has published, in a JPA flush for one, has missed beforeCompletion.
             if (!throwsLater) {
                 throwFailure();
@@ -112,9 +128,20 @@ final class QueuedTransactionalEventListener extends TransactionalApplicationLis
         @Override
         public void afterCompletion(int status) {
             if (status == STATUS_COMMITTED || getTransactionPhase() == TransactionPhase.AFTER_COMPLETION) {
-                processOnce();
+                processAndKeepFailure();
+            } else if (status == STATUS_UNKNOWN && !processed && shouldHandle(event)) {
+                queue.handOver(event, resolveArguments(event), Leftover.Kind.IN_DOUBT);
             }
-            throwFailure(); // for Spring to log, if another exception came first
+            handOverIfRefused(event, failure);
+            throwFailure(); // for Spring to log
+        }
+
+        private void processAndKeepFailure() {
+            try {
+                processOnce();
+            } catch (RuntimeException e) {
+                failure = e;
+            }
         }
 
         private void throwFailure() {
