@@ -270,7 +270,8 @@ public final class PipelineBuilder<T> {
         Timings timings = new Timings(stages.size());
         Tracer tracer = new Tracer(stages, traceEvery, timings.latency());
         Plan plan = new Plan(queue, stages, stage -> Plan.threadsNamed(name + "-" + stage), tracer::enter);
-        return new Pipeline(name, this, new Dataflow("Pipeline '" + name + "'", plan, deadLetterCapacity, timings), tracer);
+        return new Pipeline(
+                name, this, new Dataflow("Pipeline '" + name + "'", plan, deadLetterCapacity, timings), tracer);
     }
 
     private <R> PipelineBuilder<R> then(String stage, Step step, Consumer<? super StageOptions<T>> options) {

@@ -93,7 +93,14 @@ class ArchitectureTest {
                                 "io.fastqueue.worker.internal",
                                 "org.apache.kafka..",
                                 "org.springframework.kafka..")
-                        .and(not(belongToAnyOf(DeadLetterCatalog.class, DurableSource.class, FailureLog.class, Leftovers.class, Samples.class, Tally.class, Timings.class))))
+                        .and(not(belongToAnyOf(
+                                DeadLetterCatalog.class,
+                                DurableSource.class,
+                                FailureLog.class,
+                                Leftovers.class,
+                                Samples.class,
+                                Tally.class,
+                                Timings.class))))
                 .check(MODULE);
     }
 

@@ -54,14 +54,12 @@ class SampleApplicationTest {
         String manual = Files.readString(Path.of("../docs/meters.md"));
         List<String> documented = firstGroups("(?m)^\\| (`fastqueue\\..*? \\| \\w+) \\|", manual).stream()
                 .flatMap(row -> {
-                    List<String> endings =
-                            switch (row.substring(row.lastIndexOf(' ') + 1)) {
-                                case "counter" -> List.of("_total");
-                                case "time" -> List.of("_seconds");
-                                case "timer" ->
-                                    List.of("_seconds_bucket", "_seconds_count", "_seconds_sum", "_seconds_max");
-                                default -> List.of("");
-                            };
+                    List<String> endings = switch (row.substring(row.lastIndexOf(' ') + 1)) {
+                        case "counter" -> List.of("_total");
+                        case "time" -> List.of("_seconds");
+                        case "timer" -> List.of("_seconds_bucket", "_seconds_count", "_seconds_sum", "_seconds_max");
+                        default -> List.of("");
+                    };
                     return firstGroups("`(fastqueue[\\w.]+)", row).stream()
                             .flatMap(name -> endings.stream().map(name.replace('.', '_')::concat));
                 })

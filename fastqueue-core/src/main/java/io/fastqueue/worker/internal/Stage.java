@@ -70,7 +70,12 @@ final class Stage {
 
     /** What all stages of a listener or pipeline have in common. */
     record Shared(
-            String title, Plan plan, QueueInput source, DeadLetterStore<Object> deadLetters, PaceWatch paceWatch, Timings timings) {}
+            String title,
+            Plan plan,
+            QueueInput source,
+            DeadLetterStore<Object> deadLetters,
+            PaceWatch paceWatch,
+            Timings timings) {}
 
     Stage(Shared shared, int index, List<Stage> successors) {
         Plan plan = shared.plan;

@@ -29,13 +29,12 @@ record DocumentedMeter(String name, String type, Set<String> tags) {
     }
 
     private Stream<String> inPrometheus() {
-        Stream<String> endings =
-                switch (type) {
-                    case "counter" -> Stream.of("_total");
-                    case "time" -> Stream.of("_seconds");
-                    case "timer" -> Stream.of("_seconds_bucket", "_seconds_count", "_seconds_sum", "_seconds_max");
-                    default -> Stream.of("");
-                };
+        Stream<String> endings = switch (type) {
+            case "counter" -> Stream.of("_total");
+            case "time" -> Stream.of("_seconds");
+            case "timer" -> Stream.of("_seconds_bucket", "_seconds_count", "_seconds_sum", "_seconds_max");
+            default -> Stream.of("");
+        };
         return endings.map(name.replace('.', '_')::concat);
     }
 }

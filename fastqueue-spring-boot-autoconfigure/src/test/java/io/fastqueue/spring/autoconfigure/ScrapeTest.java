@@ -58,8 +58,8 @@ class ScrapeTest {
     @Test
     void aScrapeReadsAQueueAndItsPipelineOnce() {
         IQueue<String> lines = spy(new CQueue<>(8192));
-        Pipeline logs = spy(
-                Pipeline.from("logs", lines).map("parse", line -> line).sink("store", line -> {}));
+        Pipeline logs =
+                spy(Pipeline.from("logs", lines).map("parse", line -> line).sink("store", line -> {}));
         runner().withBean("lines", IQueue.class, () -> lines)
                 .withBean(Pipeline.class, () -> logs)
                 .run(context -> {

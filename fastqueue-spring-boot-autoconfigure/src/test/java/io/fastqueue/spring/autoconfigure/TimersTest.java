@@ -65,21 +65,22 @@ class TimersTest {
     /** Both have 200 samples, so neither the samples nor the instances' own percentiles give these quantiles. */
     @Test
     void theBucketsOfTwoInstancesAddUpToTheQuantilesOfAllTheirCalls() {
-        listening(element -> {}).run(busy -> listening(element -> {}).run(slow -> {
-            PrometheusMeterRegistry first = bind(busy);
-            PrometheusMeterRegistry second = bind(slow);
+        listening(element -> {})
+                .run(busy -> listening(element -> {}).run(slow -> {
+                    PrometheusMeterRegistry first = bind(busy);
+                    PrometheusMeterRegistry second = bind(slow);
 
-            sample(busy, Duration.ofNanos(20_000), 49);
-            sample(slow, Duration.ofSeconds(2), 1);
+                    sample(busy, Duration.ofNanos(20_000), 49);
+                    sample(slow, Duration.ofSeconds(2), 1);
 
-            await().atMost(LONG).untilAsserted(() -> {
-                NavigableMap<Double, Double> buckets = sumByLe(first.scrape(), second.scrape());
-                assertThat(buckets).containsEntry(Double.POSITIVE_INFINITY, 10_000.0);
-                assertThat(bucketOf(0.5, buckets)).isEqualTo(0.0001);
-                assertThat(bucketOf(0.97, buckets)).isEqualTo(0.0001);
-                assertThat(bucketOf(0.99, buckets)).isEqualTo(3);
-            });
-        }));
+                    await().atMost(LONG).untilAsserted(() -> {
+                        NavigableMap<Double, Double> buckets = sumByLe(first.scrape(), second.scrape());
+                        assertThat(buckets).containsEntry(Double.POSITIVE_INFINITY, 10_000.0);
+                        assertThat(bucketOf(0.5, buckets)).isEqualTo(0.0001);
+                        assertThat(bucketOf(0.97, buckets)).isEqualTo(0.0001);
+                        assertThat(bucketOf(0.99, buckets)).isEqualTo(3);
+                    });
+                }));
     }
 
     private static void sample(ApplicationContext context, Duration duration, int callsPerSample) {

@@ -48,7 +48,8 @@ public final class QueueMetrics implements MeterBinder, AutoCloseable {
 
     private static final List<Duration> WORK_BUCKETS =
             durations("10us 100us 1ms 3ms 10ms 30ms 100ms 300ms 1s 3s 10s 30s 1m");
-    private static final List<Duration> WAIT_BUCKETS = durations("1ms 10ms 30ms 100ms 300ms 1s 3s 10s 30s 1m 5m 15m 1h");
+    private static final List<Duration> WAIT_BUCKETS =
+            durations("1ms 10ms 30ms 100ms 300ms 1s 3s 10s 30s 1m 5m 15m 1h");
 
     private final MonitoredQueues queues;
     private final QueueMonitor monitor;
@@ -105,9 +106,7 @@ public final class QueueMetrics implements MeterBinder, AutoCloseable {
         Optional<String> queue = queues.find(consumer.queue());
         return scrape -> scrape.snapshotOf(
                 consumer,
-                () -> queue.flatMap(name -> snapshot(scrape, name))
-                        .<S>map(part)
-                        .or(() -> Optional.of(alone.get())));
+                () -> queue.flatMap(name -> snapshot(scrape, name)).<S>map(part).or(() -> Optional.of(alone.get())));
     }
 
     private void durable(Target target, String name, DurableSource queue) {

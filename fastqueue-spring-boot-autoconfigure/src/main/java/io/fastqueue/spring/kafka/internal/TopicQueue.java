@@ -176,17 +176,14 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
         double lag = Objects.<Number>requireNonNullElse(stats.lag(), Double.NaN).doubleValue();
         List<Metric> metrics = List.of(
                 new Metric(
-                        "up",
-                        false,
-                        "1, or 0 while there is trouble with the broker",
-                        stats.trouble() == null ? 1 : 0),
+                        "up", false, "1, or 0 while there is trouble with the broker", stats.trouble() == null ? 1 : 0),
                 new Metric("lag", false, "Records that the group has not committed", lag),
                 new Metric("unsent", false, "Elements accepted and not yet acknowledged", (double) stats.unsent()),
                 new Metric("unsendable", false, "Elements kept because they could not be sent", stats.unsendable()),
                 new Metric("partitions", false, "Partitions that this instance consumes", stats.partitions()),
                 new Metric("sent", true, "Elements acknowledged by the broker", (double) stats.sent()),
-                new Metric(
-                        "dead.lettered", true, "Records written to the dead-letter topic", (double) stats.deadLettered()));
+                new Metric("dead.lettered", true, "Records written to the dead-letter topic", (double)
+                        stats.deadLettered()));
         return new Report(
                 stats,
                 stats.trouble(),
