@@ -1,5 +1,7 @@
 package io.fastqueue.benchmark;
 
+import java.time.Duration;
+import java.io.PrintWriter;
 import static java.util.Objects.requireNonNullElse;
 
 import java.io.IOException;
@@ -9,7 +11,6 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.openjdk.jmh.runner.RunnerException;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -18,10 +19,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
-/**
- * Runs the rows and prints the report. Each round of a {@link Sweep} gives every contender one fresh JVM, so that a slow spell of
- * the machine falls on all of them and not on every fork of one.
- */
+/** Runs the rows and prints the report. */
 @Command(
         name = "benchmarks",
         description = "Compares fastqueue with its peers. Progress goes to stderr, Markdown to stdout.",
@@ -29,39 +27,40 @@ import picocli.CommandLine.Spec;
 public final class Benchmarks implements Callable<Integer> {
 
     static final List<Row> ROWS = Stream.of(
-                    TargetRows.all(), BusyRows.all(), CpuRows.all(), DiskRows.all(), MatrixRows.all())
+                    QueueRows.all(), LoadRows.all(), LimitRows.all(), MemoryRows.all(), ListenerRows.all(), PipelineRows.all(), CpuRows.all(), BusyRows.all(), DurableRows.all())
             .flatMap(List::stream)
             .toList();
 
-    /** How long the rows of the targets, and those of the matrix, are measured. */
+    /** How long rows are measured, unless they need longer. */
     @SuppressWarnings("ImmutableEnumChecker") // Timing is a record of ints.
     enum Profile {
-        FULL(new Timing(5, 500, 400), new Timing(2, 400, 300)),
-        QUICK(new Timing(1, 600, 600), new Timing(1, 400, 300));
+        FULL(5, new Timing(3, 500, 400), new Timing(3, 400, 300)),
+        QUICK(1, new Timing(1, 600, 600), new Timing(1, 400, 300));
 
-        private final Timing targets;
-        private final Timing matrix;
+        private final int headlineRounds;
+        private final Timing usual;
+        private final Timing brief;
 
-        Profile(Timing targets, Timing matrix) {
-            this.targets = targets;
-            this.matrix = matrix;
+        Profile(int headlineRounds, Timing usual, Timing brief) {
+            this.headlineRounds = headlineRounds;
+            this.usual = usual;
+            this.brief = brief;
         }
-    }
 
-    /** The two kinds of rows. */
-    enum Part {
-        TARGETS,
-        MATRIX
+        Timing timing(Row row) {
+            Timing fitted = (row.brief ? brief : usual).fittedTo(row.need);
+            int rounds = row.headlines.isEmpty() ? fitted.rounds() : headlineRounds;
+            return new Timing(
+                    this == FULL ? requireNonNullElse(row.fullRounds, rounds) : rounds,
+                    fitted.warmupMillis(),
+                    fitted.measureMillis());
+        }
     }
 
     @Option(
             names = "--profile",
-            description = "full (the default), or quick: one JVM each, and only targets 1 to " + Target.LAST_QUICK
-                    + " unless rows are chosen.")
+            description = "full (the default), or quick: one JVM each, and only the basic rows unless rows are chosen.")
     Profile profile = Profile.FULL;
-
-    @Option(names = "--part", description = "Only the rows of the targets, or of the matrix.")
-    Part part;
 
     @Option(names = "--rows", description = "A regular expression to find in the names of rows, such as wait-1to8.")
     Pattern rows;
@@ -83,6 +82,11 @@ public final class Benchmarks implements Callable<Integer> {
 
     @Option(names = "--rounds", description = "Overrides the JVMs per contender and row.")
     Integer rounds;
+
+    @Option(
+            names = "--minutes",
+            description = "Leaves out the JVMs that would end later, those of headline rows last. Each row gets its first.")
+    int minutes = Integer.MAX_VALUE;
 
     @Option(names = "--warmup", description = "Overrides the milliseconds of warm-up in each JVM.")
     Integer warmupMillis;
@@ -109,76 +113,76 @@ public final class Benchmarks implements Callable<Integer> {
     }
 
     @Override
-    public Integer call() throws RunnerException, IOException {
+    public Integer call() throws IOException {
         Docs docs = new Docs(folder, ROWS);
         if (render) {
             docs.render();
         } else if (list) {
-            select().forEach(row -> System.out.printf("%-28s %s %s%n", row, timing(row), contenders(row)));
+            Sweep.of(select()).forEach(this::print);
         } else {
-            measure(select(), docs);
+            return measure(select(), docs) ? 0 : 1;
         }
         return 0;
     }
 
-    private void measure(List<Row> chosen, Docs docs) throws RunnerException, IOException {
+    private void print(Sweep sweep) {
+        for (Row row : sweep.rows()) {
+            Timing timing = timing(row);
+            System.out.printf(
+                    "%-28s %2d JVMs %5d + %5d ms  %s%n",
+                    row, rounds(sweep), timing.warmupMillis(), timing.measureMillis(), contenders(row));
+        }
+    }
+
+    /** Returns whether every JVM succeeded. */
+    private boolean measure(List<Row> chosen, Docs docs) throws IOException {
         if (record) {
             require(
                     contenders == null && !forker.altersRows(),
                     "--record takes whole, unaltered rows: drop --contenders, --param, --jvm-arg and --profiler");
-            docs.page(); // A missing marker fails now, and not after the run.
+            docs.pages(); // A missing marker fails now, and not after the run.
         }
-        Results results = new Results();
-        long start = System.nanoTime();
-        for (Sweep sweep : Sweep.of(chosen)) {
-            if (sweep.first().onNewJdk && forker.newJdk == null) {
-                System.err.println("Left out, for want of --jdk25: " + sweep.first());
-                continue;
-            }
-            List<Fork> forks = measure(sweep, start);
-            for (Row row : sweep.rows()) {
-                results.replace(
-                        row,
-                        forks.stream()
-                                .filter(fork -> fork.row().equals(row.name))
-                                .toList());
-                if (record) {
-                    docs.record(row, results.of(row));
-                }
+        PrintWriter progress = command.commandLine().getErr();
+        List<Row> runnable = new ArrayList<>();
+        for (Row row : chosen) {
+            if (row.onNewJdk && forker.newJdk == null) {
+                progress.println("Left out, for want of --jdk25: " + row);
+            } else {
+                runnable.add(row);
             }
         }
-        Report report = new Report(chosen, results);
-        System.out.println(String.join("\n", report.figures(), report.targets(), report.matrix(), report.conditions()));
+        Session session = new Session(
+                this::contenders,
+                (sweep, contender) -> forker.run(sweep, contender, this::timing),
+                System::nanoTime,
+                progress);
+        session.run(schedule(runnable), Duration.ofMinutes(minutes), record ? docs::record : results -> {});
+        Report report = new Report(chosen, session.results);
+        System.out.println(String.join("\n", report.figures(), report.headlines(), report.conditions()));
         if (record) {
             docs.render();
         }
+        session.failures.forEach(failure -> progress.println("Failed: " + failure));
+        return session.failures.isEmpty();
     }
 
-    private List<Fork> measure(Sweep sweep, long start) throws RunnerException {
-        int lastRound = timing(sweep.first()).rounds();
-        List<Fork> forks = new ArrayList<>();
-        for (int round = 1; round <= lastRound; round++) {
-            for (Enum<?> contender : contenders(sweep.first())) {
-                for (Fork fork : forker.run(sweep, contender, this::timing)) {
-                    forks.add(fork);
-                    System.err.printf(
-                            "%6.1f s  %-26s %d/%d  %-40s %s%n",
-                            (System.nanoTime() - start) / 1e9, fork.row(), round, lastRound, contender, fork.figures());
-                }
-            }
-        }
-        return forks;
+    List<Round> schedule(List<Row> chosen) {
+        return Round.schedule(Sweep.of(chosen), this::rounds);
+    }
+
+    private int rounds(Sweep sweep) {
+        return sweep.rows().stream().mapToInt(row -> timing(row).rounds()).max().orElseThrow();
     }
 
     /** Returns the rows that the options choose. */
     List<Row> select() {
-        boolean onlyQuick = profile == Profile.QUICK && part == null && rows == null;
+        boolean onlyQuick = profile == Profile.QUICK && rows == null;
         List<Row> chosen = ROWS.stream()
-                .filter(row -> !onlyQuick || row.isQuick())
-                .filter(row -> part == null || row.isTarget() == (part == Part.TARGETS))
+                .filter(row -> !onlyQuick || row.inQuickProfile)
                 .filter(row -> matches(rows, row) && !contenders(row).isEmpty())
                 .toList();
         require(!chosen.isEmpty(), "No row and contender match. The rows are " + ROWS);
+        require(minutes > 0, "--minutes must be positive");
         for (Row row : chosen) {
             Timing timing = timing(row);
             require(
@@ -202,10 +206,9 @@ public final class Benchmarks implements Callable<Integer> {
     }
 
     Timing timing(Row row) {
-        Timing usual = (row.isTarget() ? profile.targets : profile.matrix).fittedTo(row.need);
-        int usualRounds = profile == Profile.FULL ? requireNonNullElse(row.fullRounds, usual.rounds()) : usual.rounds();
+        Timing usual = profile.timing(row);
         return new Timing(
-                requireNonNullElse(rounds, usualRounds),
+                requireNonNullElse(rounds, usual.rounds()),
                 requireNonNullElse(warmupMillis, usual.warmupMillis()),
                 requireNonNullElse(measureMillis, usual.measureMillis()));
     }

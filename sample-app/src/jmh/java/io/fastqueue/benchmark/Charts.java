@@ -9,7 +9,7 @@ import java.awt.Paint;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.text.DecimalFormat;
-import java.util.Comparator;
+import java.util.ArrayList;
 import java.util.List;
 import org.jfree.chart.ChartFactory;
 import org.jfree.chart.ChartUtils;
@@ -35,32 +35,34 @@ final class Charts {
 
     private static final int WIDTH = 960;
     private static final Color OURS = new Color(0x1f5fbf);
-    private static final Color MISSED = new Color(0xd9641e);
+    private static final Color LOST = new Color(0xd9641e);
     private static final List<Color> SERIES =
             List.of(OURS, new Color(0x7fb0ee), new Color(0x555555), new Color(0x999999), new Color(0xcccccc));
     private static final Font TEXT = new Font(Font.SANS_SERIF, Font.PLAIN, 13);
 
-    private final List<Verdict> verdicts;
+    private final List<Row> rows;
     private final Results results;
 
     Charts(List<Row> rows, Results results) {
-        this.verdicts = Verdict.all(rows, results);
+        this.rows = rows;
         this.results = results;
     }
 
     /** Draws the waiting calls in each shape, beside their best peers. */
-    void headline(Path file) throws IOException {
+    void speeds(Path file) throws IOException {
         DefaultCategoryDataset speeds = new DefaultCategoryDataset();
-        List<Verdict> waits = verdicts.stream()
-                .filter(verdict -> verdict.row().family().equals("wait")
-                        && verdict.target().group().equals("parking"))
+        List<Comparison> waits = rows.stream()
+                .filter(row -> row.family().equals("wait"))
+                .flatMap(row -> Comparison.of(
+                        row, Contender.CQUEUE, QueueRows.parking(Shape.of(row)), Metric.SPEED, results)
+                        .stream())
                 .toList();
-        for (Verdict verdict : waits) {
-            Row row = verdict.row();
-            String shape = row.parameters.get("producers") + " → " + row.parameters.get("consumers");
+        for (Comparison wait : waits) {
+            Row row = wait.row();
+            String shape = Shape.of(row).producers() + " → " + Shape.of(row).consumers();
             speeds.addValue(speed(row, Contender.CQUEUE), "CQueue", shape);
             speeds.addValue(speed(row, Contender.STDQUEUE), "StdQueue", shape);
-            speeds.addValue(speed(row, verdict.best()), "Best peer that parks", shape);
+            speeds.addValue(speed(row, wait.best()), "Best peer that parks", shape);
             speeds.addValue(speed(row, Contender.MPMC), "JCTools MPMC, spinning", shape);
             speeds.addValue(speed(row, Contender.ARRAY_BLOCKING), "ArrayBlockingQueue", shape);
         }
@@ -78,27 +80,26 @@ final class Charts {
         save(chart, bars, waits, file, 460);
     }
 
-    /** Draws the ratio to the best peer of each demand in the matrix, or of each target's worst row in a family. */
-    void ratios(boolean matrix, Path file) throws IOException {
-        List<Verdict> shown = (matrix ? verdicts : Verdict.worstOfEachFamily(verdicts))
-                .stream()
-                        .filter(verdict -> verdict.inMatrix() == matrix && verdict.best() != null)
-                        .filter(verdict -> Double.isFinite(Math.log(verdict.ratio())))
-                        .sorted(Comparator.comparingDouble(verdict ->
-                                matrix ? verdict.ratio() : verdict.target().number()))
-                        .toList();
+    /** Draws the ratio of each headline to its best peer. */
+    void ratios(Path file) throws IOException {
         DefaultCategoryDataset ratios = new DefaultCategoryDataset();
-        shown.forEach(verdict -> ratios.addValue(verdict.ratio(), "ratio", label(verdict)));
-        String title = (matrix ? "The matrix" : "The targets, each by its worst row") + ": blue is met, orange is not";
+        List<Comparison> shown = new ArrayList<>();
+        Headline.compared(rows, results).forEach((text, comparison) -> {
+            if (Double.isFinite(Math.log(comparison.ratio()))) {
+                ratios.addValue(comparison.ratio(), "ratio", label(text, comparison.metric()));
+                shown.add(comparison);
+            }
+        });
+        String title = "Beside the best peer: blue is won, orange is lost";
         JFreeChart chart =
                 ChartFactory.createBarChart(title, null, null, ratios, PlotOrientation.HORIZONTAL, false, false, false);
         LogAxis axis = new LogAxis("times better than the best peer");
-        axis.setBase(2);
+        axis.setBase(4);
         axis.setTickUnit(new NumberTickUnit(1));
         axis.setNumberFormatOverride(new DecimalFormat("0.###×"));
         axis.setRange(
-                shown.stream().mapToDouble(Verdict::ratio).reduce(1, Math::min) / 1.6,
-                shown.stream().mapToDouble(Verdict::ratio).reduce(1, Math::max) * 3);
+                shown.stream().mapToDouble(Comparison::ratio).reduce(1, Math::min) / 3,
+                shown.stream().mapToDouble(Comparison::ratio).reduce(1, Math::max) * 3);
         CategoryPlot plot = chart.getCategoryPlot();
         plot.setRangeAxis(axis);
         plot.addRangeMarker(new ValueMarker(1, Color.BLACK, new BasicStroke(1)));
@@ -112,14 +113,11 @@ final class Charts {
         return results.median(row, contender, Metric.SPEED);
     }
 
-    private static String label(Verdict verdict) {
-        Target target = verdict.target();
-        String number = verdict.inMatrix() ? "" : target.number() + ". ";
-        String figure = target.metric().isCost() ? " " + target.metric().key() : "";
-        return number + verdict.row().name + figure + ": " + target.subject() + " / " + target.group();
+    private static String label(String text, Metric metric) {
+        return metric.isCost() ? text + " (" + metric.key() + ")" : text;
     }
 
-    private void save(JFreeChart chart, BarRenderer bars, List<Verdict> shown, Path file, int height)
+    private void save(JFreeChart chart, BarRenderer bars, List<Comparison> shown, Path file, int height)
             throws IOException {
         bars.setBarPainter(new StandardBarPainter());
         bars.setShadowVisible(false);
@@ -136,21 +134,21 @@ final class Charts {
         });
         chart.getTitle().setFont(TEXT.deriveFont(Font.BOLD, 18));
         String conditions = shown.stream()
-                .map(verdict -> results.of(verdict.row()).get(0).conditions())
+                .map(comparison -> results.of(comparison.row()).get(0).conditions())
                 .distinct()
                 .collect(joining("\n"));
         chart.addSubtitle(new TextTitle(conditions, TEXT));
         ChartUtils.saveChartAsPNG(file.toFile(), chart, WIDTH, height);
     }
 
-    /** Bars that start at 1 and take their colour and label from a verdict. */
+    /** Bars that start at 1 and take their colour and label from a comparison. */
     private static final class RatioBars extends BarRenderer {
         private static final long serialVersionUID = 1L;
 
-        private final transient List<Verdict> verdicts;
+        private final transient List<Comparison> comparisons;
 
-        RatioBars(List<Verdict> verdicts) {
-            this.verdicts = verdicts;
+        RatioBars(List<Comparison> comparisons) {
+            this.comparisons = comparisons;
             setBase(1);
             setDefaultPositiveItemLabelPosition(
                     new ItemLabelPosition(ItemLabelAnchor.OUTSIDE3, TextAnchor.CENTER_LEFT));
@@ -159,14 +157,14 @@ final class Charts {
             setDefaultItemLabelGenerator(new StandardCategoryItemLabelGenerator() {
                 @Override
                 public String generateLabel(CategoryDataset dataset, int series, int category) {
-                    return Report.times(verdicts.get(category).ratio());
+                    return Report.times(comparisons.get(category).ratio());
                 }
             });
         }
 
         @Override
         public Paint getItemPaint(int series, int category) {
-            return verdicts.get(category).reached() ? OURS : MISSED;
+            return comparisons.get(category).isLost() ? LOST : OURS;
         }
     }
 }

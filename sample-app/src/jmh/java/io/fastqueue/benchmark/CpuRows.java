@@ -3,42 +3,70 @@ package io.fastqueue.benchmark;
 import static io.fastqueue.benchmark.Shape.ONE_TO_EIGHT;
 import static io.fastqueue.benchmark.Shape.ONE_TO_ONE;
 
+import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 
-/** The rows of targets 15, 16 and 21: what a steady stream costs on an idle machine. */
+/** The rows on what a steady stream costs on an idle machine, in processor time and in waiting. */
 final class CpuRows {
 
-    /** The slowest comes first, so that no step inherits the backlog of a faster one. */
-    private static final List<Integer> RATES = List.of(1000, 10_000, 100_000, 300_000, 500_000, 1_000_000, 3_000_000);
-
-    /** From this rate on, our consumers must be cheaper than the JDK's and not only as cheap. */
-    private static final int FAST = 500_000;
+    private static final String TIMETABLE = "The producer keeps a timetable, and a wait runs from when an element was "
+            + "due, so a stall counts against all that it delays. The consumers' processor time covers every thread "
+            + "that the contender starts.";
 
     private CpuRows() {}
 
+    /** The slowest rate comes first, so that no step inherits the backlog of a faster one. */
     static List<Row> all() {
-        return Stream.of(ONE_TO_ONE, ONE_TO_EIGHT)
-                .flatMap(shape -> RATES.stream().map(perSecond -> row(shape, perSecond)))
-                .toList();
+        List<Row> rows = new ArrayList<>(List.of(
+                idle(),
+                stream(ONE_TO_ONE, 1000),
+                stream(ONE_TO_ONE, 10_000).headline("10,000 elements a second", Route.LISTENER),
+                stream(ONE_TO_ONE, 100_000),
+                stream(ONE_TO_ONE, 300_000),
+                stream(ONE_TO_ONE, 500_000),
+                stream(ONE_TO_ONE, 1_000_000)
+                        .headline("A million elements a second", Route.LISTENER)
+                        .headline("The wait at a million a second", Route.LISTENER, Metric.P50),
+                stream(ONE_TO_ONE, 3_000_000)));
+        for (int perSecond : List.of(1000, 10_000, 100_000, 300_000, 500_000, 1_000_000, 3_000_000)) {
+            rows.add(stream(ONE_TO_EIGHT, perSecond));
+        }
+        rows.add(bursts());
+        return rows;
     }
 
-    private static Row row(Shape shape, int perSecond) {
-        String name = "cpu-" + Row.abbreviated(perSecond) + "-" + shape;
-        Row row = shape.applyTo(
-                        new Row(name, ArrivalBenchmark.class, Metric.CPU, Metric.PUSHING, Metric.P50, Metric.P99))
+    private static Row arrivals(String name, Metric... metrics) {
+        return new Row("cpu-" + name, ArrivalBenchmark.class, metrics)
+                .describedAs("Elements arrive at the rate a second that the name gives, or not at all. " + TIMETABLE
+                        + " The producer's is its wall-clock time in pushes, allocation included.");
+    }
+
+    private static Row idle() {
+        return arrivals("idle", Metric.CPU)
+                .with("perSecond", 0)
+                .showing(Route.CQUEUE)
+                .atLeast(0, 1000)
+                .inQuickProfile();
+    }
+
+    private static Row stream(Shape shape, int perSecond) {
+        Row row = arrivals(Row.abbreviated(perSecond) + "-" + shape, Metric.CPU, Metric.PUSHING, Metric.P50, Metric.P99);
+        return Route.compareIn(shape.applyTo(row), shape.consumers())
                 .sweptAt(Setting.IDLE.at(perSecond))
                 .atLeast(2000, 0);
-        for (Route ours : Route.OURS) {
-            if (perSecond < FAST) {
-                row.beats(15, ours, 1 / 1.1, "JDK", Route.JDK);
-            } else {
-                row.beats(16, ours, 2, "JDK", Route.JDK).reaches(16, ours, Metric.P50, 100);
-            }
-        }
-        if (shape.consumers() == 1 && perSecond >= 10_000 && perSecond <= 100_000) {
-            row.beats(21, Route.PIPELINE, 2, "JDK chain", List.of(Route.ARRAY_CHAIN));
-        }
-        return row.showing(Route.pipelines(shape.consumers()));
+    }
+
+    /**
+     * At this rate the JIT takes seconds to see enough calls, and until it is done its threads hold a core for
+     * milliseconds at a time.
+     */
+    private static Row bursts() {
+        return new Row("latency-bursts", ArrivalBenchmark.class, Metric.CPU, Metric.P50, Metric.P99, Metric.P999)
+                .describedAs("As `cpu`, but 1,000 elements are due at once, every 10 ms.")
+                .with("perSecond", 100_000)
+                .with("burst", 1000)
+                .compares(Route.CQUEUE, List.of(Route.ARRAY_BLOCKING))
+                .atLeast(7000, 2000)
+                .headline("The wait in bursts of 1,000", Route.CQUEUE, Metric.P99);
     }
 }

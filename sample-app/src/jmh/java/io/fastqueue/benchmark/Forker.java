@@ -42,6 +42,9 @@ final class Forker {
             "-Djol.skipDynamicAttach=true",
             "-Djol.skipHotspotSAAttach=true");
 
+    /** How far an iteration may overrun before JMH interrupts it, so that a stuck JVM does not use up a run's time. */
+    private static final long PATIENCE_MILLIS = 120_000;
+
     @Option(names = "--jdk25", description = "The home of JDK 25. Without it, the rows that need it are left out.")
     Path newJdk;
 
@@ -109,6 +112,7 @@ final class Forker {
                 .warmupIterations(0) // TrafficBenchmark spends the warm-up time itself.
                 .warmupTime(TimeValue.milliseconds(timing.warmupMillis()))
                 .measurementTime(TimeValue.milliseconds(timing.measureMillis()))
+                .timeout(TimeValue.milliseconds(timing.warmupMillis() + timing.measureMillis() + PATIENCE_MILLIS))
                 .shouldFailOnError(true)
                 .verbosity(verbose || !profilers.isEmpty() ? VerboseMode.NORMAL : VerboseMode.SILENT);
         if (row.onNewJdk) {

@@ -1,5 +1,6 @@
 package io.fastqueue.benchmark;
 
+import java.util.LongSummaryStatistics;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
@@ -21,9 +22,6 @@ import org.apache.commons.math3.stat.descriptive.DescriptiveStatistics;
 /** Sets results out as Markdown. */
 final class Report {
 
-    private static final List<String> VERDICT_TITLES =
-            List.of("Row", "Figure", "Ours", "Median", "Best peer", "Median", "Ratio", "Goal", "Met");
-
     private final List<Row> rows;
     private final Results results;
 
@@ -32,55 +30,52 @@ final class Report {
         this.results = results;
     }
 
-    /** Returns a line for each demand of the numbered targets. One with peers missing is not yet met. */
-    String targets() {
+    /** Returns a line for each headline, with the ratio in bold where a peer is better. */
+    String headlines() {
         return table(
-                prepend("Target", VERDICT_TITLES),
-                Verdict.all(rows, results).stream()
-                        .filter(verdict -> !verdict.inMatrix())
-                        .sorted(Comparator.comparingInt(
-                                verdict -> verdict.target().number()))
-                        .map(verdict -> prepend(String.valueOf(verdict.target().number()), cells(verdict)))
+                List.of("Case", "Figure", "Ours", "Median", "Best peer", "Median", "Ratio"),
+                Headline.compared(rows, results).entrySet().stream()
+                        .map(headline -> cells(headline.getKey(), headline.getValue()))
                         .toList());
     }
 
-    /** Returns a line for each of the other demands, the lowest ratio first. */
-    String matrix() {
-        return table(
-                VERDICT_TITLES,
-                Verdict.all(rows, results).stream()
-                        .filter(Verdict::inMatrix)
-                        .sorted(Comparator.comparingDouble(Verdict::ratio))
-                        .map(this::cells)
-                        .toList());
+    private List<String> cells(String text, Comparison comparison) {
+        Row row = comparison.row();
+        Metric metric = comparison.metric();
+        return List.of(
+                "[%s](performance/results.md#%s \"%s\")".formatted(text, row.family(), row),
+                metric.unit,
+                comparison.ours().toString(),
+                summary(row, comparison.ours(), metric),
+                comparison.best().toString(),
+                summary(row, comparison.best(), metric),
+                ratio(comparison));
     }
 
-    private List<String> cells(Verdict verdict) {
-        Row row = verdict.row();
-        Target target = verdict.target();
-        Metric metric = target.metric();
-        Enum<?> best = verdict.best();
-        List<String> cells =
-                new ArrayList<>(List.of(row.name, metric.unit, target.subject(), summary(row, target.ours(), metric)));
-        if (best == null) {
-            cells.addAll(List.of("", "", "", (metric.isCost() ? "≤ " : "≥ ") + figure(target.level())));
-        } else {
-            cells.addAll(List.of(
-                    best.toString(),
-                    summary(row, best, metric),
-                    times(verdict.ratio()),
-                    figure(target.level()) + "× " + target.group()));
-        }
-        String ifReached = verdict.complete() ? "yes" : "peers missing";
-        cells.add(verdict.reached() ? ifReached : "**no**");
-        return cells;
-    }
-
-    /** Returns every figure, in a table for each family of rows. */
+    /** Returns every figure, in a table for each family of rows, below what those rows do. */
     String figures() {
         return grouped(measured(), Row::family).entrySet().stream()
-                .map(family -> "### " + family.getKey() + "\n\n" + figures(family.getValue()))
+                .map(family -> "### " + family.getKey() + "\n\n" + description(family.getValue())
+                        + figures(family.getValue()))
                 .collect(joining("\n"));
+    }
+
+    /** Returns a paragraph of what holds for the whole family, and a list of what holds for some of its rows. */
+    private static String description(List<Row> family) {
+        List<String> common = new ArrayList<>();
+        List<String> particular = new ArrayList<>();
+        for (String text : family.stream().flatMap(row -> row.descriptions.stream()).distinct().toList()) {
+            List<Row> described = family.stream().filter(row -> row.descriptions.contains(text)).toList();
+            if (described.size() == family.size()) {
+                common.add(text);
+            } else {
+                particular.add("- " + names(described) + ": " + text);
+            }
+        }
+        return Stream.of(String.join(" ", common), String.join("\n", particular))
+                .filter(block -> !block.isEmpty())
+                .map(block -> block + "\n\n")
+                .collect(joining());
     }
 
     private String figures(List<Row> family) {
@@ -100,12 +95,25 @@ final class Report {
                 grid.add(prepend(
                         oneUnit ? row.name : row.name + ": " + metric.unit,
                         contenders.stream()
-                                .map(contender -> summary(row, contender, metric))
+                                .map(contender -> cell(row, contender, metric))
                                 .toList()));
             }
         }
         List<List<String>> upright = oneUnit && grid.get(0).size() > grid.size() ? transposed(grid) : grid;
         return table(upright.get(0), upright.subList(1, upright.size()));
+    }
+
+    private String cell(Row row, Enum<?> contender, Metric metric) {
+        return summary(row, contender, metric)
+                + Comparison.of(row, contender, metric, results)
+                        .filter(comparison -> Double.isFinite(comparison.ratio()))
+                        .map(comparison -> " · " + ratio(comparison))
+                        .orElse("");
+    }
+
+    private static String ratio(Comparison comparison) {
+        String times = times(comparison.ratio());
+        return comparison.isLost() ? "**" + times + "**" : times;
     }
 
     @SuppressWarnings("EnumOrdinal") // Contenders are declared in the order to show them in, ours first.
@@ -127,11 +135,11 @@ final class Report {
     }
 
     private List<String> conditions(Row row) {
-        List<Fork> forks = results.of(row);
-        Fork first = forks.get(0);
-        long rounds = forks.stream()
-                .filter(fork -> fork.contender().equals(first.contender()))
-                .count();
+        Fork first = results.of(row).get(0);
+        LongSummaryStatistics jvms = row.contenders.stream()
+                .mapToLong(each -> results.of(row, each, row.metrics.get(0)).getN())
+                .summaryStatistics();
+        String rounds = jvms.getMin() + (jvms.getMin() == jvms.getMax() ? "" : "–" + jvms.getMax());
         return Stream.of(first.conditions(), rounds, first.warmupMillis(), first.measureMillis())
                 .map(String::valueOf)
                 .toList();
@@ -155,9 +163,11 @@ final class Report {
         return new BigDecimal(value, new MathContext(3)).stripTrailingZeros().toPlainString();
     }
 
-    /** Rounds down, so that a near miss never reads as the target. */
+    /** Rounds down to two significant digits, so that a near loss never reads as a draw. */
     static String times(double ratio) {
-        return Double.isFinite(ratio) ? BigDecimal.valueOf(ratio).setScale(2, RoundingMode.DOWN) + "×" : "";
+        return Double.isFinite(ratio)
+                ? BigDecimal.valueOf(ratio).round(new MathContext(2, RoundingMode.DOWN)).toPlainString() + "×"
+                : "";
     }
 
     private static String names(List<Row> rows) {

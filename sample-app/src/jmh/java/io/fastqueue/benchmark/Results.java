@@ -35,9 +35,7 @@ final class Results {
             try (Reader reader = Files.newBufferedReader(file)) {
                 for (CSVRecord line :
                         CSV.builder().setSkipHeaderRecord(true).get().parse(reader)) {
-                    results.byRow
-                            .computeIfAbsent(line.get("row"), row -> new ArrayList<>())
-                            .add(parse(line));
+                    results.add(parse(line));
                 }
             }
         }
@@ -73,8 +71,13 @@ final class Results {
         }
     }
 
-    void replace(Row row, List<Fork> forks) {
-        byRow.put(row.name, List.copyOf(forks));
+    void add(Fork fork) {
+        byRow.computeIfAbsent(fork.row(), row -> new ArrayList<>()).add(fork);
+    }
+
+    /** Takes over each row that the newer results have. */
+    void replaceRows(Results newer) {
+        newer.byRow.forEach((row, forks) -> byRow.put(row, new ArrayList<>(forks)));
     }
 
     List<Fork> of(Row row) {
@@ -92,11 +95,6 @@ final class Results {
 
     boolean has(Row row, Enum<?> contender, Metric metric) {
         return of(row, contender, metric).getN() > 0;
-    }
-
-    double worst(Row row, Enum<?> contender, Metric metric) {
-        DescriptiveStatistics forks = of(row, contender, metric);
-        return metric.isCost() ? forks.getMax() : forks.getMin();
     }
 
     double median(Row row, Enum<?> contender, Metric metric) {

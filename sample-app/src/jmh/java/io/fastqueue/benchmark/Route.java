@@ -20,20 +20,16 @@ public enum Route {
     PIPELINE(Chain.PIPELINE.toString()),
     ARRAY_CHAIN(Chain.ARRAY_BLOCKING.toString());
 
-    /** Those of ours that are held to the {@link #JDK} queues. */
-    static final List<Route> OURS = List.of(CQUEUE, STDQUEUE, LISTENER);
-
-    static final List<Route> JDK = List.of(ARRAY_BLOCKING, LINKED_BLOCKING);
-
     private final String label;
 
     Route(String label) {
         this.label = label;
     }
 
-    /** Returns the pipeline and its peer if they take that many consumers, and otherwise nothing. */
-    static Route[] pipelines(int consumers) {
-        return consumers == 1 ? new Route[] {PIPELINE, ARRAY_CHAIN} : new Route[0];
+    /** Compares our queues and listener with the JDK's queues, and for one consumer the pipeline with their chain. */
+    static Row compareIn(Row row, int consumers) {
+        row.compares(List.of(CQUEUE, STDQUEUE, LISTENER), List.of(ARRAY_BLOCKING, LINKED_BLOCKING));
+        return consumers == 1 ? row.compares(PIPELINE, List.of(ARRAY_CHAIN)) : row;
     }
 
     /** Returns a channel from the loop that {@code producer} makes for its queue to {@code handler}. */

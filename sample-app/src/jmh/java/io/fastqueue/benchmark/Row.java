@@ -1,5 +1,7 @@
 package io.fastqueue.benchmark;
 
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.ArrayListMultimap;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -22,10 +24,17 @@ final class Row {
 
     final List<Metric> metrics;
     final Map<String, Object> parameters = new LinkedHashMap<>();
-    final List<Target> targets = new ArrayList<>();
+    final List<Headline> headlines = new ArrayList<>();
+
+    /** What the row does, in Markdown. The report prints a text that several rows of a family have once. */
+    final List<String> descriptions = new ArrayList<>();
+
     final Set<Enum<?>> contenders = new LinkedHashSet<>();
+    private final ListMultimap<Enum<?>, Enum<?>> peers = ArrayListMultimap.create();
     Timing need = new Timing(Integer.MAX_VALUE, 0, 0);
     boolean onNewJdk;
+    boolean brief;
+    boolean inQuickProfile;
 
     /** What sets the row apart from the others of its {@link Sweep}, or null if it shares no JVM. */
     @Nullable
@@ -35,7 +44,7 @@ final class Row {
     @Nullable
     Integer fullRounds;
 
-    /** Targets are on the first of the metrics unless they name another. */
+    /** A headline shows the first of the metrics unless it names another. */
     Row(String name, Class<?> benchmark, Metric... metrics) {
         this.name = name;
         this.benchmark = benchmark;
@@ -47,26 +56,46 @@ final class Row {
         return this;
     }
 
-    /** Adds contenders that no target names. */
+    Row describedAs(String sentences) {
+        descriptions.add(sentences);
+        return this;
+    }
+
+    /** Adds contenders that are compared with none. */
     Row showing(Enum<?>... others) {
         contenders.addAll(List.of(others));
         return this;
     }
 
-    /** Demands that {@code ours} be {@code ratio} times better than the best of {@code peers}. */
-    Row beats(int number, Enum<?> ours, double ratio, String group, List<? extends Enum<?>> peers) {
-        return demands(new Target(number, metrics.get(0), ours, ratio, group, peers));
+    /** Adds a contender of ours, and further peers for it. */
+    Row compares(Enum<?> ours, List<? extends Enum<?>> others) {
+        return compares(List.of(ours), others);
     }
 
-    /** Demands a figure no worse than {@code level}. */
-    Row reaches(int number, Enum<?> ours, Metric metric, double level) {
-        return demands(new Target(number, metric, ours, level, "", List.of()));
+    Row compares(List<? extends Enum<?>> ours, List<? extends Enum<?>> others) {
+        contenders.addAll(ours);
+        contenders.addAll(others);
+        ours.forEach(each -> peers.putAll(each, others));
+        return this;
     }
 
-    Row demands(Target target) {
-        targets.add(target);
-        contenders.add(target.ours());
-        contenders.addAll(target.peers());
+    Row headline(String text, Enum<?> ours) {
+        return headline(text, ours, metrics.get(0));
+    }
+
+    Row headline(String text, Enum<?> ours, Metric metric) {
+        headlines.add(new Headline(text, ours, metric));
+        return this;
+    }
+
+    /** Gives the row the profile's shorter times, as it only varies a row that has the usual ones. */
+    Row brief() {
+        brief = true;
+        return this;
+    }
+
+    Row inQuickProfile() {
+        inQuickProfile = true;
         return this;
     }
 
@@ -98,15 +127,14 @@ final class Row {
         return this;
     }
 
-    /** Returns whether the row belongs to one of the numbered targets. */
-    boolean isTarget() {
-        return targets.stream().anyMatch(target -> target.number() != Target.MATRIX);
+    /** Returns what a contender is compared with, which is nothing for a peer. */
+    List<Enum<?>> peersOf(Enum<?> contender) {
+        return peers.get(contender);
     }
 
-    /** Returns whether the quick profile runs the row. */
-    boolean isQuick() {
-        return targets.stream()
-                .anyMatch(target -> target.number() != Target.MATRIX && target.number() <= Target.LAST_QUICK);
+    /** Returns whether the row gets its further JVMs before the others do. */
+    boolean hasPriority() {
+        return !headlines.isEmpty() || fullRounds != null;
     }
 
     /** Returns a rate as the names of rows have it: 100, 10k or 3m. */

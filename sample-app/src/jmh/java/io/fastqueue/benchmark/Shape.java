@@ -1,5 +1,6 @@
 package io.fastqueue.benchmark;
 
+import static io.fastqueue.benchmark.Contender.STDQUEUE;
 import static io.fastqueue.benchmark.Contender.AGRONA_MPMC;
 import static io.fastqueue.benchmark.Contender.AGRONA_MPSC;
 import static io.fastqueue.benchmark.Contender.AGRONA_SPSC;
@@ -18,14 +19,21 @@ record Shape(int producers, int consumers) {
 
     static final Shape ONE_TO_ONE = new Shape(1, 1);
     static final Shape EIGHT_TO_ONE = new Shape(8, 1);
+    static final Shape FOUR_TO_ONE = new Shape(4, 1);
     static final Shape ONE_TO_EIGHT = new Shape(1, 8);
     static final Shape FOUR_TO_FOUR = new Shape(4, 4);
 
+    static final List<Contender> OURS = List.of(CQUEUE, STDQUEUE);
     static final List<Contender> JDK = List.of(ARRAY_BLOCKING, LINKED_BLOCKING);
 
-    /** Returns a transfer with no demands yet. */
-    Row bare(String prefix, Metric... metrics) {
-        return applyTo(new Row(prefix + "-" + this, TransferBenchmark.class, metrics));
+    /** Returns the shape that was applied to a row. */
+    static Shape of(Row row) {
+        return new Shape((int) row.parameters.get("producers"), (int) row.parameters.get("consumers"));
+    }
+
+    /** Returns a transfer with no contenders yet. */
+    Row transfer(String prefix) {
+        return applyTo(new Row(prefix + "-" + this, TransferBenchmark.class, Metric.SPEED));
     }
 
     /** Gives a row these threads. The more there are, the less of the processor the JIT gets. */
@@ -35,9 +43,14 @@ record Shape(int producers, int consumers) {
                 .atLeast(producers + consumers > 4 ? 1100 : 0, 0);
     }
 
-    /** Returns a transfer in which {@code CQueue} must be no slower than the better JDK queue. */
-    Row row(String prefix) {
-        return bare(prefix, Metric.SPEED).beats(Target.MATRIX, CQUEUE, 1, "JDK", JDK);
+    /** Returns a transfer that compares {@code CQueue} with the JDK's queues. */
+    Row ofCQueue(String prefix) {
+        return transfer(prefix).compares(CQUEUE, JDK);
+    }
+
+    /** Returns a transfer that compares both of our queues with the JDK's. */
+    Row ofBothQueues(String prefix) {
+        return transfer(prefix).compares(OURS, JDK);
     }
 
     /** Returns those that are correct in this shape. */

@@ -24,7 +24,7 @@ record Sweep(List<Row> rows) {
         return row.setting == null ? row : List.of(row.benchmark, row.parameters, row.contenders, row.onNewJdk);
     }
 
-    /** Returns the row that gives the benchmark, its parameters, the contenders, the rounds and the warm-up. */
+    /** Returns the row that gives the benchmark, its parameters, the contenders and the warm-up. */
     Row first() {
         return rows.get(0);
     }

@@ -25,9 +25,9 @@ class DocsTest {
     @Test
     void aRunReplacesItsOwnRowsAndKeepsTheOthers() throws IOException {
         Docs docs = new Docs(folder, Benchmarks.ROWS);
-        docs.record(SECOND, forks(SECOND, 2));
-        docs.record(FIRST, forks(FIRST, 1));
-        docs.record(FIRST, forks(FIRST, 3));
+        docs.record(measured(SECOND, 2));
+        docs.record(measured(FIRST, 1));
+        docs.record(measured(FIRST, 3));
 
         Results results = Results.read(folder.resolve("performance/results.csv"));
         assertThat(results.of(FIRST)).isEqualTo(forks(FIRST, 3));
@@ -38,21 +38,24 @@ class DocsTest {
     void onlyTheTextBetweenMarkersIsRewritten() throws IOException {
         Files.writeString(folder.resolve("performance.md"), """
                 Before.
-                <!-- begin targets -->
+                <!-- begin headlines -->
                 stale
-                <!-- end targets -->
-                Between.
-                <!-- begin matrix --><!-- end matrix -->
-                <!-- begin figures --><!-- end figures -->
-                <!-- begin conditions --><!-- end conditions -->
+                <!-- end headlines -->
                 After.
                 """);
         Docs docs = new Docs(folder, List.of(FIRST, SECOND));
-        docs.record(FIRST, forks(FIRST, 77));
+        docs.record(measured(FIRST, 77));
+        Files.writeString(folder.resolve("performance/results.md"), """
+                <!-- begin figures -->stale<!-- end figures -->
+                Between.
+                <!-- begin conditions --><!-- end conditions -->
+                """);
 
-        assertThat(docs.page())
-                .containsSubsequence("Before.", "| 1 | wait-1to1 |", "| 77 |", "Between.", "After.")
-                .contains("Not measured: " + SECOND)
+        assertThat(docs.pages().get(folder.resolve("performance.md")))
+                .containsSubsequence("Before.", "wait-1to1", "| 77 |", "After.")
+                .doesNotContain("stale");
+        assertThat(docs.pages().get(folder.resolve("performance/results.md")))
+                .containsSubsequence("wait-1to1", "| 77 |", "Between.", "Not measured: " + SECOND)
                 .doesNotContain("stale");
     }
 
@@ -61,15 +64,17 @@ class DocsTest {
         Files.writeString(folder.resolve("performance.md"), "Prose.");
 
         assertThatIllegalStateException()
-                .isThrownBy(new Docs(folder, Benchmarks.ROWS)::page)
-                .withMessageContaining("<!-- begin targets -->");
+                .isThrownBy(new Docs(folder, Benchmarks.ROWS)::pages)
+                .withMessageContaining("<!-- begin headlines -->");
     }
 
     @Test
     void thePublishedTablesAreThoseOfTheRecordedResults() throws IOException {
-        assertThat(Files.readString(PUBLISHED.resolve("performance.md")))
-                .as("docs/performance.md, which the benchmarks' --render rewrites")
-                .isEqualTo(new Docs(PUBLISHED, Benchmarks.ROWS).page());
+        for (Map.Entry<Path, String> page : new Docs(PUBLISHED, Benchmarks.ROWS).pages().entrySet()) {
+            assertThat(Files.readString(page.getKey()))
+                    .as("%s, which the benchmarks' --render rewrites", page.getKey())
+                    .isEqualTo(page.getValue());
+        }
     }
 
     @Test
@@ -82,6 +87,12 @@ class DocsTest {
 
         assertThat(status).isNotZero();
         assertThat(errors.toString()).contains("--record takes whole, unaltered rows");
+    }
+
+    private static Results measured(Row row, double speed) {
+        Results results = new Results();
+        forks(row, speed).forEach(results::add);
+        return results;
     }
 
     private static List<Fork> forks(Row row, double speed) {

@@ -5,15 +5,14 @@ import static io.fastqueue.benchmark.Contender.CQUEUE;
 import static io.fastqueue.benchmark.Contender.LINKED_BLOCKING;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class ReportTest {
 
-    private final List<Fork> forks = new ArrayList<>();
-    private Row row = twiceTheJdk(Metric.SPEED);
+    private final Results results = new Results();
+    private Row row = besideTheJdk("r", Metric.SPEED);
 
     @Test
     void theRatioIsOfMediansAndToTheBestPeer() {
@@ -21,88 +20,88 @@ class ReportTest {
         add(ARRAY_BLOCKING, 5, 80, 6);
         add(LINKED_BLOCKING, 20, 19, 21);
 
-        assertThat(report().targets())
-                .endsWith("| 1 | r | million/s | CQueue | 50 (10–90) | LinkedBlockingQueue | 20 (19–21) "
-                        + "| 2.50× | 2× JDK | yes |\n");
-        assertThat(report().figures()).contains("| ArrayBlockingQueue | 6 (5–80) |");
+        assertThat(report().headlines())
+                .endsWith("| [A case](performance/results.md#r \"r\") | million/s | CQueue | 50 (10–90) "
+                        + "| LinkedBlockingQueue | 20 (19–21) | 2.5× |\n");
+        assertThat(report().figures()).contains("| CQueue | 50 (10–90) · 2.5× |", "| ArrayBlockingQueue | 6 (5–80) |");
         assertThat(report().conditions()).endsWith("| here | 3 | 1 | 2 | r |\n");
     }
 
     @Test
-    void aNearMissIsNotRoundedUpToTheTarget() {
-        add(CQUEUE, 19.99);
+    void aNearLossIsNotRoundedUpAndStandsOut() {
+        add(CQUEUE, 9.999);
         add(ARRAY_BLOCKING, 10);
+        add(LINKED_BLOCKING, 1);
 
-        assertThat(report().targets()).endsWith("| 1.99× | 2× JDK | **no** |\n");
+        assertThat(report().headlines()).endsWith("| **0.99×** |\n");
     }
 
     @Test
-    void aTargetIsNotMetUntilAllItsPeersHaveRun() {
+    void thereIsNoRatioUntilAllPeersHaveRun() {
         add(CQUEUE, 30);
         add(ARRAY_BLOCKING, 10);
 
-        assertThat(report().targets()).endsWith("| 3.00× | 2× JDK | peers missing |\n");
+        assertThat(report().headlines()).isEmpty();
+        assertThat(report().figures()).contains("| 30 |").doesNotContain("×");
+        assertThat(report().conditions()).endsWith("| here | 0–1 | 1 | 2 | r |\n");
     }
 
     @Test
     void forACostTheBestPeerIsTheLowest() {
-        row = twiceTheJdk(Metric.P50);
+        row = besideTheJdk("r", Metric.P50);
         add(CQUEUE, 2);
         add(ARRAY_BLOCKING, 8);
         add(LINKED_BLOCKING, 40);
 
-        assertThat(report().targets()).endsWith("| ArrayBlockingQueue | 8 | 4.00× | 2× JDK | yes |\n");
+        assertThat(report().headlines()).endsWith("| ArrayBlockingQueue | 8 | 4.0× |\n");
     }
 
     @Test
-    void aBoundNeedsNoPeerAndIsMetByZero() {
-        row = new Row("r", TransferBenchmark.class, Metric.ALLOCATED)
-                .reaches(11, CQUEUE, Metric.ALLOCATED, 8)
-                .reaches(Target.MATRIX, LINKED_BLOCKING, Metric.ALLOCATED, 8);
+    void aCostOfZeroIsShownWithoutARatio() {
+        row = besideTheJdk("r", Metric.ALLOCATED);
         add(CQUEUE, 0);
+        add(ARRAY_BLOCKING, 8);
         add(LINKED_BLOCKING, 24);
 
-        assertThat(report().targets()).endsWith("| CQueue | 0 |  |  |  | ≤ 8 | yes |\n");
-        assertThat(report().matrix()).endsWith("| LinkedBlockingQueue | 24 |  |  |  | ≤ 8 | **no** |\n");
+        assertThat(report().figures()).contains("| CQueue | 0 |");
     }
 
     @Test
-    void aTargetOnTheSlowestJvmIsMissedThoughTheMedianWouldMeetIt() {
-        row = new Row("r", TransferBenchmark.class, Metric.SPEED)
-                .demands(new Target(17, Metric.SPEED, CQUEUE, 1.5, "JDK", List.of(ARRAY_BLOCKING), true));
-        add(CQUEUE, 100, 12, 110);
-        add(ARRAY_BLOCKING, 1, 10, 11);
+    void whatRowsShareIsSaidOnce() {
+        Row first = besideTheJdk("r-1", Metric.SPEED).describedAs("Both.");
+        row = first;
+        add(CQUEUE, 1);
+        row = besideTheJdk("r-2", Metric.SPEED).describedAs("Both.").describedAs("The second.");
+        add(CQUEUE, 1);
 
-        assertThat(report().targets())
-                .endsWith(
-                        "| CQueue, slowest JVM | 100 (12–110) | ArrayBlockingQueue | 10 (1–11) | 1.20× | 1.5× JDK | **no** |\n");
+        assertThat(new Report(List.of(first, row), results).figures())
+                .startsWith("### r\n\nBoth.\n\n- r-2: The second.\n\n|");
     }
 
     @Test
-    void theChartKeepsOnlyTheWorstRowOfEachFamily() {
-        List<Verdict> verdicts = List.of(verdict("a-1", 3), verdict("a-2", 1), verdict("a-3", 2), verdict("b-1", 4));
-
-        assertThat(Verdict.worstOfEachFamily(verdicts)).containsExactly(verdicts.get(1), verdicts.get(3));
+    void everyRowSaysWhatItDoesAndEveryHeadlineHasItsOwnTextAndAPeer() {
+        assertThat(Benchmarks.ROWS).allSatisfy(each -> {
+            assertThat(each.descriptions).isNotEmpty();
+            assertThat(each.headlines).allSatisfy(headline -> {
+                assertThat(each.peersOf(headline.ours())).isNotEmpty();
+                assertThat(each.metrics).contains(headline.metric());
+            });
+        });
+        assertThat(Benchmarks.ROWS.stream().flatMap(each -> each.headlines.stream()).map(Headline::text))
+                .doesNotHaveDuplicates();
     }
 
-    private Verdict verdict(String name, double ratio) {
-        return new Verdict(
-                new Row(name, TransferBenchmark.class, Metric.SPEED), row.targets.get(0), ARRAY_BLOCKING, ratio, true);
-    }
-
-    private static Row twiceTheJdk(Metric metric) {
-        return new Row("r", TransferBenchmark.class, metric).beats(1, CQUEUE, 2, "JDK", Shape.JDK);
+    private static Row besideTheJdk(String name, Metric metric) {
+        return new Row(name, TransferBenchmark.class, metric).compares(CQUEUE, Shape.JDK).headline("A case", CQUEUE);
     }
 
     private void add(Contender contender, double... scores) {
         for (double score : scores) {
-            forks.add(new Fork("r", contender.name(), Map.of(row.metrics.get(0).key(), score), 1, 2, "here"));
+            results.add(new Fork(row.name, contender.name(), Map.of(row.metrics.get(0).key(), score), 1, 2, "here"));
         }
     }
 
     private Report report() {
-        Results results = new Results();
-        results.replace(row, forks);
         return new Report(List.of(row), results);
     }
 }
