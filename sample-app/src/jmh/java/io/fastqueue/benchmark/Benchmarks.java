@@ -1,11 +1,11 @@
 package io.fastqueue.benchmark;
 
-import java.time.Duration;
-import java.io.PrintWriter;
 import static java.util.Objects.requireNonNullElse;
 
 import java.io.IOException;
+import java.io.PrintWriter;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -27,7 +27,15 @@ import picocli.CommandLine.Spec;
 public final class Benchmarks implements Callable<Integer> {
 
     static final List<Row> ROWS = Stream.of(
-                    QueueRows.all(), LoadRows.all(), LimitRows.all(), MemoryRows.all(), ListenerRows.all(), PipelineRows.all(), CpuRows.all(), BusyRows.all(), DurableRows.all())
+                    QueueRows.all(),
+                    LoadRows.all(),
+                    LimitRows.all(),
+                    MemoryRows.all(),
+                    ListenerRows.all(),
+                    PipelineRows.all(),
+                    CpuRows.all(),
+                    BusyRows.all(),
+                    DurableRows.all())
             .flatMap(List::stream)
             .toList();
 
@@ -85,7 +93,8 @@ public final class Benchmarks implements Callable<Integer> {
 
     @Option(
             names = "--minutes",
-            description = "Leaves out the JVMs that would end later, those of headline rows last. Each row gets its first.")
+            description =
+                    "Leaves out the JVMs that would end later, those of headline rows last. Each row gets its first.")
     int minutes = Integer.MAX_VALUE;
 
     @Option(names = "--warmup", description = "Overrides the milliseconds of warm-up in each JVM.")

@@ -53,9 +53,9 @@ final class Charts {
         DefaultCategoryDataset speeds = new DefaultCategoryDataset();
         List<Comparison> waits = rows.stream()
                 .filter(row -> row.family().equals("wait"))
-                .flatMap(row -> Comparison.of(
-                        row, Contender.CQUEUE, QueueRows.parking(Shape.of(row)), Metric.SPEED, results)
-                        .stream())
+                .flatMap(row ->
+                        Comparison.of(row, Contender.CQUEUE, QueueRows.parking(Shape.of(row)), Metric.SPEED, results)
+                                .stream())
                 .toList();
         for (Comparison wait : waits) {
             Row row = wait.row();
@@ -114,7 +114,7 @@ final class Charts {
     }
 
     private static String label(String text, Metric metric) {
-        return metric.isCost() ? text + " (" + metric.key() + ")" : text;
+        return metric == Metric.P50 || metric == Metric.P99 ? text + " (" + metric.key() + ")" : text;
     }
 
     private void save(JFreeChart chart, BarRenderer bars, List<Comparison> shown, Path file, int height)

@@ -20,12 +20,12 @@ final class CpuRows {
         List<Row> rows = new ArrayList<>(List.of(
                 idle(),
                 stream(ONE_TO_ONE, 1000),
-                stream(ONE_TO_ONE, 10_000).headline("10,000 elements a second", Route.LISTENER),
+                stream(ONE_TO_ONE, 10_000).headline("Processor time at 10,000 a second", Route.LISTENER),
                 stream(ONE_TO_ONE, 100_000),
                 stream(ONE_TO_ONE, 300_000),
                 stream(ONE_TO_ONE, 500_000),
                 stream(ONE_TO_ONE, 1_000_000)
-                        .headline("A million elements a second", Route.LISTENER)
+                        .headline("Processor time at a million a second", Route.LISTENER)
                         .headline("The wait at a million a second", Route.LISTENER, Metric.P50),
                 stream(ONE_TO_ONE, 3_000_000)));
         for (int perSecond : List.of(1000, 10_000, 100_000, 300_000, 500_000, 1_000_000, 3_000_000)) {
@@ -50,7 +50,8 @@ final class CpuRows {
     }
 
     private static Row stream(Shape shape, int perSecond) {
-        Row row = arrivals(Row.abbreviated(perSecond) + "-" + shape, Metric.CPU, Metric.PUSHING, Metric.P50, Metric.P99);
+        Row row =
+                arrivals(Row.abbreviated(perSecond) + "-" + shape, Metric.CPU, Metric.PUSHING, Metric.P50, Metric.P99);
         return Route.compareIn(shape.applyTo(row), shape.consumers())
                 .sweptAt(Setting.IDLE.at(perSecond))
                 .atLeast(2000, 0);

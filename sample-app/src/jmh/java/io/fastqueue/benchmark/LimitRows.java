@@ -60,7 +60,8 @@ final class LimitRows {
 
     private static Row rate(int perSecond, int consumers, String suffix) {
         return new Row("rate-" + perSecond + "-1to" + consumers + suffix, RateBenchmark.class, Metric.ERROR, Metric.CPU)
-                .describedAs("A full queue is limited to that many elements a second, with the default burst or one of 1.")
+                .describedAs(
+                        "A full queue is limited to that many elements a second, with the default burst or one of 1.")
                 .with("perSecond", perSecond)
                 .with("consumers", consumers)
                 .showing(CQUEUE)

@@ -1,15 +1,15 @@
 package io.fastqueue.benchmark;
 
+import static io.fastqueue.benchmark.Contender.ARRAY_BLOCKING;
 import static io.fastqueue.benchmark.Contender.CONVERSANT;
 import static io.fastqueue.benchmark.Contender.CQUEUE;
 import static io.fastqueue.benchmark.Contender.JOX;
+import static io.fastqueue.benchmark.Contender.LINKED_BLOCKING;
 import static io.fastqueue.benchmark.Contender.LMAX_BLOCKING;
 import static io.fastqueue.benchmark.Contender.LMAX_LITE_BLOCKING;
 import static io.fastqueue.benchmark.Contender.LMAX_YIELDING;
 import static io.fastqueue.benchmark.Contender.MPMC;
 import static io.fastqueue.benchmark.Contender.MPSC_BLOCKING;
-import static io.fastqueue.benchmark.Contender.ARRAY_BLOCKING;
-import static io.fastqueue.benchmark.Contender.LINKED_BLOCKING;
 import static io.fastqueue.benchmark.Shape.EIGHT_TO_ONE;
 import static io.fastqueue.benchmark.Shape.FOUR_TO_FOUR;
 import static io.fastqueue.benchmark.Shape.FOUR_TO_ONE;
@@ -46,8 +46,8 @@ final class QueueRows {
                 waiting(ONE_TO_EIGHT).headline("One producer, eight consumers", CQUEUE),
                 waiting(FOUR_TO_FOUR).headline("Four producers, four consumers", CQUEUE),
                 steady()));
-        FURTHER_SHAPES.forEach(shape -> rows.add(shape.ofBothQueues("shape")
-                .describedAs("The calls of `wait`, with other numbers of threads.")));
+        FURTHER_SHAPES.forEach(shape -> rows.add(
+                shape.ofBothQueues("shape").describedAs("The calls of `wait`, with other numbers of threads.")));
         Stream.of(ONE_TO_ONE, EIGHT_TO_ONE, ONE_TO_EIGHT).forEach(shape -> rows.add(specialised(shape)));
         SHAPES.forEach(shape -> rows.add(trying(shape)));
         rows.addAll(List.of(

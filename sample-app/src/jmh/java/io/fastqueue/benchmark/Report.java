@@ -1,6 +1,5 @@
 package io.fastqueue.benchmark;
 
-import java.util.LongSummaryStatistics;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
@@ -13,6 +12,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -55,8 +55,8 @@ final class Report {
     /** Returns every figure, in a table for each family of rows, below what those rows do. */
     String figures() {
         return grouped(measured(), Row::family).entrySet().stream()
-                .map(family -> "### " + family.getKey() + "\n\n" + description(family.getValue())
-                        + figures(family.getValue()))
+                .map(family ->
+                        "### " + family.getKey() + "\n\n" + description(family.getValue()) + figures(family.getValue()))
                 .collect(joining("\n"));
     }
 
@@ -64,8 +64,13 @@ final class Report {
     private static String description(List<Row> family) {
         List<String> common = new ArrayList<>();
         List<String> particular = new ArrayList<>();
-        for (String text : family.stream().flatMap(row -> row.descriptions.stream()).distinct().toList()) {
-            List<Row> described = family.stream().filter(row -> row.descriptions.contains(text)).toList();
+        for (String text : family.stream()
+                .flatMap(row -> row.descriptions.stream())
+                .distinct()
+                .toList()) {
+            List<Row> described = family.stream()
+                    .filter(row -> row.descriptions.contains(text))
+                    .toList();
             if (described.size() == family.size()) {
                 common.add(text);
             } else {
@@ -166,7 +171,9 @@ final class Report {
     /** Rounds down to two significant digits, so that a near loss never reads as a draw. */
     static String times(double ratio) {
         return Double.isFinite(ratio)
-                ? BigDecimal.valueOf(ratio).round(new MathContext(2, RoundingMode.DOWN)).toPlainString() + "×"
+                ? BigDecimal.valueOf(ratio)
+                                .round(new MathContext(2, RoundingMode.DOWN))
+                                .toPlainString() + "×"
                 : "";
     }
 

@@ -1,7 +1,7 @@
 package io.fastqueue.benchmark;
 
-import com.google.common.collect.ListMultimap;
 import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.Arrays;

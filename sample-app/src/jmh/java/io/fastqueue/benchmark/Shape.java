@@ -1,6 +1,5 @@
 package io.fastqueue.benchmark;
 
-import static io.fastqueue.benchmark.Contender.STDQUEUE;
 import static io.fastqueue.benchmark.Contender.AGRONA_MPMC;
 import static io.fastqueue.benchmark.Contender.AGRONA_MPSC;
 import static io.fastqueue.benchmark.Contender.AGRONA_SPSC;
@@ -10,6 +9,7 @@ import static io.fastqueue.benchmark.Contender.LINKED_BLOCKING;
 import static io.fastqueue.benchmark.Contender.MPSC;
 import static io.fastqueue.benchmark.Contender.SPMC;
 import static io.fastqueue.benchmark.Contender.SPSC;
+import static io.fastqueue.benchmark.Contender.STDQUEUE;
 
 import java.util.List;
 import java.util.stream.Stream;

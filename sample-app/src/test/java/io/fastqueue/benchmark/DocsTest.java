@@ -70,7 +70,8 @@ class DocsTest {
 
     @Test
     void thePublishedTablesAreThoseOfTheRecordedResults() throws IOException {
-        for (Map.Entry<Path, String> page : new Docs(PUBLISHED, Benchmarks.ROWS).pages().entrySet()) {
+        for (Map.Entry<Path, String> page :
+                new Docs(PUBLISHED, Benchmarks.ROWS).pages().entrySet()) {
             assertThat(Files.readString(page.getKey()))
                     .as("%s, which the benchmarks' --render rewrites", page.getKey())
                     .isEqualTo(page.getValue());

@@ -87,17 +87,22 @@ class ReportTest {
                 assertThat(each.metrics).contains(headline.metric());
             });
         });
-        assertThat(Benchmarks.ROWS.stream().flatMap(each -> each.headlines.stream()).map(Headline::text))
+        assertThat(Benchmarks.ROWS.stream()
+                        .flatMap(each -> each.headlines.stream())
+                        .map(Headline::text))
                 .doesNotHaveDuplicates();
     }
 
     private static Row besideTheJdk(String name, Metric metric) {
-        return new Row(name, TransferBenchmark.class, metric).compares(CQUEUE, Shape.JDK).headline("A case", CQUEUE);
+        return new Row(name, TransferBenchmark.class, metric)
+                .compares(CQUEUE, Shape.JDK)
+                .headline("A case", CQUEUE);
     }
 
     private void add(Contender contender, double... scores) {
         for (double score : scores) {
-            results.add(new Fork(row.name, contender.name(), Map.of(row.metrics.get(0).key(), score), 1, 2, "here"));
+            results.add(new Fork(
+                    row.name, contender.name(), Map.of(row.metrics.get(0).key(), score), 1, 2, "here"));
         }
     }
 

@@ -70,7 +70,8 @@ class SessionTest {
         session.run(
                 new Benchmarks().schedule(List.of(plain, headline)),
                 limit,
-                results -> saved.add(results.of(plain).size() + " " + results.of(headline).size()));
+                results -> saved.add(
+                        results.of(plain).size() + " " + results.of(headline).size()));
         return session;
     }
 
