@@ -38,7 +38,7 @@
     <!-- Options for the tests' JVM: a module's own, and further ones from the command line. -->
     <argLine/>
     <test.jvm.args/>
-    <!-- Checks that take minutes. .ci/run runs them. -->
+    <!-- The slowest checks, which the profile long runs. -->
     <test.excluded.tags>long</test.excluded.tags>
 
     <errorprone.options>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone.options>
@@ -145,8 +145,7 @@
             <execution>
               <id>default-testCompile</id>
               <configuration>
-                <excludedGroups>${test.excluded.tags}</excludedGroups>
-            <useModulePath>false</useModulePath>
+                <useModulePath>false</useModulePath>
                 <compilerArgs combine.children="append">
                   <arg>${errorprone.options} ${errorprone.test}</arg>
                 </compilerArgs>
@@ -200,4 +199,27 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- mvn verify -Plong runs exactly the checks that mvn verify leaves out. -->
+    <profile>
+      <id>long</id>
+      <properties>
+        <groups>long</groups>
+        <test.excluded.tags/>
+      </properties>
+    </profile>
+    <!-- A test that -Dtest names runs even if it is long. -->
+    <profile>
+      <id>named-tests</id>
+      <activation>
+        <property>
+          <name>test</name>
+        </property>
+      </activation>
+      <properties>
+        <test.excluded.tags/>
+      </properties>
+    </profile>
+  </profiles>
 </project>

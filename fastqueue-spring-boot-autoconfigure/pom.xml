@@ -13,8 +13,9 @@
   <description>Spring Boot auto-configuration for fastqueue.</description>
 
   <properties>
-    <!-- Spring's caches are soft references, which would keep UnloadingTest's class loader for minutes. -->
-    <argLine>-XX:SoftRefLRUPolicyMSPerMB=0</argLine>
+    <!-- Spring's caches are soft references, which would keep UnloadingTest's class loader for minutes.
+         These tests mostly start contexts, which the optimising compiler only slows down. -->
+    <argLine>-XX:SoftRefLRUPolicyMSPerMB=0 -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m</argLine>
   </properties>
 
   <dependencyManagement>

@@ -15,6 +15,11 @@
   <properties>
     <skipTests>false</skipTests>
     <invoker.skip>${skipTests}</invoker.skip>
+
+    <!-- The profile long runs these applications, and a build without it the others. -->
+    <it.long>kafka-oldest-boot/pom.xml,kotlin/pom.xml,mvc-aot/pom.xml,no-web/pom.xml,service-oldest-boot/pom.xml</it.long>
+    <it.included>*/pom.xml</it.included>
+    <it.excluded>shared/pom.xml,${it.long}</it.excluded>
   </properties>
 
   <dependencies>
@@ -49,9 +54,8 @@
           <cloneProjectsTo>${project.build.directory}/it</cloneProjectsTo>
           <cloneAllFiles>true</cloneAllFiles>
           <cloneClean>true</cloneClean>
-          <pomExcludes>
-            <pomExclude>shared/pom.xml</pomExclude>
-          </pomExcludes>
+          <pomIncludes>${it.included}</pomIncludes>
+          <pomExcludes>${it.excluded}</pomExcludes>
           <goals>
             <goal>verify</goal>
           </goals>
@@ -71,4 +75,14 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>long</id>
+      <properties>
+        <it.included>${it.long}</it.included>
+        <it.excluded>shared/pom.xml</it.excluded>
+      </properties>
+    </profile>
+  </profiles>
 </project>

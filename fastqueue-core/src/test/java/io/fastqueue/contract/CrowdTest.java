@@ -12,11 +12,13 @@ import io.fastqueue.testing.Calls;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /** So many threads are slow to start, so one crowd meets both implementations and both sides of a queue. */
 @Timeout(300)
+@Tag("long")
 class CrowdTest {
 
     private static final int THREADS = 10_000;

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -150,6 +151,7 @@ class OverflowTest extends QueueContract {
 
     @Test
     @Timeout(300)
+    @Tag("long")
     void nothingIsEvictedForBytesThatAConsumerHasJustTaken() throws Exception {
         IQueue<Integer> queue = budgetQueue(2, Overflow.DROP_OLDEST, 1, 1);
         calls.start(() -> {

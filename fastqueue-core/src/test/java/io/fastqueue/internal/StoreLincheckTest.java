@@ -5,6 +5,7 @@ import static org.jetbrains.lincheck.datastructures.ManagedStrategyGuaranteeKt.f
 import io.fastqueue.testing.Scripts;
 import java.util.List;
 import org.jetbrains.lincheck.datastructures.ModelCheckingOptions;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -13,6 +14,7 @@ import org.junit.jupiter.api.Timeout;
  * sequential consistency, so this checks the algorithms and not their fences.
  */
 @Timeout(600)
+@Tag("long")
 class StoreLincheckTest {
 
     /** What runs first, then what each thread does. The store is drained and refilled afterwards. */

@@ -14,6 +14,7 @@ import org.jetbrains.lincheck.datastructures.ManagedStrategyGuarantee.GuaranteeB
 import org.jetbrains.lincheck.datastructures.ModelCheckingOptions;
 import org.jetbrains.lincheck.datastructures.Options;
 import org.jetbrains.lincheck.datastructures.StressOptions;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -95,6 +96,7 @@ class QueueLincheckTest {
 
     /** An interleaving takes milliseconds, so the quick run leaves the locked store and random scripts to stress. */
     @Test
+    @Tag("long")
     void everyInterleavingKeepsTheContract() {
         ModelCheckingOptions options = new ModelCheckingOptions()
                 // Lincheck freezes the clock by which a spin ends, and by which a waiter decides to park.

@@ -25,6 +25,7 @@ import org.springframework.kafka.core.ProducerFactory;
 
 /** Which of the application's settings the clients of a queue take, and when. */
 @ExtendWith(OutputCaptureExtension.class)
+@Tag("long")
 class KafkaClientsTest extends KafkaSaslFixture {
 
     private static final String TROUBLE = "Queue 'orders' cannot";
@@ -97,7 +98,6 @@ class KafkaClientsTest extends KafkaSaslFixture {
     }
 
     @Test
-    @Tag("long")
     void aChangedPasswordTakesEffectWithoutARestart() {
         listening(id -> {}, login())
                 .withPropertyValues(

@@ -33,6 +33,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.resource.ResourceType;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
@@ -158,6 +159,7 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
     }
 
     @Test
+    @Tag("long")
     void anInstanceWithoutAConsumerCountsAndReplaysAndAReplayThatIsCutShortIsRepeated() throws Exception {
         createTopic(letterTopic, 1, Map.of());
         write(List.of(oldLetter(1, group), oldLetter(2, group)));
@@ -189,6 +191,7 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
     }
 
     @Test
+    @Tag("long")
     void anotherInstanceReleasesABlockedListener() {
         listening(database, KEYS + "listener.max-dead-letters=2").run(consuming -> {
             push(consuming, 0, 4);
@@ -297,6 +300,7 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
     }
 
     @Test
+    @Tag("long")
     void unreadableRecordsThatFillTheStoreStopTheFetching() throws Exception {
         write(List.of(record("a"), record("b")));
         listening(id -> {}, KEYS + "listener.max-dead-letters=2").run(context -> {
@@ -316,6 +320,7 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
     }
 
     @Test
+    @Tag("long")
     void dropOldestKeepsTheNewestAndARecovererLeavesNoLetter() {
         Handler<DeadLetter<Object>> recoverer = letter -> {
             if (!letter.element().equals(new Order(9))) {
@@ -343,6 +348,7 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
     }
 
     @Test
+    @Tag("long")
     void aSecondQueueGetsEveryLetterAndWhatItHasConsumedBlocksNothing() throws Exception {
         createTopic(letterTopic, 1, Map.of());
         Undertaker undertaker = new Undertaker(new ConcurrentLinkedQueue<>());

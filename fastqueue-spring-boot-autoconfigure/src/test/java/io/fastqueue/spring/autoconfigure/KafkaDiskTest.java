@@ -120,6 +120,7 @@ class KafkaDiskTest extends KafkaFixture {
     }
 
     @Test
+    @Tag("long")
     void aRedeployDuringAnOutageDoesNotWaitOutTheTimeoutAndLosesNothing() throws Exception {
         createTopic(1);
 

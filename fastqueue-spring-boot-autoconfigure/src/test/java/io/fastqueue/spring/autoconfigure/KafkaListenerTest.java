@@ -27,6 +27,7 @@ import org.apache.kafka.clients.consumer.RangeAssignor;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.config.ConfigResource;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -135,6 +136,7 @@ class KafkaListenerTest extends KafkaFixture {
     }
 
     @Test
+    @Tag("long")
     void aRecordIsNotCommittedUntilTheDeadLetterTopicHasTakenIt() throws Exception {
         createTopic(1);
         createTopic(topic + "-dlt", 1, Map.of("max.message.bytes", "1000"));
@@ -172,6 +174,7 @@ class KafkaListenerTest extends KafkaFixture {
     }
 
     @Test
+    @Tag("long")
     void aSlowHandlerPausesFetchingAndCausesNoRebalance() throws Exception {
         createTopic(1);
 
@@ -202,6 +205,7 @@ class KafkaListenerTest extends KafkaFixture {
     }
 
     @Test
+    @Tag("long")
     void whatWaitsBehindAStuckCallIsNotHandledOnceItsPartitionHasGone() throws Exception {
         createTopic(1);
         Stalling stalling = new Stalling(id -> {
@@ -295,6 +299,7 @@ class KafkaListenerTest extends KafkaFixture {
     }
 
     @Test
+    @Tag("long")
     void aCallThatAStopInterruptsIsMadeOnceAfterTheNextStart() throws Exception {
         createTopic(1);
 
@@ -379,6 +384,7 @@ class KafkaListenerTest extends KafkaFixture {
 
     @ParameterizedTest
     @ValueSource(strings = {"classic", "consumer"})
+    @Tag("long")
     void instancesThatComeAndGoShareTheWorkAndRepeatNone(String protocol) throws Exception {
         createTopic(4);
         String[] properties = {

@@ -18,6 +18,7 @@ import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.ApplicationContext;
 
 /** When an instance is in its group and has clients, and when it has let go of both. */
+@Tag("long")
 class KafkaMembershipTest extends KafkaFixture {
 
     /** In an executable jar, the common pool's class loader sees neither the application nor Kafka. */
@@ -99,7 +100,6 @@ class KafkaMembershipTest extends KafkaFixture {
     }
 
     @Test
-    @Tag("long") // the broker tells members of a rebalance at their heartbeats, which are 5 s apart
     void theConsumerProtocolDeliversCommitsRebalancesAndLeaves() throws Exception {
         createTopic(2);
         ApplicationContextRunner instance = listening(

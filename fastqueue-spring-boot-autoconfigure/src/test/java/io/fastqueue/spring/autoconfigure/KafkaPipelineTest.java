@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Function;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.support.GenericApplicationContext;
@@ -65,6 +66,7 @@ class KafkaPipelineTest extends KafkaFixture {
     }
 
     @Test
+    @Tag("long")
     void aRecordWithSeveralResultsWaitsForTheLast() throws Exception {
         piping(ids -> ids.flatMap("digits", id -> ids(10 * id, 10 * id + id % 4))
                         .flatMap("twice", id -> List.of(id, id))
@@ -80,6 +82,7 @@ class KafkaPipelineTest extends KafkaFixture {
     }
 
     @Test
+    @Tag("long")
     void noRecordOfABatchIsCommittedWhileAnyOfItsResultsIsOpen() throws Exception {
         piping(ids -> ids.mapBatch("reverse", batch -> {
                             Collections.reverse(batch);
@@ -114,6 +117,7 @@ class KafkaPipelineTest extends KafkaFixture {
     }
 
     @Test
+    @Tag("long")
     void aRecordIsCommittedOnlyWhenEveryLineHasFinishedWithIt() throws Exception {
         Queue<Integer> main = new ConcurrentLinkedQueue<>();
         piping(ids -> ids.branch(side -> side.filter("odd", id -> id % 2 == 1)

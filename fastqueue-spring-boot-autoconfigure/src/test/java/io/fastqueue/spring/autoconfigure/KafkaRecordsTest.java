@@ -49,6 +49,7 @@ class KafkaRecordsTest extends KafkaFixture {
 
     @ParameterizedTest
     @ValueSource(strings = {"classic", "consumer"})
+    @Tag("long")
     void aTopicThatIsCreatedAgainIsReadFromItsBeginning(String protocol) throws Exception {
         createTopic(4);
         fill(4, 0, 40);

@@ -15,12 +15,14 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.producer.Producer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.context.ApplicationContext;
 import org.springframework.kafka.core.ProducerFactory;
 
 /** A queue goes on by itself after an awkward moment, and ends the trouble that it has reported. */
+@Tag("long")
 class KafkaRecoveryTest extends KafkaFixture {
 
     /** It can be written with a text that it cannot be read with. */
