@@ -17,6 +17,8 @@ import io.fastqueue.internal.Transactions;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
 import io.fastqueue.worker.internal.DeadLetterStore;
+import io.fastqueue.worker.internal.DurableSource.Diagnosis;
+import io.fastqueue.worker.internal.DurableSource.Metric;
 import io.fastqueue.worker.internal.FailureLog;
 import io.fastqueue.worker.internal.WrappingQueue;
 import java.io.IOException;
@@ -244,7 +246,17 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
                 new Metric("up", false, "1, or 0 while the disk is full or fails", stats.trouble() == null ? 1 : 0),
                 new Metric("files", false, "Bytes in the queue's files", (double) stats.fileBytes()),
                 new Metric("damaged", true, "Damaged places that were set aside", (double) stats.damaged()));
-        return new Report(stats, stats.trouble(), null, metrics);
+        return new Report(stats, diagnosis(), false, null, metrics);
+    }
+
+    private @Nullable Diagnosis diagnosis() {
+        if (store.writer.obstacle() != null) {
+            return new Diagnosis(
+                    "has no space for another file in " + folder.path, "Free some disk space, or work off the backlog");
+        }
+        return syncer.trouble() == null
+                ? null
+                : new Diagnosis("cannot sync its files in " + folder.path, "Check that disk");
     }
 
     @Override

@@ -22,14 +22,24 @@ public interface DurableSource {
      *
      * @param details a public record, whose components become fields of the endpoint and of the health details
      * @param trouble what keeps the queue from working now, which makes the health DOWN, or null
-     * @param adviceWhenFull what the log advises when the queue fills up, without a full stop, or null for the usual
+     * @param logsRecovery whether the queue itself logs the end of such trouble, as it does the beginning
+     * @param whenFull why the queue fills up, or null if that is for its consumer to explain
      * @param metrics the same ones in every report, in the same order
      */
     record Report(
             Record details,
-            @Nullable String trouble,
-            @Nullable String adviceWhenFull,
+            @Nullable Diagnosis trouble,
+            boolean logsRecovery,
+            @Nullable Diagnosis whenFull,
             List<Metric> metrics) {}
+
+    /**
+     * What is wrong, and what to do about it. Neither text has a full stop, or quotes an exception's message.
+     *
+     * @param cause goes on from the queue's name, as in "cannot reach its broker"
+     * @param remedy begins a sentence
+     */
+    record Diagnosis(String cause, String remedy) {}
 
     /**
      * A figure that becomes the meter {@code fastqueue.<implementation>.<name>}.

@@ -133,12 +133,15 @@ final class ConsumerRegistrar implements QueueListeners, SmartInitializingSingle
             queues.consumerOf(queue).ifPresent(rival -> {
                 throw secondConsumer(bean, consumer, rival);
             });
+            String name = queues.find(queue).orElse(bean);
             if (consumer instanceof Pipeline pipeline) {
                 check(bean, pipeline);
                 pipelineBeans.put(pipeline, bean);
+            } else {
+                queues.markListenerBean(name);
             }
             register(
-                    queues.find(queue).orElse(bean),
+                    name,
                     consumer,
                     (problem, action) -> new QueueConfigurationException(problem + culprit(bean, consumer), action));
         }

@@ -13,6 +13,8 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -37,6 +39,7 @@ public final class MonitoredQueues {
     private final Map<IQueue<?>, Boolean> usable = Collections.synchronizedMap(new IdentityHashMap<>());
     private final Map<String, Listener<?>> listeners = new ConcurrentSkipListMap<>();
     private final Map<String, Pipeline> pipelines = new ConcurrentSkipListMap<>();
+    private final Set<String> listenerBeans = ConcurrentHashMap.newKeySet();
     private final List<Runnable> afterRegistration = new ArrayList<>();
     private volatile boolean registered;
 
@@ -172,6 +175,16 @@ public final class MonitoredQueues {
         } else {
             listeners.put(name, (Listener<?>) consumer);
         }
+    }
+
+    /** Says that the listener of that name is a bean, which code has configured and the properties do not. */
+    public void markListenerBean(String name) {
+        listenerBeans.add(name);
+    }
+
+    /** Returns whether {@link #markListenerBean} has been called for a name. */
+    public boolean hasListenerBean(String name) {
+        return listenerBeans.contains(name);
     }
 
     /** Says that all eager queues exist and all consumers have been added. */

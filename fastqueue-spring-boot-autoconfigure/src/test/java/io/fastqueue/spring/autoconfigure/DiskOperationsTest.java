@@ -155,6 +155,8 @@ class DiskOperationsTest {
             assertThat(queue(context, "orders").push(large)).isFalse();
             assertThat(field(context, "rejected.storage")).isEqualTo(1L);
             assertThat((String) field(context, "disk.trouble")).isNotEmpty();
+            assertThat(field(context, "troubles[0].cause"))
+                    .isEqualTo("Queue 'orders' has no space for another file in " + folder + ".");
             assertThat(health(context).getStatus()).isEqualTo(Status.DOWN);
             await().atMost(LONG).until(() -> output.getAll().contains("refused 1 element(s) (storage). Free some"));
 

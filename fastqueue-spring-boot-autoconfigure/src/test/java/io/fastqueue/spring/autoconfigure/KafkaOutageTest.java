@@ -1,5 +1,7 @@
 package io.fastqueue.spring.autoconfigure;
 
+import io.fastqueue.spring.internal.monitor.QueueMonitor;
+import io.fastqueue.spring.internal.monitor.Trouble;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.jayway.jsonpath.JsonPath;
@@ -65,6 +67,10 @@ class KafkaOutageTest extends KafkaFixture {
                     assertThat(accepted).isNotDone();
                     assertThat(orders.kafkaStats().unsent()).isBetween(8192L, 2 * 8192L);
                     assertThat(orders.kafkaStats().trouble()).contains("cannot reach Kafka");
+                    assertThat(context.getBean(QueueMonitor.class).snapshot("orders").orElseThrow().troubles())
+                            .first()
+                            .extracting(Trouble::cause)
+                            .isEqualTo("Queue 'orders' cannot reach Kafka.");
                     assertThat(meters(context).get("fastqueue.kafka.up").gauge().value())
                             .isZero();
 
@@ -78,7 +84,7 @@ class KafkaOutageTest extends KafkaFixture {
         assertThat(read(topic).size())
                 .as("records, which the producer has not repeated")
                 .isEqualTo(total);
-        assertThat(output).containsOnlyOnce("Queue 'orders' cannot reach Kafka").contains("can reach Kafka again");
+        assertThat(output).containsOnlyOnce("Queue 'orders' cannot reach Kafka (").contains("can reach Kafka again");
     }
 
     @Test

@@ -3,6 +3,8 @@ package io.fastqueue.spring.autoconfigure;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.abort;
 
+import io.fastqueue.spring.internal.Labels;
+import io.fastqueue.spring.internal.monitor.Trouble;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -10,56 +12,81 @@ import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class OperationsManualTest {
 
+    /** The queues that have one kind of trouble each are named after it. */
     private static final String SCENARIO = """
             rule_files: [rules.yml]
             tests:
               - interval: 1m
                 input_series:
+            %s
+                  - { series: 'fastqueue_trouble{name="passing",kind="full-slots"}', values: 0x14 1x5 }
                   - { series: 'fastqueue_slots_percent{name="calm"}', values: 10x20 }
                   - { series: 'fastqueue_slots_percent{name="rising"}', values: 0+4x20 }
-                  - { series: 'fastqueue_bytes_percent{name="heavy"}', values: 90x20 }
-                  - { series: 'fastqueue_oldest_age_seconds{name="stuck"}', values: 0+60x20 }
-                  - { series: 'fastqueue_rejected_total{name="full",reason="full"}', values: 0+1x20 }
-                  - { series: 'fastqueue_rejected_total{name="calm",reason="closed"}', values: 0+1x20 }
-                  - { series: 'fastqueue_evicted_total{name="dropping"}', values: 0+1x20 }
-                  - { series: 'fastqueue_pipeline_dead_letters{name="failing"}', values: 3x20 }
+                  - { series: 'fastqueue_rejected_total{name="refusing",reason="full"}', values: 0+1x20 }
+                  - { series: 'fastqueue_rejected_total{name="between-scrapes",reason="full"}', values: 0x13 1x6 }
+                  - { series: 'fastqueue_evicted_total{name="between-scrapes"}', values: 0x13 1x6 }
+                  - { series: 'fastqueue_rejected_total{name="calm",reason="full"}', values: 7x20 }
+                  - { series: 'fastqueue_pipeline_dead_letters{name="keeping"}', values: 3x20 }
                   - { series: 'fastqueue_listener_lost_total{name="losing"}', values: 0+1x20 }
-                  - { series: 'fastqueue_pipeline_state{name="dead",state="dead"}', values: 1x20 }
-                  - { series: 'fastqueue_listener_state{name="blocked",state="blocked"}', values: 1x20 }
-                  - { series: 'fastqueue_stage_longest_call_seconds{name="hung",stage="store"}', values: 0+60x20 }
-                  - { series: 'fastqueue_listener_longest_call_seconds{name="calm"}', values: 2x20 }
-                  - { series: 'fastqueue_listener_state{name="calm",state="dead"}', values: 0x20 }
-                  - { series: 'fastqueue_disk_up{name="cramped"}', values: 0x20 }
-                  - { series: 'fastqueue_disk_up{name="calm"}', values: 1x20 }
                   - { series: 'fastqueue_disk_damaged_total{name="scratched"}', values: 1x20 }
                   - { series: 'fastqueue_disk_damaged_total{name="calm"}', values: 0x20 }
                 promql_expr_test:
                   - expr: count by (alertname, name) (ALERTS{alertstate="firing"})
                     eval_time: 15m
                     exp_samples:
-                      - { value: 1, labels: '{alertname="FastqueueNearlyFull",name="heavy"}' }
+                      - { value: 1, labels: '{alertname="FastqueueDown",name="dead"}' }
+                      - { value: 1, labels: '{alertname="FastqueueDown",name="storage"}' }
+                      - { value: 1, labels: '{alertname="FastqueueDown",name="blocked"}' }
+                      - { value: 1, labels: '{alertname="FastqueueRefusing",name="refusing"}' }
+                      - { value: 1, labels: '{alertname="FastqueueRefusing",name="between-scrapes"}' }
+                      - { value: 1, labels: '{alertname="FastqueueEvicting",name="evicting"}' }
+                      - { value: 1, labels: '{alertname="FastqueueEvicting",name="between-scrapes"}' }
+                      - { value: 1, labels: '{alertname="FastqueueTrouble",name="failing"}' }
+                      - { value: 1, labels: '{alertname="FastqueueTrouble",name="stuck"}' }
+                      - { value: 1, labels: '{alertname="FastqueueTrouble",name="full-slots"}' }
+                      - { value: 1, labels: '{alertname="FastqueueTrouble",name="full-bytes"}' }
+                      - { value: 1, labels: '{alertname="FastqueueTrouble",name="behind"}' }
                       - { value: 1, labels: '{alertname="FastqueueFillingUp",name="rising"}' }
-                      - { value: 1, labels: '{alertname="FastqueueStalled",name="stuck"}' }
-                      - { value: 1, labels: '{alertname="FastqueueRefusing",name="full"}' }
-                      - { value: 1, labels: '{alertname="FastqueueEvicting",name="dropping"}' }
-                      - { value: 1, labels: '{alertname="FastqueueDeadLetters",name="failing"}' }
+                      - { value: 1, labels: '{alertname="FastqueueDeadLetters",name="keeping"}' }
                       - { value: 1, labels: '{alertname="FastqueueDeadLettersLost",name="losing"}' }
-                      - { value: 1, labels: '{alertname="FastqueueConsumerBlocked",name="blocked"}' }
-                      - { value: 1, labels: '{alertname="FastqueueCallHangs",name="hung"}' }
-                      - { value: 1, labels: '{alertname="FastqueueConsumerDead",name="dead"}' }
-                      - { value: 1, labels: '{alertname="FastqueueDiskTrouble",name="cramped"}' }
                       - { value: 1, labels: '{alertname="FastqueueDiskDamage",name="scratched"}' }
-            """;
+            """.formatted(Stream.of(Trouble.Kind.values())
+            .map(Labels::of)
+            .flatMap(kind -> Stream.of(series(kind, kind, 1), series("calm", kind, 0)))
+            .collect(Collectors.joining("\n")));
 
     private final Manual manual = Manual.page("operations.md");
     private final String rules = manual.section("Alerts").examples("yaml").get(0);
 
     OperationsManualTest() throws IOException {}
+
+    private static String series(String name, String kind, int value) {
+        return "      - { series: 'fastqueue_trouble{name=\"%s\",kind=\"%s\"}', values: %dx20 }"
+                .formatted(name, kind, value);
+    }
+
+    @Test
+    void theTableAndTheAlertsHaveEveryKindOfTroubleAndThoseThatAreDown() {
+        List<Trouble.Kind> kinds = List.of(Trouble.Kind.values());
+
+        assertThat(manual.section("Troubles").rows().stream().map(row -> row.get(0)))
+                .containsExactlyElementsOf(kinds.stream().map(Labels::of).toList());
+        assertThat(Manual.find("kind=~?\"([^\"]+)\"", rules).stream().flatMap(list -> Stream.of(list.split("\\|"))))
+                .containsExactlyElementsOf(kinds.stream().map(Labels::of).toList());
+        assertThat(rules)
+                .contains(kinds.stream()
+                        .filter(Trouble.Kind::isDown)
+                        .map(Labels::of)
+                        .collect(Collectors.joining("|", "\"", "\"")));
+    }
 
     @Test
     void theAlertsUseOnlyMetersThatExist() throws IOException {

@@ -129,7 +129,8 @@ class WebApplicationTest {
         assertThat(send("GET", "fastqueue/lines").body())
                 .startsWith(expected)
                 .contains("\"poppedPerSecond\":0.0,\"oldestAgeMillis\":")
-                .endsWith("\"waitMillis\":{\"p50\":0.0,\"p90\":0.0,\"p99\":0.0}}");
+                .contains("\"waitMillis\":{\"p50\":0.0,\"p90\":0.0,\"p99\":0.0},\"troubles\":[")
+                .endsWith("]}");
         assertThat(send("GET", "fastqueue").body())
                 .startsWith("{\"queues\":{\"lines\":" + expected)
                 .endsWith("},\"pipelines\":{}}");

@@ -2,6 +2,7 @@ package io.fastqueue.spring.internal.actuate;
 
 import io.fastqueue.spring.internal.Labels;
 import io.fastqueue.spring.internal.monitor.QueueSnapshot;
+import io.fastqueue.spring.internal.monitor.Trouble;
 import java.lang.reflect.RecordComponent;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -48,7 +49,7 @@ final class Descriptions {
         queue.put("poppedPerSecond", snapshot.poppedPerSecond());
         queue.put("oldestAgeMillis", millis(snapshot.oldestAge()));
         queue.put("waitMillis", of(snapshot.waitTime()));
-        queue.put("troubles", troublesOf(snapshot));
+        queue.put("troubles", of(snapshot.troubles()));
         if (snapshot.durable() != null) {
             queue.put(snapshot.stats().implementation(), of(snapshot.durable().details()));
         }
@@ -58,8 +59,8 @@ final class Descriptions {
         return queue;
     }
 
-    static Object troublesOf(QueueSnapshot snapshot) {
-        return plain(snapshot.troubles(), false);
+    static Object of(List<Trouble> troubles) {
+        return plain(troubles, false);
     }
 
     /** Returns the two sections that the endpoint's overview and the health details have. */

@@ -4,12 +4,15 @@ import io.fastqueue.spring.internal.Labels;
 import io.fastqueue.spring.internal.MonitoredQueues;
 import io.fastqueue.spring.internal.monitor.QueueMonitor;
 import io.fastqueue.spring.internal.monitor.QueueSnapshot;
+import io.fastqueue.spring.internal.monitor.Trouble;
 import io.fastqueue.worker.QueueConsumer;
 import io.fastqueue.worker.internal.DurableSource;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
@@ -60,17 +63,24 @@ public final class HealthIndicatorFactory<T> implements FactoryBean<T> {
     private Object health(Class<?> health) throws ReflectiveOperationException {
         MonitoredQueues queues = beans.getBean(MonitoredQueues.class);
         QueueMonitor monitor = beans.getBean(QueueMonitor.class);
-        // A full queue is back-pressure. Only a dead or blocked consumer, or a durable queue in trouble, is down.
-        boolean up = queues.consumers().stream()
-                .map(QueueConsumer::state)
-                .noneMatch(state -> state == QueueConsumer.State.DEAD || state == QueueConsumer.State.BLOCKED);
+        List<Trouble> all = new ArrayList<>();
         Map<String, Map<String, Object>> byName = new LinkedHashMap<>();
+        List<QueueConsumer<?>> unwatched = new ArrayList<>(queues.consumers());
         for (String name : queues.names()) {
-            DurableSource.Report report =
-                    queues.durable(name).map(DurableSource::report).orElse(null);
-            up &= report == null || report.trouble() == null;
-            monitor.snapshot(name).ifPresent(snapshot -> byName.put(name, describe(snapshot, report)));
+            monitor.snapshot(name).ifPresent(snapshot -> {
+                all.addAll(snapshot.troubles());
+                byName.put(name, describe(snapshot));
+                queues.queue(name).flatMap(queues::consumerOf).ifPresent(unwatched::remove);
+            });
         }
+        for (QueueConsumer<?> consumer : unwatched) {
+            List<Trouble> troubles = monitor.troublesOf(consumer);
+            if (all.addAll(troubles)) {
+                byName.computeIfAbsent(queues.nameOf(consumer.queue()), unused -> new LinkedHashMap<>())
+                        .putIfAbsent("troubles", Descriptions.of(troubles));
+            }
+        }
+        boolean up = all.stream().noneMatch(trouble -> trouble.kind().isDown());
         queues.listeners()
                 .forEach((name, listener) -> byName.computeIfAbsent(name, unused -> new LinkedHashMap<>())
                         .put("listener", Labels.of(listener.state())));
@@ -84,7 +94,7 @@ public final class HealthIndicatorFactory<T> implements FactoryBean<T> {
         return builder.getClass().getMethod("build").invoke(builder);
     }
 
-    private static Map<String, Object> describe(QueueSnapshot snapshot, DurableSource.@Nullable Report report) {
+    private static Map<String, Object> describe(QueueSnapshot snapshot) {
         Map<String, Object> queue = new LinkedHashMap<>();
         queue.put("size", snapshot.stats().size());
         queue.put("slotsUsedPercent", snapshot.slotsUsedPercent());
@@ -93,6 +103,8 @@ public final class HealthIndicatorFactory<T> implements FactoryBean<T> {
         queue.put("rejected", snapshot.stats().rejected());
         queue.put("evicted", snapshot.stats().evicted());
         queue.put("closed", snapshot.stats().closed());
+        queue.put("troubles", Descriptions.of(snapshot.troubles()));
+        DurableSource.Report report = snapshot.durable();
         if (report != null) {
             queue.put(snapshot.stats().implementation(), Descriptions.of(report.details()));
         }

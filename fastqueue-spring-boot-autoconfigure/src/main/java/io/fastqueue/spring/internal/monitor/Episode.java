@@ -54,6 +54,11 @@ final class Episode {
         return open;
     }
 
+    /** Returns whether it is neither open nor about to begin. */
+    boolean isCalm() {
+        return !open && !troubled;
+    }
+
     /** Returns how long the latest episode has lasted, without the quiet at its end. */
     long seconds(long now) {
         return NANOSECONDS.toSeconds((troubled ? now : changedAt) - beganAt);

@@ -14,7 +14,7 @@ import java.util.function.LongConsumer;
  * Derives rates and waiting times from readings of a queue's counters, so that no element carries a timestamp.
  *
  * <p>A mark says that so many elements had been pushed at some time. A queue is FIFO, so once that many have left it, the
- * mark's age is a sample of the wait. Until then the first mark's age is a
+ * mark's age is a sample of the wait. So it is whenever some of them have left, as from a backlog that came at once. Until then the first mark's age is a
  * lower bound on that of the oldest element. Times are nanoseconds of any one clock. Only the monitor writes, so a
  * snapshot does not depend on who else asks for one.
  *
@@ -23,7 +23,7 @@ import java.util.function.LongConsumer;
  */
 final class QueueHistory {
 
-    private static final int RATE_INTERVALS = 5;
+    static final int RATE_INTERVALS = 5;
     private static final long WAIT_WINDOW = MINUTES.toNanos(1);
     private static final long MIN_INTERVAL = MILLISECONDS.toNanos(500);
 
@@ -42,6 +42,7 @@ final class QueueHistory {
     private final LongConsumer onWait;
     private long marked;
     private long settledAt;
+    private long departedBefore;
 
     /**
      * @param found the backlog at the queue's start, which is never marked, since it has waited for longer
@@ -49,6 +50,7 @@ final class QueueHistory {
      */
     QueueHistory(long found, LongConsumer onWait) {
         this.marked = found;
+        this.departedBefore = found;
         this.onWait = onWait;
     }
 
@@ -64,6 +66,9 @@ final class QueueHistory {
 
     /** Marks what was pushed since the last mark. Returns whether it added a mark that is now the only pending one. */
     synchronized boolean mark(long now, QueueStats stats) {
+        if (!marks.isEmpty() && departed(stats) > departedBefore && departed(stats) < marks.getFirst().pushed) {
+            sample(now, marks.getFirst());
+        }
         settle(now, stats);
         boolean first = marks.isEmpty();
         if (stats.pushed() == marked
@@ -78,15 +83,21 @@ final class QueueHistory {
     /** Takes a sample from each mark whose elements have left. Returns whether a mark is still pending. */
     synchronized boolean settle(long now, QueueStats stats) {
         while (!marks.isEmpty() && marks.getFirst().pushed <= departed(stats)) {
-            // They left at some time between the last look and this one.
-            waits.add(new Wait(now, now - marks.remove().time - (now - settledAt) / 2));
-            onWait.accept(waits.getLast().nanos);
+            sample(now, marks.remove());
         }
         while (!waits.isEmpty() && now - waits.getFirst().time > WAIT_WINDOW) {
             waits.remove();
         }
         settledAt = now;
+        departedBefore = Math.max(departedBefore, departed(stats));
         return !marks.isEmpty();
+    }
+
+    /** Notes the wait of a mark's elements, which left at some time between the last look and this one. */
+    private void sample(long now, Mark mark) {
+        long nanos = now - mark.time - (now - settledAt) / 2;
+        waits.add(new Wait(now, nanos));
+        onWait.accept(nanos);
     }
 
     /** Returns how many elements have left. Pops would not do, since a durable queue may pop what others have pushed. */

@@ -7,7 +7,8 @@ import io.fastqueue.IQueue;
 import io.fastqueue.QueueStats;
 import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.spring.internal.MonitoredQueues;
-import io.fastqueue.worker.internal.DurableSource;
+import io.fastqueue.worker.Listener;
+import io.fastqueue.worker.QueueConsumer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -24,7 +25,7 @@ import org.springframework.core.NestedExceptionUtils;
 /**
  * Watches all the queues of a context on one thread, which reads their counters. Nothing runs per element.
  *
- * <p>Once a second it reads every queue, for the rates and the log. Ten times a second it marks those that are in use,
+ * <p>Once a second it reads every queue, for the rates and the {@link Troubles}. Ten times a second it marks those that are in use,
  * as {@link QueueHistory} describes. While a new mark is pending, it looks again at doubling delays, which resolves a wait
  * to within half of its length.
  */
@@ -39,8 +40,6 @@ public final class QueueMonitor implements SmartLifecycle {
      */
     public record Declared(IQueue<?> queue, String prefix, long found) {}
 
-    private record Watch(String name, IQueue<?> queue, QueueHistory history, QueueLog log) {}
-
     private static final long TICK = MILLISECONDS.toNanos(100);
     private static final int TICKS_PER_READING = 10;
     private static final long FIRST_RECHECK = MICROSECONDS.toNanos(250);
@@ -49,6 +48,7 @@ public final class QueueMonitor implements SmartLifecycle {
     private final Function<String, Optional<Declared>> declared;
     private final int phase;
     private final Map<String, QueueHistory> histories = new ConcurrentHashMap<>();
+    private final Map<String, Troubles> troubles = new ConcurrentHashMap<>();
     private final List<ObjLongConsumer<String>> waitListeners = new CopyOnWriteArrayList<>();
 
     // While the monitor's thread runs, no other uses these.
@@ -72,7 +72,17 @@ public final class QueueMonitor implements SmartLifecycle {
         return queues.queue(name).flatMap(queue -> queues.stats(name)
                 .map(stats -> historyOf(name)
                         .snapshot(System.nanoTime(), stats)
-                        .with(queue, queues.consumerOf(queue).orElse(null))));
+                        .with(queue, queues.consumerOf(queue).orElse(null)))
+                .map(snapshot -> snapshot.with(troublesOf(name).of(snapshot))));
+    }
+
+    /** Returns what is known of the troubles of a consumer whose queue is no bean, and so is not watched. */
+    public List<Trouble> troublesOf(QueueConsumer<?> consumer) {
+        Consumption consumption = consumer instanceof Pipeline pipeline
+                ? Consumption.of(pipeline.name(), pipeline.stats())
+                : Consumption.of(
+                        ((Listener<?>) consumer).stats(), new Keys(Keys.OF_QUEUE_BEAN, () -> Keys.OF_LISTENER_BEAN));
+        return Faults.of(QueueLog.subject(consumer.queue().name()), null, consumption);
     }
 
     /** Has the monitor's thread pass each sample of a waiting time to a listener, as a queue's name and nanoseconds. */
@@ -88,6 +98,19 @@ public final class QueueMonitor implements SmartLifecycle {
     private QueueHistory historyOf(String name) {
         return histories.computeIfAbsent(name, unused -> new QueueHistory(
                 foundAtStart(name), nanos -> waitListeners.forEach(listener -> listener.accept(name, nanos))));
+    }
+
+    private Troubles troublesOf(String name) {
+        return troubles.computeIfAbsent(name, unused -> {
+            Optional<String> prefix = declared.apply(name).map(Declared::prefix);
+            // The user's own queue takes no keys but those of a listener method.
+            String listener = prefix.orElse("fastqueue.queues." + name + ".") + "listener.";
+            return new Troubles(
+                    name,
+                    new Keys(
+                            prefix.orElse(Keys.OF_QUEUE_BEAN),
+                            () -> queues.hasListenerBean(name) ? Keys.OF_LISTENER_BEAN : listener));
+        });
     }
 
     @Override
@@ -118,15 +141,11 @@ public final class QueueMonitor implements SmartLifecycle {
 
     private void watch(String name, IQueue<?> bean) {
         // This thread reads the queue as it was built. A test's spy would record its calls, and race with the stubbing.
-        Declared origin = declared.apply(name).orElse(new Declared(bean, "the bean's ", 0));
-        String advice =
-                origin.queue instanceof DurableSource durable ? durable.report().adviceWhenFull() : null;
-        String consumer = queues.consumerOf(bean)
-                .map(it -> it instanceof Pipeline pipeline ? QueueLog.describe(pipeline) : "a listener")
-                .orElse("no listener or pipeline");
-        Watch watch = new Watch(name, origin.queue, historyOf(name), new QueueLog(name, origin.prefix::concat, advice));
+        IQueue<?> queue = declared.apply(name).<IQueue<?>>map(Declared::queue).orElse(bean);
+        QueueConsumer<?> consumer = queues.consumerOf(bean).orElse(null);
+        Watch watch = new Watch(name, queue, consumer, historyOf(name), troublesOf(name));
         watches.add(watch);
-        read(watch, () -> watch.log.started(watch.queue.stats(), consumer));
+        read(watch, () -> QueueLog.started(name, queue.stats(), consumer));
     }
 
     private void run() {
@@ -165,7 +184,7 @@ public final class QueueMonitor implements SmartLifecycle {
 
     private void lastReading() {
         watches.forEach(watch -> read(watch, () -> visit(watch, System.nanoTime(), true)));
-        watches.forEach(watch -> watch.log.finish());
+        watches.forEach(watch -> watch.troubles.finish());
     }
 
     private void visit(Watch watch, long tickStart, boolean reading) {
@@ -176,8 +195,7 @@ public final class QueueMonitor implements SmartLifecycle {
                 rechecks.add(watch);
             }
             if (reading) {
-                watch.history.count(now, stats);
-                watch.log.observe(now, stats);
+                watch.read(now, stats);
             }
         }
     }

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * @param listener its listener, if it has one
  * @param pipelineName the name of its pipeline, if it has one
  * @param pipeline that pipeline
- * @param durable what it reports, if it is on disk or on Kafka
+ * @param durable what it reports, if it keeps its elements outside the process
  * @param troubles what is wrong with any of these, gravest first
  */
 public record QueueSnapshot(

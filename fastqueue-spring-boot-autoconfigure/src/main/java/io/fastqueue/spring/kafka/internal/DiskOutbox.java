@@ -18,8 +18,10 @@ import io.fastqueue.worker.DeadLetter;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
 import io.fastqueue.worker.internal.DeadLetterCatalog;
+import io.fastqueue.worker.internal.DeadLetterCatalog.Page;
 import io.fastqueue.worker.internal.DeadLetterStore;
 import io.fastqueue.worker.internal.DurableSource;
+import io.fastqueue.worker.internal.DurableSource.Diagnosis;
 import io.fastqueue.worker.internal.DurableSource.Metric;
 import io.fastqueue.worker.internal.FailureLog;
 import java.nio.file.Path;
@@ -178,6 +180,11 @@ final class DiskOutbox<T> implements Outbox<T> {
     @Override
     public @Nullable String trouble() {
         return queue.diskStats().trouble();
+    }
+
+    @Override
+    public @Nullable Diagnosis diagnosis() {
+        return source.report().trouble();
     }
 
     @Override

@@ -4,6 +4,7 @@ import io.fastqueue.IQueue;
 import io.fastqueue.spring.kafka.internal.RecordFormat.Encoded;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
+import io.fastqueue.worker.internal.DurableSource.Diagnosis;
 import io.fastqueue.worker.internal.DurableSource.Metric;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -48,6 +49,11 @@ interface Outbox<T> {
 
     /** Returns what keeps it from taking pushes, or null. */
     default @Nullable String trouble() {
+        return null;
+    }
+
+    /** Returns the same for the queue's list of troubles. */
+    default @Nullable Diagnosis diagnosis() {
         return null;
     }
 

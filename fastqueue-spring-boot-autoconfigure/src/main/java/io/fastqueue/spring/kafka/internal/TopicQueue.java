@@ -8,6 +8,8 @@ import io.fastqueue.spring.kafka.KafkaStats;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
 import io.fastqueue.worker.internal.DeadLetterStore;
+import io.fastqueue.worker.internal.DurableSource.Diagnosis;
+import io.fastqueue.worker.internal.DurableSource.Metric;
 import io.fastqueue.worker.internal.WrappingQueue;
 import java.time.Duration;
 import java.util.List;
@@ -174,6 +176,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
     public Report report() {
         KafkaStats stats = kafkaStats();
         double lag = Objects.<Number>requireNonNullElse(stats.lag(), Double.NaN).doubleValue();
+        Diagnosis local = outbox.diagnosis();
         List<Metric> metrics = List.of(
                 new Metric(
                         "up", false, "1, or 0 while there is trouble with the broker", stats.trouble() == null ? 1 : 0),
@@ -186,8 +189,9 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
                         stats.deadLettered()));
         return new Report(
                 stats,
-                stats.trouble(),
-                "Kafka takes less than is pushed. Check the broker",
+                local != null ? local : trouble.diagnosis(),
+                local == null,
+                new Diagnosis("gets more than Kafka takes", "Check the broker"),
                 Stream.concat(metrics.stream(), outbox.metrics().stream()).toList());
     }
 

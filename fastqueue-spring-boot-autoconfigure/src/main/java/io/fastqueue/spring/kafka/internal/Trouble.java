@@ -1,5 +1,6 @@
 package io.fastqueue.spring.kafka.internal;
 
+import io.fastqueue.worker.internal.DurableSource.Diagnosis;
 import java.util.EnumMap;
 import java.util.Map;
 import org.apache.commons.logging.Log;
@@ -67,6 +68,18 @@ final class Trouble {
     /** Forgets trouble that no longer applies, without saying that it is mended. */
     synchronized void forget(Kind kind) {
         open.remove(kind);
+    }
+
+    /** Returns the gravest trouble without the client's words, which {@link #current} has. */
+    synchronized @Nullable Diagnosis diagnosis() {
+        if (open.isEmpty()) {
+            return null;
+        }
+        Kind kind = open.keySet().iterator().next();
+        String remedy = kind == Kind.BLOCKED || kind == Kind.JAMMED
+                ? "Replay or discard its dead letters"
+                : "Check the broker, the topic and the keys under spring.kafka";
+        return new Diagnosis("cannot " + kind.verb, remedy + "; its field kafka.trouble has the details");
     }
 
     synchronized @Nullable String current() {

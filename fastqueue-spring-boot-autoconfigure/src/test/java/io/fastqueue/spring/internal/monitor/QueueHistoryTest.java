@@ -7,8 +7,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.fastqueue.IQueue;
 import io.fastqueue.Overflow;
 import io.fastqueue.QueueBuilder;
+import io.fastqueue.worker.Percentiles;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class QueueHistoryTest {
@@ -51,6 +54,38 @@ class QueueHistoryTest {
         assertThat(history.isActive(at(2000))).isFalse();
         history.mark(at(61_000), queue.stats());
         assertThat(snapshot(61_000).waitTime().p99()).isZero();
+    }
+
+    @Test
+    void aBacklogThatCameAtOnceHasWaitingTimesWhileItDrains() {
+        List<Long> passedOn = new ArrayList<>();
+        QueueHistory history = new QueueHistory(0, passedOn::add);
+        queue.tryPushBulk(Collections.nCopies(5000, "x"));
+        history.mark(at(0), queue.stats());
+        for (int tick = 1; tick <= 150; tick++) {
+            queue.tryPopBulk(5); // 50 a second
+            history.mark(at(100L * tick), queue.stats());
+        }
+
+        Percentiles waits = history.snapshot(at(15_000), queue.stats()).waitTime();
+        assertThat(waits.p50()).isBetween(ofMillis(7000), ofMillis(8000));
+        assertThat(waits.p99()).isBetween(ofMillis(14_500), ofMillis(15_000));
+        assertThat(passedOn).hasSize(150).isSorted();
+
+        history.mark(at(15_100), queue.stats());
+        assertThat(passedOn).as("while nothing leaves").hasSize(150);
+    }
+
+    @Test
+    void aBacklogOfAnEarlierRunGivesNoWaitingTimeToWhatIsBehindIt() {
+        queue.tryPushBulk(Collections.nCopies(100, "found"));
+        QueueHistory history = new QueueHistory(100, nanos -> {});
+        queue.push("new");
+        history.mark(at(0), queue.stats());
+        queue.tryPopBulk(100);
+        history.mark(at(100), queue.stats());
+
+        assertThat(history.snapshot(at(100), queue.stats()).waitTime().p99()).isZero();
     }
 
     @Test

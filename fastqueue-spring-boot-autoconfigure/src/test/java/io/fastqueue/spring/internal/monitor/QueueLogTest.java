@@ -18,7 +18,8 @@ class QueueLogTest {
 
     private static final String SUBJECT = "Queue 'q' ";
 
-    private final QueueLog log = new QueueLog("q", key -> "q." + key, null);
+    private final Troubles log = new Troubles("q", new Keys("q.", () -> "q.listener."));
+    private final QueueHistory history = new QueueHistory(0, nanos -> {});
     private IQueue<String> queue =
             QueueBuilder.<String>named("q").capacity(10_000).build();
     private long second;
@@ -26,7 +27,8 @@ class QueueLogTest {
     private void during(int seconds, Runnable each) {
         for (int i = 0; i < seconds; i++) {
             each.run();
-            log.observe(SECONDS.toNanos(second++), queue.stats());
+            long now = SECONDS.toNanos(second++);
+            log.observe(now, history.snapshot(now, queue.stats()));
         }
     }
 
@@ -55,7 +57,7 @@ class QueueLogTest {
         during(31, () -> {});
         during(1, this::overflow);
 
-        String first = "refused 5000 element(s) (full). Consume faster, or raise q.capacity.";
+        String first = "refused 5000 element(s) (full). It has no listener or pipeline. Consume faster, or raise q.capacity.";
         assertThat(lines(output))
                 .containsExactly(
                         first,
@@ -92,10 +94,10 @@ class QueueLogTest {
 
         assertThat(lines(output))
                 .containsExactly(
-                        "refused 1 element(s) (bytes). Consume faster, or raise q.max-bytes or q.rate.",
+                        "refused 1 element(s) (bytes). It has no listener or pipeline. Consume faster, or raise q.rate or q.max-bytes.",
                         "refused 1 element(s) (oversized). Push smaller elements, or raise q.max-bytes.",
                         "refused 1 element(s) (closed). Stop the producers before the queue closes.",
-                        "evicted 1 element(s) (drop-oldest). Consume faster, or raise q.max-bytes or q.rate.");
+                        "evicted 1 element(s) (drop-oldest). It has no listener or pipeline. Consume faster, or raise q.rate or q.max-bytes.");
     }
 
     @Test
@@ -111,8 +113,9 @@ class QueueLogTest {
 
         assertThat(lines(output))
                 .containsExactly(
-                        "is 80% full, and has been above 80% for 5 s. Consume faster, or raise q.capacity.",
-                        "is still 60% full after 65 s.", "is back below 50% after 73 s.");
+                        "is 80% full: 8000 of 10000 slots. It has no listener or pipeline. Consume faster, or raise q.capacity.",
+                        "is 60% full: 6000 of 10000 slots. It has no listener or pipeline. This has gone on for 65 s.",
+                        "has recovered. It was short of slots for 73 s.");
     }
 
     @Test
@@ -123,7 +126,7 @@ class QueueLogTest {
         assertThat(lines(output))
                 .singleElement()
                 .asString()
-                .startsWith("is 90% full")
+                .startsWith("is 90% full: 90 of 100 bytes.")
                 .endsWith("q.max-bytes.");
     }
 }
