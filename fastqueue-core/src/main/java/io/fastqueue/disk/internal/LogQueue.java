@@ -1,5 +1,6 @@
 package io.fastqueue.disk.internal;
 
+import io.fastqueue.internal.StoreQueue;
 import io.fastqueue.Codec;
 import io.fastqueue.ContextCodec;
 import io.fastqueue.IQueue;
@@ -167,7 +168,7 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         Body body = wrap(Objects.requireNonNull(element, "element"));
         CompletableFuture<Void> result = new CompletableFuture<>();
         body.durable = result;
-        if (pushAtOnce(body)) {
+        if (StoreQueue.pushAtOnce(inbound(), body)) {
             syncer.demand();
         } else {
             String why =

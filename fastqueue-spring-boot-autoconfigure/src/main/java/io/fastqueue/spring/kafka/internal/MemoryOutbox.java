@@ -1,6 +1,7 @@
 package io.fastqueue.spring.kafka.internal;
 
 import io.fastqueue.ContextCodec;
+import io.fastqueue.internal.StoreQueue;
 import io.fastqueue.IQueue;
 import io.fastqueue.PushContext;
 import io.fastqueue.QueueBuilder;
@@ -106,7 +107,7 @@ final class MemoryOutbox<T> implements Outbox<T> {
     @Override
     public CompletableFuture<Void> pushDurably(T element) {
         Awaited outgoing = new Awaited(format.encode(element));
-        if (!ProducerRules.pushAtOnce((Consumable) queue, measurable(outgoing, element))) {
+        if (!StoreQueue.pushAtOnce(queue, measurable(outgoing, element))) {
             outgoing.result.completeExceptionally(new NotDurableException(queue.name(), Reason.REFUSED, null));
         }
         return outgoing.result;
