@@ -1,12 +1,12 @@
 package io.fastqueue;
 
-import io.fastqueue.internal.StoreQueue;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.fastqueue.internal.ConsumerView;
 import io.fastqueue.internal.Envelope;
 import io.fastqueue.internal.ProducerRules;
 import io.fastqueue.internal.Store;
+import io.fastqueue.internal.StoreQueue;
 import io.fastqueue.internal.Transaction;
 import io.fastqueue.internal.Transactions;
 import io.fastqueue.internal.Waiters;

@@ -1,6 +1,5 @@
 package io.fastqueue.soak;
 
-import java.util.concurrent.locks.LockSupport;
 import static io.fastqueue.soak.Dice.oneIn;
 import static io.fastqueue.soak.Dice.pick;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -21,6 +20,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.StringJoiner;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 
 /** A listener or pipeline of random settings, whose handlers check as much order as those settings promise. */

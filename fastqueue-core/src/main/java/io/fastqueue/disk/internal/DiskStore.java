@@ -5,16 +5,9 @@ import io.fastqueue.internal.Holds;
 import io.fastqueue.internal.IndexedStore;
 import io.fastqueue.internal.Mutex;
 import io.fastqueue.internal.Waiters;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
-import java.util.Collections;
-import java.util.Deque;
-import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
@@ -45,13 +38,12 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
     }
 
     final Writer writer;
+    final LetterRecords letters;
     private final Mutex takeLock = new Mutex();
     private final Reader reader;
     private final Damage damage;
     private final Decoder decoder;
     private final Window window = new Window();
-    private final Deque<Letter> replays = new ArrayDeque<>();
-    private final Set<Letter> replaysInHand = new LinkedHashSet<>();
     private final int backlogAtOpen;
     private final long recentSize;
     private Runnable signalProducers = () -> {};
@@ -74,6 +66,7 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
         this.damage = damage;
         this.decoder = decoder;
         this.reader = new Reader(log, writer, damage, this::remove);
+        this.letters = new LetterRecords(this, reader, damage);
         long bytes = 0;
         for (SegmentFile segment : log.segments.values()) {
             SegmentFile.Summary summary = Objects.requireNonNull(segment.summary);
@@ -204,7 +197,7 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
      */
     private @Nullable Delivery take(long @Nullable [] sizes, int index, boolean limited) {
         while (!released && !(limited && withheld) && available(head.position(), 1) > 0) {
-            Letter letter = replays.peek();
+            Letter letter = letters.nextReplay();
             int at = letter != null ? letter.at : reader.peek();
             if (at == SegmentFile.NO_RECORD) {
                 continue;
@@ -226,13 +219,12 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
             if (letter == null) {
                 reader.pass(segment, at + delivery.footprint, size);
             } else {
-                replaysInHand.add(letter);
-                replays.remove();
+                letters.beginReplay(letter);
             }
             remove(1, size);
             if (!segment.isIntact(at, attributes, payload)) {
                 damage.report(segment, at, at + delivery.footprint);
-                endReplay(letter);
+                letters.endReplay(letter);
                 reader.finish(segment, at);
                 continue;
             }
@@ -251,7 +243,7 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
     }
 
     /** Counts records as having left the backlog or, with negative numbers, as back in it. */
-    private void remove(long count, long bytes) {
+    void remove(long count, long bytes) {
         release(bytes);
         head.advanceAlone(count);
     }
@@ -262,6 +254,10 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
             withheld = now;
         }
         return now;
+    }
+
+    boolean isReleased() {
+        return released;
     }
 
     int epoch() {
@@ -295,16 +291,9 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
         }
         delivery.epoch = SETTLED;
         window.remove(delivery.footprint, delivery.crashes);
-        endReplay(delivery.letter);
+        letters.endReplay(delivery.letter);
         updateWithheld();
         return true;
-    }
-
-    private void endReplay(@Nullable Letter letter) {
-        if (letter != null) {
-            replaysInHand.remove(letter);
-            letter.gone = true;
-        }
     }
 
     /** The record stays open until the letter has been copied elsewhere, and is delivered again if the process dies first. */
@@ -328,64 +317,6 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
         if (body != null) {
             decoder.deadLetter(letter, body, size[0], failure);
         }
-    }
-
-    /** Puts a letter ahead of the backlog. Returns false after the release. */
-    boolean replay(Letter letter) {
-        return locked(() -> {
-            if (released) {
-                return false;
-            }
-            if (letter.segment.isRecord(letter.at, letter.segment.length)) {
-                replays.add(letter);
-                letter.segment.setState(letter.at, SegmentFile.DEAD | SegmentFile.REPLAYED);
-                remove(-1, -letter.segment.size(letter.at));
-            } else { // it may have waited for months
-                damage.report(letter.segment, letter.at, letter.at + SegmentFile.RECORD_HEADER_BYTES);
-                reader.finish(letter.segment, letter.at);
-                letter.gone = true;
-            }
-            return true;
-        });
-    }
-
-    /** Returns false after the release. */
-    boolean discard(Letter letter) {
-        change(() -> {
-            letter.gone = true;
-            reader.finish(letter.segment, letter.at);
-        });
-        return letter.gone;
-    }
-
-    /** Points a letter at its copy, which is open and synced. If the letter has gone meanwhile, the copy is finished. */
-    void move(Letter letter, SegmentFile segment, int at) {
-        change(() -> {
-            if (letter.gone) {
-                reader.finish(segment, at);
-            } else {
-                int state = letter.segment.state(letter.at);
-                if ((state & SegmentFile.REPLAYED) != 0) {
-                    segment.setState(at, state);
-                }
-                reader.finish(letter.segment, letter.at);
-                letter.segment = segment;
-                letter.at = at;
-            }
-        });
-    }
-
-    /** Returns the payload of a letter, or null if that has gone. */
-    byte @Nullable [] payloadOf(Letter letter) {
-        return locked(() -> letter.gone || released ? null : letter.segment.payload(letter.at));
-    }
-
-    /** Counts a record of the letters' log as read and open. */
-    void adopt(SegmentFile segment) {
-        change(() -> {
-            segment.progress.passed++;
-            segment.progress.open++;
-        });
     }
 
     /** Says whether workers consume the queue, and whether they are about to stop. */
@@ -415,14 +346,7 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
         window.clear();
         SegmentFile.Summary again = reader.rewind();
         remove(-again.count(), -again.bytes());
-        List<Letter> inHand = new ArrayList<>(replaysInHand);
-        replaysInHand.clear();
-        Collections.reverse(inHand);
-        for (Letter letter : inHand) {
-            letter.segment.setState(letter.at, SegmentFile.DEAD | SegmentFile.REPLAYED);
-            replays.addFirst(letter);
-            remove(-1, -letter.segment.size(letter.at));
-        }
+        letters.rewind();
     }
 
     /** Does what no push or pop is there to do. */
@@ -448,7 +372,7 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
     }
 
     /** Makes a change under the take lock, unless the files are released. */
-    private void change(Runnable change) {
+    void change(Runnable change) {
         locked(() -> {
             if (!released) {
                 change.run();
@@ -458,7 +382,7 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
     }
 
     /** Runs a section under the take lock, and then signals both sides. */
-    private <R extends @Nullable Object> R locked(Supplier<R> section) {
+    <R extends @Nullable Object> R locked(Supplier<R> section) {
         takeLock.lock();
         try {
             return section.get();
@@ -473,7 +397,7 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
     @Override
     public long oldestAge() {
         return locked(() -> {
-            while (!released && added() - removed() > replays.size()) {
+            while (!released && added() - removed() > letters.waitingReplays()) {
                 int at = reader.peek();
                 if (at != SegmentFile.NO_RECORD) {
                     long millis =

@@ -42,14 +42,14 @@ final class Letters {
     final DeadLetterStore<Object> listed;
     private final SegmentLog log;
     private final Appender appender;
-    private final DiskStore store;
+    private final LetterRecords stored;
     private final Records<?> records;
     private final Queue<Uncopied> uncopied = new ConcurrentLinkedQueue<>();
 
-    Letters(SegmentLog log, DiskStore store, Records<?> records, DeadLetterStore<Object> listed) {
+    Letters(SegmentLog log, LetterRecords stored, Records<?> records, DeadLetterStore<Object> listed) {
         this.log = log;
         this.appender = new Appender(log);
-        this.store = store;
+        this.stored = stored;
         this.records = records;
         this.listed = listed;
     }
@@ -58,7 +58,7 @@ final class Letters {
     void load(Damage damage) throws IOException {
         List<Runnable> later = new ArrayList<>(); // once their segments are sealed
         Recovery.ofAll(log, damage, (segment, at) -> {
-            store.adopt(segment);
+            stored.adopt(segment);
             later.add(() -> load(segment, at));
         });
         later.forEach(Runnable::run);
@@ -75,7 +75,7 @@ final class Letters {
         long id = Long.parseLong(Objects.requireNonNull(text.get(ID)));
         listed.skipId(id);
         if ((segment.state(at) & (SegmentFile.REPLAYED | SegmentFile.TAKEN)) == SegmentFile.REPLAYED) {
-            store.replay(letter);
+            stored.replay(letter);
             return;
         }
         Acknowledgment.Failure failure = new Acknowledgment.Failure(
@@ -133,7 +133,7 @@ final class Letters {
                 failure.stage(),
                 -1,
                 context);
-        return new DeadLetterStore.Entry<>(listing, size, () -> store.replay(letter), () -> store.discard(letter));
+        return new DeadLetterStore.Entry<>(listing, size, () -> stored.replay(letter), () -> stored.discard(letter));
     }
 
     /** Copies the new letters to the log. Those that find no space are tried again at the next call. One thread calls it at a time. */
@@ -142,7 +142,7 @@ final class Letters {
         try {
             for (int left = uncopied.size(); left > 0; left--) {
                 Uncopied next = uncopied.element();
-                byte[] payload = store.payloadOf(next.letter);
+                byte[] payload = stored.payloadOf(next.letter);
                 if (payload != null) {
                     moves.add(copy(next, new Body(next.attributes, payload)));
                 }
@@ -161,8 +161,8 @@ final class Letters {
         }
         SegmentFile segment = appender.segment();
         int at = appender.append(body, letter.size, letter.failedAt);
-        store.adopt(segment);
-        return () -> store.move(letter.letter, segment, at);
+        stored.adopt(segment);
+        return () -> stored.move(letter.letter, segment, at);
     }
 
     void seal() {

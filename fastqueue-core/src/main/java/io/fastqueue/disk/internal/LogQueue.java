@@ -1,6 +1,5 @@
 package io.fastqueue.disk.internal;
 
-import io.fastqueue.internal.StoreQueue;
 import io.fastqueue.Codec;
 import io.fastqueue.ContextCodec;
 import io.fastqueue.IQueue;
@@ -14,6 +13,7 @@ import io.fastqueue.internal.Consumable;
 import io.fastqueue.internal.ConsumerView;
 import io.fastqueue.internal.ProducerRules;
 import io.fastqueue.internal.QueueSettings;
+import io.fastqueue.internal.StoreQueue;
 import io.fastqueue.internal.Transactions;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
@@ -104,7 +104,7 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         this.view = withContexts(ConsumerView.of(queue), records.contexts());
         DeadLetterStore<Object> listed =
                 new DeadLetterStore<>(title, front, DeadLetters.DEFAULT_CAPACITY, () -> store.setJammed(false));
-        this.letters = new Letters(letterLog, store, records, listed);
+        this.letters = new Letters(letterLog, store.letters, records, listed);
         this.syncer = new Syncer(records.queue(), writer, log, this::doChores);
     }
 
