@@ -1,8 +1,9 @@
 fastqueue:
   queues:
     lines:
-      type: java.lang.String
+      type: io.fastqueue.sample.logs.Line
       max-bytes: 16MB
+      sizer: lineSizer
     alerts:
       implementation: stdqueue
       type: io.fastqueue.sample.logs.Alert
@@ -12,13 +13,17 @@ fastqueue:
       overflow: drop-oldest # a flood of alerts must not hold up the counting
   shutdown-timeout: 5s
 
-sample.generator.rate: 2000 # lines per second; 0 turns the generator off
+sample:
+  generator.rate: 2000 # made-up lines per second; 0 turns the generator off
+  patience: 5s # how long an upload waits for a pipeline that makes no progress
+  max-size: 2GB # of one file, unpacked
+  max-lines: 50000000
 
 server:
   address: 127.0.0.1
-  tomcat.max-swallow-size: -1 # so that a client that is still sending gets its 413 or 429
+  tomcat.max-swallow-size: -1 # so that a client that is still sending gets its refusal
 
-spring.servlet.multipart.enabled: false # every body sent to /events is text
+spring.servlet.multipart.enabled: false # every body sent to /events is a log file
 
 spring.jackson:
   default-property-inclusion: non-null

@@ -1,8 +1,9 @@
-// Starts a benchmark and follows it.
+// Starts a benchmark and follows it, also after a reload.
 import {Bars} from './bars.js';
-import {byId, count, request, say, sleep} from './page.js';
+import {AWAY, byId, count, isBusy, request, say, sleep, whileBusy} from './page.js';
 
 const form = byId('plan');
+const button = byId('run');
 const status = byId('runStatus');
 const charts = new Map();
 
@@ -24,35 +25,61 @@ function draw({scenario, queue, producers, consumers, elementsPerSecond, memory}
   }
 }
 
+function showPlan({scenarios, threads, millis}) {
+  form.elements.scenario.value = scenarios.length === 1 ? scenarios[0] : '';
+  form.elements.threads.value = threads;
+  form.elements.millis.value = millis;
+}
+
 async function follow(location, label) {
+  charts.forEach(chart => chart.remove());
+  charts.clear();
   for (let drawn = 0; ; await sleep(250)) {
-    const {body: run} = await request(location);
+    const answer = await request(location);
+    if (!answer) {
+      say(status, AWAY, 'warn');
+      continue;
+    }
+    if (!answer.response.ok) {
+      byId('completed').hidden = true;
+      return say(status, 'The application no longer has this run.', 'bad');
+    }
+    const run = answer.body;
     Object.assign(byId('completed'), {max: run.total, value: run.completed, hidden: false});
     run.results.slice(drawn).forEach(draw);
     drawn = run.completed;
     if (run.state === 'failed') {
-      throw new Error(run.error);
+      return say(status, run.error, 'bad');
     } else if (run.state === 'done') {
-      return run.results.reduce((sum, result) => sum + result.elements, 0);
+      const elements = run.results.reduce((sum, result) => sum + result.elements, 0);
+      return say(status, `Done. All ${count(elements)} elements came out.`, 'good');
     }
     say(status, `${label}: trial ${run.completed + 1} of ${run.total}`);
   }
 }
 
-form.addEventListener('submit', async event => {
-  event.preventDefault();
+async function start() {
   const {scenario, threads, millis} = Object.fromEntries(new FormData(form));
   const body = JSON.stringify({scenarios: scenario ? [scenario] : null, threads: +threads, millis: +millis});
-  byId('run').disabled = true;
   say(status, 'Starting');
-  charts.forEach(chart => chart.remove());
-  charts.clear();
-  try {
-    const {response} = await request('benchmarks', {method: 'POST', headers: {'Content-Type': 'application/json'}, body}, [409]);
-    const elements = await follow(response.headers.get('Location'), response.ok ? 'Running' : 'Following a run that was under way');
-    say(status, `Done. All ${count(elements)} elements came out.`, 'good');
-  } catch (error) {
-    say(status, error.message, 'bad');
+  const answer = await request('benchmarks', {method: 'POST', headers: {'Content-Type': 'application/json'}, body});
+  const location = answer?.response.headers.get('Location');
+  if (location) {
+    await follow(location, answer.response.ok ? 'Running' : 'Following a run that was under way');
+  } else {
+    say(status, answer?.body.error ?? AWAY, 'bad');
   }
-  byId('run').disabled = false;
+}
+
+form.addEventListener('submit', event => {
+  event.preventDefault();
+  if (!isBusy(button)) {
+    whileBusy(button, start);
+  }
 });
+
+const latest = (await request('benchmarks'))?.body[0];
+if (latest && !isBusy(button)) {
+  showPlan(latest.plan);
+  whileBusy(button, () => follow(`benchmarks/${latest.id}`, 'Running'));
+}

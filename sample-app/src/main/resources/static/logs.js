@@ -1,74 +1,105 @@
-// Shows the summary and sends log files.
-import {byId, count, element, request, say, sleep} from './page.js';
+// Sends log files, and shows the figures of one: the last that this page sent, or else the latest of all.
+import {byId, count, element, isBusy, request, say, sleep, whileBusy, write} from './page.js';
 
-const PIECE_BYTES = 4 << 20;
-const NEWLINE = 10;
+const input = byId('file');
+const status = byId('uploadStatus');
+let own = null; // the report on this page's last upload
+
+const nameOf = upload => upload.name ?? 'Unnamed file';
+const figure = value => (value === undefined ? '–' : count(value));
+const lines = number => `${count(number)} ${number === 1 ? 'line' : 'lines'}`;
 
 function fill(id, rows) {
-  byId(id).replaceChildren(...rows.map(
-    cells => element('tr', {}, ...cells.map(textContent => element('td', {textContent})))));
+  const created = rows.map(cells => element('tr', {}, ...cells.map(textContent => element('td', {textContent}))));
+  if (created.length !== byId(id).rows.length || created.some((row, i) => !row.isEqualNode(byId(id).rows[i]))) {
+    byId(id).replaceChildren(...created);
+  }
+}
+
+function describe(upload) {
+  const more = upload.skipped > upload.skippedLines?.length ? ' and more' : '';
+  const skipped = upload.skipped ? ` Skipped ${lines(upload.skipped)} as too long: line ${upload.skippedLines.join(', ')}${more}.` : '';
+  switch (upload.state) {
+    case 'sending':
+      return ['sending. Stay on this page until it is counted.'];
+    case 'waiting':
+      return [`the pipeline is full. Waiting to resume at line ${count(upload.accepted + 1)}.`, 'warn'];
+    case 'receiving':
+    case 'counting':
+      return [`still counting, ${lines(upload.lines)} so far.`, 'warn'];
+    case 'done':
+      return [`counted ${lines(upload.lines)}.${skipped}`, skipped ? 'warn' : 'good'];
+    case 'partial':
+      return [`only part of it is counted. ${upload.error}${skipped}`, 'bad'];
+    default:
+      return [`no result. ${upload.error}`, 'bad'];
+  }
+}
+
+function show(upload) {
+  for (const key of ['lines', 'failedLogins', 'unparsed']) {
+    write(byId(key), figure(upload?.[key]));
+  }
+  fill('sources', (upload?.topSources ?? []).map(source => [source.address, count(source.count)]));
+  const [text, tone] = upload ? describe(upload) : [];
+  say(status, upload ? `${nameOf(upload)}: ${text}` : '', tone);
+}
+
+function showOwn(upload) {
+  own = upload;
+  show(own);
 }
 
 async function refresh() {
-  const [{body: summary}, {body: alerts}] = await Promise.all([request('summary'), request('alerts')]);
-  for (const key of ['lines', 'failedLogins', 'unparsed']) {
-    byId(key).textContent = count(summary[key]);
+  const [uploads, alerts] = await Promise.all([request('uploads'), request('alerts')]);
+  byId('outage').hidden = Boolean(uploads?.response.ok && alerts?.response.ok);
+  if (!byId('outage').hidden) {
+    return;
   }
-  fill('sources', summary.topSources.map(source => [source.address, count(source.count)]));
-  fill('alerts', alerts.slice(0, 10).map(
+  if (own?.state === 'counting') {
+    own = uploads.body.find(upload => upload.id === own.id && upload.state !== 'receiving') ?? own;
+  }
+  show(own ?? uploads.body[0]);
+  fill('files', uploads.body.map(upload => [nameOf(upload), upload.state, figure(upload.failedLogins)]));
+  fill('alerts', alerts.body.slice(0, 10).map(
     alert => [alert.address, count(alert.count), new Date(alert.time).toLocaleTimeString()]));
 }
 
-/** Reads whole lines from `offset` on. Sending a file in pieces keeps a refusal from costing all the rest of it. */
-async function piece(file, offset) {
-  const bytes = new Uint8Array(await file.slice(offset, offset + PIECE_BYTES).arrayBuffer());
-  const isLast = offset + bytes.length >= file.size;
-  return isLast ? bytes : bytes.subarray(0, bytes.lastIndexOf(NEWLINE) + 1 || bytes.length);
-}
-
-function lengthOfLines(bytes, lines) {
-  let length = 0;
-  for (let line = 0; line < lines; line++) {
-    length = bytes.indexOf(NEWLINE, length) + 1 || bytes.length;
-  }
-  return length;
+/** Unlike `fetch`, an XMLHttpRequest tells how much it has sent. */
+function post(url, file) {
+  return new Promise(resolve => {
+    const xhr = Object.assign(new XMLHttpRequest(), {responseType: 'json', onloadend: () => resolve(xhr)});
+    xhr.upload.onprogress = ({loaded, total}) => Object.assign(byId('sent'), {max: total, value: loaded, hidden: false});
+    xhr.open('POST', url);
+    xhr.send(file);
+  });
 }
 
 async function send(file) {
-  const status = byId('uploadStatus');
-  let accepted = 0;
-  say(status, `Sending ${file.name}`);
-  try {
-    for (let offset = 0; offset < file.size;) {
-      Object.assign(byId('sent'), {max: file.size, value: offset, hidden: false});
-      const bytes = await piece(file, offset);
-      const {response, body} = await request('events', {method: 'POST', body: new Blob([bytes])}, [413, 429]);
-      accepted += body.accepted;
-      offset += lengthOfLines(bytes, body.accepted);
-      if (response.status === 413) {
-        throw new Error(`Line ${count(accepted + 1)} is too long`);
-      } else if (response.status === 429) {
-        say(status, `The pipeline is full. Resuming at line ${count(accepted + 1)}.`, 'warn');
-        await sleep(1000 * response.headers.get('Retry-After'));
-      } else {
-        say(status, `Sending ${file.name}: ${count(accepted)} lines`);
-      }
-    }
-    say(status, `Sent ${file.name}: ${count(accepted)} lines accepted.`, 'good');
-  } catch (error) {
-    say(status, `Stopped sending ${file.name} after ${count(accepted)} lines: ${error.message}`, 'bad');
+  const {name} = file;
+  showOwn({name, state: 'sending'});
+  let answer = await post(`events/${encodeURIComponent(name.replaceAll('\\', '_'))}`, file);
+  while (answer.status === 429) {
+    showOwn({name, state: 'waiting', accepted: answer.response.accepted});
+    await sleep(1000 * answer.getResponseHeader('Retry-After'));
+    answer = await post(`uploads/${answer.response.id}`, file);
   }
   byId('sent').hidden = true;
+  showOwn({name, error: 'The application did not answer, or the browser could not read the file.', ...answer.response});
 }
 
-byId('file').addEventListener('change', async ({target}) => {
-  if (target.files.length > 0) {
-    target.disabled = true;
-    await send(target.files[0]);
-    Object.assign(target, {disabled: false, value: ''});
+input.addEventListener('change', async () => {
+  if (input.files.length > 0 && !isBusy(input)) {
+    await whileBusy(input, () => send(input.files[0]));
+    input.value = '';
   }
 });
 
+// During an upload: take no other file, and have the browser ask before it leaves.
+for (const [target, type] of [[input, 'click'], [input, 'drop'], [window, 'beforeunload']]) {
+  target.addEventListener(type, event => isBusy(input) && event.preventDefault());
+}
+
 for (; ; await sleep(1000)) {
-  byId('outage').hidden = await refresh().then(() => true, () => false);
+  await refresh();
 }

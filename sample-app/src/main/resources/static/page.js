@@ -12,17 +12,38 @@ export function element(tag, properties, ...children) {
   return created;
 }
 
+/** Leaves text that has not changed alone, so that it stays selected and a screen reader does not repeat it. */
+export function write(target, text) {
+  if (target.textContent !== text) {
+    target.textContent = text;
+  }
+}
+
 export function say(status, text, tone = '') {
-  status.textContent = text;
+  write(status, text);
   status.dataset.tone = tone;
 }
 
-/** Answers the response and its JSON body. It throws unless the status is a success or among the `expected`. */
-export async function request(url, options = {}, expected = []) {
-  const response = await fetch(url, options);
-  const body = await response.json();
-  if (!response.ok && !expected.includes(response.status)) {
-    throw new Error(body.error);
+// A control that is `disabled` loses the focus, so a busy one is only marked.
+export const isBusy = control => control.ariaDisabled === 'true';
+
+export async function whileBusy(control, work) {
+  control.ariaDisabled = 'true';
+  try {
+    await work();
+  } finally {
+    control.ariaDisabled = 'false';
   }
-  return {response, body};
+}
+
+export const AWAY = 'The application is not answering.';
+
+/** Answers the response and its JSON body, or null if the application is away. */
+export async function request(url, options = {}) {
+  try {
+    const response = await fetch(url, {signal: AbortSignal.timeout(5000), ...options});
+    return {response, body: await response.json()};
+  } catch {
+    return null;
+  }
 }

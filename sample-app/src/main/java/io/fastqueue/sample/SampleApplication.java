@@ -25,7 +25,7 @@ public class SampleApplication {
                 .getEnvironment()
                 .resolvePlaceholders("http://${server.address}:${local.server.port}");
         log.info("Home page:           {}/", home);
-        log.info("Failed logins:       {}/summary", home);
+        log.info("Send a log file:     curl --data-binary @/var/log/auth.log {}/events", home);
         log.info("Queues and pipeline: {}/actuator/fastqueue", home);
     }
 }

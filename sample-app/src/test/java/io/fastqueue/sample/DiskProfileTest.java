@@ -25,12 +25,13 @@ class DiskProfileTest {
     void aRestartKeepsTheBacklog() {
         try (ConfigurableApplicationContext first = start()) {
             first.getBean(Pipeline.class).pause();
-            client(first)
+            JsonNode answer = client(first)
                     .post()
                     .uri("/events")
                     .body(LINE.repeat(1000))
                     .retrieve()
-                    .toBodilessEntity();
+                    .body(JsonNode.class);
+            assertThat(answer.required("state").asString()).isEqualTo("counting");
         }
 
         try (ConfigurableApplicationContext second = start()) {
@@ -40,6 +41,9 @@ class DiskProfileTest {
                                     .required("failedLogins")
                                     .asLong())
                             .isEqualTo(1000));
+            JsonNode upload = get(sample, "/uploads").required(0);
+            assertThat(upload.required("failedLogins").asLong()).isEqualTo(1000);
+            assertThat(upload.required("error").asString()).contains("before a restart");
             assertThat(get(sample, "/actuator/fastqueue/lines")
                             .required("disk")
                             .required("folder")
@@ -56,6 +60,7 @@ class DiskProfileTest {
                 "--spring.profiles.active=disk",
                 "--fastqueue.queues.lines.disk.directory=" + directory,
                 "--server.port=0",
+                "--sample.patience=100ms",
                 "--sample.generator.rate=0");
     }
 

@@ -24,12 +24,15 @@ class KafkaProfileTest {
                         "--spring.profiles.active=kafka",
                         "--spring.kafka.bootstrap-servers=" + broker.address(),
                         "--server.port=0",
+                        "--sample.patience=2m",
                         "--sample.generator.rate=0")) {
             RestClient sample = RestClient.create(
                     context.getEnvironment().resolvePlaceholders("http://127.0.0.1:${local.server.port}"));
 
-            sample.post().uri("/events").body(LINE.repeat(1000)).retrieve().toBodilessEntity();
+            JsonNode answer = sample.post().uri("/events").body(LINE.repeat(1000)).retrieve().body(JsonNode.class);
 
+            assertThat(answer.required("state").asString()).isEqualTo("done");
+            assertThat(answer.required("failedLogins").asLong()).isEqualTo(1000);
             await().atMost(Duration.ofMinutes(2)).untilAsserted(() -> {
                 JsonNode kafka = get(sample, "/actuator/fastqueue/lines").required("kafka");
                 assertThat(kafka.required("sent").asLong()).isEqualTo(1000);

@@ -5,18 +5,17 @@ import io.fastqueue.IQueue;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Opens the sample's three stages to the benchmarks, with made-up lines to run them on. */
+/** Opens the three stages of the sample's main line to the benchmarks, with made-up lines to run them on. */
 public final class SampleStages {
     private static final int LINES = 4096;
 
-    private final List<String> lines =
+    private final List<Line> lines =
             Stream.generate(Generator::line).limit(LINES).toList();
-    private final SyslogParser parser = new SyslogParser();
-    private final FailedLogins failedLogins = new FailedLogins(new CQueue<>(IQueue.MIN_CAPACITY));
+    private final Alarm alarm = new Alarm(new CQueue<>(IQueue.MIN_CAPACITY));
 
     /** Parses the line that a number stands for. */
     public Object parse(long number) {
-        return parser.parse(lines.get((int) (number % LINES)));
+        return SyslogParser.parse(lines.get((int) (number % LINES)));
     }
 
     public boolean isFailedLogin(Object event) {
@@ -24,6 +23,6 @@ public final class SampleStages {
     }
 
     public void count(Object event) {
-        failedLogins.add((Event) event);
+        alarm.check((Event) event);
     }
 }

@@ -1,6 +1,7 @@
 package io.fastqueue.sample.benchmarks;
 
 import java.net.URI;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
@@ -41,6 +42,11 @@ class BenchmarksController implements AutoCloseable {
         runs.remove(id - KEPT);
         runner.execute(run);
         return ResponseEntity.accepted().location(location(id)).body(run.status());
+    }
+
+    @GetMapping("/benchmarks")
+    synchronized List<Run.Status> latest() {
+        return runs.descendingMap().values().stream().map(Run::status).toList();
     }
 
     @GetMapping("/benchmarks/{id}")

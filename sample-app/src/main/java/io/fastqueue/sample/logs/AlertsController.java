@@ -17,6 +17,9 @@ class AlertsController {
 
     @QueueListener("alerts")
     synchronized void deliver(Alert alert) {
+        if (alert.madeUp()) {
+            return;
+        }
         latest.addFirst(alert);
         if (latest.size() > KEPT) {
             latest.removeLast();

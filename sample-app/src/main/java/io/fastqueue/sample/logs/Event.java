@@ -6,9 +6,17 @@ package io.fastqueue.sample.logs;
  * @param failedLogins how many wrong passwords it reports, which is more than one for a repeated message
  * @param source the address that they came from
  */
-record Event(int failedLogins, String source) {
+record Event(Line line, Kind kind, int failedLogins, String source) {
 
-    static final Event OTHER = new Event(0, "");
+    enum Kind {
+        BLANK,
+        UNPARSED,
+        PARSED
+    }
+
+    Event(Line line, Kind kind) {
+        this(line, kind, 0, "");
+    }
 
     boolean isFailedLogin() {
         return failedLogins > 0;

@@ -10,14 +10,14 @@ import org.springframework.beans.factory.annotation.Value;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.stereotype.Component;
 
-/** Makes up log lines, so that there is something to watch. Its addresses are reserved for documentation. */
+/** Makes up log lines, so that the live page has something to show. Its addresses are reserved for documentation. */
 @Component
 class Generator {
 
-    private final IQueue<String> lines;
+    private final IQueue<Line> lines;
     private final RateLimiter pace;
 
-    Generator(IQueue<String> lines, @Value("${sample.generator.rate}") double rate) {
+    Generator(IQueue<Line> lines, @Value("${sample.generator.rate}") double rate) {
         this.lines = lines;
         this.pace = new RateLimiter(rate, 0);
     }
@@ -28,7 +28,7 @@ class Generator {
         lines.tryPushBulk(Stream.generate(Generator::line).limit(due).toList());
     }
 
-    static String line() {
+    static Line line() {
         RandomGenerator random = ThreadLocalRandom.current();
         String source = "from 203.0.113." + random.nextInt(1, 2 + random.nextInt(254)) + " port "
                 + random.nextInt(1024, 65_536) + " ssh2";
@@ -37,6 +37,6 @@ class Generator {
             case 1, 2 -> "sshd[812]: Accepted publickey for deploy " + source;
             default -> "CRON[431]: pam_unix(cron:session): session closed for user root";
         };
-        return Instant.now() + " web-1 " + message;
+        return Line.madeUp(Instant.now() + " web-1 " + message);
     }
 }

@@ -1,17 +1,19 @@
 package io.fastqueue.sample.logs;
 
-import java.util.concurrent.atomic.LongAdder;
+import io.fastqueue.sample.logs.Event.Kind;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.springframework.stereotype.Component;
 
-/** Reads lines as rsyslog and journalctl write them, and counts those that it cannot. Blank lines are not counted. */
-@Component
-class SyslogParser {
+/** Reads lines as rsyslog and journalctl write them. */
+final class SyslogParser {
 
-    /** A timestamp, traditional or ISO, the host, and the tag with or without a pid. */
+    /**
+     * A timestamp, traditional or ISO, the host, and the tag with or without a pid. Before them may be the zeros that a
+     * crash leaves in a log, or the byte order mark of a file that was appended.
+     */
     private static final Pattern HEADER = Pattern.compile("""
-            \\s*+ (?: [^\\s\\d]{3,9}+ \\s++ \\d\\d?+ \\s | \\d{4}-\\d\\d-\\d\\dT ) \\d\\d:\\d\\d:\\d\\d \\S*+
+            [\\s\\x00\\uFEFF]*+
+            (?: [^\\s\\d]{2,9}+ \\s++ \\d\\d?+ \\s | \\d{4}-\\d\\d-\\d\\dT ) \\d\\d:\\d\\d:\\d\\d \\S*+
             \\s++ \\S++
             \\s++ (?<tag> [^\\s\\[:]++ ) (?: \\[\\d++] )?+ : \\s*+
             """, Pattern.COMMENTS);
@@ -22,39 +24,29 @@ class SyslogParser {
                     + "Failed password for .* from (?<source>\\S{1,64}) port \\d++(?: ssh2)?+ ?]?\\s*+",
             Pattern.DOTALL);
 
-    private final LongAdder lines = new LongAdder();
-    private final LongAdder unparsed = new LongAdder();
+    private SyslogParser() {}
 
-    Event parse(String line) {
-        if (line.isBlank()) {
-            return Event.OTHER;
-        }
-        lines.increment();
-        Matcher matcher = HEADER.matcher(line);
-        if (!matcher.lookingAt() || line.indexOf('\r') >= 0) { // a bare CR may hide further lines
-            unparsed.increment();
-            return Event.OTHER;
+    static Event parse(Line line) {
+        String text = line.text();
+        Matcher matcher = HEADER.matcher(text);
+        if (!matcher.lookingAt()) {
+            return new Event(line, text.isBlank() ? Kind.BLANK : Kind.UNPARSED);
         }
         String tag = matcher.group("tag");
         if (!tag.equals("sshd") && !tag.equals("sshd-session")) {
-            return Event.OTHER;
+            return new Event(line, Kind.PARSED);
         }
-        Matcher message = FAILED_PASSWORD.matcher(line).region(matcher.end(), line.length());
+        Matcher message = FAILED_PASSWORD.matcher(text).region(matcher.end(), text.length());
         if (!message.matches()) {
-            if (line.startsWith("Failed password", matcher.end()) || line.contains("[ Failed password")) {
-                unparsed.increment(); // cut short, so its source is unknown
-            }
-            return Event.OTHER;
+            boolean sourceIsCutOff =
+                    text.startsWith("Failed password", matcher.end()) || text.contains("[ Failed password");
+            return new Event(line, sourceIsCutOff ? Kind.UNPARSED : Kind.PARSED);
         }
         String times = message.group("times");
-        return new Event(times == null ? 1 : Integer.parseInt(times), message.group("source"));
+        return new Event(line, Kind.PARSED, times == null ? 1 : Integer.parseInt(times), message.group("source"));
     }
 
-    long lines() {
-        return lines.sum();
-    }
-
-    long unparsed() {
-        return unparsed.sum();
+    static boolean isLogLine(String text) {
+        return HEADER.matcher(text).lookingAt();
     }
 }

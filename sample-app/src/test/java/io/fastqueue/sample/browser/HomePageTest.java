@@ -1,10 +1,20 @@
 package io.fastqueue.sample.browser;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.sample.SampleApplication;
+import java.awt.image.BufferedImage;
 import java.io.IOException;
+import java.io.OutputStream;
+import java.util.zip.GZIPOutputStream;
+import javax.imageio.ImageIO;
+import org.apache.catalina.connector.Connector;
+import org.springframework.boot.tomcat.TomcatWebServer;
+import org.springframework.boot.web.server.context.WebServerApplicationContext;
+import org.springframework.web.client.RestClient;
+import tools.jackson.databind.JsonNode;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeEach;
@@ -17,11 +27,11 @@ import org.springframework.boot.test.context.SpringBootTest.WebEnvironment;
 import org.springframework.boot.test.web.server.LocalServerPort;
 import org.springframework.test.annotation.DirtiesContext;
 
-/** The sample's home page, in a browser. The generator is off, so that the counts are exact. */
+/** The sample's home page, in a browser. The generator is on, and none of its lines may show. */
 @SpringBootTest(
         classes = SampleApplication.class,
         webEnvironment = WebEnvironment.RANDOM_PORT,
-        properties = {"sample.generator.rate=0", "fastqueue.queues.lines.capacity=8192"})
+        properties = {"sample.patience=300ms", "fastqueue.queues.lines.capacity=8192"})
 @DirtiesContext
 class HomePageTest {
 
@@ -40,31 +50,28 @@ class HomePageTest {
     Path directory;
 
     private String address;
-    private long linesBefore;
 
     @BeforeEach
     void open() {
         address = "http://127.0.0.1:" + port + "/";
         browser.open(address);
-        browser.eventually(() -> assertThat(text("#lines")).containsPattern("\\d"));
-        linesBefore = lines();
     }
 
     @Test
     void countsAFileRunsABenchmarkAndLinksToTheLivePage() throws IOException {
-        upload(failure(MARKUP).repeat(7) + "not syslog\n"
-                + failure("2001:db8::7").strip());
-        awaitText("#uploadStatus", "Sent auth.log: 9 lines accepted.");
-        browser.eventually(() -> {
-            assertThat(lines()).isEqualTo(linesBefore + 9);
-            assertThat(browser.texts("#sources td")).containsSequence(MARKUP, "7", "2001:db8::7", "1");
-            assertThat(browser.texts("#alerts td")).containsSequence(MARKUP, "5");
-        });
+        upload(failure(MARKUP).repeat(7) + "not syslog\n" + failure("2001:db8::7").strip());
+        awaitText("#uploadStatus", "auth.log: counted 9 lines.");
+        assertThat(browser.texts(".totals dd")).containsExactly("9", "8", "1");
+        assertThat(browser.texts("#sources td")).containsExactly(MARKUP, "7", "2001:db8::7", "1");
+        browser.eventually(() -> assertThat(browser.texts("#alerts td")).containsSequence(MARKUP, "5"));
+        assertThat(text("#alerts")).doesNotContain("203.0.113.");
 
-        browser.find("[name=millis]").clear();
-        browser.find("[name=millis]").sendKeys("10");
-        browser.find("#run").click();
+        assertThat(text("main")).contains("figures vary");
+        assertThat(browser.texts("#shapes dt")).isEqualTo(browser.run(
+                "return [...document.querySelectorAll('option')].slice(1).map(option => option.text)"));
+        startBenchmark("", 10);
         awaitText("#runStatus", "Done.");
+        assertThat(focused()).isEqualTo("run");
         assertThat(browser.find("#completed").getDomProperty("position")).isEqualTo("1");
         assertThat(browser.texts("#charts figure:has(canvas) h3")).hasSize(11).contains("Bulk", "Empty queue");
         assertThat(browser.find("#charts [role=img]").getDomAttribute("aria-label"))
@@ -75,7 +82,7 @@ class HomePageTest {
         String light = browser.find("body").getCssValue("background-color");
         browser.prefer("dark");
         assertThat(browser.find("body").getCssValue("background-color")).isNotEqualTo(light);
-        browser.resize(360, 1700);
+        browser.resize(320, 2000);
         browser.eventually(() -> assertThat(browser.scrollsSideways()).isFalse());
         browser.screenshot("home-page-dark-phone");
 
@@ -84,28 +91,113 @@ class HomePageTest {
         browser.assertQuietAndWithin(address);
     }
 
-    /** The file is more than one of the page's pieces, and its characters are not all one byte. */
     @Test
     void resumesWhereAFullPipelineStoppedAndNamesALineThatIsTooLong() throws IOException {
+        String half = failure("192.0.2.9").replace("root", "jürgen").repeat(30_000);
+        Path file = directory.resolve("auth log #2.gz");
+        try (OutputStream out = new GZIPOutputStream(Files.newOutputStream(file))) {
+            out.write((half + "x".repeat(70_000) + "\n" + half).getBytes(UTF_8));
+        }
+        browser.run("document.getElementById('file').focus()");
         logs.pause();
         try {
-            upload(failure("192.0.2.9").replace("root", "jürgen").repeat(60_000) + "x".repeat(70_000));
-            awaitText("#uploadStatus", "The pipeline is full");
+            browser.find("#file").sendKeys(file.toString());
+            awaitText("#uploadStatus", "the pipeline is full");
         } finally {
             logs.resume();
         }
 
-        awaitText("#uploadStatus", "after 60,000 lines: Line 60,001 is too long");
-        browser.eventually(() -> {
-            assertThat(lines()).isEqualTo(linesBefore + 60_000);
-            assertThat(browser.texts("#sources td")).containsSequence("192.0.2.9", "60,000");
-        });
+        awaitText("#uploadStatus", "auth log #2.gz: counted 60,000 lines. Skipped 1 line as too long: line 30001.");
+        assertThat(browser.texts("#sources td")).containsExactly("192.0.2.9", "60,000");
+        assertThat(focused()).isEqualTo("file");
+    }
+
+    @Test
+    void showsWhyAFileIsRefusedAndNoFiguresForIt() throws IOException {
+        Path image = directory.resolve("photo.png");
+        ImageIO.write(new BufferedImage(8, 8, BufferedImage.TYPE_INT_RGB), "png", image.toFile());
+        upload(failure("192.0.2.7"));
+        awaitText("#uploadStatus", "counted 1 line.");
+
+        browser.find("#file").sendKeys(image.toString());
+        awaitText("#uploadStatus", "photo.png: no result. The file is binary data");
+        assertThat(browser.texts(".totals dd, #sources td")).containsExactly("–", "–", "–");
+
+        upload("");
+        awaitText("#uploadStatus", "auth.log: no result. The file is empty.");
+    }
+
+    @Test
+    void warnsBeforeLeavingAnUploadAndThenSaysThatOnlyPartIsCounted() throws IOException {
+        assertThat(asksBeforeLeaving()).isFalse();
+        logs.pause();
+        try {
+            upload(failure("192.0.2.8").repeat(20_000));
+            awaitText("#uploadStatus", "the pipeline is full");
+            assertThat(asksBeforeLeaving()).isTrue();
+
+            browser.open(address); // The driver answers the browser's question with "Leave".
+            awaitText("#uploadStatus", "auth.log: only part of it is counted.");
+            assertThat(browser.texts("#files td")).startsWith("auth.log", "partial");
+        } finally {
+            logs.resume();
+        }
+    }
+
+    @Test
+    void showsTheRunningBenchmarkAfterAReload() {
+        startBenchmark("rate-limited", 600);
+        awaitText("#runStatus", "Running: trial");
+
+        browser.open(address);
+
+        // On a slow machine the run may be over by now; the page shows it either way.
+        browser.eventually(() -> assertThat(text("#runStatus")).containsPattern("Running: trial . of 4|Done"));
+        assertThat(browser.find("[name=scenario]").getDomProperty("value")).isEqualTo("rate-limited");
+        awaitText("#runStatus", "Done.");
+        assertThat(browser.texts("#charts h3")).containsExactly("Rate-limited");
+    }
+
+    @Test
+    void saysWhenTheApplicationIsAwayAndRecovers(@Autowired WebServerApplicationContext context) throws Exception {
+        Connector connector = ((TomcatWebServer) context.getWebServer()).getTomcat().getConnector();
+        connector.setPort(port);
+        browser.resize(320, 700);
+        connector.stop();
+        try {
+            awaitText("#outage", "The application is not answering");
+            upload(failure("192.0.2.6"));
+            awaitText("#uploadStatus", "no result. The application did not answer");
+            assertThat(browser.scrollsSideways()).isFalse();
+            browser.screenshot("home-page-away-phone");
+        } finally {
+            connector.start();
+        }
+
+        browser.eventually(() -> assertThat(browser.texts("#outage")).isEmpty());
+    }
+
+    /** Waits first until the page shows any earlier run, which fills in the form. */
+    private void startBenchmark(String scenario, int millis) {
+        if (RestClient.create().get().uri(address + "benchmarks").retrieve().body(JsonNode.class).has(0)) {
+            awaitText("#runStatus", "Done.");
+        }
+        browser.find("option[value='" + scenario + "']").click();
+        browser.find("[name=millis]").clear();
+        browser.find("[name=millis]").sendKeys(String.valueOf(millis));
+        browser.find("#run").click();
     }
 
     private void upload(String content) throws IOException {
-        browser.find("#file")
-                .sendKeys(Files.writeString(directory.resolve("auth.log"), content)
-                        .toString());
+        browser.find("#file").sendKeys(Files.writeString(directory.resolve("auth.log"), content).toString());
+    }
+
+    private static boolean asksBeforeLeaving() {
+        return (Boolean) browser.run("return !dispatchEvent(new Event('beforeunload', {cancelable: true}))");
+    }
+
+    private static Object focused() {
+        return browser.run("return document.activeElement.id");
     }
 
     private static String failure(String source) {
@@ -114,10 +206,6 @@ class HomePageTest {
 
     private static String text(String selector) {
         return browser.find(selector).getText();
-    }
-
-    private static long lines() {
-        return Long.parseLong(text("#lines").replace(",", ""));
     }
 
     private static void awaitText(String selector, String part) {

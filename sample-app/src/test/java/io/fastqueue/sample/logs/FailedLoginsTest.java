@@ -9,22 +9,31 @@ import org.junit.jupiter.api.Test;
 class FailedLoginsTest {
 
     private final IQueue<Alert> alerts = new CQueue<>(8192);
-    private final FailedLogins logins = new FailedLogins(alerts);
+    private final FailedLogins logins = new FailedLogins();
+    private final Alarm alarm = new Alarm(alerts);
 
     @Test
     void alertsOnceAtEachPowerOfTen() {
         for (int i = 0; i < 200; i++) {
-            logins.add(new Event(3, "192.0.2.1"));
+            alarm.check(new Event(new Line("file", i + 1, ""), Event.Kind.PARSED, 3, "192.0.2.1"));
         }
 
         assertThat(alerts.tryPopBulk(10)).extracting(Alert::count).containsExactly(6L, 51L, 501L);
     }
 
     @Test
+    void madeUpFailuresDoNotBringAnAddressOfAFileCloserToAnAlert() {
+        alarm.check(new Event(Line.madeUp(""), Event.Kind.PARSED, 4, "203.0.113.1"));
+        alarm.check(new Event(new Line("file", 1, ""), Event.Kind.PARSED, 4, "203.0.113.1"));
+
+        assertThat(alerts.size()).isZero();
+    }
+
+    @Test
     void endlessSourcesAreForgottenButLoudOnesAndTheTotalAreNot() {
-        logins.add(new Event(2, "192.0.2.1"));
+        logins.add("192.0.2.1", 2);
         for (int i = 0; i < 2 * FailedLogins.MAX_SOURCES; i++) {
-            logins.add(new Event(1, "source-" + i));
+            logins.add("source-" + i, 1);
         }
 
         assertThat(logins.top(Integer.MAX_VALUE))

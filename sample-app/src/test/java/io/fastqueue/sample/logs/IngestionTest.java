@@ -28,7 +28,7 @@ import org.springframework.test.annotation.DirtiesContext;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-@SpringBootTest(webEnvironment = WebEnvironment.RANDOM_PORT, properties = "sample.generator.rate=0")
+@SpringBootTest(webEnvironment = WebEnvironment.RANDOM_PORT, properties = {"sample.generator.rate=0", "sample.patience=2s"})
 @DirtiesContext
 class IngestionTest {
 
@@ -62,14 +62,14 @@ class IngestionTest {
     }
 
     @Test
-    void aLineOverTheLimitIsRefusedAndThoseBeforeItAreKept() throws Exception {
-        String longest = "x".repeat(LineReader.MAX_LINE_BYTES);
+    void aLineOverTheLimitIsSkippedAndTheOthersAreKept() throws Exception {
+        String longest = "x".repeat(LogReader.MAX_LINE_LENGTH);
 
         assertAnswer(post(OTHER + longest + "\r\n" + longest), 202, 3);
-        assertAnswer(post(OTHER + longest + "x\n" + OTHER), 413, 1);
-        assertAnswer(post(OTHER + longest.repeat(100)), 413, 1);
+        assertAnswer(post(OTHER + longest + "x\n" + OTHER), 202, 3);
+        assertAnswer(post(OTHER + longest.repeat(100)), 202, 2);
 
-        assertGrowth(5, 2, 0);
+        assertGrowth(6, 2, 0);
     }
 
     @Test
@@ -123,7 +123,7 @@ class IngestionTest {
         assertGrowth(10 * rounds, rounds, 2 * rounds);
         double seconds = (System.nanoTime() - start) / 1e9;
 
-        assertThat(summary().required("topSources"))
+        assertThat(get("/uploads").required(0).required("topSources"))
                 .contains(JsonMapper.shared().readTree("{\"address\":\"198.51.100.1\",\"count\":" + rounds + "}"));
         System.out.printf(
                 "%,d lines in %.1f s: %,.0f lines a second, heap limit %d MB%n",

@@ -2,14 +2,13 @@ package io.fastqueue.sample.logs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fastqueue.sample.logs.Event.Kind;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class SyslogParserTest {
-
-    private final SyslogParser parser = new SyslogParser();
 
     @ParameterizedTest
     @ValueSource(
@@ -24,8 +23,7 @@ class SyslogParserTest {
                 "2027-01-02T03:04:05Z 2001:db8::7 sshd[812]:"
             })
     void readsEveryUsualHeader(String header) {
-        assertThat(parser.parse(header + " Failed password for root from 192.0.2.1 port 22 ssh2"))
-                .isEqualTo(new Event(1, "192.0.2.1"));
+        assertParsed(header + " Failed password for root from 192.0.2.1 port 22 ssh2", Kind.PARSED, 1, "192.0.2.1");
     }
 
     @ParameterizedTest
@@ -41,26 +39,30 @@ class SyslogParserTest {
             message repeated 2 times: [ Connection closed by 192.0.2.1 port 4]                      | 0 | ''
             """)
     void findsTheCountAndTheTrueSource(String message, int count, String source) {
-        assertThat(parser.parse("Jan  2 03:04:05 web-1 sshd[812]: " + message)).isEqualTo(new Event(count, source));
-        assertThat(parser.unparsed()).isZero();
+        assertParsed("Jan  2 03:04:05 web-1 sshd[812]: " + message, Kind.PARSED, count, source);
     }
 
     @Test
     void believesOnlySshd() {
-        assertThat(parser.parse("Jan  2 03:04:05 web-1 sudo: Failed password for root from 192.0.2.1 port 4 ssh2"))
-                .isEqualTo(Event.OTHER);
-        assertThat(parser.unparsed()).isZero();
+        assertParsed("Jan  2 03:04:05 web-1 sudo: Failed password for root from 192.0.2.1 port 4 ssh2", Kind.PARSED, 0, "");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {
+        "no syslog at all",
+        "Jan  2 03:04:05 web-1 sshd[812]: Failed password for root fr",
+        "Jan  2 03:04:05 web-1 sshd[812]: message repeated 2 times: [ Failed password for root fr"})
+    void marksWhatItCannotRead(String text) {
+        assertParsed(text, Kind.UNPARSED, 0, "");
     }
 
     @Test
-    void countsWhatItCannotReadButNotBlankLines() {
-        parser.parse("no syslog at all");
-        parser.parse("Jan  2 03:04:05 web-1 sshd[812]: Failed password for root fr");
-        parser.parse("Jan  2 03:04:05 web-1 sshd[812]: message repeated 2 times: [ Failed password for root fr");
-        parser.parse("Jan  2 03:04:05 web-1 CRON[4]: one\rJan  2 03:04:06 web-1 CRON[4]: two");
-        parser.parse(" \t");
+    void marksABlankLine() {
+        assertParsed(" \t", Kind.BLANK, 0, "");
+    }
 
-        assertThat(parser.lines()).isEqualTo(4);
-        assertThat(parser.unparsed()).isEqualTo(4);
+    private static void assertParsed(String text, Kind kind, int failedLogins, String source) {
+        Line line = new Line("file", 1, text);
+        assertThat(SyslogParser.parse(line)).isEqualTo(new Event(line, kind, failedLogins, source));
     }
 }

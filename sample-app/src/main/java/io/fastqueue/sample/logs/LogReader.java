@@ -1,0 +1,111 @@
+package io.fastqueue.sample.logs;
+
+import static org.springframework.http.HttpStatus.BAD_REQUEST;
+import static org.springframework.http.HttpStatus.UNSUPPORTED_MEDIA_TYPE;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.Reader;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Splits a log into lines as it arrives, at LF, CRLF or CR. Unlike {@code BufferedReader} it bounds a line's length. It
+ * gives out nothing until it has seen a syslog line, so that none of another kind of file is counted.
+ */
+final class LogReader implements Closeable {
+
+    static final int MAX_LINE_LENGTH = 65_536;
+
+    /** The first syslog line must come within so many characters. */
+    private static final int MAX_PREAMBLE = 1_000_000;
+
+    /** One line, which is empty if it was too long. */
+    record Text(String value, boolean tooLong) {}
+
+    private final Reader in;
+    private final char[] buffer = new char[32_768];
+    private final StringBuilder line = new StringBuilder();
+    private final List<Text> lines = new ArrayList<>();
+    private long characters;
+    private boolean afterCarriageReturn;
+    private boolean ended;
+    private boolean isLog;
+    private boolean hasText;
+
+    LogReader(Reader in) {
+        this.in = in;
+    }
+
+    /** Returns the lines that have arrived, and none only at the end. */
+    List<Text> next() throws IOException {
+        while (!ended && (lines.isEmpty() || !isLog)) {
+            read();
+            if (!isLog && (ended || characters > MAX_PREAMBLE)) {
+                throw notALog();
+            }
+        }
+        List<Text> arrived = List.copyOf(lines);
+        lines.clear();
+        return arrived;
+    }
+
+    private Refusal notALog() {
+        if (ended && !hasText) {
+            return new Refusal(BAD_REQUEST, "The file is empty.");
+        }
+        return new Refusal(
+                UNSUPPORTED_MEDIA_TYPE,
+                "The file has no syslog line" + (ended ? "" : " in its first million characters")
+                        + ". One looks like 'Jan 12 03:04:05 host sshd[812]: message'.");
+    }
+
+    private void read() throws IOException {
+        int length = in.read(buffer);
+        ended = length < 0;
+        int start = 0;
+        for (int i = 0; i < length; i++) {
+            char c = buffer[i];
+            if (c == '\r' || c == '\n') {
+                append(start, i);
+                start = i + 1;
+                if (c == '\r' || !afterCarriageReturn) {
+                    endLine();
+                }
+            }
+            afterCarriageReturn = c == '\r';
+        }
+        if (!ended) {
+            append(start, length);
+            characters += length;
+        } else if (!line.isEmpty()) {
+            endLine();
+        }
+    }
+
+    /** Keeps one character more than a line may have, which marks it as too long. */
+    private void append(int start, int end) {
+        line.append(buffer, start, Math.min(end - start, MAX_LINE_LENGTH + 1 - line.length()));
+    }
+
+    private void endLine() throws Refusal {
+        String text = line.toString();
+        line.setLength(0);
+        boolean tooLong = text.length() > MAX_LINE_LENGTH;
+        if (!isLog) {
+            isLog = !tooLong && SyslogParser.isLogLine(text);
+            hasText |= !text.isBlank();
+            if (!isLog && text.indexOf('\0') >= 0) {
+                throw new Refusal(
+                        UNSUPPORTED_MEDIA_TYPE,
+                        "The file is binary data, such as an image or an archive. Send a log as text, plain or gzipped.");
+            }
+        }
+        lines.add(new Text(tooLong ? "" : text, tooLong));
+    }
+
+    @Override
+    public void close() throws IOException {
+        in.close();
+    }
+}
