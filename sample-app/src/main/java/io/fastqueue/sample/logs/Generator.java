@@ -15,16 +15,21 @@ import org.springframework.stereotype.Component;
 class Generator {
 
     private final IQueue<Line> lines;
+    private final Uploads uploads;
     private final RateLimiter pace;
 
-    Generator(IQueue<Line> lines, @Value("${sample.generator.rate}") double rate) {
+    Generator(IQueue<Line> lines, Uploads uploads, @Value("${sample.generator.rate}") double rate) {
         this.lines = lines;
+        this.uploads = uploads;
         this.pace = new RateLimiter(rate, 0);
     }
 
     @Scheduled(fixedDelay = 50)
     void generate() {
-        long due = pace.rate() == 0 ? 0 : pace.tryAcquireUpTo(lines.capacity());
+        if (pace.rate() == 0 || uploads.isReceiving()) { // a large file needs all of the queue
+            return;
+        }
+        long due = pace.tryAcquireUpTo(lines.capacity());
         lines.tryPushBulk(Stream.generate(Generator::line).limit(due).toList());
     }
 

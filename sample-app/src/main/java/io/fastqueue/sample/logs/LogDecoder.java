@@ -25,6 +25,11 @@ import org.springframework.util.unit.DataSize;
 @Component
 class LogDecoder {
 
+    /** Even a log of one line over and over shrinks only about 300 times. */
+    private static final int MAX_EXPANSION = 500;
+
+    private static final long EXPANSION_ALLOWANCE = DataSize.ofMegabytes(10).toBytes();
+
     private final long maxBytes;
 
     LogDecoder(@Value("${sample.max-size}") DataSize maxSize) {
@@ -54,12 +59,24 @@ class LogDecoder {
         in.mark(signature.length);
         int length = IOUtils.read(in, signature);
         in.reset();
-        return GzipCompressorInputStream.matches(signature, length)
-                ? GzipCompressorInputStream.builder()
-                        .setInputStream(in)
-                        .setDecompressConcatenated(true)
-                        .get()
-                : in;
+        if (!GzipCompressorInputStream.matches(signature, length)) {
+            return in;
+        }
+        GzipCompressorInputStream gzip = GzipCompressorInputStream.builder()
+                .setInputStream(in)
+                .setDecompressConcatenated(true)
+                .get();
+        return BoundedInputStream.builder()
+                .setInputStream(gzip)
+                .setAfterRead(bytes -> requirePlausible(gzip))
+                .get();
+    }
+
+    private static void requirePlausible(GzipCompressorInputStream gzip) throws Refusal {
+        if (gzip.getUncompressedCount() > EXPANSION_ALLOWANCE + MAX_EXPANSION * gzip.getCompressedCount()) {
+            throw new Refusal(
+                    HttpStatus.CONTENT_TOO_LARGE, "The gzip file expands more than " + MAX_EXPANSION + " times.");
+        }
     }
 
     private void requireAllowed(long bytes) throws Refusal {

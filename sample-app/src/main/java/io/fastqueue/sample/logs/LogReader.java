@@ -54,10 +54,11 @@ final class LogReader implements Closeable {
         if (ended && !hasText) {
             return new Refusal(BAD_REQUEST, "The file is empty.");
         }
-        return new Refusal(
-                UNSUPPORTED_MEDIA_TYPE,
-                "The file has no syslog line" + (ended ? "" : " in its first million characters")
-                        + ". One looks like 'Jan 12 03:04:05 host sshd[812]: message'.");
+        String where = ended ? "" : " in its first million characters";
+        String hint = lines.size() <= 1 && characters > MAX_LINE_LENGTH
+                ? "It has no line ends, which curl keeps only with --data-binary."
+                : "One looks like 'Jan 12 03:04:05 host sshd[812]: message'.";
+        return new Refusal(UNSUPPORTED_MEDIA_TYPE, "The file has no syslog line" + where + ". " + hint);
     }
 
     private void read() throws IOException {

@@ -71,6 +71,10 @@ class Uploads {
         return List.copyOf(latest);
     }
 
+    synchronized boolean isReceiving() {
+        return latest.stream().anyMatch(upload -> upload.state() == State.RECEIVING);
+    }
+
     synchronized Summary summary() {
         long incomplete = latest.stream().filter(Uploads::isIncomplete).count();
         return new Summary(all.figures(), forgottenIncomplete + incomplete);

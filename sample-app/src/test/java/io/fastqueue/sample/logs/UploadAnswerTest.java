@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_16BE;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
@@ -12,6 +13,9 @@ import io.fastqueue.IQueue;
 import java.awt.image.BufferedImage;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.ByteArrayInputStream;
+import org.apache.commons.io.IOUtils;
+import org.springframework.util.unit.DataSize;
 import java.io.OutputStream;
 import java.net.Socket;
 import java.time.Duration;
@@ -95,6 +99,7 @@ class UploadAnswerTest {
                 argumentSet("empty", new byte[0], 400, "empty"),
                 argumentSet("empty and gzipped", gzip(new byte[0]), 400, "empty"),
                 argumentSet("prose", utf8("Dear diary,\nnothing happened.\n"), 415, "no syslog line."),
+                argumentSet("as curl -d sends it", utf8(LOG.replace("\n", "")), 415, "--data-binary"),
                 argumentSet("a gzip of zeros", gzip(new byte[8 << 20]), 415, "first million characters"),
                 argumentSet("a gzip header", Arrays.copyOf(gzip(utf8(LOG)), 6), 400, "cut off"));
     }
@@ -152,6 +157,18 @@ class UploadAnswerTest {
     void aGzipThatExpandsBeyondALimitIsStopped() throws IOException {
         assertRefused(post("/events", gzip(utf8(OTHER + "x".repeat(5 << 20)))), 413, "sample.max-size");
         assertRefused(post("/events", gzip(utf8(OTHER + "\n".repeat(100_000)))), 413, "sample.max-lines");
+    }
+
+    @Test
+    void aGzipThatExpandsAsNoLogDoesIsStoppedLongBeforeTheSizeLimit() throws IOException {
+        LogDecoder decoder = new LogDecoder(DataSize.ofGigabytes(2));
+        byte[] monotonous = gzip(utf8(OTHER.repeat(500_000)));
+        byte[] bomb = gzip(new byte[32 << 20]);
+
+        assertThat(IOUtils.consume(decoder.open(new ByteArrayInputStream(monotonous), -1)))
+                .isEqualTo(500_000L * OTHER.length());
+        assertThatThrownBy(() -> IOUtils.consume(decoder.open(new ByteArrayInputStream(bomb), -1)))
+                .hasMessageContaining("expands more than 500 times");
     }
 
     @Test
