@@ -29,7 +29,11 @@ class KafkaProfileTest {
             RestClient sample = RestClient.create(
                     context.getEnvironment().resolvePlaceholders("http://127.0.0.1:${local.server.port}"));
 
-            JsonNode answer = sample.post().uri("/events").body(LINE.repeat(1000)).retrieve().body(JsonNode.class);
+            JsonNode answer = sample.post()
+                    .uri("/events")
+                    .body(LINE.repeat(1000))
+                    .retrieve()
+                    .body(JsonNode.class);
 
             assertThat(answer.required("state").asString()).isEqualTo("done");
             assertThat(answer.required("failedLogins").asLong()).isEqualTo(1000);

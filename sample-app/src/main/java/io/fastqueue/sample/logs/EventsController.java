@@ -97,7 +97,8 @@ class EventsController {
             int acceptedEarlier = Math.min(upload.accepted() - read, texts.size());
             read += texts.size();
             if (read > maxLines) {
-                throw new Refusal(CONTENT_TOO_LARGE, "The file has more than " + maxLines + " lines (sample.max-lines).");
+                throw new Refusal(
+                        CONTENT_TOO_LARGE, "The file has more than " + maxLines + " lines (sample.max-lines).");
             }
             pushBatch(texts.subList(acceptedEarlier, texts.size()), upload);
         }

@@ -8,15 +8,11 @@ import io.fastqueue.sample.SampleApplication;
 import java.awt.image.BufferedImage;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.zip.GZIPOutputStream;
 import javax.imageio.ImageIO;
 import org.apache.catalina.connector.Connector;
-import org.springframework.boot.tomcat.TomcatWebServer;
-import org.springframework.boot.web.server.context.WebServerApplicationContext;
-import org.springframework.web.client.RestClient;
-import tools.jackson.databind.JsonNode;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -25,7 +21,11 @@ import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.context.SpringBootTest.WebEnvironment;
 import org.springframework.boot.test.web.server.LocalServerPort;
+import org.springframework.boot.tomcat.TomcatWebServer;
+import org.springframework.boot.web.server.context.WebServerApplicationContext;
 import org.springframework.test.annotation.DirtiesContext;
+import org.springframework.web.client.RestClient;
+import tools.jackson.databind.JsonNode;
 
 /** The sample's home page, in a browser. The generator is on, and none of its lines may show. */
 @SpringBootTest(
@@ -59,7 +59,8 @@ class HomePageTest {
 
     @Test
     void countsAFileRunsABenchmarkAndLinksToTheLivePage() throws IOException {
-        upload(failure(MARKUP).repeat(7) + "not syslog\n" + failure("2001:db8::7").strip());
+        upload(failure(MARKUP).repeat(7) + "not syslog\n"
+                + failure("2001:db8::7").strip());
         awaitText("#uploadStatus", "auth.log: counted 9 lines.");
         assertThat(browser.texts(".totals dd")).containsExactly("9", "8", "1");
         assertThat(browser.texts("#sources td")).containsExactly(MARKUP, "7", "2001:db8::7", "1");
@@ -67,8 +68,9 @@ class HomePageTest {
         assertThat(text("#alerts")).doesNotContain("203.0.113.");
 
         assertThat(text("main")).contains("figures vary");
-        assertThat(browser.texts("#shapes dt")).isEqualTo(browser.run(
-                "return [...document.querySelectorAll('option')].slice(1).map(option => option.text)"));
+        assertThat(browser.texts("#shapes dt"))
+                .isEqualTo(browser.run(
+                        "return [...document.querySelectorAll('option')].slice(1).map(option => option.text)"));
         startBenchmark("", 10);
         awaitText("#runStatus", "Done.");
         assertThat(focused()).isEqualTo("run");
@@ -160,7 +162,8 @@ class HomePageTest {
 
     @Test
     void saysWhenTheApplicationIsAwayAndRecovers(@Autowired WebServerApplicationContext context) throws Exception {
-        Connector connector = ((TomcatWebServer) context.getWebServer()).getTomcat().getConnector();
+        Connector connector =
+                ((TomcatWebServer) context.getWebServer()).getTomcat().getConnector();
         connector.setPort(port);
         browser.resize(320, 700);
         connector.stop();
@@ -179,7 +182,12 @@ class HomePageTest {
 
     /** Waits first until the page shows any earlier run, which fills in the form. */
     private void startBenchmark(String scenario, int millis) {
-        if (RestClient.create().get().uri(address + "benchmarks").retrieve().body(JsonNode.class).has(0)) {
+        if (RestClient.create()
+                .get()
+                .uri(address + "benchmarks")
+                .retrieve()
+                .body(JsonNode.class)
+                .has(0)) {
             awaitText("#runStatus", "Done.");
         }
         browser.find("option[value='" + scenario + "']").click();
@@ -189,7 +197,9 @@ class HomePageTest {
     }
 
     private void upload(String content) throws IOException {
-        browser.find("#file").sendKeys(Files.writeString(directory.resolve("auth.log"), content).toString());
+        browser.find("#file")
+                .sendKeys(Files.writeString(directory.resolve("auth.log"), content)
+                        .toString());
     }
 
     private static boolean asksBeforeLeaving() {

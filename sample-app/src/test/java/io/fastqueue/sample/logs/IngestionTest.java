@@ -28,7 +28,9 @@ import org.springframework.test.annotation.DirtiesContext;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-@SpringBootTest(webEnvironment = WebEnvironment.RANDOM_PORT, properties = {"sample.generator.rate=0", "sample.patience=2s"})
+@SpringBootTest(
+        webEnvironment = WebEnvironment.RANDOM_PORT,
+        properties = {"sample.generator.rate=0", "sample.patience=2s"})
 @DirtiesContext
 class IngestionTest {
 

@@ -44,14 +44,17 @@ class SyslogParserTest {
 
     @Test
     void believesOnlySshd() {
-        assertParsed("Jan  2 03:04:05 web-1 sudo: Failed password for root from 192.0.2.1 port 4 ssh2", Kind.PARSED, 0, "");
+        assertParsed(
+                "Jan  2 03:04:05 web-1 sudo: Failed password for root from 192.0.2.1 port 4 ssh2", Kind.PARSED, 0, "");
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {
-        "no syslog at all",
-        "Jan  2 03:04:05 web-1 sshd[812]: Failed password for root fr",
-        "Jan  2 03:04:05 web-1 sshd[812]: message repeated 2 times: [ Failed password for root fr"})
+    @ValueSource(
+            strings = {
+                "no syslog at all",
+                "Jan  2 03:04:05 web-1 sshd[812]: Failed password for root fr",
+                "Jan  2 03:04:05 web-1 sshd[812]: message repeated 2 times: [ Failed password for root fr"
+            })
     void marksWhatItCannotRead(String text) {
         assertParsed(text, Kind.UNPARSED, 0, "");
     }

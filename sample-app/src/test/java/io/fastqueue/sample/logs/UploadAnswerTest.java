@@ -11,18 +11,18 @@ import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
 import io.fastqueue.IQueue;
 import java.awt.image.BufferedImage;
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.ByteArrayInputStream;
-import org.apache.commons.io.IOUtils;
-import org.springframework.util.unit.DataSize;
 import java.io.OutputStream;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
 import javax.imageio.ImageIO;
+import org.apache.commons.io.IOUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -34,6 +34,7 @@ import org.springframework.boot.test.web.server.LocalServerPort;
 import org.springframework.http.MediaType;
 import org.springframework.http.ResponseEntity;
 import org.springframework.test.annotation.DirtiesContext;
+import org.springframework.util.unit.DataSize;
 import org.springframework.web.client.RestClient;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
@@ -132,7 +133,8 @@ class UploadAnswerTest {
 
     @Test
     void aLineOf70KilobytesIsSkippedAndReported() {
-        JsonNode answer = post("/events", utf8(LOG.replaceFirst("\n", "\n" + "x".repeat(70_000) + "\n"))).getBody();
+        JsonNode answer = post("/events", utf8(LOG.replaceFirst("\n", "\n" + "x".repeat(70_000) + "\n")))
+                .getBody();
 
         assertHas(answer, FIGURES);
         assertHas(answer, "{\"skipped\": 1, \"skippedLines\": [2]}");
@@ -174,7 +176,8 @@ class UploadAnswerTest {
     @Test
     void aBodyThatIsDeclaredTooLargeIsRefusedBeforeItIsSent() throws IOException {
         try (Socket sender = beginUpload("huge", 5 << 20)) {
-            assertThat(new String(sender.getInputStream().readNBytes(12), UTF_8)).isEqualTo("HTTP/1.1 413");
+            assertThat(new String(sender.getInputStream().readNBytes(12), UTF_8))
+                    .isEqualTo("HTTP/1.1 413");
         }
     }
 
@@ -207,7 +210,7 @@ class UploadAnswerTest {
     }
 
     private Socket beginUpload(String name, int length) throws IOException {
-        Socket socket = new Socket("127.0.0.1", port);
+        Socket socket = new Socket(InetAddress.getLoopbackAddress(), port);
         socket.setSoTimeout(60_000);
         socket.getOutputStream()
                 .write(utf8("POST /events/" + name + " HTTP/1.1\r\nHost: x\r\nContent-Length: " + length + "\r\n\r\n"));
@@ -223,7 +226,8 @@ class UploadAnswerTest {
     }
 
     private static void assertHas(JsonNode answer, String fields) {
-        assertThat(answer.properties()).containsAll(JsonMapper.shared().readTree(fields).properties());
+        assertThat(answer.properties())
+                .containsAll(JsonMapper.shared().readTree(fields).properties());
     }
 
     private static void assertRefused(ResponseEntity<JsonNode> answer, int status, String cause) {
