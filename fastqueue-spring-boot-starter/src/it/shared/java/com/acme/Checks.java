@@ -52,6 +52,8 @@ final class Checks {
         expect("capacity", 10_000, json("fastqueue", "queues", "orders", "capacity"));
         expect("pushed", 1, json("fastqueue/orders", "pushed"));
         expect("listener", "running", json("fastqueue/orders", "listener", "state"));
+        expect("capacity despite a name", 10_000, json("fastqueue/orders?name=shipped-ids", "capacity"));
+        expect("dead letters", 0, json("fastqueue/orders/dead-letters?limit=5", "total"));
         expect("health", "UP", json("health", "status"));
         expect("fastqueue health", "UP", json("health", "components", "fastqueue", "status"));
         expect("page", true, get("fastqueueui").contains("<title>fastqueue</title>"));

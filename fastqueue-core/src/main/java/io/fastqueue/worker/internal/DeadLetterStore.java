@@ -322,7 +322,8 @@ public final class DeadLetterStore<T> implements DeadLetters<T>, DeadLetterCatal
         List<DeadLetter<T>> following = new ArrayList<>();
         for (Section section : List.of(kept, droppable)) {
             // A stream would count the view's entries first.
-            Iterator<Entry<T>> entries = section.entries.tailMap(after, false).values().iterator();
+            Iterator<Entry<T>> entries =
+                    section.entries.tailMap(after, false).values().iterator();
             for (int i = 0; i <= limit && entries.hasNext(); i++) {
                 following.add(entries.next().letter);
             }

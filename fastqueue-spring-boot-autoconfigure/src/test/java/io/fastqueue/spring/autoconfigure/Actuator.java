@@ -17,6 +17,10 @@ record Actuator(int port) {
         return CLIENT.send(request(path).build(), HttpResponse.BodyHandlers.ofString());
     }
 
+    HttpResponse<String> get(String path, String header, String value) throws IOException, InterruptedException {
+        return CLIENT.send(request(path).header(header, value).build(), HttpResponse.BodyHandlers.ofString());
+    }
+
     String read(String path, String jsonPath) throws IOException, InterruptedException {
         return JsonPath.read(get(path).body(), jsonPath);
     }

@@ -53,7 +53,8 @@ public record Change(
                 read(burst, Fields::whole, "burst must be a whole number, or 0 for the rate rounded up."),
                 read(
                         maxBytes,
-                        text -> Fields.within(0, Long.MAX_VALUE, Amounts.size(text).toBytes()),
+                        text -> Fields.within(
+                                0, Long.MAX_VALUE, Amounts.size(text).toBytes()),
                         "maxBytes must be a whole number of B, KB, MB, GB or TB, such as 32MB, or 0 for no limit."),
                 read(action, Change::actionOf, "action must be start, pause, resume, replay or discard."),
                 read(

@@ -40,7 +40,9 @@ final class DeadLetterPages {
 
     static Map<String, @Nullable Object> describe(Page page, boolean withMessages) {
         Map<String, @Nullable Object> fields = new LinkedHashMap<>();
-        fields.put("total", page.errors().values().stream().mapToInt(count -> count).sum());
+        fields.put(
+                "total",
+                page.errors().values().stream().mapToInt(count -> count).sum());
         Long next = page.next();
         if (next != null) {
             fields.put("next", id(next));

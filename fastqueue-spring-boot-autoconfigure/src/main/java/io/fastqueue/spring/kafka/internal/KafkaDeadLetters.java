@@ -86,7 +86,8 @@ final class KafkaDeadLetters implements DeadLetters<Object>, DeadLetterCatalog {
                 log.fetch(index.listedAfter(after, limit - letters.size()), MAX_LISTED_BYTES)
                         .forEach((letter, record) -> letters.add(summaryOf(letter, record.headers())));
             }
-            long last = letters.isEmpty() ? after : letters.get(letters.size() - 1).id();
+            long last =
+                    letters.isEmpty() ? after : letters.get(letters.size() - 1).id();
             boolean more = local.next() != null || !index.listedAfter(last, 1).isEmpty();
             Map<String, Integer> errors = new HashMap<>(index.countsByError());
             local.errors().forEach((error, count) -> errors.merge(error, count, Integer::sum));
@@ -179,8 +180,7 @@ final class KafkaDeadLetters implements DeadLetters<Object>, DeadLetterCatalog {
             return unsendables;
         }
         return onTopic(
-                unsendables,
-                (admin, log) -> log.mark(admin, kind, listed(letter -> chosen.contains(letter.id()))));
+                unsendables, (admin, log) -> log.mark(admin, kind, listed(letter -> chosen.contains(letter.id()))));
     }
 
     /** Returns how many letters some work has dealt with, plus the unsendable elements that were before it. */

@@ -165,7 +165,10 @@ final class LetterIndex {
     synchronized List<Letter> listedAfter(long after, int limit) {
         TreeMap<Long, Letter> first = new TreeMap<>();
         partitions.forEach((number, partition) -> {
-            for (Letter letter : partition.listed.tailMap(Letter.firstOffsetAfter(after, number)).values()) {
+            for (Letter letter : partition
+                    .listed
+                    .tailMap(Letter.firstOffsetAfter(after, number))
+                    .values()) {
                 if (letter.offset() >= partition.readTo || (first.size() == limit && letter.id() > first.lastKey())) {
                     break;
                 }
