@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param latency the time from leaving the queue to the end of the last line, of the traced elements that reached a sink
  * @param traces the latest traces, oldest first
  * @param deadLetters failed elements that are kept now
- * @param deadLettersLost failed elements that were dropped for lack of room
+ * @param deadLettersLost failed elements that were dropped for lack of room, or by a topic's retention
  */
 public record PipelineStats(
         QueueConsumer.State state,

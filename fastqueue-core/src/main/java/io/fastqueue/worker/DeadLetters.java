@@ -74,7 +74,7 @@ public interface DeadLetters<T> {
     int size();
 
     /**
-     * Returns how many were dropped under {@link DeadLetterOverflow#DROP_OLDEST}.
+     * Returns how many were dropped under {@link DeadLetterOverflow#DROP_OLDEST}, or deleted by a topic's retention.
      *
      * @return the number in all
      */

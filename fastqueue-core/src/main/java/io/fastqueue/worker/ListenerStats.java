@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param failed elements whose every attempt failed
  * @param retried further attempts
  * @param deadLetters failed elements that are kept now
- * @param deadLettersLost failed elements that were dropped for lack of room
+ * @param deadLettersLost failed elements that were dropped for lack of room, or by a topic's retention
  * @param handlerTime the duration of a call
  * @param longestCall the age of the oldest call in progress, up to a second low, or zero if there is none
  * @param stuck whether a call has run for a minute, and past its timeout if it has one

@@ -203,7 +203,7 @@ class DiskOperationsTest {
         onDisk(FAILING, "listener.max-dead-letters=1", "listener.dead-letter-overflow=drop-oldest")
                 .run(context -> deliver(context, "orders", "a", "b", "c"));
 
-        assertThat(output).containsOnlyOnce("in all for lack of room").contains("lost 2 dead letter(s) in all for");
+        assertThat(output).containsOnlyOnce("dead letter(s) in all.").contains("lost 2 dead letter(s) in all.");
     }
 
     @Test

@@ -8,7 +8,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ExecutionException;
@@ -21,7 +20,6 @@ import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
-import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.header.Headers;
@@ -153,12 +151,7 @@ final class DeadLetterTopic {
 
     private void create() throws InterruptedException, ExecutionException {
         try {
-            clients.withTopicAdmin(admin -> Topics.createLike(
-                    admin,
-                    route.topic(),
-                    route.deadLetterTopic(),
-                    Optional.empty(),
-                    TopicConfig.CLEANUP_POLICY_DELETE));
+            clients.withTopicAdmin(admin -> Topics.createForLetters(admin, route));
         } catch (ExecutionException e) {
             if (e.getCause() instanceof RetriableException) {
                 throw e; // or the write would have the broker create it, with its defaults

@@ -202,6 +202,6 @@ final class KafkaDeadLetters implements DeadLetters<Object>, DeadLetterCatalog {
 
     @Override
     public long lost() {
-        return keeper.store.lost() + unsendable.lost();
+        return keeper.lost() + unsendable.lost();
     }
 }

@@ -36,6 +36,10 @@ final class LetterIndex {
         /** Every open letter before this offset is known. */
         long readTo;
 
+        int countOpen(long from, long end) {
+            return listed.subMap(from, end).size() + replaying.subMap(from, end).size();
+        }
+
         /** Returns the offset after the open letter that precedes an offset, or 0. */
         long afterPrevious(long offset) {
             Long one = listed.lowerKey(offset);
@@ -119,6 +123,25 @@ final class LetterIndex {
             over.clear();
         }
         unlisted.clear();
+    }
+
+    /**
+     * What was not settled among records that the topic no longer has.
+     *
+     * @param letters the open letters
+     * @param unread the offsets that were never read, and may have been those of other groups
+     */
+    record Loss(int letters, long unread) {}
+
+    /** Settles a range of records that the topic no longer has, both ends included. */
+    synchronized Loss expire(int number, long first, long last) {
+        Partition partition = partition(number);
+        long unreadFrom = Math.min(Math.max(first, partition.readTo), last + 1);
+        Loss loss = new Loss(
+                partition.countOpen(first, last + 1),
+                partition.settled.countAbsent(unreadFrom, last + 1) - partition.countOpen(unreadFrom, last + 1));
+        apply(new Mark(Mark.Kind.SETTLED, number, first, last));
+        return loss;
     }
 
     /**

@@ -11,6 +11,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.RetriableException;
@@ -50,6 +51,7 @@ final class LetterKeeper {
     private final RetryingThread thread;
     private final Queue<Request<?>> requests = new ConcurrentLinkedQueue<>();
     private final Semaphore wanted = new Semaphore(0);
+    private final AtomicLong expired = new AtomicLong();
 
     private volatile long startedAt;
 
@@ -68,12 +70,24 @@ final class LetterKeeper {
         this.index = new LetterIndex(store, LetterIndex.DEFAULT_ROOM);
         this.topic = new DeadLetterTopic(clients, trouble, mayCreate, store, index);
         this.replays = new Replays(route, format, index, inbox, topic, wanted::release);
-        this.log = new LetterLog(clients, index, mayCreate);
+        this.log = new LetterLog(clients, index, mayCreate, this::countExpired);
         this.thread = new RetryingThread(route.queue() + "-letter-keeper", this::run, this::fail);
     }
 
     private void onRoom() {
         topic.updateJam(false);
+    }
+
+    /** Every instance notices, and one counts for all, as with the letters that are dropped. */
+    private void countExpired(int letters) {
+        if (replays.owns(0)) {
+            expired.addAndGet(letters);
+        }
+    }
+
+    /** Returns how many letters were dropped for lack of room, or deleted from the topic while they were open. */
+    long lost() {
+        return store.lost() + expired.get();
     }
 
     void start() {

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.function.IntConsumer;
 import java.util.function.Predicate;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -44,6 +45,7 @@ final class LetterLog {
     private final LetterFormat format;
     private final LetterIndex index;
     private final boolean mayCreate;
+    private final IntConsumer onLoss;
     private final Map<TopicPartition, Long> marksReadTo = new HashMap<>();
 
     /** The ends of the partitions that the index had no room for. */
@@ -54,13 +56,15 @@ final class LetterLog {
     private @Nullable Consumer<byte[], byte[]> reader;
     private @Nullable DefaultKafkaProducerFactory<byte[], byte[]> producers;
 
-    LetterLog(Clients clients, LetterIndex index, boolean mayCreate) {
+    /** Gives {@code onLoss} the number of open letters whenever it finds some deleted. */
+    LetterLog(Clients clients, LetterIndex index, boolean mayCreate, IntConsumer onLoss) {
         this.clients = clients;
         this.route = clients.route();
         this.stateTopic = stateTopicOf(route);
         this.format = new LetterFormat(route);
         this.index = index;
         this.mayCreate = mayCreate;
+        this.onLoss = onLoss;
     }
 
     static String stateTopicOf(Route route) {
@@ -117,10 +121,10 @@ final class LetterLog {
         });
     }
 
-    /** Forgets what retention has deleted, and what a second queue in the same group has consumed. */
+    /** Forgets what a second queue in the same group has consumed and then, as lost, what retention has deleted. */
     private void forgetWhatIsGone(Admin admin, TopicDescription letters)
             throws InterruptedException, ExecutionException {
-        Map<TopicPartition, Long> firsts = new HashMap<>(reader().beginningOffsets(partitionsOf(letters)));
+        Map<TopicPartition, Long> firsts = reader().beginningOffsets(partitionsOf(letters));
         Map<TopicPartition, OffsetAndMetadata> commits =
                 Topics.ifAllowed(() -> admin.listConsumerGroupOffsets(route.group())
                         .partitionsToOffsetAndMetadata()
@@ -128,16 +132,35 @@ final class LetterLog {
         if (commits != null && !Collections.disjoint(commits.keySet(), firsts.keySet())) {
             TopicIdentity identity =
                     new TopicIdentity(admin.describeCluster().clusterId().get(), letters.topicId());
-            firsts.replaceAll((partition, first) -> {
-                OffsetAndMetadata commit = commits.get(partition);
-                return commit == null || identity.isOfAnotherTopic(commit) ? first : Math.max(first, commit.offset());
+            commits.forEach((partition, commit) -> {
+                if (firsts.containsKey(partition)
+                        && commit != null
+                        && commit.offset() > 0
+                        && !identity.isOfAnotherTopic(commit)) {
+                    index.apply(new Mark(Mark.Kind.SETTLED, partition.partition(), 0, commit.offset() - 1));
+                }
             });
         }
         firsts.forEach((partition, first) -> {
             if (first > 0) {
-                index.apply(new Mark(Mark.Kind.SETTLED, partition.partition(), 0, first - 1));
+                expire(partition.partition(), 0, first - 1);
             }
         });
+    }
+
+    private void expire(int partition, long first, long last) {
+        LetterIndex.Loss loss = index.expire(partition, first, last);
+        String subject = "Queue '" + route.queue() + "' ";
+        String cause = " dead letter(s), which were deleted from " + route.deadLetterTopic() + "-" + partition;
+        String remedy = ". To keep letters, give that topic retention.ms=-1 and retention.bytes=-1.";
+        if (loss.letters() > 0) {
+            onLoss.accept(loss.letters());
+            Trouble.log.error(subject + "has lost " + loss.letters() + cause + " before a replay or discard" + remedy);
+        }
+        if (loss.unread() > 0) {
+            Trouble.log.warn(subject + "may have lost up to " + loss.unread() + cause
+                    + " before this instance could read them" + remedy);
+        }
     }
 
     private void readLetters(List<TopicPartition> partitions) {
@@ -203,7 +226,7 @@ final class LetterLog {
         for (Letter letter : wanted) {
             ConsumerRecord<byte[], byte[]> record = found.get(letter);
             if (record == null) {
-                index.apply(new Mark(Mark.Kind.SETTLED, letter.partition(), letter.offset(), letter.offset()));
+                expire(letter.partition(), letter.offset(), letter.offset());
             } else {
                 inOrder.put(letter, record);
             }
@@ -299,8 +322,9 @@ final class LetterLog {
         if (!mayCreate) {
             throw new KafkaException("Create the topic '" + stateTopic + "' with cleanup.policy=compact");
         }
-        clients.withTopicAdmin(creator -> Topics.createLike(
-                creator, route.topic(), stateTopic, Optional.of(1), TopicConfig.CLEANUP_POLICY_COMPACT));
+        Map<String, String> compacted = Map.of(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT);
+        clients.withTopicAdmin(
+                creator -> Topics.createLike(creator, route.topic(), stateTopic, Optional.of(1), compacted));
     }
 
     private Consumer<byte[], byte[]> reader() {

@@ -1,6 +1,7 @@
 package io.fastqueue.spring.kafka.internal;
 
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 
 /** A set of offsets, kept as ranges that neither overlap nor touch. */
@@ -18,6 +19,17 @@ final class OffsetRanges {
 
     boolean contains(long offset) {
         return nextAbsent(offset) != offset;
+    }
+
+    /** Returns how many offsets, from one to before another, are not in the set. */
+    long countAbsent(long from, long end) {
+        long count = 0;
+        for (long next = nextAbsent(from); next < end; ) {
+            long gapEnd = Math.min(end, Objects.requireNonNullElse(lastByFirst.higherKey(next), end));
+            count += gapEnd - next;
+            next = nextAbsent(gapEnd);
+        }
+        return count;
     }
 
     /** Returns the first offset, from a given one on, that is not in the set. */

@@ -12,12 +12,15 @@ import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
 
 /** Looks topics up, and creates those that go with a queue's own. */
 final class Topics {
+
+    private static final String UNLIMITED = "-1";
 
     private Topics() {}
 
@@ -52,11 +55,31 @@ final class Topics {
         }
     }
 
+    /** Creates a queue's dead-letter topic, unless it exists, so that it keeps letters for ever if the cluster allows that. */
+    static void createForLetters(Admin admin, Route route) throws InterruptedException, ExecutionException {
+        String name = route.deadLetterTopic();
+        Map<String, String> expiring = Map.of(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_DELETE);
+        Map<String, String> lasting = new HashMap<>(expiring);
+        lasting.put(TopicConfig.RETENTION_MS_CONFIG, UNLIMITED);
+        lasting.put(TopicConfig.RETENTION_BYTES_CONFIG, UNLIMITED);
+        try {
+            createLike(admin, route.topic(), name, Optional.empty(), lasting);
+        } catch (ExecutionException e) {
+            if (!(e.getCause() instanceof PolicyViolationException)) {
+                throw e;
+            }
+            createLike(admin, route.topic(), name, Optional.empty(), expiring);
+            Trouble.log.warn("Queue '" + route.queue() + "' may not create '" + name + "' with unlimited retention ("
+                    + Trouble.describe(e) + "), so its dead letters will expire.");
+        }
+    }
+
     /**
      * Creates a topic, unless it exists, that is as safe as another: with its replicas and {@code min.insync.replicas}. It takes
      * records of twice the size, which leaves room for a dead letter's headers.
      */
-    static void createLike(Admin admin, String model, String name, Optional<Integer> partitions, String cleanupPolicy)
+    static void createLike(
+            Admin admin, String model, String name, Optional<Integer> partitions, Map<String, String> cleanup)
             throws InterruptedException, ExecutionException {
         // The least, since a partition has more replicas while it is being moved.
         Optional<Short> replicas = Optional.ofNullable(ifAllowed(() -> describe(admin, model)))
@@ -64,7 +87,7 @@ final class Topics {
                         .map(partition -> (short) partition.replicas().size())
                         .min(Short::compare));
         Map<String, String> settings = new HashMap<>(replicas.isEmpty() ? Map.of() : settingsLike(admin, model));
-        settings.put(TopicConfig.CLEANUP_POLICY_CONFIG, cleanupPolicy);
+        settings.putAll(cleanup);
         try {
             admin.createTopics(List.of(new NewTopic(name, partitions, replicas).configs(settings)))
                     .all()

@@ -86,7 +86,7 @@ final class Handover {
     /** Logs the total, which the workers' rate-limited log lines may not have reached. */
     private static void logLoss(String name, long lost) {
         if (lost > 0) {
-            log.error("Queue '" + name + "' lost " + lost + " dead letter(s) in all for lack of room.");
+            log.error("Queue '" + name + "' lost " + lost + " dead letter(s) in all.");
         }
     }
 
