@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  * @param partitions how many this instance consumes
  * @param fetched elements that wait here for a consumer
  * @param deadLettered records written to the dead-letter topic
+ * @param expired records that the broker deleted before the group had consumed them. It counts their offsets, so it includes any
+ *     that compaction or a transaction had left without a record.
  * @param trouble what is wrong between this instance and the broker, or null
  */
 public record KafkaStats(
@@ -28,4 +30,5 @@ public record KafkaStats(
         int partitions,
         int fetched,
         long deadLettered,
+        long expired,
         @Nullable String trouble) {}

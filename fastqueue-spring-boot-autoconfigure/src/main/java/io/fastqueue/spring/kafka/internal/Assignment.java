@@ -16,6 +16,7 @@ import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.RebalanceInProgressException;
@@ -29,6 +30,7 @@ import org.apache.kafka.common.errors.TopicAuthorizationException;
  * runs on the fetcher's thread, as do Kafka's callbacks.
  *
  * <p>A new partition stays paused, and has no tracker, until its committed offset is checked against the {@link TopicIdentity}.
+ * The consumer never chooses a position itself, so that {@link OffsetResets} hears of each one that no longer exists.
  */
 final class Assignment implements ConsumerRebalanceListener {
 
@@ -43,10 +45,11 @@ final class Assignment implements ConsumerRebalanceListener {
     static final Duration COMMIT_WAIT = Duration.ofSeconds(5);
     private static final long POLL_NANOS = 2_000_000;
 
-    private final Consumer<?, ?> consumer;
+    private final Consumer<byte[], byte[]> consumer;
     private final TopicProbe topic;
     private final Inbox inbox;
     private final Replays replays;
+    private final OffsetResets resets;
     private final Trouble trouble;
     private final String queue;
     private final long handoverNanos;
@@ -55,12 +58,14 @@ final class Assignment implements ConsumerRebalanceListener {
     private final Set<TopicPartition> unchecked = new HashSet<>();
     private boolean committing;
 
-    Assignment(Consumer<?, ?> consumer, TopicProbe topic, Fetcher.Parts parts, BooleanSupplier consumersGone) {
+    Assignment(
+            Consumer<byte[], byte[]> consumer, TopicProbe topic, Fetcher.Parts parts, BooleanSupplier consumersGone) {
         this.consumer = consumer;
         this.topic = topic;
         Clients clients = parts.clients();
         this.inbox = parts.inbox();
         this.replays = parts.letters().replays;
+        this.resets = parts.resets();
         this.trouble = parts.trouble();
         this.queue = clients.route().queue();
         // The wait at a rebalance happens inside poll(), so it must stay well below max.poll.interval.ms.
@@ -87,8 +92,8 @@ final class Assignment implements ConsumerRebalanceListener {
         }
         for (TopicPartition partition : unchecked) {
             OffsetAndMetadata committed = offsets.get(partition);
-            if (committed != null && identity.isOfAnotherTopic(committed)) {
-                consumer.seekToBeginning(Set.of(partition));
+            if (committed != null && !identity.isOfAnotherTopic(committed)) {
+                consumer.seek(partition, committed);
             }
             OffsetTracker tracker = new OffsetTracker();
             trackers.put(partition, tracker);
@@ -98,7 +103,16 @@ final class Assignment implements ConsumerRebalanceListener {
         unchecked.clear();
     }
 
-    void add(ConsumerRecords<byte[], byte[]> records) {
+    /** Polls, and gives the records to their trackers. */
+    void poll(Duration timeout) {
+        try {
+            add(consumer.poll(timeout));
+        } catch (OffsetOutOfRangeException e) {
+            resets.reset(consumer, e, partitions());
+        }
+    }
+
+    private void add(ConsumerRecords<byte[], byte[]> records) {
         for (TopicPartition partition : records.partitions()) {
             Objects.requireNonNull(trackers.get(partition)).addPolled(records.records(partition));
         }
@@ -153,6 +167,8 @@ final class Assignment implements ConsumerRebalanceListener {
                 }
             } catch (TimeoutException expected) {
                 // The consumer has yet to learn where it starts.
+            } catch (OffsetOutOfRangeException e) {
+                resets.reset(consumer, e, partitions());
             }
         });
         Map<TopicPartition, OffsetTracker> asked = Map.copyOf(trackers);
@@ -198,6 +214,9 @@ final class Assignment implements ConsumerRebalanceListener {
     @Override
     public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
         consumer.pause(partitions);
+        if (!partitions.isEmpty()) { // none would mean all
+            consumer.seekToBeginning(partitions); // unless the check finds an offset
+        }
         unchecked.addAll(partitions);
         trouble.clear(Trouble.Kind.FETCHING);
     }

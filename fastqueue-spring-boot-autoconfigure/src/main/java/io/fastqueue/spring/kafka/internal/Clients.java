@@ -114,7 +114,8 @@ record Clients(
         config.put(ConsumerConfig.KEY_DESERIALIZER_CLASS_CONFIG, ByteArrayDeserializer.class);
         config.put(ConsumerConfig.VALUE_DESERIALIZER_CLASS_CONFIG, ByteArrayDeserializer.class);
         config.put(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, false);
-        config.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "earliest");
+        // A reset by the client would skip deleted records in silence. Assignment does it instead.
+        config.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "none");
         ConsumerSettings.applyDefaults(config, environment);
         // An application's queues share a group, in which two members with one id would fence each other.
         config.computeIfPresent(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG, (key, given) -> given + "-" + route.topic());

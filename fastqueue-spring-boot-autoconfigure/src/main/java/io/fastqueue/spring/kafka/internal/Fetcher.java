@@ -20,7 +20,13 @@ import org.jspecify.annotations.Nullable;
 final class Fetcher {
 
     /** What the fetchers of a queue have in common. */
-    record Parts(Clients clients, RecordFormat format, Inbox inbox, LetterKeeper letters, Trouble trouble) {}
+    record Parts(
+            Clients clients,
+            RecordFormat format,
+            Inbox inbox,
+            LetterKeeper letters,
+            OffsetResets resets,
+            Trouble trouble) {}
 
     /** Longer than leaving can take: the last commit, a rebalance during it, and the consumer's close. */
     private static final Duration LEAVE_WAIT = Duration.ofSeconds(20);
@@ -130,7 +136,7 @@ final class Fetcher {
                 // A paused poll returns nothing, so it starts short, to resume promptly, and doubles while the pause
                 // lasts.
                 pausedMillis = pause ? Math.min(MAX_POLL_MILLIS, Math.max(1, 2 * pausedMillis)) : 0;
-                assignment.add(consumer.poll(Duration.ofMillis(pause ? pausedMillis : MAX_POLL_MILLIS)));
+                assignment.poll(Duration.ofMillis(pause ? pausedMillis : MAX_POLL_MILLIS));
                 if (System.nanoTime() - committedAt >= COMMIT_NANOS) {
                     assignment.commit();
                     committedAt = System.nanoTime();
@@ -168,7 +174,7 @@ final class Fetcher {
                 && System.nanoTime() - start < Assignment.COMMIT_WAIT.toNanos()) {
             assignment.commit();
             consumer.pause(assignment.partitions());
-            assignment.add(consumer.poll(LAST_POLLS));
+            assignment.poll(LAST_POLLS);
         }
     }
 

@@ -33,6 +33,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
     private final LetterKeeper letterKeeper;
     private final DeadLetterTopic deadLetterTopic;
     private final DeadLetters<Object> deadLetters;
+    private final OffsetResets resets;
     private final Membership membership;
     private final TopicWatch lagMonitor;
     private final AtomicBoolean shutDown = new AtomicBoolean();
@@ -49,7 +50,8 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
         letterKeeper = new LetterKeeper(clients, format, inbox, trouble, mayCreateTopic);
         deadLetterTopic = letterKeeper.topic;
         deadLetters = new KafkaDeadLetters(route, letterKeeper, format, unsendable());
-        membership = new Membership(new Fetcher.Parts(clients, format, inbox, letterKeeper, trouble));
+        resets = new OffsetResets(route.queue());
+        membership = new Membership(new Fetcher.Parts(clients, format, inbox, letterKeeper, resets, trouble));
         lagMonitor = new TopicWatch(monitor, clients, sender, inbox::isFetching, trouble);
     }
 
@@ -163,6 +165,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
                 membership.partitions(),
                 fetched(),
                 deadLetterTopic.written(),
+                resets.expired(),
                 currentTrouble());
     }
 
@@ -184,6 +187,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
                 new Metric("unsent", false, "Elements accepted and not yet acknowledged", (double) stats.unsent()),
                 new Metric("unsendable", false, "Elements kept because they could not be sent", stats.unsendable()),
                 new Metric("partitions", false, "Partitions that this instance consumes", stats.partitions()),
+                new Metric("expired", true, "Records deleted before the group consumed them", (double) stats.expired()),
                 new Metric("sent", true, "Elements acknowledged by the broker", (double) stats.sent()),
                 new Metric("dead.lettered", true, "Records written to the dead-letter topic", (double)
                         stats.deadLettered()));
