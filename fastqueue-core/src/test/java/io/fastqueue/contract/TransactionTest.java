@@ -45,7 +45,8 @@ class TransactionTest extends QueueContract {
                 return open.get();
             }
         };
-        new ProducerRules(transactions, () -> true, (items, inDoubt) -> handedOver.addAll(items)).applyTo((Consumable) queue);
+        new ProducerRules(transactions, () -> true, (items, inDoubt) -> handedOver.addAll(items))
+                .applyTo((Consumable) queue);
         return queue;
     }
 

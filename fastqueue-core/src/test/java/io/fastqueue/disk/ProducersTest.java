@@ -86,7 +86,8 @@ class ProducersTest extends DiskFixture {
                 return transaction;
             }
         };
-        new ProducerRules(transactions, () -> true, (items, inDoubt) -> handedOver.addAll(items)).applyTo((Consumable) target);
+        new ProducerRules(transactions, () -> true, (items, inDoubt) -> handedOver.addAll(items))
+                .applyTo((Consumable) target);
         return transaction;
     }
 

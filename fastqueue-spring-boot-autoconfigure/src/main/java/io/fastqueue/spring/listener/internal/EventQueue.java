@@ -27,7 +27,8 @@ record EventQueue(String name, Supplier<IQueue<?>> queue, Consumer<Leftover<?>> 
 
     /** Gives the application what {@link #push} would have pushed, as a leftover. */
     void handOver(ApplicationEvent event, @Nullable Object @Nullable [] arguments, Leftover.Kind kind) {
-        leftovers.accept(Leftovers.of(elementOf(event, arguments), kind, queue.get().name()));
+        leftovers.accept(
+                Leftovers.of(elementOf(event, arguments), kind, queue.get().name()));
     }
 
     /** Returns the argument that Spring has resolved for the method or, if it takes none, what was published. */

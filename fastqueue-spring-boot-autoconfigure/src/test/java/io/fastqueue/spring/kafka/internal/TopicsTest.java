@@ -22,7 +22,8 @@ import org.junit.jupiter.api.Test;
 class TopicsTest {
 
     @Test
-    void whereAPolicyForbidsUnlimitedRetentionTheLettersGetTheBrokers() throws InterruptedException, ExecutionException {
+    void whereAPolicyForbidsUnlimitedRetentionTheLettersGetTheBrokers()
+            throws InterruptedException, ExecutionException {
         List<Map<String, String>> created = new ArrayList<>();
         Admin admin = mock(Admin.class);
         DescribeTopicsResult noModel = mock(DescribeTopicsResult.class);
