@@ -19,7 +19,7 @@ import java.util.logging.Level;
 import java.util.regex.Pattern;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ThrowingRunnable;
-import org.junit.jupiter.api.extension.AfterAllCallback;
+import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.openqa.selenium.By;
@@ -33,28 +33,41 @@ import org.openqa.selenium.logging.LogType;
 import org.openqa.selenium.logging.LoggingPreferences;
 
 /**
- * A headless Chromium for the tests of one class, which holds it in a static {@code @RegisterExtension} field. Without
- * {@code chromium} and {@code chromedriver} on the PATH they are skipped, or fail if the variable {@code CI} is set.
+ * A headless Chromium, started once for all classes that hold one in a static {@code @RegisterExtension} field. Without
+ * {@code chromium} and {@code chromedriver} on the PATH their tests are skipped, or fail if the variable {@code CI} is set.
  */
-final class Browser implements BeforeEachCallback, AfterAllCallback {
+final class Browser implements BeforeEachCallback, AfterEachCallback {
+
+    /** JUnit closes it when all tests have run. */
+    private record Session(ChromeDriver driver) implements AutoCloseable {
+        @Override
+        public void close() {
+            driver.quit();
+        }
+    }
 
     private ChromeDriver driver;
 
     @Override
     public void beforeEach(ExtensionContext context) {
-        if (driver == null) {
-            driver = start();
-        }
+        driver = context.getRoot()
+                .getStore(ExtensionContext.Namespace.GLOBAL)
+                .computeIfAbsent(Session.class, key -> new Session(start()), Session.class)
+                .driver();
         resize(1280, 900);
         prefer("light");
     }
 
     @Override
-    public void afterAll(ExtensionContext context) {
+    public void afterEach(ExtensionContext context) {
         if (driver != null) {
-            driver.quit();
-            driver = null;
+            driver.get("about:blank"); // so that the page stops polling
+            forgetCookies();
         }
+    }
+
+    void forgetCookies() {
+        driver.executeCdpCommand("Network.clearBrowserCookies", Map.of());
     }
 
     private static ChromeDriver start() {
@@ -118,6 +131,18 @@ final class Browser implements BeforeEachCallback, AfterAllCallback {
         return (List<String>) run("""
                 return [...document.querySelectorAll(arguments[0])]
                     .filter(element => element.checkVisibility()).map(element => element.textContent)""", selector);
+    }
+
+    /** Waits until exactly one visible element matches, and its text has these parts. */
+    void awaitText(String selector, String... parts) {
+        eventually(() -> assertThat(texts(selector)).singleElement().asString().contains(parts));
+    }
+
+    /** Waits for a visible element that matches, brings it out from under any fixed bar, and clicks it. */
+    void click(String selector) {
+        eventually(() -> assertThat(texts(selector)).as(selector).isNotEmpty());
+        run("arguments[0].scrollIntoView({block: 'center'})", find(selector));
+        find(selector).click();
     }
 
     Object run(String script, Object... arguments) {

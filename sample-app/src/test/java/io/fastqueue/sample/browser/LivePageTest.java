@@ -17,13 +17,12 @@ import java.net.ServerSocket;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.beans.factory.annotation.Qualifier;
-import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
-import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 
@@ -37,9 +36,6 @@ class LivePageTest {
 
     private ConfigurableApplicationContext application;
     private String address;
-
-    @EnableAutoConfiguration
-    static class Application {}
 
     /** Sets strict security headers, and turns every request away while its status is not 200. */
     static class Gate implements Filter {
@@ -118,7 +114,7 @@ class LivePageTest {
             assertThat(browser.texts(".totals [data-field=in]").get(0)).matches("[1-9][\\d.]*K?/s");
             assertThat(browser.texts(".stage .title:has([data-field=mark]:not([hidden])) h4"))
                     .containsExactly("enrich");
-            assertThat(browser.texts(".queue .badge")).contains("evicting").anyMatch(text -> text.endsWith("% full"));
+            assertThat(browser.texts(".queue .badge")).contains("evicting", "full by slots");
             assertThat(browser.texts(".queue .facts div"))
                     .contains("Peak depth8,192")
                     .anyMatch(text -> text.matches("Wait .*s"));
@@ -126,6 +122,9 @@ class LivePageTest {
             assertThat(browser.texts(".u-value")).anyMatch(value -> value.matches("[1-9][\\d.]*K?/s"));
         });
         assertThat(browser.texts(".chart canvas")).hasSize(4 * 3);
+        assertThat(browser.texts(".queue button"))
+                .as("buttons without the endpoint")
+                .isEmpty();
         assertThat(browser.texts("body").get(0)).doesNotContain(BusyApplication.ELEMENT, "NaN", "undefined");
         browser.screenshot("live-page-light");
 
@@ -147,7 +146,7 @@ class LivePageTest {
         start(List.of("fastqueue.shutdown-timeout=100ms"), Branches.class);
         browser.open(address);
 
-        awaitText(".bottleneck h4", "pager");
+        browser.awaitText(".bottleneck h4", "pager");
         String main = ".tree > .line";
         String side = main + " > .sides > .line";
         String nested = side + " > .sides > .line";
@@ -189,7 +188,7 @@ class LivePageTest {
         start(queues(200));
         browser.open(address);
         browser.eventually(() -> assertThat(browser.texts(".queue h3")).hasSize(200));
-        assertThat(browser.texts(".chart canvas")).hasSize(4 * 3);
+        browser.eventually(() -> assertThat(browser.texts(".chart canvas")).hasSize(4 * 3));
 
         browser.find("[data-field=filter]").sendKeys("Tenant-177");
         assertThat(browser.texts(".queue h3")).containsExactly("tenant-177");
@@ -207,20 +206,21 @@ class LivePageTest {
     void saysWhenThereAreNoQueuesAndWhenTheApplicationStopsAnswering() {
         start(queues(0));
         browser.open(address);
-        awaitText(".empty", "has no queues");
+        browser.awaitText(".empty", "has no queues");
         browser.assertQuietAndWithin(address);
 
         Gate gate = application.getBean(Gate.class);
         gate.status = 401;
-        awaitText(".outage", "sign in again");
+        browser.awaitText(".outage", "sign in again");
+        assertThat(browser.texts(".status")).containsExactly("Signed out");
         gate.status = 503;
-        awaitText(".outage", "status 503");
+        browser.awaitText(".outage", "status 503");
         gate.status = 200;
-        awaitText(".status", "Live");
+        browser.awaitText(".status", "Live");
         assertThat(browser.texts(".outage")).isEmpty();
 
         application.close();
-        awaitText(".outage", "is not answering");
+        browser.awaitText(".outage", "is not answering");
         assertThat(browser.texts(".status")).containsExactly("Offline");
     }
 
@@ -235,7 +235,7 @@ class LivePageTest {
                     "fastqueue.queues.orders.kafka.group=" + MARKUP));
             browser.open(address);
 
-            awaitText(".queue .badge", "Kafka trouble");
+            browser.awaitText(".queue .badge", "storage trouble");
             assertThat(browser.texts(".queue .facts div"))
                     .contains("Topicorders", "Group" + MARKUP, "Dead letter topicorders-dlt", "Unsent0")
                     .anyMatch(text -> text.startsWith("Troublecannot reach Kafka"));
@@ -260,11 +260,6 @@ class LivePageTest {
         application.close();
     }
 
-    private static void awaitText(String selector, String part) {
-        browser.eventually(() ->
-                assertThat(browser.texts(selector)).singleElement().asString().contains(part));
-    }
-
     private static long handled() {
         String fact = browser.texts(".queue .facts div").stream()
                 .filter(text -> text.startsWith("Handled"))
@@ -281,16 +276,9 @@ class LivePageTest {
 
     /** Starts an application that exposes the page alone. */
     private void start(List<String> properties, Class<?>... sources) {
-        application = new SpringApplicationBuilder(Application.class, Gate.class)
-                .sources(sources)
-                .properties(
-                        "spring.config.name=not-the-samples",
-                        "server.address=127.0.0.1",
-                        "server.port=0",
-                        "management.endpoints.web.exposure.include=fastqueueui")
-                .properties(properties.toArray(String[]::new))
-                .run();
-        int port = application.getEnvironment().getRequiredProperty("local.server.port", Integer.class);
-        address = "http://127.0.0.1:" + port + "/actuator/fastqueueui";
+        application = PageApplication.start(
+                properties,
+                Stream.concat(Stream.of(Gate.class), Stream.of(sources)).toArray(Class<?>[]::new));
+        address = PageApplication.origin(application) + "/actuator/fastqueueui";
     }
 }

@@ -1,10 +1,13 @@
 package io.fastqueue.spring.internal.actuate.ui;
 
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Supplier;
 import org.springframework.boot.actuate.endpoint.Access;
+import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
+import org.springframework.boot.actuate.endpoint.web.WebEndpointsSupplier;
 import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.lang.Nullable;
@@ -16,9 +19,14 @@ import org.springframework.util.MimeTypeUtils;
  *
  * <p>All of them have one path and differ in the query. The page's links, such as {@code ?file=page.css}, therefore
  * hold wherever Actuator or a proxy puts it, and a security rule for that path covers the data too.
+ *
+ * <p>It serves no dead letters and takes no writes. For those the browser calls the {@code fastqueue} endpoint, so that
+ * endpoint's exposure, access level, security rules and {@code show-errors} all apply.
  */
-@WebEndpoint(id = "fastqueueui", defaultAccess = Access.READ_ONLY)
+@WebEndpoint(id = FastqueueUiEndpoint.ID, defaultAccess = Access.READ_ONLY)
 public class FastqueueUiEndpoint {
+
+    static final String ID = "fastqueueui";
 
     private static final String HTML = "text/html;charset=UTF-8";
     private static final String CSS = "text/css;charset=UTF-8";
@@ -33,6 +41,9 @@ public class FastqueueUiEndpoint {
             Map.entry("icon.svg", SVG),
             Map.entry("view.js", SCRIPT),
             Map.entry("charts.js", SCRIPT),
+            Map.entry("server.js", SCRIPT),
+            Map.entry("actions.js", SCRIPT),
+            Map.entry("dead-letters.js", SCRIPT),
             Map.entry("queues.js", SCRIPT),
             Map.entry("pipelines.js", SCRIPT),
             Map.entry("page.js", SCRIPT),
@@ -41,19 +52,30 @@ public class FastqueueUiEndpoint {
             Map.entry("uplot/LICENSE", TEXT));
 
     private final Supplier<Map<String, Object>> data;
+    private final WebEndpointsSupplier exposed;
+    private final CsrfTokens csrf;
 
     /** Creates a page that shows {@code data}, which has the shape of the {@code fastqueue} endpoint's answer. */
-    public FastqueueUiEndpoint(Supplier<Map<String, Object>> data) {
+    public FastqueueUiEndpoint(Supplier<Map<String, Object>> data, WebEndpointsSupplier exposed, CsrfTokens csrf) {
         this.data = data;
+        this.exposed = exposed;
+        this.csrf = csrf;
     }
 
-    /** Returns the page, or with {@code file} one of its files or {@code data.json}. Any other name is a 404. */
+    /**
+     * Returns the page, or with {@code file} one of its files, {@code data.json}, or where writes are granted
+     * {@code csrf.json}. Any other name is a 404.
+     */
     @ReadOperation(produces = {HTML, CSS, SCRIPT, SVG, TEXT, MimeTypeUtils.APPLICATION_JSON_VALUE})
     @SuppressWarnings("deprecation") // Boot 3.5 knows an optional parameter only by Spring's own @Nullable.
     public WebEndpointResponse<Object> read(@Nullable String file) {
         String name = file == null ? "page.html" : file;
         if (name.equals("data.json")) {
-            return new WebEndpointResponse<>(data.get(), MimeTypeUtils.APPLICATION_JSON);
+            return new WebEndpointResponse<>(dataWithLink(), MimeTypeUtils.APPLICATION_JSON);
+        }
+        if (name.equals("csrf.json")
+                && EndpointLink.among(exposed).filter(EndpointLink::writable).isPresent()) {
+            return new WebEndpointResponse<>(csrf.headers(), MimeTypeUtils.APPLICATION_JSON);
         }
         String type = FILES.get(name);
         if (type == null) {
@@ -61,5 +83,12 @@ public class FastqueueUiEndpoint {
         }
         return new WebEndpointResponse<>(
                 new ClassPathResource(name, FastqueueUiEndpoint.class), MimeType.valueOf(type));
+    }
+
+    private Map<String, Object> dataWithLink() {
+        Map<String, Object> answer = new LinkedHashMap<>(data.get());
+        EndpointLink.among(exposed)
+                .ifPresent(link -> answer.put("endpoint", Map.of("path", link.path(), "writable", link.writable())));
+        return OperationResponseBody.of(answer);
     }
 }

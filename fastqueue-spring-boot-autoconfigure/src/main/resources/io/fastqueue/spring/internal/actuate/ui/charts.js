@@ -7,11 +7,7 @@ class Readings {
   #all = [];
 
   add(reading) {
-    this.#all = [...this.since(reading.time - Readings.#KEPT_SECONDS), reading];
-  }
-
-  since(time) {
-    return this.#all.filter(reading => reading.time >= time);
+    this.#all = [...this.#all.filter(kept => kept.time >= reading.time - Readings.#KEPT_SECONDS), reading];
   }
 
   column(key) {
@@ -43,7 +39,8 @@ class Chart extends View {
       cursor: {y: false, drag: {x: false, y: false}, points: {show: false}},
       legend: {markers: {width: 0, fill: (_, series) => `var(--${keys[series - 1]})`}},
       scales: {
-        x: {range: (_, first, last) => [Math.min(first, last - Chart.#LEAST_SECONDS), last]},
+        // From the data, since uPlot would spread a single reading over a day.
+        x: {range: ({data: [times]}) => [Math.min(times[0], times.at(-1) - Chart.#LEAST_SECONDS), times.at(-1)]},
         y: {range: (_, least, most) => [0, Math.max(most * 1.1, 4)]},
       },
       axes: [

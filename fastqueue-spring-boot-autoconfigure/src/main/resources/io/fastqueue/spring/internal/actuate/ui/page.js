@@ -2,7 +2,6 @@
 'use strict';
 
 const POLL_MILLIS = 1000;
-const TIMEOUT_MILLIS = 5000;
 
 const page = fieldsOf(document);
 const queues = new ViewList(page.queues, (name, position) => new QueueView(name, position));
@@ -11,20 +10,6 @@ const pipelines = new ViewList(page.pipelines, name => new PipelineView(name));
 /** When the last answer came, on the steady clock, or null if the last request got none. */
 let answeredAt = null;
 let answeredDate = null;
-
-async function read() {
-  // Absolute, because fetch refuses an address that inherits a user name and password from the page's.
-  const response = await fetch(`${location.origin}${location.pathname}?file=data.json`, {
-    cache: 'no-store',
-    redirect: 'manual',
-    headers: {Accept: 'application/json'},
-    signal: AbortSignal.timeout(TIMEOUT_MILLIS),
-  });
-  if (response.ok) return {data: await response.json()};
-  const signedOut = response.type === 'opaqueredirect' || response.status === 401;
-  return {problem: signedOut ? 'The application wants you to sign in again: reload the page.'
-    : `The application answers with status ${response.status}.`};
-}
 
 function show(data) {
   const now = performance.now();
@@ -35,13 +20,13 @@ function show(data) {
   page.main.hidden = false;
   page.pipelineSection.hidden = Object.keys(data.pipelines).length === 0;
   pipelines.update(Object.entries(data.pipelines).map(([name, pipeline]) => [name, pipeline, tick]));
-  const pipelinesOf = name => Object.values(data.pipelines)
-    .filter(pipeline => pipeline.queue === name)
-    .map(pipeline => ['pipeline', pipeline.state]);
-  queues.update(Object.entries(data.queues).map(([name, queue]) => [name, queue, pipelinesOf(name), tick]));
+  const pipelineOf = name => Object.values(data.pipelines).find(pipeline => pipeline.queue === name);
+  const isWell = ([, queue]) => queue.troubles.length === 0;
+  const troubledFirst = Object.entries(data.queues).sort((one, other) => isWell(one) - isWell(other));
+  queues.update(troubledFirst.map(([name, queue]) => [name, queue, pipelineOf(name), tick]));
   showTotals(tick);
   filterQueues();
-  showProblem('');
+  showFailure(null);
 }
 
 function showTotals({seconds}) {
@@ -54,7 +39,7 @@ function showTotals({seconds}) {
   setText(page.in, rate(total('in')));
   setText(page.out, rate(total('out')));
   setText(page.lost, rate(lost), badIfAny(lost));
-  setText(page.troubled, `${troubled} of ${views.length}`, troubled > 0 ? 'warn' : '');
+  setText(page.troubled, `${troubled} of ${views.length}`, badIfAny(troubled));
 }
 
 function filterQueues() {
@@ -72,22 +57,23 @@ function filterQueues() {
     : 'This application has no queues. Declare one under fastqueue.queues in application.yml.');
 }
 
-function showProblem(problem) {
+/** Shows why the last request failed, or with null that it did not. */
+function showFailure(failure) {
   const age = answeredDate ? ` These figures are from ${format.time(answeredDate)}.` : '';
-  document.body.classList.toggle('stale', problem !== '');
-  page.outage.hidden = !problem;
-  setText(page.outage, problem && `${problem}${age} Trying again.`);
-  setText(page.status, problem ? 'Offline' : 'Live', problem ? 'bad' : 'good');
+  document.body.classList.toggle('stale', failure != null);
+  page.outage.hidden = !failure;
+  setText(page.outage, failure ? `${failure.message}${age}${failure.signedOut ? '' : ' Trying again.'}` : '');
+  setText(page.status, !failure ? 'Live' : failure.signedOut ? 'Signed out' : 'Offline', failure ? 'bad' : 'good');
 }
 
 async function poll() {
-  const {data, problem} = await read().catch(() => ({problem: 'The application is not answering.'}));
+  const answer = await server.data().catch(failure => failure);
   setTimeout(poll, POLL_MILLIS);
-  if (data) {
-    show(data);
-  } else {
+  if (answer instanceof Error) {
     answeredAt = null;
-    showProblem(problem);
+    showFailure(answer);
+  } else {
+    keepingPlace(() => show(answer));
   }
 }
 

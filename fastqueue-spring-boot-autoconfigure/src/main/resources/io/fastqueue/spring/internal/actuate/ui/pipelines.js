@@ -2,6 +2,9 @@
 'use strict';
 
 class StageView extends View {
+  /** The percentage from which a link's meter changes colour. */
+  static #NEARLY_FULL = 80;
+
   #facts = factList(this.fields.facts);
   #finished;
 
@@ -16,7 +19,7 @@ class StageView extends View {
     this.root.classList.toggle('bottleneck', isBottleneck);
     fields.mark.hidden = !isBottleneck;
     setText(fields.linkDepth, format.short(stage.linkDepth));
-    setMeter(fields.linkFill, linkUsed, linkUsed >= NEARLY_FULL ? 'warn' : '');
+    setMeter(fields.linkFill, linkUsed, linkUsed >= StageView.#NEARLY_FULL ? 'warn' : '');
     setText(fields.rate, format.rate(perSecond(stage.in, this.#finished, seconds)));
     setText(fields.workers, stage.workers === 1 ? '1 worker' : `${stage.workers} workers`);
     setMeter(fields.busy, 100 * stage.busy);
@@ -62,11 +65,25 @@ class LineView extends View {
   }
 }
 
+class TraceView extends View {
+  #cells = new ViewList(this.root, () => new TextView('cell'));
+
+  constructor() {
+    super('trace');
+  }
+
+  update(texts) {
+    this.#cells.update([...texts.entries()]);
+  }
+}
+
 class PipelineView extends View {
   static #TRACES = 5;
 
   #tree = new ViewList(this.fields.tree, () => new LineView());
   #facts = factList(this.fields.facts);
+  #traceHead = new ViewList(this.fields.traceHead, () => new TextView('headCell'));
+  #traces = new ViewList(this.fields.traces, () => new TraceView());
 
   constructor(name) {
     super('pipeline');
@@ -75,6 +92,8 @@ class PipelineView extends View {
 
   update(pipeline, {seconds}) {
     setText(this.fields.state, pipeline.state, STATE_TONES[pipeline.state]);
+    this.fields.throttled.hidden = !pipeline.throttled;
+    setText(this.fields.throttled, pipeline.throttled ? `The bottleneck is the rate limit of its queue, ${pipeline.queue}.` : '');
     const main = lineFrom(pipeline.stages[0], pipeline.stages);
     this.#tree.update(lineEntries([main], pipeline.bottleneck, seconds));
     this.#facts.update([
@@ -87,17 +106,14 @@ class PipelineView extends View {
   }
 
   #drawTraces({stages, traces}, main) {
-    const cells = (tag, texts) => texts.map(text => setText(document.createElement(tag), text));
     const names = stages.map(stage => stage.name);
     const titles = stages.map(stage => (main.stages.includes(stage) ? stage.name : `↳ ${stage.name}`));
     this.fields.traceSection.hidden = traces.length === 0;
-    this.fields.traceHead.replaceChildren(...cells('th', ['Element', ...titles, 'With waits']));
-    this.fields.traces.replaceChildren(...traces.slice(-PipelineView.#TRACES).reverse().map(trace => {
+    this.#traceHead.update([...['Element', ...titles, 'With waits'].entries()]);
+    this.#traces.update(traces.slice(-PipelineView.#TRACES).reverse().map(trace => {
       const millis = new Map(Object.entries(trace.stageMillis));
       const times = [...names.map(name => millis.get(name)), trace.totalMillis];
-      const row = document.createElement('tr');
-      row.append(...cells('td', [`#${format.count(trace.sequence)}`, ...times.map(format.duration)]));
-      return row;
+      return [trace.sequence, [`#${format.count(trace.sequence)}`, ...times.map(format.duration)]];
     }));
   }
 }

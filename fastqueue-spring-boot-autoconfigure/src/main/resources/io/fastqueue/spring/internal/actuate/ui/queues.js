@@ -1,10 +1,21 @@
-// One row per queue, which opens to its charts. Only open rows have charts, so hundreds of queues stay cheap.
+// One row per queue, which opens to its charts. Only open rows near the screen have charts, so hundreds of queues stay cheap.
 'use strict';
+
+class TroubleView extends View {
+  constructor() {
+    super('trouble');
+  }
+
+  update({cause, remedy}) {
+    setText(this.fields.cause, cause);
+    setText(this.fields.remedy, remedy);
+  }
+}
 
 class QueueView extends View {
   static #OPEN_AT_FIRST = 4;
-  /** How long a refusal or eviction keeps a queue marked. */
-  static #MARKED_SECONDS = 10;
+  /** The kinds of trouble whose label does not read well on a badge. */
+  static #BADGES = {'full-slots': 'full by slots', 'full-bytes': 'full by bytes', storage: 'storage trouble'};
   /** The details of durable queues that are bad unless they are 0. */
   static #BAD_DETAILS = new Set(['trouble', 'damaged', 'unsendable', 'deadLettered']);
   static #CHARTS = [
@@ -17,7 +28,16 @@ class QueueView extends View {
   #charts = [];
   #counters = {};
   #facts = factList(this.fields.facts);
+  #badges = new ViewList(this.fields.badges, () => new TextView('badge'));
+  #troubles = new ViewList(this.fields.troubles, () => new TroubleView());
+  #deadLetters;
+  #nearScreen = false;
+  #watcher = new IntersectionObserver(entries => {
+    this.#nearScreen = entries.at(-1).isIntersecting;
+    this.drawDetails();
+  }, {rootMargin: '2000px'});
   #queue;
+  #consumer;
 
   constructor(name, position) {
     super('queue');
@@ -25,10 +45,15 @@ class QueueView extends View {
     setText(this.fields.name, name);
     this.root.open = position < QueueView.#OPEN_AT_FIRST;
     this.root.addEventListener('toggle', () => this.drawDetails());
+    this.#watcher.observe(this.root);
+    this.#deadLetters = new DeadLettersView(name);
+    this.root.append(this.#deadLetters.root);
+    this.fields.pause.addEventListener('click', () =>
+      actions.send(name, {action: this.#consumer.state === 'paused' ? 'resume' : 'pause'}));
   }
 
-  /** `consumers` are the [kind, state] of its pipelines; `seconds` have passed since the last answer, if one came. */
-  update(queue, consumers, {time, seconds}) {
+  /** `pipeline` is the one that reads it, if any; `seconds` have passed since the last answer, if one came. */
+  update(queue, pipeline, {time, seconds}) {
     const refused = Object.values(queue.rejected).reduce((sum, count) => sum + count, 0);
     const counters = {in: queue.pushed, out: queue.popped, refused, evicted: queue.evicted};
     const reading = {time, depth: queue.size};
@@ -39,16 +64,23 @@ class QueueView extends View {
     this.#queue = queue;
     this.reading = reading;
 
-    const used = Math.max(queue.slotsUsedPercent, queue.bytesUsedPercent);
-    const badges = this.#badges(used, queue.listener ? [['listener', queue.listener.state], ...consumers] : consumers);
-    this.troubled = badges.some(([, tone]) => tone);
+    this.#consumer = queue.listener ? {...queue.listener, kind: 'listener'} : pipeline && {...pipeline, kind: 'pipeline'};
+
+    const troubled = queue.troubles.length > 0;
+    if (troubled && !this.troubled) this.root.open = true;
+    this.troubled = troubled;
+    this.root.classList.toggle('troubled', troubled);
+    this.#drawBadges();
 
     const {fields} = this;
-    fields.badges.replaceChildren(...badges.map(([text, tone]) =>
-      setText(Object.assign(document.createElement('span'), {className: 'badge'}), text, tone)));
+    const toneFor = kind => (queue.troubles.some(trouble => trouble.kind === kind) ? 'warn' : '');
     setText(fields.size, format.count(queue.size));
     setText(fields.capacity, `of ${format.count(queue.capacity)}`);
-    setMeter(fields.fill, queue.slotsUsedPercent, queue.slotsUsedPercent >= NEARLY_FULL ? 'warn' : '');
+    setMeter(fields.fill, queue.slotsUsedPercent, toneFor('full-slots'));
+    fields.byteBudget.hidden = !(queue.maxBytes > 0);
+    setText(fields.bytes, format.bytes(queue.bytesUsed));
+    setText(fields.maxBytes, `of ${format.bytes(queue.maxBytes)}`);
+    setMeter(fields.byteFill, queue.bytesUsedPercent, toneFor('full-bytes'));
     setText(fields.in, format.rate(reading.in));
     setText(fields.out, format.rate(reading.out));
     setText(fields.refused, format.rate(reading.refused), badIfAny(reading.refused));
@@ -56,28 +88,39 @@ class QueueView extends View {
     this.drawDetails();
   }
 
-  #badges(used, consumers) {
-    const recent = this.#readings.since(this.reading.time - QueueView.#MARKED_SECONDS);
-    return [
-      recent.some(reading => reading.refused > 0) && ['refusing', 'bad'],
-      recent.some(reading => reading.evicted > 0) && ['evicting', 'bad'],
-      this.#durable.trouble && [`${format.label(this.#queue.implementation)} trouble`, 'bad'],
-      used >= NEARLY_FULL && [`${format.percent(Math.floor(used))} full`, 'warn'],
-      ...consumers.map(([kind, state]) => state !== 'running' && [`${kind} ${state}`, STATE_TONES[state]]),
+  #drawBadges() {
+    const kinds = this.#queue.troubles.map(trouble => trouble.kind);
+    const {kind, state = 'running'} = this.#consumer ?? {};
+    const badges = [
+      ...kinds.map(trouble => [QueueView.#BADGES[trouble] ?? trouble, 'bad']),
+      state !== 'running' && !kinds.includes(state) && [`${kind} ${state}`, STATE_TONES[state]],
       this.#queue.closed && ['closed'],
-    ].filter(Boolean);
+    ];
+    this.#badges.update(badges.filter(Boolean).map(([text, tone]) => [text, text, tone]));
   }
 
   drawDetails() {
-    if (!this.root.open || this.root.hidden) {
-      this.#removeCharts();
-      return;
-    }
+    const shown = this.root.open && !this.root.hidden;
+    if (shown && this.#nearScreen) this.#drawCharts();
+    else this.#removeCharts();
+    if (!shown) return;
+
+    // A queue can have two troubles of one kind, as when two stages fail.
+    this.#troubles.update(this.#queue.troubles.map((trouble, position, all) =>
+      [`${trouble.kind} ${position - all.findIndex(first => first.kind === trouble.kind)}`, trouble]));
+    this.#facts.update([...this.#queueFacts(), ...this.#durableFacts(), ...this.#listenerFacts()]);
+    this.#deadLetters.update(this.#durable ? null : this.#consumer?.deadLetters ?? 0);
+
+    const {kind, state} = this.#consumer ?? {};
+    this.fields.controls.hidden = !server.writable || !['running', 'blocked', 'paused'].includes(state);
+    setText(this.fields.pause, kind ? `${state === 'paused' ? 'Resume' : 'Pause'} the ${kind}` : '');
+  }
+
+  #drawCharts() {
     if (this.#charts.length === 0) {
       this.#charts = QueueView.#CHARTS.map(chart => new Chart(this.fields.charts, this.#readings, chart));
     }
     this.#charts.forEach(chart => chart.draw());
-    this.#facts.update([...this.#queueFacts(), ...this.#durableFacts(), ...this.#listenerFacts()]);
   }
 
   #queueFacts() {
@@ -86,7 +129,6 @@ class QueueView extends View {
     return [
       ['Kind', `${queue.implementation}, ${queue.overflow}`],
       queue.rate > 0 && ['Rate limit', `${format.rate(queue.rate)}, burst ${format.count(queue.burst)}`],
-      queue.maxBytes > 0 && ['Bytes', `${format.bytes(queue.bytesUsed)} of ${format.bytes(queue.maxBytes)}`],
       ['Peak depth', format.count(queue.peakSize)],
       ['Wait p50 · p90 · p99', format.percentiles(queue.waitMillis)],
       ['Pushed', format.count(queue.pushed)],
@@ -98,11 +140,11 @@ class QueueView extends View {
 
   /** A durable queue has further details, under the name of its implementation. */
   get #durable() {
-    return this.#queue[this.#queue.implementation] ?? {};
+    return this.#queue[this.#queue.implementation];
   }
 
   #durableFacts() {
-    return Object.entries(this.#durable).filter(([, value]) => value != null).map(([key, value]) => {
+    return Object.entries(this.#durable ?? {}).filter(([, value]) => value != null).map(([key, value]) => {
       const show = typeof value !== 'number' ? String : key.endsWith('Bytes') ? format.bytes : format.count;
       return [format.label(key), show(value), value && QueueView.#BAD_DETAILS.has(key) ? 'bad' : ''];
     });
@@ -126,6 +168,7 @@ class QueueView extends View {
   }
 
   remove() {
+    this.#watcher.disconnect();
     this.#removeCharts();
     super.remove();
   }

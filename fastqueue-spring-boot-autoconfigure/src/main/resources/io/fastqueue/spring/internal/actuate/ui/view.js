@@ -23,6 +23,7 @@ const format = (() => {
     percentiles: orDash(({p50, p90, p99}) => (p99 === 0 ? '–' : [p50, p90, p99].map(millis).join(' · '))),
     label: key => key[0].toUpperCase() + key.slice(1).replace(/[A-Z]/g, letter => ` ${letter.toLowerCase()}`),
     time: date => date.toLocaleTimeString('en-GB'),
+    dateTime: orDash(text => new Date(text).toLocaleString('en-GB', {dateStyle: 'medium', timeStyle: 'medium'})),
   };
 })();
 
@@ -43,11 +44,28 @@ class View {
   }
 }
 
-/** Sets an element's text and its tone: 'good', 'warn', 'bad' or none. Unchanged text stays selected. */
+/** Sets an element's text and its tone: 'good', 'warn', 'bad' or none. The text node stays, for keepingPlace. */
 function setText(element, text, tone = '') {
-  if (element.textContent !== text) element.textContent = text;
+  const node = element.firstChild ?? element.appendChild(new Text());
+  if (node.data !== text) node.data = text;
   element.dataset.tone = tone;
   return element;
+}
+
+/** Runs `redraw`, and puts back the focus and the selection, which are lost when an element moves or its text changes. */
+function keepingPlace(redraw) {
+  const focused = document.activeElement;
+  const selection = getSelection();
+  const ends = () => [[selection.anchorNode, selection.anchorOffset], [selection.focusNode, selection.focusOffset]];
+  const lengthOf = node => node.length ?? node.childNodes.length;
+  const before = selection.isCollapsed ? [] : ends().map(([node, offset]) => ({node, offset, atEnd: offset === lengthOf(node)}));
+
+  redraw();
+
+  if (document.activeElement !== focused) focused.focus({preventScroll: true});
+  if (before.length === 0 || !before.every(({node}) => node.isConnected)) return;
+  const wanted = before.flatMap(({node, offset, atEnd}) => [node, atEnd ? lengthOf(node) : Math.min(offset, lengthOf(node))]);
+  if (ends().flat().some((value, position) => value !== wanted[position])) selection.setBaseAndExtent(...wanted);
 }
 
 function setMeter(bar, percent, tone = '') {
@@ -78,6 +96,13 @@ class ViewList {
       if (there !== view.root) this.parent.insertBefore(view.root, there);
       view.update(...entries[position].slice(1));
     });
+  }
+}
+
+/** A template that holds nothing but text. */
+class TextView extends View {
+  update(text, tone) {
+    setText(this.root, text, tone);
   }
 }
 
@@ -116,9 +141,6 @@ function deadLetterFact({deadLetters, deadLettersLost}) {
 }
 
 const STATE_TONES = {running: 'good', paused: 'warn', stopped: 'warn', blocked: 'bad', dead: 'bad'};
-
-/** The percentage of a queue or link from which it counts as nearly full. */
-const NEARLY_FULL = 80;
 
 /** Returns a counter's growth per second, or null if there is no earlier reading or the counter started anew. */
 function perSecond(now, before, seconds) {

@@ -56,7 +56,8 @@ class FastqueueUiEndpointTest {
             assertThat(status(root + "/actuator/fastqueue")).isEqualTo(404);
             assertThat(status(root + "/webjars/uplot/1.6.30/dist/uPlot.iife.min.js"))
                     .isEqualTo(404);
-            for (String file : List.of("missing.js", "", "uplot", "FastqueueUiEndpoint.class", "../ui/page.js")) {
+            for (String file :
+                    List.of("missing.js", "", "uplot", "FastqueueUiEndpoint.class", "../ui/page.js", "csrf.json")) {
                 assertThat(status(page + "?file=" + file)).as(file).isEqualTo(404);
             }
             HttpRequest post = HttpRequest.newBuilder(URI.create(page))
@@ -81,6 +82,27 @@ class FastqueueUiEndpointTest {
             String path = "/inner/manage/queues/live";
             assertWholePage(address(context, "management") + path);
             assertThat(status(address(context, "server") + path)).isEqualTo(404);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"servlet, unrestricted, true", "reactive, unrestricted, true", "servlet, read-only, false"})
+    void linksToTheEndpointAndSaysWhetherItTakesWrites(String stack, String most, boolean writable) throws Exception {
+        try (var context = start(
+                stack,
+                EXPOSED + ",fastqueue",
+                "management.endpoint.fastqueue.access=unrestricted",
+                "management.endpoints.access.max-permitted=" + most,
+                "management.endpoints.web.path-mapping.fastqueueui=/queues/live")) {
+            String page = address(context, "server") + "/actuator/queues/live";
+            String data = read(page + "?file=data.json", "application/json", "application/json");
+
+            assertThat(URI.create(page).resolve(JsonPath.<String>read(data, "$.endpoint.path")))
+                    .hasPath("/actuator/fastqueue");
+            assertThat(JsonPath.<Boolean>read(data, "$.endpoint.writable")).isEqualTo(writable);
+            HttpResponse<String> csrf = get(page + "?file=csrf.json", "application/json");
+            assertThat(csrf.statusCode()).isEqualTo(writable ? 200 : 404);
+            assertThat(csrf.body()).isEqualTo(writable ? "{}" : "");
         }
     }
 
@@ -121,7 +143,7 @@ class FastqueueUiEndpointTest {
 
         String data = read(page + "?file=data.json", "application/json", "application/json");
         assertThat(JsonPath.<Integer>read(data, "$.queues.orders.size")).isOne();
-        assertThat(data).doesNotContain("secret");
+        assertThat(data).doesNotContain("secret", "\"endpoint\"");
     }
 
     private String read(String address, String accept, String type) throws IOException, InterruptedException {
