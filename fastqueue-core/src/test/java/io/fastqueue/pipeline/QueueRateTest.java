@@ -18,7 +18,9 @@ class QueueRateTest extends PipelineFixture {
         limited.tryPushBulk(range(0, 100));
         Pipeline pipeline = start(Pipeline.from("p", limited).sink("store", this::sinkAfterGate));
         await().atMost(PATIENCE).until(() -> "store".equals(pipeline.stats().bottleneck()));
-        assertThat(pipeline.stats().throttled()).as("while the stage is saturated").isFalse();
+        assertThat(pipeline.stats().throttled())
+                .as("while the stage is saturated")
+                .isFalse();
 
         gate.countDown();
 

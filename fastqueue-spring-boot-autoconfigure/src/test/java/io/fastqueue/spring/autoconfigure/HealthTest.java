@@ -52,7 +52,8 @@ class HealthTest {
     @Test
     void aBlockedListenerIsTheSameTroubleEverywhereAndLeavesTheDocumentedProbesUp(CapturedOutput output)
             throws Exception {
-        String groups = Manual.page("operations.md").section("Health").examples("yaml").get(0);
+        String groups =
+                Manual.page("operations.md").section("Health").examples("yaml").get(0);
         try (ConfigurableApplicationContext context = new SpringApplicationBuilder(Application.class)
                 .web(WebApplicationType.SERVLET)
                 .initializers(Contexts.yaml(groups))
@@ -62,12 +63,14 @@ class HealthTest {
                         "--management.endpoints.web.exposure.include=health,fastqueue",
                         "--management.endpoint.health.show-details=always",
                         "--fastqueue.queues.orders.listener.max-dead-letters=1")) {
-            Actuator actuator = new Actuator(context.getEnvironment().getRequiredProperty("local.server.port", int.class));
+            Actuator actuator =
+                    new Actuator(context.getEnvironment().getRequiredProperty("local.server.port", int.class));
             push(context, "orders", "a");
             await().atMost(LONG).until(() -> output.getAll().contains("is blocked"));
 
             HttpResponse<String> health = actuator.get("health");
-            List<Map<String, String>> troubles = JsonPath.read(actuator.get("fastqueue/orders").body(), "troubles");
+            List<Map<String, String>> troubles =
+                    JsonPath.read(actuator.get("fastqueue/orders").body(), "troubles");
             assertThat(troubles).singleElement().satisfies(trouble -> {
                 assertThat(trouble).containsOnlyKeys("kind", "cause", "remedy").containsEntry("kind", "blocked");
                 assertThat(trouble.get("remedy")).contains("fastqueue.queues.orders.listener.dead-letter-overflow");

@@ -1,13 +1,13 @@
 package io.fastqueue.spring.autoconfigure;
 
-import io.fastqueue.spring.internal.monitor.QueueMonitor;
-import io.fastqueue.spring.internal.monitor.Trouble;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.jayway.jsonpath.JsonPath;
 import io.fastqueue.spring.autoconfigure.Contexts.Order;
 import io.fastqueue.spring.internal.actuate.FastqueueEndpoint;
 import io.fastqueue.spring.internal.metrics.QueueMetrics;
+import io.fastqueue.spring.internal.monitor.QueueMonitor;
+import io.fastqueue.spring.internal.monitor.Trouble;
 import io.fastqueue.spring.kafka.KafkaQueue;
 import io.fastqueue.spring.kafka.NotDurableException.Reason;
 import io.fastqueue.worker.Leftover;
@@ -67,7 +67,10 @@ class KafkaOutageTest extends KafkaFixture {
                     assertThat(accepted).isNotDone();
                     assertThat(orders.kafkaStats().unsent()).isBetween(8192L, 2 * 8192L);
                     assertThat(orders.kafkaStats().trouble()).contains("cannot reach Kafka");
-                    assertThat(context.getBean(QueueMonitor.class).snapshot("orders").orElseThrow().troubles())
+                    assertThat(context.getBean(QueueMonitor.class)
+                                    .snapshot("orders")
+                                    .orElseThrow()
+                                    .troubles())
                             .first()
                             .extracting(Trouble::cause)
                             .isEqualTo("Queue 'orders' cannot reach Kafka.");
@@ -84,7 +87,9 @@ class KafkaOutageTest extends KafkaFixture {
         assertThat(read(topic).size())
                 .as("records, which the producer has not repeated")
                 .isEqualTo(total);
-        assertThat(output).containsOnlyOnce("Queue 'orders' cannot reach Kafka (").contains("can reach Kafka again");
+        assertThat(output)
+                .containsOnlyOnce("Queue 'orders' cannot reach Kafka (")
+                .contains("can reach Kafka again");
     }
 
     @Test

@@ -90,9 +90,7 @@ class OperationsManualTest {
 
     @Test
     void theAlertsUseOnlyMetersThatExist() throws IOException {
-        assertThat(Manual.find("(fastqueue_\\w+)", rules))
-                .isNotEmpty()
-                .isSubsetOf(DocumentedMeter.allInPrometheus());
+        assertThat(Manual.find("(fastqueue_\\w+)", rules)).isNotEmpty().isSubsetOf(DocumentedMeter.allInPrometheus());
     }
 
     @Test

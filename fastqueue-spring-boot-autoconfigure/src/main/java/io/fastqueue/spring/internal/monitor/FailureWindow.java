@@ -27,7 +27,8 @@ final class FailureWindow {
     void add(long now, Consumption.Stage stage) {
         long successes = stage.succeeded() - (last == null ? 0 : last.succeeded());
         long failures = Math.max(
-                stage.failed() - (last == null ? 0 : last.failed()), stage.errors() - (last == null ? 0 : last.errors()));
+                stage.failed() - (last == null ? 0 : last.failed()),
+                stage.errors() - (last == null ? 0 : last.errors()));
         last = stage;
         inARow = successes > 0 ? 0 : inARow + failures;
         if (successes > 0 || failures > 0) {

@@ -43,7 +43,8 @@ final class Faults {
     }
 
     private static Trouble blocked(String subject, Consumption consumer) {
-        Consumption.Stage worst = Collections.max(consumer.stages(), Comparator.comparingLong(Consumption.Stage::failed));
+        Consumption.Stage worst =
+                Collections.max(consumer.stages(), Comparator.comparingLong(Consumption.Stage::failed));
         return new Trouble(
                 Kind.BLOCKED,
                 subject + "is blocked: " + consumer.deadLetters() + " dead letter(s) of its " + consumer.noun()

@@ -42,7 +42,9 @@ record Holdup(String cause, @Nullable String action, List<String> keys) {
         }
         String rateKey = keys.queue() + "rate";
         if (isRateLimited(queue, consumer)) {
-            String rate = BigDecimal.valueOf(queue.stats().rate()).stripTrailingZeros().toPlainString();
+            String rate = BigDecimal.valueOf(queue.stats().rate())
+                    .stripTrailingZeros()
+                    .toPlainString();
             return new Holdup("Its rate limit of " + rate + "/s holds it back.", null, List.of(rateKey));
         }
         // The rate may yet turn out to be the limit, since a sudden flood comes before it can be measured.
@@ -107,8 +109,9 @@ record Holdup(String cause, @Nullable String action, List<String> keys) {
         }
         // The window of the pop rate can miss one element, which is all there is at a low rate.
         double popped = queue.poppedPerSecond() + 1.0 / QueueHistory.RATE_INTERVALS;
-        boolean stageIsTheLimit = queue.pipeline() != null && queue.pipeline().bottleneck() != null;
-        return !stageIsTheLimit && queue.stats().popped() > 0 && popped >= RATE_SHARE * rate;
+        Consumption.Stage stage = consumer == null ? null : consumer.bottleneck();
+        boolean stageIsLimited = stage != null && stage.limitKey() != null;
+        return !stageIsLimited && queue.stats().popped() > 0 && popped >= RATE_SHARE * rate;
     }
 
     /** Returns the sentence that says what to do. {@code limit} is a further setting to raise, if one would help. */

@@ -14,9 +14,9 @@ import java.util.function.LongConsumer;
  * Derives rates and waiting times from readings of a queue's counters, so that no element carries a timestamp.
  *
  * <p>A mark says that so many elements had been pushed at some time. A queue is FIFO, so once that many have left it, the
- * mark's age is a sample of the wait. So it is whenever some of them have left, as from a backlog that came at once. Until then the first mark's age is a
- * lower bound on that of the oldest element. Times are nanoseconds of any one clock. Only the monitor writes, so a
- * snapshot does not depend on who else asks for one.
+ * mark's age is a sample of the wait. So it is at each tick in which only some of them leave, as from a backlog that came at
+ * once. The first mark's age is a lower bound on that of the oldest element. Times are nanoseconds of any one clock. Only
+ * the monitor writes, so a snapshot does not depend on who else asks for one.
  *
  * <p>Others overtake an element that is held behind its key or for a retry, so the queue reports the age of those itself.
  * It does the same for a backlog from an earlier run.

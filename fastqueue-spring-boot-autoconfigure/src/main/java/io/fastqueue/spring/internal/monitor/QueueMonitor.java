@@ -69,11 +69,12 @@ public final class QueueMonitor implements SmartLifecycle {
 
     /** Returns a snapshot of a queue, unless {@link MonitoredQueues#stats} is empty for it. */
     public Optional<QueueSnapshot> snapshot(String name) {
-        return queues.queue(name).flatMap(queue -> queues.stats(name)
-                .map(stats -> historyOf(name)
-                        .snapshot(System.nanoTime(), stats)
-                        .with(queue, queues.consumerOf(queue).orElse(null)))
-                .map(snapshot -> snapshot.with(troublesOf(name).of(snapshot))));
+        return queues.queue(name)
+                .flatMap(queue -> queues.stats(name)
+                        .map(stats -> historyOf(name)
+                                .snapshot(System.nanoTime(), stats)
+                                .with(queue, queues.consumerOf(queue).orElse(null)))
+                        .map(snapshot -> snapshot.with(troublesOf(name).of(snapshot))));
     }
 
     /** Returns what is known of the troubles of a consumer whose queue is no bean, and so is not watched. */
@@ -96,8 +97,10 @@ public final class QueueMonitor implements SmartLifecycle {
     }
 
     private QueueHistory historyOf(String name) {
-        return histories.computeIfAbsent(name, unused -> new QueueHistory(
-                foundAtStart(name), nanos -> waitListeners.forEach(listener -> listener.accept(name, nanos))));
+        return histories.computeIfAbsent(
+                name,
+                unused -> new QueueHistory(
+                        foundAtStart(name), nanos -> waitListeners.forEach(listener -> listener.accept(name, nanos))));
     }
 
     private Troubles troublesOf(String name) {

@@ -41,7 +41,11 @@ public record QueueSnapshot(
 
     /** Creates the snapshot of a queue alone. */
     QueueSnapshot(
-            QueueStats stats, double pushedPerSecond, double poppedPerSecond, Duration oldestAge, Percentiles waitTime) {
+            QueueStats stats,
+            double pushedPerSecond,
+            double poppedPerSecond,
+            Duration oldestAge,
+            Percentiles waitTime) {
         this(stats, pushedPerSecond, poppedPerSecond, oldestAge, waitTime, null, null, null, null, List.of());
     }
 

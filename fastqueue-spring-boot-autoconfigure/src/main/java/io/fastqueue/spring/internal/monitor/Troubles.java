@@ -88,7 +88,8 @@ final class Troubles {
         behind.observe(now, behind(snapshot, holdup), Lines.ALL);
 
         List<Spell> spells = List.of(failing, fullSlots, fullBytes, behind);
-        lasting = Stream.concat(losses.stream().map(Loss::current), spells.stream().map(Spell::current))
+        lasting = Stream.concat(
+                        losses.stream().map(Loss::current), spells.stream().map(Spell::current))
                 .filter(Objects::nonNull)
                 .toList();
         return lasting.isEmpty()
@@ -135,7 +136,8 @@ final class Troubles {
         return new Trouble(
                 Kind.FAILING,
                 subject + "is failing: " + (percent == 100 ? "every call" : percent + "% of the work") + " of its "
-                        + stage.noun() + " fails" + (stage.lastError() == null ? "" : ", last with " + stage.lastError())
+                        + stage.noun() + " fails"
+                        + (stage.lastError() == null ? "" : ", last with " + stage.lastError())
                         + ".",
                 "Mend the cause, which the log shows, and replay any dead letters. For errors that pass, see "
                         + stage.keys() + "retry.max-attempts.");

@@ -68,8 +68,8 @@ class QueueHistoryTest {
         }
 
         Percentiles waits = history.snapshot(at(15_000), queue.stats()).waitTime();
-        assertThat(waits.p50()).isBetween(ofMillis(7000), ofMillis(8000));
-        assertThat(waits.p99()).isBetween(ofMillis(14_500), ofMillis(15_000));
+        assertThat(waits.p50()).isBetween(Duration.ofSeconds(7), Duration.ofSeconds(8));
+        assertThat(waits.p99()).isBetween(ofMillis(14_500), Duration.ofSeconds(15));
         assertThat(passedOn).hasSize(150).isSorted();
 
         history.mark(at(15_100), queue.stats());

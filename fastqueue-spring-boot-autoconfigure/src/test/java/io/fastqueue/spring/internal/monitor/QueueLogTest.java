@@ -57,7 +57,8 @@ class QueueLogTest {
         during(31, () -> {});
         during(1, this::overflow);
 
-        String first = "refused 5000 element(s) (full). It has no listener or pipeline. Consume faster, or raise q.capacity.";
+        String first =
+                "refused 5000 element(s) (full). It has no listener or pipeline. Consume faster, or raise q.capacity.";
         assertThat(lines(output))
                 .containsExactly(
                         first,

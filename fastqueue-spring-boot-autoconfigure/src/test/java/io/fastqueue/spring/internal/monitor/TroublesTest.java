@@ -142,7 +142,10 @@ class TroublesTest {
     }
 
     private static void until(Callable<Boolean> condition) {
-        await().pollInSameThread().pollInterval(Duration.ofMillis(1)).atMost(LONG).until(condition);
+        await().pollInSameThread()
+                .pollInterval(Duration.ofMillis(1))
+                .atMost(LONG)
+                .until(condition);
     }
 
     private void pass(int seconds) {
@@ -235,13 +238,15 @@ class TroublesTest {
         assertThat(lines(output))
                 .satisfiesExactly(
                         first -> assertThat(first).contains("is 65 s behind").endsWith("Raise q.rate."),
-                        reminder -> assertThat(reminder).contains("is 2 min behind").endsWith("gone on for 65 s."),
+                        reminder ->
+                                assertThat(reminder).contains("is 2 min behind").endsWith("gone on for 65 s."),
                         last -> assertThat(last).endsWith("has recovered. It was behind for 66 s."));
     }
 
     @Test
     void aStageThatItsOwnRateHoldsBackIsNamed() {
-        consumer = Pipeline.from("a.b", queue).sink("send", element -> calls.incrementAndGet(), stage -> stage.rate(1, 1));
+        consumer =
+                Pipeline.from("a.b", queue).sink("send", element -> calls.incrementAndGet(), stage -> stage.rate(1, 1));
         push(200, "good");
         consumer.start();
         until(() -> calls.get() == 1);
@@ -270,8 +275,10 @@ class TroublesTest {
         pass(70);
 
         assertThat(kinds()).containsExactly(BEHIND);
-        // The age of a held element is in real time, so the cause is asked of a history that the test's clock never saw.
-        QueueSnapshot snapshot = new QueueHistory(0, nanos -> {}).snapshot(0, queue.stats()).with(queue, consumer);
+        // The age of a held element is in real time, so the cause is asked of a history that the test's clock never
+        // saw.
+        QueueSnapshot snapshot =
+                new QueueHistory(0, nanos -> {}).snapshot(0, queue.stats()).with(queue, consumer);
         Holdup holdup = Holdup.of(snapshot, Consumption.of(snapshot, KEYS), null, KEYS);
         assertThat(holdup.cause()).contains("wait for a retry");
         assertThat(holdup.remedy(null)).endsWith("q.listener.retry, or raise q.listener.concurrency.");
@@ -350,7 +357,21 @@ class TroublesTest {
     @Test
     void refusalsOfAQueueThatWasNeverSeenFullPointToTransactions() {
         QueueStats stats = new QueueStats(
-                "cqueue", Overflow.REJECT, false, 10, 0, 0, 0, 0, 0, 0, 0, 0, 0, Map.of(Refusal.FULL, 1L), Duration.ZERO);
+                "cqueue",
+                Overflow.REJECT,
+                false,
+                10,
+                0,
+                0,
+                0,
+                0,
+                0,
+                0,
+                0,
+                0,
+                0,
+                Map.of(Refusal.FULL, 1L),
+                Duration.ZERO);
         troubles.observe(0, history.snapshot(0, stats));
 
         assertThat(text(REFUSING)).contains("Open transactions").endsWith("Commit sooner, or raise q.capacity.");
