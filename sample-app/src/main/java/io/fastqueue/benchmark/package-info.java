@@ -4,7 +4,7 @@
  * <p>The loops and their checks are in {@code src/main}, where the sample runs them as {@code Trial}s, and may
  * import only fastqueue and JCTools. All that needs JMH or another peer is in {@code src/jmh}.
  *
- * <p>{@code TargetRows} and {@code MatrixRows} say what is compared, and {@code Benchmarks} runs it, one JVM at a time.
+ * <p>The {@code *Rows} classes say what is compared, and {@code Benchmarks} runs it, one JVM at a time.
  * In that JVM a {@code *Benchmark} opens a contender as a {@code Channel}, and {@code Traffic} drives and checks it.
  * {@code Results} keeps the figures, which {@code Report}, {@code Charts} and {@code Docs} set out.
  */

@@ -14,6 +14,7 @@ import java.util.zip.GZIPOutputStream;
 import javax.imageio.ImageIO;
 import org.apache.catalina.connector.Connector;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -94,6 +95,7 @@ class HomePageTest {
     }
 
     @Test
+    @Tag("long")
     void resumesWhereAFullPipelineStoppedAndNamesALineThatIsTooLong() throws IOException {
         String half = failure("192.0.2.9").replace("root", "jürgen").repeat(30_000);
         Path file = directory.resolve("auth log #2.gz");
@@ -115,6 +117,7 @@ class HomePageTest {
     }
 
     @Test
+    @Tag("long")
     void showsWhyAFileIsRefusedAndNoFiguresForIt() throws IOException {
         Path image = directory.resolve("photo.png");
         ImageIO.write(new BufferedImage(8, 8, BufferedImage.TYPE_INT_RGB), "png", image.toFile());
@@ -130,6 +133,7 @@ class HomePageTest {
     }
 
     @Test
+    @Tag("long")
     void warnsBeforeLeavingAnUploadAndThenSaysThatOnlyPartIsCounted() throws IOException {
         assertThat(asksBeforeLeaving()).isFalse();
         logs.pause();
@@ -147,6 +151,7 @@ class HomePageTest {
     }
 
     @Test
+    @Tag("long")
     void showsTheRunningBenchmarkAfterAReload() {
         startBenchmark("rate-limited", 600);
         awaitText("#runStatus", "Running: trial");
@@ -161,6 +166,7 @@ class HomePageTest {
     }
 
     @Test
+    @Tag("long")
     void saysWhenTheApplicationIsAwayAndRecovers(@Autowired WebServerApplicationContext context) throws Exception {
         Connector connector =
                 ((TomcatWebServer) context.getWebServer()).getTomcat().getConnector();

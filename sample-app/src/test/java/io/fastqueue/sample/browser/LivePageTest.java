@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -184,6 +185,7 @@ class LivePageTest {
     }
 
     @Test
+    @Tag("long")
     void chartsOnlyTheOpenOnesOfManyQueuesAndFindsOneByName() {
         start(queues(200));
         browser.open(address);
@@ -203,6 +205,7 @@ class LivePageTest {
     }
 
     @Test
+    @Tag("long")
     void saysWhenThereAreNoQueuesAndWhenTheApplicationStopsAnswering() {
         start(queues(0));
         browser.open(address);
@@ -225,6 +228,7 @@ class LivePageTest {
     }
 
     @Test
+    @Tag("long")
     void showsTroubleWithKafka() throws IOException {
         // A port of our own that never answers.
         try (ServerSocket silent = new ServerSocket(0, 50, InetAddress.getLoopbackAddress())) {
@@ -245,6 +249,7 @@ class LivePageTest {
     }
 
     @Test
+    @Tag("long")
     void showsTheFilesOfADiskQueue(@TempDir Path directory) {
         start(List.of(
                 "fastqueue.queues.orders.implementation=disk",

@@ -146,14 +146,17 @@ class LivePageTroublesTest {
             await().atMost(Duration.ofMinutes(2)).until(() -> mail.size() <= 256);
 
             browser.awaitText(row("mail") + ".badge", "behind");
-            browser.awaitText(row("mail") + ".troubles li", "behind", "rate limit of 1/s", "fastqueue.queues.mail.rate");
+            browser.awaitText(
+                    row("mail") + ".troubles li", "behind", "rate limit of 1/s", "fastqueue.queues.mail.rate");
         } finally {
             mail.setRate(0);
-            browser.eventually(() -> assertThat(browser.texts(row("mail") + ".badge")).isEmpty());
+            browser.eventually(
+                    () -> assertThat(browser.texts(row("mail") + ".badge")).isEmpty());
         }
     }
 
     @Test
+    @Tag("long")
     void keepsTheFocusAndTheSelectionWhenARowMovesUpAndDown() {
         String zones = row("zones");
         browser.awaitText("[data-field=troubled]", "3 of 9");
@@ -177,6 +180,7 @@ class LivePageTroublesTest {
     }
 
     @Test
+    @Tag("long")
     void keepsASelectionInASentenceWhoseFiguresChange() {
         String cause = row("lines") + ".troubles li:first-child b";
         browser.awaitText(cause, "full");
