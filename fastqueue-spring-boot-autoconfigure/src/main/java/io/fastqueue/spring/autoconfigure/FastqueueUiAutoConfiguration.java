@@ -30,7 +30,9 @@ public final class FastqueueUiAutoConfiguration {
             QueueMonitor monitor,
             ObjectProvider<WebEndpointsSupplier> exposed,
             ObjectProvider<CsrfTokens> csrf) {
-        // Not the bean, which exists only where that endpoint is exposed as well.
+        // Not the bean, which exists only where that endpoint is exposed as well. The exposed endpoints are looked up
+        // late,
+        // since this is one of them.
         return new FastqueueUiEndpoint(
                 new FastqueueEndpoint(queues, monitor)::all,
                 () -> exposed.getObject().getEndpoints(),
