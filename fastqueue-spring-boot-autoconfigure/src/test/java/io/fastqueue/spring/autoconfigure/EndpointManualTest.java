@@ -7,10 +7,15 @@ import com.jayway.jsonpath.Configuration;
 import com.jayway.jsonpath.JsonPath;
 import com.jayway.jsonpath.Option;
 import io.fastqueue.spring.internal.actuate.FastqueueEndpoint;
+import io.fastqueue.spring.internal.actuate.JmxOperations;
+import java.io.File;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.slf4j.MDC;
 
 class EndpointManualTest {
 
@@ -18,19 +23,53 @@ class EndpointManualTest {
     Path queues;
 
     @Test
-    void theExamplesHaveTheEndpointsFields() {
+    void theExamplesOfAPipelineAndADiskQueueHaveTheEndpointsFields() {
         ManualApplication.runner(queues).run(context -> {
             deliver(context, "lines", "line");
             FastqueueEndpoint endpoint = context.getBean(FastqueueEndpoint.class);
             List<String> examples = Manual.page("endpoint.md").examples("json");
 
-            assertThat(paths(endpoint.one("orders")))
-                    .isEqualTo(paths(JsonPath.parse(examples.get(0)).json()));
             assertThat(paths(endpoint.one("logs")))
                     .isEqualTo(paths(JsonPath.parse(examples.get(1)).json()));
             assertThat(paths(endpoint.one("hooks")))
                     .containsAll(paths(JsonPath.parse(examples.get(2)).json()));
         });
+    }
+
+    @Test
+    @SuppressWarnings("try")
+    void theExamplesOfABlockedQueueAndItsDeadLettersHaveTheEndpointsFields() {
+        Contexts.listening(
+                        element -> {
+                            throw new IOException("No stock");
+                        },
+                        "fastqueue.queues.orders.propagate-context=true",
+                        "fastqueue.queues.orders.listener.max-dead-letters=2",
+                        "management.endpoint.fastqueue.show-errors=always",
+                        "management.endpoints.web.exposure.include=fastqueue")
+                .run(context -> {
+                    try (MDC.MDCCloseable trace = MDC.putCloseable("traceId", "4bf92f3577b34da6")) {
+                        deliver(context, "orders", "one", "two");
+                    }
+                    JmxOperations endpoint = context.getBean(JmxOperations.class);
+                    List<String> examples = Manual.page("endpoint.md").examples("json");
+
+                    assertThat(paths(endpoint.one("orders")))
+                            .isEqualTo(paths(JsonPath.parse(examples.get(0)).json()));
+                    assertThat(paths(endpoint.deadLetters("orders", null, "1").getBody()))
+                            .isEqualTo(paths(JsonPath.parse(examples.get(3)).json()));
+                });
+    }
+
+    @Test
+    void theMetadataDescribesTheEndpointsOwnKeys() throws IOException {
+        List<Map<String, Object>> keys = JsonPath.read(
+                new File("target/classes/META-INF/spring-configuration-metadata.json"),
+                "$.properties[?(@.name =~ /management.endpoint.fastqueue.(roles|show-errors)/)]");
+
+        assertThat(keys).extracting(key -> key.get("defaultValue")).containsExactly(null, "never");
+        assertThat(keys)
+                .allSatisfy(key -> assertThat((String) key.get("description")).endsWith("."));
     }
 
     /** An example shows one item of each list. */
