@@ -63,10 +63,10 @@ public final class QueueMetrics implements MeterBinder, AutoCloseable {
         monitor.onWait(this::waited);
     }
 
-    private void waited(String queue, long nanos) {
+    private void waited(String queue, Tally.Sample sample) {
         Tally tally = waits.get(queue);
         if (tally != null) {
-            tally.add(nanos, 1);
+            tally.add(sample.nanos(), sample.weight());
         }
     }
 

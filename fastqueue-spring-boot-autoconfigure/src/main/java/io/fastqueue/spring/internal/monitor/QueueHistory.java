@@ -5,10 +5,11 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 
 import io.fastqueue.QueueStats;
 import io.fastqueue.worker.Percentiles;
+import io.fastqueue.worker.internal.Tally;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.function.LongConsumer;
+import java.util.function.Consumer;
 
 /**
  * Derives rates and waiting times from readings of a queue's counters, so that no element carries a timestamp.
@@ -39,18 +40,20 @@ final class QueueHistory {
     private final Deque<Mark> marks = new ArrayDeque<>();
     private final Deque<Totals> totals = new ArrayDeque<>();
     private final Deque<Wait> waits = new ArrayDeque<>();
-    private final LongConsumer onWait;
+    private final Consumer<Tally.Sample> onWait;
     private long marked;
     private long settledAt;
     private long departedBefore;
+    private long sampledUpTo;
 
     /**
      * @param found the backlog at the queue's start, which is never marked, since it has waited for longer
-     * @param onWait gets each sample of the waiting time
+     * @param onWait gets each sample of the waiting time, weighted by the elements that have left since the last
      */
-    QueueHistory(long found, LongConsumer onWait) {
+    QueueHistory(long found, Consumer<Tally.Sample> onWait) {
         this.marked = found;
         this.departedBefore = found;
+        this.sampledUpTo = found;
         this.onWait = onWait;
     }
 
@@ -67,7 +70,7 @@ final class QueueHistory {
     /** Marks what was pushed since the last mark. Returns whether it added a mark that is now the only pending one. */
     synchronized boolean mark(long now, QueueStats stats) {
         if (!marks.isEmpty() && departed(stats) > departedBefore && departed(stats) < marks.getFirst().pushed) {
-            sample(now, marks.getFirst());
+            sample(now, marks.getFirst(), stats);
         }
         settle(now, stats);
         boolean first = marks.isEmpty();
@@ -83,7 +86,7 @@ final class QueueHistory {
     /** Takes a sample from each mark whose elements have left. Returns whether a mark is still pending. */
     synchronized boolean settle(long now, QueueStats stats) {
         while (!marks.isEmpty() && marks.getFirst().pushed <= departed(stats)) {
-            sample(now, marks.remove());
+            sample(now, marks.remove(), stats);
         }
         while (!waits.isEmpty() && now - waits.getFirst().time > WAIT_WINDOW) {
             waits.remove();
@@ -94,10 +97,14 @@ final class QueueHistory {
     }
 
     /** Notes the wait of a mark's elements, which left at some time between the last look and this one. */
-    private void sample(long now, Mark mark) {
+    private void sample(long now, Mark mark, QueueStats stats) {
         long nanos = now - mark.time - (now - settledAt) / 2;
         waits.add(new Wait(now, nanos));
-        onWait.accept(nanos);
+        long upTo = Math.min(mark.pushed, departed(stats));
+        if (upTo > sampledUpTo) {
+            onWait.accept(new Tally.Sample(nanos, upTo - sampledUpTo));
+            sampledUpTo = upTo;
+        }
     }
 
     /** Returns how many elements have left. Pops would not do, since a durable queue may pop what others have pushed. */

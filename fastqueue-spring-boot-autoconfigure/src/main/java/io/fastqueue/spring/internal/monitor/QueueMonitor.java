@@ -9,6 +9,7 @@ import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.spring.internal.MonitoredQueues;
 import io.fastqueue.worker.Listener;
 import io.fastqueue.worker.QueueConsumer;
+import io.fastqueue.worker.internal.Tally;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -16,8 +17,8 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
-import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.core.NestedExceptionUtils;
@@ -49,7 +50,7 @@ public final class QueueMonitor implements SmartLifecycle {
     private final int phase;
     private final Map<String, QueueHistory> histories = new ConcurrentHashMap<>();
     private final Map<String, Troubles> troubles = new ConcurrentHashMap<>();
-    private final List<ObjLongConsumer<String>> waitListeners = new CopyOnWriteArrayList<>();
+    private final List<BiConsumer<String, Tally.Sample>> waitListeners = new CopyOnWriteArrayList<>();
 
     // While the monitor's thread runs, no other uses these.
     private final List<Watch> watches = new CopyOnWriteArrayList<>();
@@ -86,8 +87,8 @@ public final class QueueMonitor implements SmartLifecycle {
         return Faults.of(QueueLog.subject(consumer.queue().name()), null, consumption);
     }
 
-    /** Has the monitor's thread pass each sample of a waiting time to a listener, as a queue's name and nanoseconds. */
-    public void onWait(ObjLongConsumer<String> listener) {
+    /** Has the monitor's thread pass each sample of a waiting time to a listener, with its queue's name. */
+    public void onWait(BiConsumer<String, Tally.Sample> listener) {
         waitListeners.add(listener);
     }
 
@@ -97,10 +98,8 @@ public final class QueueMonitor implements SmartLifecycle {
     }
 
     private QueueHistory historyOf(String name) {
-        return histories.computeIfAbsent(
-                name,
-                unused -> new QueueHistory(
-                        foundAtStart(name), nanos -> waitListeners.forEach(listener -> listener.accept(name, nanos))));
+        return histories.computeIfAbsent(name, unused -> new QueueHistory(
+                foundAtStart(name), sample -> waitListeners.forEach(listener -> listener.accept(name, sample))));
     }
 
     private Troubles troublesOf(String name) {

@@ -59,7 +59,7 @@ class QueueHistoryTest {
     @Test
     void aBacklogThatCameAtOnceHasWaitingTimesWhileItDrains() {
         List<Long> passedOn = new ArrayList<>();
-        QueueHistory history = new QueueHistory(0, passedOn::add);
+        QueueHistory history = new QueueHistory(0, sample -> passedOn.add(sample.nanos()));
         queue.tryPushBulk(Collections.nCopies(5000, "x"));
         history.mark(at(0), queue.stats());
         for (int tick = 1; tick <= 150; tick++) {
