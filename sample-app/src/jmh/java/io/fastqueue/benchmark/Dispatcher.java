@@ -41,7 +41,13 @@ public enum Dispatcher {
             case BATCH_LISTENER -> listener(new Application(load, false, new Batch(tallies)));
             case KEYED_LISTENER -> listener(new Application(load, false, new Keyed(tallies)));
             case CONTEXT_LISTENER -> {
-                ContextRegistry.getInstance().registerThreadLocalAccessor("benchmark", Contender.TRACE);
+                ContextRegistry registry = ContextRegistry.getInstance();
+                // Spring Security is on the class path only for the browser tests.
+                List.copyOf(registry.getThreadLocalAccessors()).stream()
+                        .filter(accessor -> accessor.getClass().getName().startsWith("org.springframework.security."))
+                        .forEach(accessor -> registry.removeThreadLocalAccessor(
+                                accessor.key()));
+                registry.registerThreadLocalAccessor("benchmark", Contender.TRACE);
                 yield listener(new Application(load, true, new Single(tallies)));
             }
             case ASYNC -> async(load, tallies);

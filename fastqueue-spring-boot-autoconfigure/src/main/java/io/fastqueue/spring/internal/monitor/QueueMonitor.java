@@ -98,8 +98,11 @@ public final class QueueMonitor implements SmartLifecycle {
     }
 
     private QueueHistory historyOf(String name) {
-        return histories.computeIfAbsent(name, unused -> new QueueHistory(
-                foundAtStart(name), sample -> waitListeners.forEach(listener -> listener.accept(name, sample))));
+        return histories.computeIfAbsent(
+                name,
+                unused -> new QueueHistory(
+                        foundAtStart(name),
+                        sample -> waitListeners.forEach(listener -> listener.accept(name, sample))));
     }
 
     private Troubles troublesOf(String name) {

@@ -1,13 +1,12 @@
 package io.fastqueue.spring.kafka.internal;
 
 import io.fastqueue.ContextCodec;
-import io.fastqueue.internal.StoreQueue;
 import io.fastqueue.IQueue;
 import io.fastqueue.PushContext;
 import io.fastqueue.QueueBuilder;
 import io.fastqueue.internal.Consumable;
 import io.fastqueue.internal.ConsumerView;
-import io.fastqueue.internal.ProducerRules;
+import io.fastqueue.internal.StoreQueue;
 import io.fastqueue.spring.internal.MappedList;
 import io.fastqueue.spring.kafka.NotDurableException;
 import io.fastqueue.spring.kafka.NotDurableException.Reason;

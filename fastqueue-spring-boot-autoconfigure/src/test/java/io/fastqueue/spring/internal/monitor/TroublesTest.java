@@ -127,7 +127,7 @@ class TroublesTest {
             consumer = Pipeline.from("p", queue)
                     .deadLetterCapacity(deadLetterCapacity)
                     .map("parse", element -> element)
-                    .sink("store", handler, options::accept);
+                    .sink("store", handler, options);
         }
         consumer.start();
     }
