@@ -45,8 +45,7 @@ public enum Dispatcher {
                 // Spring Security is on the class path only for the browser tests.
                 List.copyOf(registry.getThreadLocalAccessors()).stream()
                         .filter(accessor -> accessor.getClass().getName().startsWith("org.springframework.security."))
-                        .forEach(accessor -> registry.removeThreadLocalAccessor(
-                                accessor.key()));
+                        .forEach(accessor -> registry.removeThreadLocalAccessor(accessor.key()));
                 registry.registerThreadLocalAccessor("benchmark", Contender.TRACE);
                 yield listener(new Application(load, true, new Single(tallies)));
             }
