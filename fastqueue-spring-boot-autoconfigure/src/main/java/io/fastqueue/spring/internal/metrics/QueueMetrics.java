@@ -134,7 +134,7 @@ public final class QueueMetrics implements MeterBinder, AutoCloseable {
 
     private static <S> void deadLetters(Meters<S> meters, ToDoubleFunction<S> kept, ToDoubleFunction<S> lost) {
         meters.gauge("dead.letters", "Failed elements that are kept", kept);
-        meters.counter("lost", "Dead letters dropped for lack of room", lost);
+        meters.counter("lost", "Dead letters that were dropped", lost);
     }
 
     private static void state(Meters<QueueConsumer.State> meters) {

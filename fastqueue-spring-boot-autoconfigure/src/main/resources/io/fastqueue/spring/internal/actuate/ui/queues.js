@@ -17,7 +17,7 @@ class QueueView extends View {
   /** The kinds of trouble whose label does not read well on a badge. */
   static #BADGES = {'full-slots': 'full by slots', 'full-bytes': 'full by bytes', storage: 'storage trouble'};
   /** The details of durable queues that are bad unless they are 0. */
-  static #BAD_DETAILS = new Set(['trouble', 'damaged', 'unsendable', 'deadLettered']);
+  static #BAD_DETAILS = new Set(['trouble', 'damaged', 'unsendable', 'deadLettered', 'expired']);
   static #CHARTS = [
     {title: 'Depth', keys: ['depth'], show: format.count},
     {title: 'Throughput', keys: ['in', 'out'], show: format.rate},
