@@ -2,6 +2,7 @@ package io.fastqueue;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.fastqueue.internal.Consumable;
 import io.fastqueue.internal.ConsumerView;
 import io.fastqueue.internal.Envelope;
 import io.fastqueue.internal.ProducerRules;
@@ -29,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * Implements {@link IQueue} over a {@link Store}. It checks arguments and runs the size function and the context capture,
  * so that the {@link Inlet} and the {@link Outlet} never run the user's code. Plain pushes and pops go straight to the store.
  */
-abstract class QueueFront<T> extends StoreQueue implements IQueue<T> {
+abstract class QueueFront<T> extends Consumable implements IQueue<T> {
 
     static final String UNNAMED = "unnamed";
 

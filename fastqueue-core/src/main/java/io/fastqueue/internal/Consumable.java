@@ -10,4 +10,7 @@ public abstract class Consumable {
 
     /** See {@link ProducerRules#applyTo}. */
     protected abstract void setProducerRules(ProducerRules rules);
+
+    /** See {@link ProducerRules#pushAtOnce}. */
+    protected abstract boolean pushAtOnce(Object element);
 }

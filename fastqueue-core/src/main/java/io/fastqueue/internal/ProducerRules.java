@@ -25,4 +25,9 @@ public record ProducerRules(@Nullable Transactions transactions, BooleanSupplier
     public void applyTo(Consumable queue) {
         queue.setProducerRules(this);
     }
+
+    /** Pushes by the queue's overflow policy, whatever transaction is open. */
+    public static boolean pushAtOnce(Consumable queue, Object element) {
+        return queue.pushAtOnce(element);
+    }
 }

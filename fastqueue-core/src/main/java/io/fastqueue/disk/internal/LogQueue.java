@@ -168,7 +168,7 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         Body body = wrap(Objects.requireNonNull(element, "element"));
         CompletableFuture<Void> result = new CompletableFuture<>();
         body.durable = result;
-        if (StoreQueue.pushAtOnce(inbound(), body)) {
+        if (pushAtOnce(body)) {
             syncer.demand();
         } else {
             String why =

@@ -79,6 +79,11 @@ public abstract class WrappingQueue<T> extends Consumable implements DurableQueu
     }
 
     @Override
+    protected final boolean pushAtOnce(Object item) {
+        return ProducerRules.pushAtOnce((Consumable) inbound(), item);
+    }
+
+    @Override
     protected void setProducerRules(ProducerRules rules) {
         new ProducerRules(
                         rules.transactions(),

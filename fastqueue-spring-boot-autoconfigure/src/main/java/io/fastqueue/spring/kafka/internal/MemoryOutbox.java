@@ -106,7 +106,7 @@ final class MemoryOutbox<T> implements Outbox<T> {
     @Override
     public CompletableFuture<Void> pushDurably(T element) {
         Awaited outgoing = new Awaited(format.encode(element));
-        if (!StoreQueue.pushAtOnce(queue, measurable(outgoing, element))) {
+        if (!ProducerRules.pushAtOnce((Consumable) queue, measurable(outgoing, element))) {
             outgoing.result.completeExceptionally(new NotDurableException(queue.name(), Reason.REFUSED, null));
         }
         return outgoing.result;
