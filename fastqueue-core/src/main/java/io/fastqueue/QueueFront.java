@@ -7,7 +7,6 @@ import io.fastqueue.internal.ConsumerView;
 import io.fastqueue.internal.Envelope;
 import io.fastqueue.internal.ProducerRules;
 import io.fastqueue.internal.Store;
-import io.fastqueue.internal.StoreQueue;
 import io.fastqueue.internal.Transaction;
 import io.fastqueue.internal.Transactions;
 import io.fastqueue.internal.Waiters;

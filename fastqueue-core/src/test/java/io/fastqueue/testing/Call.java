@@ -3,6 +3,8 @@ package io.fastqueue.testing;
 import static org.awaitility.Awaitility.await;
 
 import java.time.Duration;
+import java.util.Arrays;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
@@ -18,6 +20,8 @@ public final class Call<V> {
     public static final Duration FOREVER = Duration.ofDays(1);
 
     private static final Duration PATIENCE = Duration.ofSeconds(30);
+
+    private static final Set<String> NAPPERS = Set.of("io.fastqueue.internal.Waiter", "io.fastqueue.internal.Slip");
 
     private final FutureTask<V> task;
     private final Thread thread;
@@ -77,7 +81,20 @@ public final class Call<V> {
         thread.interrupt();
     }
 
+    /** A nap does not count: the call makes another attempt after it, without a signal. */
     private boolean isParked() {
+        return isAsleep() && !isNapping() && isAsleep();
+    }
+
+    private boolean isNapping() {
+        return Arrays.stream(thread.getStackTrace())
+                .map(StackTraceElement::getClassName)
+                .filter(name -> name.startsWith("io.fastqueue."))
+                .limit(1)
+                .anyMatch(NAPPERS::contains);
+    }
+
+    private boolean isAsleep() {
         Thread.State state = thread.getState();
         return state == Thread.State.WAITING || state == Thread.State.TIMED_WAITING;
     }

@@ -13,7 +13,6 @@ import io.fastqueue.internal.Consumable;
 import io.fastqueue.internal.ConsumerView;
 import io.fastqueue.internal.ProducerRules;
 import io.fastqueue.internal.QueueSettings;
-import io.fastqueue.internal.StoreQueue;
 import io.fastqueue.internal.Transactions;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;

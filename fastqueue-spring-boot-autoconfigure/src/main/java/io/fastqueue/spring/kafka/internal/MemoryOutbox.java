@@ -6,7 +6,6 @@ import io.fastqueue.PushContext;
 import io.fastqueue.QueueBuilder;
 import io.fastqueue.internal.Consumable;
 import io.fastqueue.internal.ConsumerView;
-import io.fastqueue.internal.StoreQueue;
 import io.fastqueue.spring.internal.MappedList;
 import io.fastqueue.spring.kafka.NotDurableException;
 import io.fastqueue.spring.kafka.NotDurableException.Reason;
