@@ -1,6 +1,5 @@
 package io.fastqueue.internal;
 
-import java.util.List;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -12,12 +11,6 @@ import org.jspecify.annotations.Nullable;
  * @param handOver takes the items of a transaction that did not roll back, and that the queue has not taken
  */
 public record ProducerRules(@Nullable Transactions transactions, BooleanSupplier mayBlock, HandOver handOver) {
-    /** Takes items, each of which is an element or an {@link Envelope} round one. */
-    public interface HandOver {
-        /** If {@code inDoubt}, nobody knows whether they were committed. Otherwise they were, as after a close. */
-        void accept(List<Object> items, boolean inDoubt);
-    }
-
     /** The rules of a queue outside any framework. */
     public static final ProducerRules NONE = new ProducerRules(null, () -> true, (items, inDoubt) -> {});
 

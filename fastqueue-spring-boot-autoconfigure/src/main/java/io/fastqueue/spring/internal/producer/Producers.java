@@ -1,5 +1,6 @@
 package io.fastqueue.spring.internal.producer;
 
+import io.fastqueue.internal.HandOver;
 import io.fastqueue.IQueue;
 import io.fastqueue.internal.Consumable;
 import io.fastqueue.internal.ProducerRules;
@@ -37,7 +38,7 @@ public final class Producers {
      *     unknown
      */
     public void govern(IQueue<?> queue, boolean transactional, Consumer<List<Leftover<?>>> handOver) {
-        ProducerRules.HandOver ofItems = (items, inDoubt) -> {
+        HandOver ofItems = (items, inDoubt) -> {
             Leftover.Kind kind = inDoubt ? Leftover.Kind.IN_DOUBT : Leftover.Kind.BACKLOG;
             handOver.accept(items.stream()
                     .<Leftover<?>>map(item -> Leftovers.of(item, kind, queue.name()))
