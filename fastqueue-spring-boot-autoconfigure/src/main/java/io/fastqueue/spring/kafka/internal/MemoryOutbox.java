@@ -6,6 +6,7 @@ import io.fastqueue.PushContext;
 import io.fastqueue.QueueBuilder;
 import io.fastqueue.internal.Consumable;
 import io.fastqueue.internal.ConsumerView;
+import io.fastqueue.internal.ProducerRules;
 import io.fastqueue.spring.internal.MappedList;
 import io.fastqueue.spring.kafka.NotDurableException;
 import io.fastqueue.spring.kafka.NotDurableException.Reason;
