@@ -111,6 +111,11 @@ final class Upload {
         return true;
     }
 
+    /** Returns whether more of its lines are to come out of the pipeline. */
+    synchronized boolean expectsLines() {
+        return receiving || counted < accepted;
+    }
+
     synchronized State state() {
         if (receiving) {
             return State.RECEIVING;

@@ -2,12 +2,15 @@ package io.fastqueue.sample.logs;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.fastqueue.sample.logs.Upload.State;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
@@ -17,14 +20,18 @@ class Uploads {
 
     static final int KEPT = 10;
 
+    /** How many are kept that still expect lines. On Kafka, those that went to another instance never come. */
+    static final int MAX_UNFINISHED = 1000;
+
     /** {@code incompleteFiles} is the number of files of which the figures lack some lines. */
     record Summary(@JsonUnwrapped Counts.Figures figures, long incompleteFiles) {}
 
-    private final Deque<Upload> latest = new ArrayDeque<>();
+    private final Map<String, Upload> oldestFirst = new LinkedHashMap<>();
     private final Counts all = new Counts();
     private long forgottenIncomplete;
 
-    Upload begin(@Nullable String name) {
+    synchronized Upload begin(@Nullable String name) {
+        forgetDownTo(MAX_UNFINISHED - 1, upload -> upload.state() != State.RECEIVING);
         return keep(new Upload(UUID.randomUUID().toString(), name));
     }
 
@@ -45,38 +52,40 @@ class Uploads {
         return keep(upload);
     }
 
-    private synchronized Upload keep(Upload upload) {
-        Iterator<Upload> oldestFirst = latest.descendingIterator();
-        while (latest.size() >= KEPT && oldestFirst.hasNext()) {
-            Upload old = oldestFirst.next();
-            if (old.state() != State.RECEIVING) {
-                oldestFirst.remove();
-                forgottenIncomplete += isIncomplete(old) ? 1 : 0;
-            }
-        }
-        latest.addFirst(upload);
+    private Upload keep(Upload upload) {
+        forgetDownTo(KEPT - 1, old -> !old.expectsLines());
+        oldestFirst.put(upload.id(), upload);
         return upload;
     }
 
-    synchronized Optional<Upload> find(String id) {
-        for (Upload upload : latest) {
-            if (upload.id().equals(id)) {
-                return Optional.of(upload);
+    private void forgetDownTo(int size, Predicate<Upload> mayGo) {
+        Iterator<Upload> uploads = oldestFirst.values().iterator();
+        while (oldestFirst.size() > size && uploads.hasNext()) {
+            Upload old = uploads.next();
+            if (mayGo.test(old)) {
+                uploads.remove();
+                forgottenIncomplete += isIncomplete(old) ? 1 : 0;
             }
         }
-        return Optional.empty();
+    }
+
+    synchronized Optional<Upload> find(String id) {
+        return Optional.ofNullable(oldestFirst.get(id));
     }
 
     synchronized List<Upload> latest() {
-        return List.copyOf(latest);
+        List<Upload> latest = new ArrayList<>(oldestFirst.values());
+        Collections.reverse(latest);
+        return latest;
     }
 
     synchronized boolean isReceiving() {
-        return latest.stream().anyMatch(upload -> upload.state() == State.RECEIVING);
+        return oldestFirst.values().stream().anyMatch(upload -> upload.state() == State.RECEIVING);
     }
 
     synchronized Summary summary() {
-        long incomplete = latest.stream().filter(Uploads::isIncomplete).count();
+        long incomplete =
+                oldestFirst.values().stream().filter(Uploads::isIncomplete).count();
         return new Summary(all.figures(), forgottenIncomplete + incomplete);
     }
 

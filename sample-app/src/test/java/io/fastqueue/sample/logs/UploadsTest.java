@@ -2,6 +2,8 @@ package io.fastqueue.sample.logs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class UploadsTest {
@@ -35,5 +37,34 @@ class UploadsTest {
         assertThat(uploads.latest()).hasSize(Uploads.KEPT).contains(slow);
         assertThat(uploads.find("before-the-restart")).isEmpty();
         assertThat(uploads.summary().incompleteFiles()).isOne();
+    }
+
+    @Test
+    void uploadsThatWaitForThePipelineAreKeptUntilTheyAreCounted() {
+        List<Upload> waiting = acceptOneLineEach(2 * Uploads.KEPT);
+
+        waiting.forEach(upload -> uploads.count(SyslogParser.parse(new Line(upload.id(), 1, FAILURE))));
+
+        assertThat(waiting).extracting(Upload::state).containsOnly(Upload.State.DONE);
+        assertThat(uploads.summary().incompleteFiles()).isZero();
+    }
+
+    @Test
+    void uploadsWhoseLinesNeverComeAreBounded() {
+        acceptOneLineEach(Uploads.MAX_UNFINISHED + 5);
+
+        assertThat(uploads.latest()).hasSize(Uploads.MAX_UNFINISHED);
+        assertThat(uploads.summary().incompleteFiles()).isEqualTo(Uploads.MAX_UNFINISHED + 5);
+    }
+
+    private List<Upload> acceptOneLineEach(int count) {
+        return Stream.generate(() -> {
+                    Upload upload = uploads.begin(null);
+                    upload.accept(List.of(new LogReader.Text(FAILURE, false)));
+                    upload.end(null);
+                    return upload;
+                })
+                .limit(count)
+                .toList();
     }
 }
