@@ -47,7 +47,10 @@ final class FailureWindow {
      */
     int troublingPercent(boolean failing, boolean unresolved) {
         long failures = failures();
-        if (inARow >= LEAST_IN_A_ROW && (unresolved || failures > 0)) {
+        if (!unresolved && failures == 0) {
+            inARow = 0; // or a later backlog would bring the old run back
+        }
+        if (inARow >= LEAST_IN_A_ROW) {
             return 100;
         }
         long all = failures + window.stream().mapToLong(Reading::successes).sum();

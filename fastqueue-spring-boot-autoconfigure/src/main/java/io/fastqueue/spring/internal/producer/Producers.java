@@ -1,8 +1,8 @@
 package io.fastqueue.spring.internal.producer;
 
-import io.fastqueue.internal.HandOver;
 import io.fastqueue.IQueue;
 import io.fastqueue.internal.Consumable;
+import io.fastqueue.internal.HandOver;
 import io.fastqueue.internal.ProducerRules;
 import io.fastqueue.internal.Transactions;
 import io.fastqueue.worker.Leftover;

@@ -412,6 +412,21 @@ class TroublesTest {
     }
 
     @Test
+    void aLaterBacklogDoesNotBringBackFailuresThatWereDiscarded() {
+        start(Shape.LISTENER);
+        deliver(5, "bad");
+        pass(60);
+        consumer.deadLetters().discard();
+        pass(6);
+
+        push(2, "slow");
+        until(() -> calls.get() == 6);
+        pass(10);
+
+        assertThat(kinds()).isEmpty();
+    }
+
+    @Test
     void callsThatKeepBeingRetriedAreFailingBeforeAnyElementHasFailed() {
         Duration backoff = Duration.ofMillis(10);
         start(Shape.LISTENER, options -> options.retry(new Retry(Integer.MAX_VALUE, backoff, backoff)));
