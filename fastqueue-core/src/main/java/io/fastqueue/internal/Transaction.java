@@ -1,6 +1,7 @@
 package io.fastqueue.internal;
 
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -53,6 +54,18 @@ public final class Transaction {
         Map<ProducerRules, List<Object>> left = new LinkedHashMap<>();
         reservations.forEach(reservation -> ending.accept(reservation, left));
         reservations.clear();
-        left.forEach((rules, items) -> rules.handOver().accept(items, inDoubt));
+        handOver(left.entrySet().iterator(), inDoubt);
+    }
+
+    /** Gives every queue its turn, whatever an earlier one throws. */
+    private static void handOver(Iterator<Map.Entry<ProducerRules, List<Object>>> queues, boolean inDoubt) {
+        if (queues.hasNext()) {
+            Map.Entry<ProducerRules, List<Object>> queue = queues.next();
+            try {
+                queue.getKey().handOver().accept(queue.getValue(), inDoubt);
+            } finally {
+                handOver(queues, inDoubt);
+            }
+        }
     }
 }

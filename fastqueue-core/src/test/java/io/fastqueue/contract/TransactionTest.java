@@ -25,6 +25,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -34,6 +35,10 @@ class TransactionTest extends QueueContract {
     private final List<Object> handedOver = new CopyOnWriteArrayList<>();
 
     private IQueue<Integer> transactional(IQueue<Integer> queue) {
+        return transactional(queue, handedOver::addAll);
+    }
+
+    private IQueue<Integer> transactional(IQueue<Integer> queue, Consumer<List<Object>> handOver) {
         Transactions transactions = new Transactions() {
             @Override
             public boolean mayBeActive() {
@@ -45,7 +50,7 @@ class TransactionTest extends QueueContract {
                 return open.get();
             }
         };
-        new ProducerRules(transactions, () -> true, (items, inDoubt) -> handedOver.addAll(items))
+        new ProducerRules(transactions, () -> true, (items, inDoubt) -> handOver.accept(items))
                 .applyTo((Consumable) queue);
         return queue;
     }
@@ -67,6 +72,18 @@ class TransactionTest extends QueueContract {
             open.remove();
         }
         return transaction;
+    }
+
+    @Test
+    void aHandOverThatFailsDoesNotKeepTheNextQueueFromItsOwn() throws Exception {
+        RuntimeException failure = new IllegalStateException();
+        IQueue<Integer> failing = transactional(this.<Integer>queue(b -> b.overflow(Overflow.BLOCK)), items -> {
+            throw failure;
+        });
+        IQueue<Integer> next = transactional(Overflow.BLOCK);
+        Transaction transaction = pushed(() -> failing.push(1) && next.push(2));
+        assertThatThrownBy(transaction::abandon).isSameAs(failure);
+        assertThat(handedOver).containsExactly(2);
     }
 
     @ParameterizedTest

@@ -37,6 +37,11 @@ public abstract class WrappingQueue<T> extends Consumable implements DurableQueu
     /** Returns the element of such an item. */
     protected abstract T unwrap(Object item);
 
+    /** Returns what is handed over for such an item: its element, or its bytes if those cannot be read. */
+    protected Object leftover(Object item) {
+        return unwrap(item);
+    }
+
     /** Returns the view of a queue whose envelopes have the contexts that a codec has restored, if there is one. */
     protected static ConsumerView withContexts(ConsumerView view, @Nullable ContextCodec contexts) {
         return view.capturing(contexts == null ? null : () -> contexts.restore(contexts.capture()));
@@ -89,7 +94,11 @@ public abstract class WrappingQueue<T> extends Consumable implements DurableQueu
                         rules.transactions(),
                         rules.mayBlock(),
                         (items, inDoubt) -> rules.handOver()
-                                .accept(items.stream().<Object>map(this::unwrap).toList(), inDoubt))
+                                .accept(
+                                        items.stream()
+                                                .<Object>map(this::leftover)
+                                                .toList(),
+                                        inDoubt))
                 .applyTo((Consumable) inbound());
     }
 

@@ -134,6 +134,12 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
     }
 
     @Override
+    protected Object leftover(Object item) {
+        return format.readOrBytes(
+                Objects.requireNonNull(((Outgoing) item).element()).value());
+    }
+
+    @Override
     protected void budgetChanged() {
         outbox.budgetChanged();
     }
