@@ -289,7 +289,7 @@ class TransactionTest {
     }
 
     @Test
-    void aFlushThatFailsAtTheCommitIsARollback() {
+    void aFlushThatFailsAtTheCommitDeliversNothing() {
         run(Access.JPA, () -> {
             inTransaction(status -> context.getBean(Rows.class).insert(1));
             assertThatThrownBy(() -> inTransaction(status -> {

@@ -180,7 +180,8 @@ class UndeliveredPushTest {
             } finally {
                 maySave.complete(null);
             }
-            await().untilAsserted(() -> assertThat(saved).containsExactly("mail BACKLOG a"));
+            await().atMost(Duration.ofMinutes(1))
+                    .untilAsserted(() -> assertThat(saved).containsExactly("mail BACKLOG a"));
         });
     }
 

@@ -11,18 +11,24 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 /**
  * Commits or rolls back the pushes of one Spring transaction. It runs before all other synchronizations, so that what
  * those push comes later, and an exception of theirs cannot hold it up.
+ *
+ * <p>Spring's status does not say whether the outcome is known. A commit that fails with a {@code DataAccessException},
+ * as on a broken connection, is reported as rolled back, and a rollback that fails as unknown. So this notes whether the
+ * commit began. No callback gets that exception, so a flush that fails within the commit is in doubt too.
  */
-final class PushSynchronization implements TransactionSynchronization, PriorityOrdered {
+public final class PushSynchronization implements TransactionSynchronization, PriorityOrdered {
     private static final Object KEY = PushSynchronization.class;
 
     private final Transaction pushes = new Transaction();
     private final Map<Object, Integer> savepoints = new HashMap<>();
+    private boolean managerReports;
+    private boolean commitBegan;
     private boolean committed;
 
     private PushSynchronization() {}
 
     /** Returns that of the current transaction, and registers it if it is new. */
-    static PushSynchronization current() {
+    public static PushSynchronization current() {
         if (TransactionSynchronizationManager.getResource(KEY) instanceof PushSynchronization bound) {
             return bound;
         }
@@ -36,6 +42,21 @@ final class PushSynchronization implements TransactionSynchronization, PriorityO
     @Nullable
     Transaction transaction() {
         return committed ? null : pushes;
+    }
+
+    /** Hears that the manager will report the start of the commit, by {@link #commitBegins}. */
+    void managerReports() {
+        managerReports = true;
+    }
+
+    void commitBegins() {
+        commitBegan = true;
+    }
+
+    /** Returns whether a transaction that has completed with this status may or may not have committed. */
+    public boolean isInDoubt(int status) {
+        // A synchronization that is registered during beforeCommit misses that callback.
+        return status != STATUS_COMMITTED && (commitBegan || (!managerReports && status == STATUS_UNKNOWN));
     }
 
     @Override
@@ -64,6 +85,12 @@ final class PushSynchronization implements TransactionSynchronization, PriorityO
         pushes.rollBackTo(savepoints.getOrDefault(savepoint, 0));
     }
 
+    /** Without the manager's report, this is the last sign of a commit, though a later callback may still prevent it. */
+    @Override
+    public void beforeCommit(boolean readOnly) {
+        commitBegan = !managerReports;
+    }
+
     @Override
     public void afterCommit() {
         committed = true;
@@ -73,10 +100,12 @@ final class PushSynchronization implements TransactionSynchronization, PriorityO
     @Override
     public void afterCompletion(int status) {
         TransactionSynchronizationManager.unbindResourceIfPossible(KEY);
-        switch (status) {
-            case STATUS_COMMITTED -> pushes.commit();
-            case STATUS_ROLLED_BACK -> pushes.rollBackTo(0);
-            default -> pushes.abandon();
+        if (status == STATUS_COMMITTED) {
+            pushes.commit();
+        } else if (isInDoubt(status)) {
+            pushes.abandon();
+        } else {
+            pushes.rollBackTo(0);
         }
     }
 }

@@ -9,6 +9,7 @@ import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.transaction.ConfigurableTransactionManager;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
+import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
@@ -16,7 +17,8 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  *
  * <p>During {@code afterCommit} callbacks Spring still reports the transaction as active, and only a synchronization that
  * was registered before the commit knows better. So this also listens to the transaction managers of the context, and
- * registers one just before each commit. Under another manager, such a push takes effect when those callbacks are over.
+ * registers one as each transaction begins. Under another manager, such a push takes effect when those callbacks are over.
+ * The managers also report when a commit begins, which is after the last callback that could prevent it.
  */
 final class SpringTransactions implements Transactions, TransactionExecutionListener, BeanPostProcessor {
     @Override
@@ -44,7 +46,24 @@ final class SpringTransactions implements Transactions, TransactionExecutionList
     }
 
     @Override
+    public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
+        if (failure == null && isSynchronizedWithThread(transaction)) {
+            PushSynchronization.current().managerReports();
+        }
+    }
+
+    /** JPA and JTA roll a rollback-only transaction back by way of a commit. */
+    @Override
     public void beforeCommit(TransactionExecution transaction) {
-        current();
+        if (isSynchronizedWithThread(transaction) && !transaction.isRollbackOnly()) {
+            PushSynchronization.current().commitBegins();
+        }
+    }
+
+    /** Managers also report savepoints and reactive transactions. */
+    private static boolean isSynchronizedWithThread(TransactionExecution transaction) {
+        return transaction instanceof TransactionStatus
+                && transaction.isNewTransaction()
+                && TransactionSynchronizationManager.isSynchronizationActive();
     }
 }

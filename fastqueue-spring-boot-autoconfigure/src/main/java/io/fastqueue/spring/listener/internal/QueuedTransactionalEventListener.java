@@ -1,5 +1,6 @@
 package io.fastqueue.spring.listener.internal;
 
+import io.fastqueue.spring.internal.producer.PushSynchronization;
 import io.fastqueue.worker.Leftover;
 import java.lang.reflect.Method;
 import java.util.function.BooleanSupplier;
@@ -77,6 +78,7 @@ final class QueuedTransactionalEventListener extends TransactionalApplicationLis
     private final class PendingEvent implements TransactionSynchronization {
 
         private final ApplicationEvent event;
+        private final PushSynchronization transaction = PushSynchronization.current();
         private boolean processed;
         private boolean throwsLater;
         private @Nullable RuntimeException failure;
@@ -129,7 +131,7 @@ final class QueuedTransactionalEventListener extends TransactionalApplicationLis
         public void afterCompletion(int status) {
             if (status == STATUS_COMMITTED || getTransactionPhase() == TransactionPhase.AFTER_COMPLETION) {
                 processAndKeepFailure();
-            } else if (status == STATUS_UNKNOWN && !processed && shouldHandle(event)) {
+            } else if (transaction.isInDoubt(status) && !processed && shouldHandle(event)) {
                 queue.handOver(event, resolveArguments(event), Leftover.Kind.IN_DOUBT);
             }
             handOverIfRefused(event, failure);
