@@ -101,6 +101,7 @@ class PipelineTest {
                                     "state",
                                     "queue",
                                     "bottleneck",
+                                    "throttled",
                                     "latencyMillis",
                                     "deadLetters",
                                     "deadLettersLost",
