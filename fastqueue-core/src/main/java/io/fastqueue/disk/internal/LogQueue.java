@@ -246,7 +246,7 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
                 new Metric("up", false, "1, or 0 while the disk is full or fails", stats.trouble() == null ? 1 : 0),
                 new Metric("files", false, "Bytes in the queue's files", (double) stats.fileBytes()),
                 new Metric("damaged", true, "Damaged places that were set aside", (double) stats.damaged()));
-        return new Report(stats, diagnosis(), false, null, metrics);
+        return new Report(stats, diagnosis(), false, null, null, metrics);
     }
 
     private @Nullable Diagnosis diagnosis() {

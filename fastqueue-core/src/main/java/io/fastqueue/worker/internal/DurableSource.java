@@ -24,6 +24,7 @@ public interface DurableSource {
      * @param trouble what keeps the queue from working now, which makes the health DOWN, or null
      * @param logsRecovery whether the queue itself logs the end of such trouble, as it does the beginning
      * @param whenFull why the queue fills up, or null if that is for its consumer to explain
+     * @param lag what waits for this instance's consumer beyond the queue's own size, or null if nothing is known to
      * @param metrics the same ones in every report, in the same order
      */
     record Report(
@@ -31,7 +32,15 @@ public interface DurableSource {
             @Nullable Diagnosis trouble,
             boolean logsRecovery,
             @Nullable Diagnosis whenFull,
+            @Nullable Lag lag,
             List<Metric> metrics) {}
+
+    /**
+     * Elements that are stored and not yet consumed.
+     *
+     * @param oldestAge how long the oldest of them has waited at least
+     */
+    record Lag(long size, Duration oldestAge) {}
 
     /**
      * What is wrong, and what to do about it. Neither text has a full stop, or quotes an exception's message.

@@ -38,6 +38,8 @@ class OperationsManualTest {
                   - { series: 'fastqueue_listener_lost_total{name="losing"}', values: 0+1x20 }
                   - { series: 'fastqueue_disk_damaged_total{name="scratched"}', values: 1x20 }
                   - { series: 'fastqueue_disk_damaged_total{name="calm"}', values: 0x20 }
+                  - { series: 'fastqueue_kafka_expired_total{name="overtaken"}', values: 0x13 5x6 }
+                  - { series: 'fastqueue_kafka_expired_total{name="calm"}', values: 7x20 }
                 promql_expr_test:
                   - expr: count by (alertname, name) (ALERTS{alertstate="firing"})
                     eval_time: 15m
@@ -58,6 +60,7 @@ class OperationsManualTest {
                       - { value: 1, labels: '{alertname="FastqueueDeadLetters",name="keeping"}' }
                       - { value: 1, labels: '{alertname="FastqueueDeadLettersLost",name="losing"}' }
                       - { value: 1, labels: '{alertname="FastqueueDiskDamage",name="scratched"}' }
+                      - { value: 1, labels: '{alertname="FastqueueKafkaExpired",name="overtaken"}' }
             """.formatted(Stream.of(Trouble.Kind.values())
             .map(Labels::of)
             .flatMap(kind -> Stream.of(series(kind, kind, 1), series("calm", kind, 0)))

@@ -30,12 +30,16 @@ record Holdup(String cause, @Nullable String action, List<String> keys) {
     /** Finds the holdup. {@code failing} is the stage that has that trouble, if any. */
     static Holdup of(
             QueueSnapshot queue, @Nullable Consumption consumer, Consumption.@Nullable Stage failing, Keys keys) {
-        Duration heldAge = queue.stats().heldAge();
-        boolean held = !heldAge.isZero() && heldAge.multipliedBy(2).compareTo(queue.oldestAge()) >= 0;
         Diagnosis outside = queue.durable() == null ? null : queue.durable().whenFull();
-        if (outside != null && !held) {
+        if (outside != null && !isHeld(queue, queue.oldestAge())) {
             return new Holdup("It " + outside.cause() + ".", outside.remedy(), List.of());
         }
+        return ofConsumer(queue, queue.oldestAge(), consumer, failing, keys);
+    }
+
+    /** Finds the holdup of elements that wait for nothing but the consumer, the oldest of them for {@code age}. */
+    static Holdup ofConsumer(
+            QueueSnapshot queue, Duration age, @Nullable Consumption consumer, Consumption.@Nullable Stage failing, Keys keys) {
         Holdup standstill = consumer == null ? null : standstill(consumer, failing);
         if (standstill != null) {
             return standstill;
@@ -58,7 +62,7 @@ record Holdup(String cause, @Nullable String action, List<String> keys) {
             return new Holdup(
                     "The rate limit of its " + stage.noun() + " holds it back.", null, List.of(stage.limitKey()));
         }
-        if (held) {
+        if (isHeld(queue, age)) {
             Consumption.Stage first = consumer.stages().get(0);
             return new Holdup(
                     "Its elements wait for a retry, or behind their key.",
@@ -71,6 +75,11 @@ record Holdup(String cause, @Nullable String action, List<String> keys) {
                         "Its " + stage.noun() + " takes less than is pushed.",
                         "Consume faster with " + stage.workersKey(),
                         perhaps);
+    }
+
+    private static boolean isHeld(QueueSnapshot queue, Duration age) {
+        Duration heldAge = queue.stats().heldAge();
+        return !heldAge.isZero() && heldAge.multipliedBy(2).compareTo(age) >= 0;
     }
 
     /** Returns why a consumer does little or nothing, or null if it is at work. */

@@ -85,7 +85,7 @@ final class Troubles {
         losses.forEach(loss -> loss.observe(now, stats, holdup));
         fullSlots.observe(now, full(Kind.FULL_SLOTS, stats.size(), stats.capacity(), holdup), Lines.ALL);
         fullBytes.observe(now, full(Kind.FULL_BYTES, stats.bytesUsed(), stats.maxBytes(), holdup), Lines.ALL);
-        behind.observe(now, behind(snapshot, holdup), Lines.ALL);
+        behind.observe(now, behind(snapshot, consumer, failingStage), Lines.ALL);
 
         List<Spell> spells = List.of(failing, fullSlots, fullBytes, behind);
         lasting = Stream.concat(
@@ -157,15 +157,30 @@ final class Troubles {
                 why.remedy(keys.queue() + (slots ? "capacity" : "max-bytes")));
     }
 
-    private @Nullable Trouble behind(QueueSnapshot snapshot, Supplier<Holdup> holdup) {
-        if (snapshot.oldestAge().compareTo(behind.isOpen() ? LOW_AGE : HIGH_AGE) < 0) {
+    /** Goes by the queue's own elements or by its lag, whichever has waited longer. */
+    private @Nullable Trouble behind(
+            QueueSnapshot snapshot, @Nullable Consumption consumer, Consumption.@Nullable Stage failingStage) {
+        DurableSource.Lag lag = snapshot.durable() == null ? null : snapshot.durable().lag();
+        if (lag != null && lag.oldestAge().compareTo(snapshot.oldestAge()) > 0) {
+            return behind(
+                    lag.oldestAge(),
+                    "a lag of " + lag.size() + " element(s)",
+                    () -> Holdup.ofConsumer(snapshot, lag.oldestAge(), consumer, failingStage, keys));
+        }
+        return behind(
+                snapshot.oldestAge(),
+                snapshot.stats().size() + " element(s) waiting",
+                () -> Holdup.of(snapshot, consumer, failingStage, keys));
+    }
+
+    private @Nullable Trouble behind(Duration age, String amount, Supplier<Holdup> holdup) {
+        if (age.compareTo(behind.isOpen() ? LOW_AGE : HIGH_AGE) < 0) {
             return null;
         }
         Holdup why = holdup.get();
         return new Trouble(
                 Kind.BEHIND,
-                subject + "is " + inWords(snapshot.oldestAge()) + " behind, with "
-                        + snapshot.stats().size() + " element(s) waiting. " + why.cause(),
+                subject + "is " + inWords(age) + " behind, with " + amount + ". " + why.cause(),
                 why.remedy(null));
     }
 

@@ -28,18 +28,32 @@ import org.springframework.core.NestedExceptionUtils;
  */
 final class LagQuery {
 
+    /** The offsets of a partition that the group has not committed, from one to before another. */
+    record Span(int partition, long from, long end) {}
+
     /**
      * What the cluster said.
      *
-     * @param lag null if the offsets of the group, or of all partitions, are unknown
+     * @param topicId zero if the topic does not exist
+     * @param spans one for each partition, or none if the offsets of the group, or of all partitions, are unknown
      * @param leaderless the partitions without a leader
      * @param error why the group's offsets or those of a partition that has a leader are missing
      */
     record Answer(
             boolean topicExists,
-            @Nullable Long lag,
+            Uuid topicId,
+            List<Span> spans,
             List<Integer> leaderless,
             @Nullable Throwable error) {
+
+        /** Returns null if it is unknown. */
+        @Nullable
+        Long lag() {
+            if (topicExists && spans.isEmpty()) {
+                return null;
+            }
+            return spans.stream().mapToLong(span -> Math.max(0, span.end - span.from)).sum();
+        }
 
         /** Returns whether the lag is that of all partitions, as they are now. */
         boolean isComplete() {
@@ -63,7 +77,7 @@ final class LagQuery {
                 .thenCompose(
                         topics -> new Round(admin, topics.values().iterator().next()).run())
                 .exceptionallyCompose(error -> cause(error) instanceof UnknownTopicOrPartitionException
-                        ? CompletableFuture.completedFuture(new Answer(false, 0L, List.of(), null))
+                        ? CompletableFuture.completedFuture(new Answer(false, Uuid.ZERO_UUID, List.of(), List.of(), null))
                         : CompletableFuture.failedFuture(cause(error)));
     }
 
@@ -105,7 +119,7 @@ final class LagQuery {
         CompletableFuture<Answer> run() {
             return CompletableFuture.allOf(readOffsets(OffsetSpec.earliest(), starts), readCommitted())
                     .thenCompose(done -> readOffsets(OffsetSpec.latest(), ends))
-                    .thenApply(done -> new Answer(true, lag(), leaderless, error));
+                    .thenApply(done -> new Answer(true, topicId, spans(), leaderless, error));
         }
 
         private CompletableFuture<Void> readCommitted() {
@@ -132,19 +146,19 @@ final class LagQuery {
             });
         }
 
-        private @Nullable Long lag() {
+        private List<Span> spans() {
             Map<TopicPartition, OffsetAndMetadata> offsets = committed;
             if (offsets == null || all.stream().noneMatch(ends::containsKey)) {
-                return null;
+                return List.of();
             }
-            long lag = 0;
+            List<Span> spans = new ArrayList<>();
             for (TopicPartition partition : all) {
                 OffsetAndMetadata done = offsets.get(partition);
                 long position = done == null || TopicIdentity.namesAnotherTopic(done, topicId) ? 0 : done.offset();
                 long from = Math.max(starts.getOrDefault(partition, 0L), position);
-                lag += Math.max(0, ends.getOrDefault(partition, 0L) - from);
+                spans.add(new Span(partition.partition(), from, ends.getOrDefault(partition, 0L)));
             }
-            return lag;
+            return spans;
         }
     }
 }

@@ -111,6 +111,21 @@ final class Membership {
         fetcher.ifPresent(Fetcher::awaitEnd);
     }
 
+    /**
+     * Returns the offset before which no record of a partition waits for this instance. It answers for the partitions that
+     * it owns, for all once it has stopped consuming, and for none if it only pushes. What workers have in hand does not wait.
+     */
+    long firstWaiting(int partition) {
+        if (!inbox.isFetching()) {
+            return fetcher.isPresent() ? 0 : Backlog.NOT_OURS;
+        }
+        OffsetTracker tracker = parts.letters().replays.trackerOf(partition);
+        if (tracker == null) {
+            return Backlog.NOT_OURS;
+        }
+        return inbox.queue.size() == 0 && !inbox.isPaused() ? tracker.polledTo() : 0;
+    }
+
     int partitions() {
         return fetcher.map(Fetcher::partitions).orElse(0);
     }

@@ -9,7 +9,8 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /**
  * The fetched records of one partition, from the oldest that is not done. Records finish in any order, and an offset may
- * be committed once all before it are done. Only the fetcher's thread uses it, except for {@link #release} and {@link #isOwned}.
+ * be committed once all before it are done. Only the fetcher's thread uses it, except for {@link #release},
+ * {@link #polledTo} and {@link #isOwned}.
  */
 final class OffsetTracker {
 
@@ -25,10 +26,19 @@ final class OffsetTracker {
     private long finished = NONE;
     private long committed = NONE;
     private long lastHandled = NONE;
+    private volatile long polledTo;
     private volatile boolean owned = true;
 
     void addPolled(List<ConsumerRecord<byte[], byte[]>> records) {
         undecoded.addAll(records);
+        if (!records.isEmpty()) {
+            polledTo = undecoded.getLast().offset() + 1;
+        }
+    }
+
+    /** Returns the offset after the last record that was polled, or 0. */
+    long polledTo() {
+        return polledTo;
     }
 
     boolean hasUndecoded() {

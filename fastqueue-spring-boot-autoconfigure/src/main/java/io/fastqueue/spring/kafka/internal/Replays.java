@@ -109,8 +109,14 @@ final class Replays {
     }
 
     boolean owns(int partition) {
+        return trackerOf(partition) != null;
+    }
+
+    /** Returns null unless this instance consumes the partition. */
+    @Nullable
+    OffsetTracker trackerOf(int partition) {
         OffsetTracker tracker = trackers.get(partition);
-        return tracker != null && tracker.isOwned();
+        return tracker != null && tracker.isOwned() ? tracker : null;
     }
 
     boolean hasUnsettled() {

@@ -1,5 +1,6 @@
 package io.fastqueue.spring.kafka.internal;
 
+import io.fastqueue.worker.internal.DurableSource.Lag;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -24,8 +25,9 @@ final class TopicWatch {
      *
      * @param startedAt the {@link System#nanoTime()} before it
      * @param sent how many elements of this instance were acknowledged by then
+     * @param waiting the part of the lag that waits for this instance
      */
-    private record Reading(long startedAt, long sent, LagQuery.Answer answer) {}
+    private record Reading(long startedAt, long sent, LagQuery.Answer answer, @Nullable Lag waiting) {}
 
     private static final long INTERVAL_NANOS = TimeUnit.SECONDS.toNanos(2);
     private static final long MIN_INTERVAL_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
@@ -45,6 +47,7 @@ final class TopicWatch {
     private boolean finished;
 
     // Only the monitor's thread uses these.
+    private final Backlog backlog;
     private final Symptom stall = new Symptom(Trouble.Kind.TOPIC, STALL_NANOS);
     private final Symptom noOffsets = new Symptom(Trouble.Kind.OFFSETS, STALL_NANOS);
     private final Symptom noLeader = new Symptom(Trouble.Kind.LEADER, INTERVAL_NANOS); // an election is no trouble
@@ -64,13 +67,14 @@ final class TopicWatch {
     /** The failures since the last answer or report. The first is that of the settings that last worked. */
     private final List<Throwable> failures = new ArrayList<>();
 
-    TopicWatch(LagMonitor monitor, Clients clients, Sender<?> sender, BooleanSupplier fetching, Trouble trouble) {
+    TopicWatch(LagMonitor monitor, Clients clients, Sender<?> sender, BooleanSupplier fetching, Backlog backlog, Trouble trouble) {
         this.monitor = monitor;
         this.clients = clients;
         this.topic = clients.route().topic();
         this.query = new LagQuery(topic, clients.route().group());
         this.sender = sender;
         this.fetching = fetching;
+        this.backlog = backlog;
         this.trouble = trouble;
     }
 
@@ -123,7 +127,7 @@ final class TopicWatch {
 
     void answered(LagQuery.Answer answer) {
         Reading previous = reading;
-        reading = new Reading(askedAt, sentWhenAsked, answer);
+        reading = new Reading(askedAt, sentWhenAsked, answer, backlog.update(answer, askedAt, System.nanoTime()));
         failures.clear();
         scheduleNext(answer.isComplete());
         trouble.clear(Trouble.Kind.BROKER);
@@ -177,6 +181,13 @@ final class TopicWatch {
     Long lag() {
         Reading last = reading;
         return last == null ? null : last.answer.lag();
+    }
+
+    /** Returns the part of the lag that waits for this instance, or null if none is known to. */
+    @Nullable
+    Lag waiting() {
+        Reading last = reading;
+        return last == null ? null : last.waiting;
     }
 
     /** Returns whether a measurement after a time found no lag, and nothing was pushed since. If not, it asks for a new one. */

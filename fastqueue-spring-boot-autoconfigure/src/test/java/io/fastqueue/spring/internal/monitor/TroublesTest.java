@@ -328,6 +328,40 @@ class TroublesTest {
         assertThat(list()).isEmpty();
     }
 
+    @ParameterizedTest
+    @EnumSource
+    @SuppressWarnings("unchecked")
+    void anEmptyQueueWithAnOldLagIsBehindBecauseOfItsConsumer(Shape shape) {
+        record Details() {}
+        start(shape);
+        consumer.pause();
+        AtomicLong seconds = new AtomicLong(59);
+        queue = mock(
+                IQueue.class,
+                withSettings().extraInterfaces(DurableSource.class).defaultAnswer(delegatesTo(queue)));
+        doAnswer(call -> new DurableSource.Report(
+                        new Details(),
+                        null,
+                        true,
+                        new Diagnosis("gets more than its store takes", "Check the store"),
+                        new DurableSource.Lag(1200, Duration.ofSeconds(seconds.get())),
+                        List.of()))
+                .when((DurableSource) queue)
+                .report();
+        pass(20);
+        assertThat(list()).isEmpty();
+
+        seconds.set(54 * 60);
+        pass(20);
+        assertThat(text(BEHIND))
+                .isEqualTo("Queue 'q' is 54 min behind, with a lag of 1200 element(s). Its " + shape.whole
+                        + " is paused. Resume it.");
+
+        seconds.set(2);
+        pass(6);
+        assertThat(changes).containsExactly(List.of(), List.of(BEHIND), List.of());
+    }
+
     @Test
     void aQueueFullByBytesSaysBytesAndShowsThem() {
         queue = builder().maxBytes(1400).build();
@@ -531,7 +565,7 @@ class TroublesTest {
         doAnswer(call -> {
                     reports.incrementAndGet();
                     Diagnosis trouble = broken ? new Diagnosis("cannot reach its store", "Check it") : null;
-                    return new DurableSource.Report(new Details(), trouble, logsRecovery, null, List.of());
+                    return new DurableSource.Report(new Details(), trouble, logsRecovery, null, null, List.of());
                 })
                 .when((DurableSource) queue)
                 .report();
