@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Handler;
+import io.fastqueue.worker.internal.DurableSource;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -42,6 +43,10 @@ class KafkaRetentionTest extends KafkaFixture {
         return Contexts.listeners(context).of("orders").deadLetters();
     }
 
+    private static DeadLetters<?> lettersOfQueue(ApplicationContext context) {
+        return ((DurableSource) orders(context)).deadLetters();
+    }
+
     private void deleteBefore(String name, long offset) throws Exception {
         admin.deleteRecords(Map.of(new TopicPartition(name, 0), RecordsToDelete.beforeOffset(offset)))
                 .all()
@@ -50,6 +55,13 @@ class KafkaRetentionTest extends KafkaFixture {
 
     private void writeOrders(int from, int to) throws Exception {
         write(ids(from, to).stream().map(id -> record(json(id))).toList());
+    }
+
+    private void writeLetters(int count) throws Exception {
+        createTopic(letterTopic, 1, Map.of());
+        write(ids(0, count).stream()
+                .map(id -> new ProducerRecord<byte[], byte[]>(letterTopic, json(id).getBytes(UTF_8)))
+                .toList());
     }
 
     private void commit(long offset) throws Exception {
@@ -92,11 +104,21 @@ class KafkaRetentionTest extends KafkaFixture {
     }
 
     @Test
+    void anInstanceWithoutPartitionsCountsDeletedLettersToo() throws Exception {
+        writeLetters(3);
+
+        application().run(context -> {
+            DeadLetters<?> letters = lettersOfQueue(context);
+            assertThat(letters.list()).hasSize(3);
+            deleteBefore(letterTopic, 2);
+            assertThat(letters.list()).hasSize(1);
+            assertThat(letters.lost()).isEqualTo(2);
+        });
+    }
+
+    @Test
     void lettersThatWereDeletedUnseenAreLoggedUnlessTheyWereSettled(CapturedOutput output) throws Exception {
-        createTopic(letterTopic, 1, Map.of());
-        write(ids(0, 5).stream()
-                .map(id -> new ProducerRecord<byte[], byte[]>(letterTopic, json(id).getBytes(UTF_8)))
-                .toList());
+        writeLetters(5);
         listening(failing)
                 .run(context -> letters(context)
                         .discard(List.of(letters(context).list().get(1).id())));

@@ -70,19 +70,12 @@ final class LetterKeeper {
         this.index = new LetterIndex(store, LetterIndex.DEFAULT_ROOM);
         this.topic = new DeadLetterTopic(clients, trouble, mayCreate, store, index);
         this.replays = new Replays(route, format, index, inbox, topic, wanted::release);
-        this.log = new LetterLog(clients, index, mayCreate, this::countExpired);
+        this.log = new LetterLog(clients, index, mayCreate, expired::addAndGet);
         this.thread = new RetryingThread(route.queue() + "-letter-keeper", this::run, this::fail);
     }
 
     private void onRoom() {
         topic.updateJam(false);
-    }
-
-    /** Every instance notices, and one counts for all, as with the letters that are dropped. */
-    private void countExpired(int letters) {
-        if (replays.owns(0)) {
-            expired.addAndGet(letters);
-        }
     }
 
     /** Returns how many letters were dropped for lack of room, or deleted from the topic while they were open. */
