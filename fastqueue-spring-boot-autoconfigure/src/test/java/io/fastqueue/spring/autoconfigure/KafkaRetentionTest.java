@@ -9,6 +9,7 @@ import io.fastqueue.worker.internal.DurableSource;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CountDownLatch;
 import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -17,6 +18,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -114,6 +116,51 @@ class KafkaRetentionTest extends KafkaFixture {
             assertThat(letters.list()).hasSize(1);
             assertThat(letters.lost()).isEqualTo(2);
         });
+    }
+
+    @Test
+    @Tag("long")
+    void aLetterThatIsDeletedDuringItsReplayIsLostOnNoInstance(CapturedOutput output) throws Exception {
+        writeLetters(1);
+        CountDownLatch inHand = new CountDownLatch(1);
+        Handler<Integer> stalling = id -> {
+            inHand.countDown();
+            gate.await();
+        };
+
+        listening(stalling).run(context -> application().run(other -> {
+            List<DeadLetters<?>> both = List.of(letters(context), lettersOfQueue(other));
+            both.forEach(letters -> assertThat(letters.list()).hasSize(1));
+            letters(context).replay();
+            eventually().until(() -> inHand.getCount() == 0);
+            deleteBefore(letterTopic, 1);
+            both.forEach(letters -> assertThat(letters.list()).isEmpty());
+            gate.countDown();
+            awaitIdle(context);
+            both.forEach(letters -> assertThat(letters.lost()).isZero());
+        }));
+
+        assertThat(seen).containsExactly(0);
+        assertThat(output).doesNotContain("has lost", "may have lost");
+    }
+
+    @Test
+    @Tag("long")
+    void aLetterThatIsDeletedBeforeItsReplayBeginsIsLostAndSettledForAll() throws Exception {
+        writeLetters(3);
+
+        listening(id -> {}).run(context -> {
+            Contexts.listeners(context).of("orders").stop(PATIENCE);
+            assertThat(letters(context).replay()).isEqualTo(3);
+            deleteBefore(letterTopic, 3);
+            Contexts.listeners(context).of("orders").start();
+            awaitIdle(context);
+            assertThat(letters(context).lost()).isEqualTo(3);
+            eventually().untilAsserted(() -> assertThat(read(letterTopic + "-state"))
+                    .anyMatch(mark -> text(mark.key()).startsWith("settled 0 0 ") && text(mark.value()).equals("2")));
+        });
+
+        assertThat(seen).isEmpty();
     }
 
     @Test

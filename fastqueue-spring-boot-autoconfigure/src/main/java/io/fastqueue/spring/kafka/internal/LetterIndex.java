@@ -128,20 +128,35 @@ final class LetterIndex {
     /**
      * What was not settled among records that the topic no longer has.
      *
-     * @param letters the open letters
+     * @param letters the listed letters
      * @param unread the offsets that were never read, and may have been those of other groups
      */
     record Loss(int letters, long unread) {}
 
-    /** Settles a range of records that the topic no longer has, both ends included. */
+    /**
+     * Settles a range of records that the topic no longer has, both ends included. Letters that are replaying stay open,
+     * since some instance may have them in hand: {@link Replays} settles them either way.
+     */
     synchronized Loss expire(int number, long first, long last) {
         Partition partition = partition(number);
         long unreadFrom = Math.min(Math.max(first, partition.readTo), last + 1);
         Loss loss = new Loss(
-                partition.countOpen(first, last + 1),
+                partition.listed.subMap(first, last + 1).size(),
                 partition.settled.countAbsent(unreadFrom, last + 1) - partition.countOpen(unreadFrom, last + 1));
-        apply(new Mark(Mark.Kind.SETTLED, number, first, last));
+        long from = first;
+        for (long kept : List.copyOf(partition.replaying.subMap(first, last + 1).keySet())) {
+            settle(number, from, kept);
+            from = kept + 1;
+        }
+        settle(number, from, last + 1);
         return loss;
+    }
+
+    /** Settles the offsets from one to before another, for this instance only. */
+    void settle(int number, long from, long end) {
+        if (from < end) {
+            apply(new Mark(Mark.Kind.SETTLED, number, from, end - 1));
+        }
     }
 
     /**

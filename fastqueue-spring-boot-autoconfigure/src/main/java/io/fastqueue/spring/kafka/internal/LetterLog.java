@@ -143,13 +143,12 @@ final class LetterLog {
         }
         firsts.forEach((partition, first) -> {
             if (first > 0) {
-                expire(partition.partition(), 0, first - 1);
+                report(partition.partition(), index.expire(partition.partition(), 0, first - 1));
             }
         });
     }
 
-    private void expire(int partition, long first, long last) {
-        LetterIndex.Loss loss = index.expire(partition, first, last);
+    private void report(int partition, LetterIndex.Loss loss) {
         String subject = "Queue '" + route.queue() + "' ";
         String cause = " dead letter(s), which were deleted from " + route.deadLetterTopic() + "-" + partition;
         String remedy = ". To keep letters, give that topic retention.ms=-1 and retention.bytes=-1.";
@@ -223,14 +222,17 @@ final class LetterLog {
             }
         }
         Map<Letter, ConsumerRecord<byte[], byte[]>> inOrder = new LinkedHashMap<>();
+        Map<Integer, Integer> goneByPartition = new HashMap<>();
         for (Letter letter : wanted) {
             ConsumerRecord<byte[], byte[]> record = found.get(letter);
             if (record == null) {
-                expire(letter.partition(), letter.offset(), letter.offset());
+                index.settle(letter.partition(), letter.offset(), letter.offset() + 1);
+                goneByPartition.merge(letter.partition(), 1, Integer::sum);
             } else {
                 inOrder.put(letter, record);
             }
         }
+        goneByPartition.forEach((partition, gone) -> report(partition, new LetterIndex.Loss(gone, 0)));
         return inOrder;
     }
 
