@@ -164,6 +164,18 @@ class KafkaRetentionTest extends KafkaFixture {
     }
 
     @Test
+    void lettersThatWereDeletedUnseenAreLoggedAtOneStartOnly(CapturedOutput output) throws Exception {
+        writeLetters(3);
+        deleteBefore(letterTopic, 2);
+
+        for (int start = 0; start < 2; start++) {
+            application().run(context -> assertThat(lettersOfQueue(context).list()).hasSize(1));
+        }
+
+        assertThat(output).containsOnlyOnce("may have lost up to 2 dead letter(s)");
+    }
+
+    @Test
     void lettersThatWereDeletedUnseenAreLoggedUnlessTheyWereSettled(CapturedOutput output) throws Exception {
         writeLetters(5);
         listening(failing)

@@ -141,11 +141,22 @@ final class LetterLog {
                 }
             });
         }
+        List<Mark> warnedOf = new ArrayList<>();
         firsts.forEach((partition, first) -> {
             if (first > 0) {
-                report(partition.partition(), index.expire(partition.partition(), 0, first - 1));
+                LetterIndex.Loss loss = index.expire(partition.partition(), 0, first - 1);
+                report(partition.partition(), loss);
+                if (loss.unread() > 0) {
+                    warnedOf.add(new Mark(Mark.Kind.SETTLED, partition.partition(), 0, first - 1));
+                }
             }
         });
+        try {
+            write(admin, warnedOf);
+        } catch (ExecutionException | KafkaException e) {
+            // Listing needs no right to the state topic. Without the marks, the next start only warns again.
+            Trouble.log.debug("Queue '" + route.queue() + "' cannot mark deleted records in " + stateTopic, e);
+        }
     }
 
     private void report(int partition, LetterIndex.Loss loss) {
