@@ -38,13 +38,18 @@ class KafkaBehindTest extends KafkaFixture {
             try (KafkaProducer<byte[], byte[]> producer = producer(Map.of("transactional.id", topic))) {
                 producer.initTransactions();
                 producer.beginTransaction();
-                ids(0, 3).forEach(id -> producer.send(record(json(id))));
+                for (int id : ids(0, 3)) {
+                    producer.send(record(json(id))).get();
+                }
                 producer.commitTransaction();
             }
-            eventually().untilAsserted(() -> assertThat(waiting(context)).isNotNull().satisfies(lag -> {
-                assertThat(lag.size()).isEqualTo(4);
-                assertThat(lag.oldestAge()).isGreaterThan(Duration.ofSeconds(1));
-            }));
+            eventually()
+                    .untilAsserted(() -> assertThat(waiting(context))
+                            .isNotNull()
+                            .satisfies(lag -> {
+                                assertThat(lag.size()).isEqualTo(4);
+                                assertThat(lag.oldestAge()).isGreaterThan(Duration.ofSeconds(1));
+                            }));
 
             Contexts.listeners(context).of("orders").resume();
             awaitLag(context, 0);
@@ -57,7 +62,8 @@ class KafkaBehindTest extends KafkaFixture {
         listening(stallingOn(1)).run(context -> {
             push(context, 0, 2);
             eventually().until(() -> committed() == 1);
-            eventually().until(() -> Objects.equals(orders(context).kafkaStats().lag(), 1L) && waiting(context) == null);
+            eventually()
+                    .until(() -> Objects.equals(orders(context).kafkaStats().lag(), 1L) && waiting(context) == null);
             gate.countDown();
         });
     }

@@ -128,17 +128,18 @@ class KafkaRetentionTest extends KafkaFixture {
             gate.await();
         };
 
-        listening(stalling).run(context -> application().run(other -> {
-            List<DeadLetters<?>> both = List.of(letters(context), lettersOfQueue(other));
-            both.forEach(letters -> assertThat(letters.list()).hasSize(1));
-            letters(context).replay();
-            eventually().until(() -> inHand.getCount() == 0);
-            deleteBefore(letterTopic, 1);
-            both.forEach(letters -> assertThat(letters.list()).isEmpty());
-            gate.countDown();
-            awaitIdle(context);
-            both.forEach(letters -> assertThat(letters.lost()).isZero());
-        }));
+        listening(stalling)
+                .run(context -> application().run(other -> {
+                    List<DeadLetters<?>> both = List.of(letters(context), lettersOfQueue(other));
+                    both.forEach(letters -> assertThat(letters.list()).hasSize(1));
+                    letters(context).replay();
+                    eventually().until(() -> inHand.getCount() == 0);
+                    deleteBefore(letterTopic, 1);
+                    both.forEach(letters -> assertThat(letters.list()).isEmpty());
+                    gate.countDown();
+                    awaitIdle(context);
+                    both.forEach(letters -> assertThat(letters.lost()).isZero());
+                }));
 
         assertThat(seen).containsExactly(0);
         assertThat(output).doesNotContain("has lost", "may have lost");
@@ -156,8 +157,10 @@ class KafkaRetentionTest extends KafkaFixture {
             Contexts.listeners(context).of("orders").start();
             awaitIdle(context);
             assertThat(letters(context).lost()).isEqualTo(3);
-            eventually().untilAsserted(() -> assertThat(read(letterTopic + "-state"))
-                    .anyMatch(mark -> text(mark.key()).startsWith("settled 0 0 ") && text(mark.value()).equals("2")));
+            eventually()
+                    .untilAsserted(() -> assertThat(read(letterTopic + "-state"))
+                            .anyMatch(mark -> text(mark.key()).startsWith("settled 0 0 ")
+                                    && text(mark.value()).equals("2")));
         });
 
         assertThat(seen).isEmpty();
@@ -169,7 +172,8 @@ class KafkaRetentionTest extends KafkaFixture {
         deleteBefore(letterTopic, 2);
 
         for (int start = 0; start < 2; start++) {
-            application().run(context -> assertThat(lettersOfQueue(context).list()).hasSize(1));
+            application()
+                    .run(context -> assertThat(lettersOfQueue(context).list()).hasSize(1));
         }
 
         assertThat(output).containsOnlyOnce("may have lost up to 2 dead letter(s)");

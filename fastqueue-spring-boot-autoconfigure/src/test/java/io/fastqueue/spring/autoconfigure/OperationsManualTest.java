@@ -93,7 +93,12 @@ class OperationsManualTest {
 
     @Test
     void theAlertsUseOnlyMetersThatExist() throws IOException {
-        assertThat(Manual.find("(fastqueue_\\w+)", rules)).isNotEmpty().isSubsetOf(DocumentedMeter.allInPrometheus());
+        Stream<String> ofKafka =
+                Manual.page("kafka.md").section("Monitoring").rows().stream().map(row -> row.get(1));
+        List<String> meters = Stream.concat(DocumentedMeter.allInPrometheus().stream(), ofKafka)
+                .toList();
+
+        assertThat(Manual.find("(fastqueue_\\w+)", rules)).isNotEmpty().isSubsetOf(meters);
     }
 
     @Test

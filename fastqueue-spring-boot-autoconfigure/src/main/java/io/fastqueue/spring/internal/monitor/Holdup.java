@@ -39,7 +39,11 @@ record Holdup(String cause, @Nullable String action, List<String> keys) {
 
     /** Finds the holdup of elements that wait for nothing but the consumer, the oldest of them for {@code age}. */
     static Holdup ofConsumer(
-            QueueSnapshot queue, Duration age, @Nullable Consumption consumer, Consumption.@Nullable Stage failing, Keys keys) {
+            QueueSnapshot queue,
+            Duration age,
+            @Nullable Consumption consumer,
+            Consumption.@Nullable Stage failing,
+            Keys keys) {
         Holdup standstill = consumer == null ? null : standstill(consumer, failing);
         if (standstill != null) {
             return standstill;

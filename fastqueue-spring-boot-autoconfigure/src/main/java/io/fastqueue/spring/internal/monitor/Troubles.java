@@ -160,7 +160,8 @@ final class Troubles {
     /** Goes by the queue's own elements or by its lag, whichever has waited longer. */
     private @Nullable Trouble behind(
             QueueSnapshot snapshot, @Nullable Consumption consumer, Consumption.@Nullable Stage failingStage) {
-        DurableSource.Lag lag = snapshot.durable() == null ? null : snapshot.durable().lag();
+        DurableSource.Lag lag =
+                snapshot.durable() == null ? null : snapshot.durable().lag();
         if (lag != null && lag.oldestAge().compareTo(snapshot.oldestAge()) > 0) {
             return behind(
                     lag.oldestAge(),

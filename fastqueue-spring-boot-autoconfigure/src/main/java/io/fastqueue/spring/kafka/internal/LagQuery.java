@@ -52,7 +52,9 @@ final class LagQuery {
             if (topicExists && spans.isEmpty()) {
                 return null;
             }
-            return spans.stream().mapToLong(span -> Math.max(0, span.end - span.from)).sum();
+            return spans.stream()
+                    .mapToLong(span -> Math.max(0, span.end - span.from))
+                    .sum();
         }
 
         /** Returns whether the lag is that of all partitions, as they are now. */
@@ -77,7 +79,8 @@ final class LagQuery {
                 .thenCompose(
                         topics -> new Round(admin, topics.values().iterator().next()).run())
                 .exceptionallyCompose(error -> cause(error) instanceof UnknownTopicOrPartitionException
-                        ? CompletableFuture.completedFuture(new Answer(false, Uuid.ZERO_UUID, List.of(), List.of(), null))
+                        ? CompletableFuture.completedFuture(
+                                new Answer(false, Uuid.ZERO_UUID, List.of(), List.of(), null))
                         : CompletableFuture.failedFuture(cause(error)));
     }
 

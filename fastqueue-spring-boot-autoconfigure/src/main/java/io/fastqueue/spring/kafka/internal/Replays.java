@@ -165,7 +165,10 @@ final class Replays {
         }
         // The fetch has counted those that the topic no longer has as lost. The other instances still wait for them.
         Set<Letter> open = Set.copyOf(index.replaying());
-        log.mark(admin, Mark.Kind.SETTLED, waiting.stream().filter(letter -> !open.contains(letter)).toList());
+        log.mark(
+                admin,
+                Mark.Kind.SETTLED,
+                waiting.stream().filter(letter -> !open.contains(letter)).toList());
     }
 
     private static int homeOf(Letter letter, int partitions) {

@@ -52,7 +52,8 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
         deadLetters = new KafkaDeadLetters(route, letterKeeper, format, unsendable());
         resets = new OffsetResets(route.queue());
         membership = new Membership(new Fetcher.Parts(clients, format, inbox, letterKeeper, resets, trouble));
-        lagMonitor = new TopicWatch(monitor, clients, sender, inbox::isFetching, new Backlog(membership::firstWaiting), trouble);
+        lagMonitor = new TopicWatch(
+                monitor, clients, sender, inbox::isFetching, new Backlog(membership::firstWaiting), trouble);
     }
 
     /** Only a partition keeps an order, so this gives the records the key, unless {@code kafka.key} has given them one. */
@@ -202,7 +203,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
                 local != null ? local : trouble.diagnosis(),
                 local == null,
                 new Diagnosis("gets more than Kafka takes", "Check the broker"),
- lagMonitor.waiting(),
+                lagMonitor.waiting(),
                 Stream.concat(metrics.stream(), outbox.metrics().stream()).toList());
     }
 

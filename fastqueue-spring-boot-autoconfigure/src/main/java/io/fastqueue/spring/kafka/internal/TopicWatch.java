@@ -27,7 +27,11 @@ final class TopicWatch {
      * @param sent how many elements of this instance were acknowledged by then
      * @param waiting the part of the lag that waits for this instance
      */
-    private record Reading(long startedAt, long sent, LagQuery.Answer answer, @Nullable Lag waiting) {}
+    private record Reading(
+            long startedAt,
+            long sent,
+            LagQuery.Answer answer,
+            @Nullable Lag waiting) {}
 
     private static final long INTERVAL_NANOS = TimeUnit.SECONDS.toNanos(2);
     private static final long MIN_INTERVAL_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
@@ -67,7 +71,13 @@ final class TopicWatch {
     /** The failures since the last answer or report. The first is that of the settings that last worked. */
     private final List<Throwable> failures = new ArrayList<>();
 
-    TopicWatch(LagMonitor monitor, Clients clients, Sender<?> sender, BooleanSupplier fetching, Backlog backlog, Trouble trouble) {
+    TopicWatch(
+            LagMonitor monitor,
+            Clients clients,
+            Sender<?> sender,
+            BooleanSupplier fetching,
+            Backlog backlog,
+            Trouble trouble) {
         this.monitor = monitor;
         this.clients = clients;
         this.topic = clients.route().topic();
