@@ -27,7 +27,17 @@ final class ShutdownCoordinator {
     /** Asks for the pools at each look, since a consumer that starts meanwhile gets new ones. */
     static boolean awaitIdle(Supplier<List<WorkerPool>> pools, Duration timeout) throws InterruptedException {
         long start = System.nanoTime();
-        Predicate<WorkerPool> hasWork = pool -> pool.hasWork() || pool.expectsWork(start);
+        if (!awaitIdleSince(start, pools, start, timeout)) {
+            return false;
+        }
+        // One durable queue may have been found empty before another wrote its last dead letter to it.
+        return pools.get().stream().filter(WorkerPool::isDurable).count() < 2
+                || awaitIdleSince(System.nanoTime(), pools, start, timeout);
+    }
+
+    private static boolean awaitIdleSince(long since, Supplier<List<WorkerPool>> pools, long start, Duration timeout)
+            throws InterruptedException {
+        Predicate<WorkerPool> hasWork = pool -> pool.hasWork() || pool.expectsWork(since);
         return poll(() -> areIdle(pools.get(), hasWork), start, NANOSECONDS.convert(timeout));
     }
 

@@ -182,6 +182,10 @@ public final class WorkerPool {
         return durable != null && !durable.isExhaustedSince(since);
     }
 
+    boolean isDurable() {
+        return durable != null;
+    }
+
     boolean isStarted() {
         return started;
     }
