@@ -1,6 +1,7 @@
 package io.fastqueue.benchmark;
 
 import com.sun.management.ThreadMXBean;
+import java.lang.management.CompilationMXBean;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,7 +17,10 @@ import org.jspecify.annotations.Nullable;
 public record Trial(Scenario scenario, Candidate queue) {
 
     private static final ThreadMXBean THREADS = ManagementFactory.getPlatformMXBean(ThreadMXBean.class);
+    private static final CompilationMXBean COMPILER = ManagementFactory.getCompilationMXBean();
     private static final int SAMPLE_MILLIS = 5;
+    private static final int QUIET_SLICES = 4;
+    private static final int MAX_SLICES = 15;
 
     /** What a trial found. {@code elements} is how many went in and were checked to have come out. */
     public record Result(
@@ -33,7 +37,7 @@ public record Trial(Scenario scenario, Candidate queue) {
 
     private record Reading(long allocated, long produced, long delivered, long nanos) {}
 
-    /** Warms up for half of {@code millis}, then measures. Fails unless what came out is what went in. */
+    /** Warms up, then measures for {@code millis}. Fails unless what came out is what went in. */
     public Result measure(int threads, int millis) throws InterruptedException, ExecutionException, TimeoutException {
         Load load = scenario.load(threads);
         Tallies tallies = new Tallies();
@@ -49,7 +53,7 @@ public record Trial(Scenario scenario, Candidate queue) {
             return thread;
         });
         try {
-            watch(traffic, millis / 2);
+            warmUp(traffic, millis / 2);
             Reading before = read(traffic, threads);
             long peak = watch(traffic, millis);
             Reading after = read(traffic, threads);
@@ -59,6 +63,15 @@ public record Trial(Scenario scenario, Candidate queue) {
             return new Result(scenario, queue, load.producers(), load.consumers(), traffic.delivered(), speed, memory);
         } finally {
             traffic.abandon();
+        }
+    }
+
+    /** Waits until the JIT compiler has come to rest. Beside more threads than cores, that can take it seconds. */
+    private static void warmUp(Traffic traffic, int sliceMillis) throws InterruptedException, TimeoutException {
+        for (int slice = 0, quiet = 0; slice < MAX_SLICES && quiet < QUIET_SLICES; slice++) {
+            long compiled = COMPILER.getTotalCompilationTime();
+            watch(traffic, sliceMillis);
+            quiet = COMPILER.getTotalCompilationTime() - compiled <= sliceMillis / 20 ? quiet + 1 : 0;
         }
     }
 
