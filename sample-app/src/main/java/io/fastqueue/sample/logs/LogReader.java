@@ -20,6 +20,8 @@ final class LogReader implements Closeable {
     /** The first syslog line must come within so many characters. */
     private static final int MAX_PREAMBLE = 1_000_000;
 
+    private static final String NO_LINE_ENDS = "It has no line ends, which curl keeps only with --data-binary.";
+
     /** One line, which is empty if it was too long. */
     record Text(String value, boolean tooLong) {}
 
@@ -56,7 +58,7 @@ final class LogReader implements Closeable {
         }
         String where = ended ? "" : " in its first million characters";
         String hint = lines.size() <= 1 && characters > MAX_LINE_LENGTH
-                ? "It has no line ends, which curl keeps only with --data-binary."
+                ? NO_LINE_ENDS
                 : "One looks like 'Jan 12 03:04:05 host sshd[812]: message'.";
         return new Refusal(UNSUPPORTED_MEDIA_TYPE, "The file has no syslog line" + where + ". " + hint);
     }
@@ -79,6 +81,8 @@ final class LogReader implements Closeable {
         if (!ended) {
             append(start, length);
             characters += length;
+        } else if (!isLog && lines.isEmpty() && SyslogParser.isRunTogether(line)) {
+            throw new Refusal(UNSUPPORTED_MEDIA_TYPE, "The file's lines run together. " + NO_LINE_ENDS);
         } else if (!line.isEmpty()) {
             endLine();
         }

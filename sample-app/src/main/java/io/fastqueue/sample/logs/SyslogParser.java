@@ -24,6 +24,10 @@ final class SyslogParser {
                     + "Failed password for .* from (?<source>\\S{1,64}) port \\d++(?: ssh2)?+ ?]?\\s*+",
             Pattern.DOTALL);
 
+    /** The time, host and tag of a header, anywhere in a text. */
+    private static final Pattern ANY_HEADER =
+            Pattern.compile("\\d\\d:\\d\\d:\\d\\d\\S{0,16}+ \\S{1,255}+ [^\\s:]{1,64}+: ");
+
     private SyslogParser() {}
 
     static Event parse(Line line) {
@@ -44,6 +48,11 @@ final class SyslogParser {
         }
         String times = message.group("times");
         return new Event(line, Kind.PARSED, times == null ? 1 : Integer.parseInt(times), message.group("source"));
+    }
+
+    /** Returns whether a text is several lines that have lost their line ends. */
+    static boolean isRunTogether(CharSequence text) {
+        return ANY_HEADER.matcher(text).results().limit(2).count() == 2;
     }
 
     static boolean isLogLine(String text) {

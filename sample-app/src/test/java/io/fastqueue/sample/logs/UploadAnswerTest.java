@@ -101,6 +101,7 @@ class UploadAnswerTest {
                 argumentSet("empty and gzipped", gzip(new byte[0]), 400, "empty"),
                 argumentSet("prose", utf8("Dear diary,\nnothing happened.\n"), 415, "no syslog line."),
                 argumentSet("as curl -d sends it", utf8(LOG.replace("\n", "")), 415, "--data-binary"),
+                argumentSet("a short one, so sent", utf8(OTHER.strip().repeat(2)), 415, "--data-binary"),
                 argumentSet("a gzip of zeros", gzip(new byte[8 << 20]), 415, "first million characters"),
                 argumentSet("a gzip header", Arrays.copyOf(gzip(utf8(LOG)), 6), 400, "cut off"));
     }
