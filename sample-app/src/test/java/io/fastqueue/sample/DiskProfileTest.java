@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import io.fastqueue.pipeline.Pipeline;
 import java.nio.file.Path;
 import java.time.Duration;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.SpringApplication;
@@ -13,6 +14,7 @@ import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.web.client.RestClient;
 import tools.jackson.databind.JsonNode;
 
+@Tag("long")
 class DiskProfileTest {
 
     private static final String LINE =

@@ -5,12 +5,14 @@ import static org.awaitility.Awaitility.await;
 
 import io.fastqueue.broker.LocalBroker;
 import java.time.Duration;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.SpringApplication;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.web.client.RestClient;
 import tools.jackson.databind.JsonNode;
 
+@Tag("long")
 class KafkaProfileTest {
 
     private static final String LINE =

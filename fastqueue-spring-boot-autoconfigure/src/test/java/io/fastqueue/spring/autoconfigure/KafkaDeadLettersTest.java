@@ -40,6 +40,7 @@ import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.support.GenericApplicationContext;
 
+@Tag("long")
 class KafkaDeadLettersTest extends KafkaSaslFixture {
 
     private final String letterTopic = topic + "-dlt";
@@ -159,7 +160,6 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
     }
 
     @Test
-    @Tag("long")
     void anInstanceWithoutAConsumerCountsAndReplaysAndAReplayThatIsCutShortIsRepeated() throws Exception {
         createTopic(letterTopic, 1, Map.of());
         write(List.of(oldLetter(1, group), oldLetter(2, group)));
@@ -191,7 +191,6 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
     }
 
     @Test
-    @Tag("long")
     void anotherInstanceReleasesABlockedListener() {
         listening(database, KEYS + "listener.max-dead-letters=2").run(consuming -> {
             push(consuming, 0, 4);
@@ -300,7 +299,6 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
     }
 
     @Test
-    @Tag("long")
     void unreadableRecordsThatFillTheStoreStopTheFetching() throws Exception {
         write(List.of(record("a"), record("b")));
         listening(id -> {}, KEYS + "listener.max-dead-letters=2").run(context -> {
@@ -320,7 +318,6 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
     }
 
     @Test
-    @Tag("long")
     void dropOldestKeepsTheNewestAndARecovererLeavesNoLetter() {
         Handler<DeadLetter<Object>> recoverer = letter -> {
             if (!letter.element().equals(new Order(9))) {
@@ -348,7 +345,6 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
     }
 
     @Test
-    @Tag("long")
     void aSecondQueueGetsEveryLetterAndWhatItHasConsumedBlocksNothing() throws Exception {
         createTopic(letterTopic, 1, Map.of());
         Undertaker undertaker = new Undertaker(new ConcurrentLinkedQueue<>());

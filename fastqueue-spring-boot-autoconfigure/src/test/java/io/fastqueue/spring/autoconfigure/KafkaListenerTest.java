@@ -32,6 +32,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("long")
 class KafkaListenerTest extends KafkaFixture {
 
     record Stalling(Handler<Integer> handler) {
@@ -136,7 +137,6 @@ class KafkaListenerTest extends KafkaFixture {
     }
 
     @Test
-    @Tag("long")
     void aRecordIsNotCommittedUntilTheDeadLetterTopicHasTakenIt() throws Exception {
         createTopic(1);
         createTopic(topic + "-dlt", 1, Map.of("max.message.bytes", "1000"));
@@ -174,7 +174,6 @@ class KafkaListenerTest extends KafkaFixture {
     }
 
     @Test
-    @Tag("long")
     void aSlowHandlerPausesFetchingAndCausesNoRebalance() throws Exception {
         createTopic(1);
 
@@ -205,7 +204,6 @@ class KafkaListenerTest extends KafkaFixture {
     }
 
     @Test
-    @Tag("long")
     void whatWaitsBehindAStuckCallIsNotHandledOnceItsPartitionHasGone() throws Exception {
         createTopic(1);
         Stalling stalling = new Stalling(id -> {
@@ -299,7 +297,6 @@ class KafkaListenerTest extends KafkaFixture {
     }
 
     @Test
-    @Tag("long")
     void aCallThatAStopInterruptsIsMadeOnceAfterTheNextStart() throws Exception {
         createTopic(1);
 
@@ -384,7 +381,6 @@ class KafkaListenerTest extends KafkaFixture {
 
     @ParameterizedTest
     @ValueSource(strings = {"classic", "consumer"})
-    @Tag("long")
     void instancesThatComeAndGoShareTheWorkAndRepeatNone(String protocol) throws Exception {
         createTopic(4);
         String[] properties = {

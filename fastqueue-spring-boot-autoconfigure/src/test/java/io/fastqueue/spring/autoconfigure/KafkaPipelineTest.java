@@ -21,6 +21,7 @@ import org.junit.jupiter.api.Test;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.support.GenericApplicationContext;
 
+@Tag("long")
 class KafkaPipelineTest extends KafkaFixture {
 
     private ApplicationContextRunner piping(Function<PipelineBuilder<Integer>, Pipeline> stages) throws Exception {
@@ -66,7 +67,6 @@ class KafkaPipelineTest extends KafkaFixture {
     }
 
     @Test
-    @Tag("long")
     void aRecordWithSeveralResultsWaitsForTheLast() throws Exception {
         piping(ids -> ids.flatMap("digits", id -> ids(10 * id, 10 * id + id % 4))
                         .flatMap("twice", id -> List.of(id, id))
@@ -82,7 +82,6 @@ class KafkaPipelineTest extends KafkaFixture {
     }
 
     @Test
-    @Tag("long")
     void noRecordOfABatchIsCommittedWhileAnyOfItsResultsIsOpen() throws Exception {
         piping(ids -> ids.mapBatch("reverse", batch -> {
                             Collections.reverse(batch);
@@ -117,7 +116,6 @@ class KafkaPipelineTest extends KafkaFixture {
     }
 
     @Test
-    @Tag("long")
     void aRecordIsCommittedOnlyWhenEveryLineHasFinishedWithIt() throws Exception {
         Queue<Integer> main = new ConcurrentLinkedQueue<>();
         piping(ids -> ids.branch(side -> side.filter("odd", id -> id % 2 == 1)

@@ -18,6 +18,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Which of a topic's records a consumer gets. */
+@Tag("long")
 class KafkaRecordsTest extends KafkaFixture {
 
     private static final int LARGE = 900_000;
@@ -49,7 +50,6 @@ class KafkaRecordsTest extends KafkaFixture {
 
     @ParameterizedTest
     @ValueSource(strings = {"classic", "consumer"})
-    @Tag("long")
     void aTopicThatIsCreatedAgainIsReadFromItsBeginning(String protocol) throws Exception {
         createTopic(4);
         fill(4, 0, 40);
@@ -139,7 +139,6 @@ class KafkaRecordsTest extends KafkaFixture {
     }
 
     @Test
-    @Tag("long")
     void largeRecordsOnManyPartitionsFitASmallHeap(@TempDir Path directory) throws Exception {
         createTopic(64);
         try (KafkaProducer<byte[], byte[]> producer = producer(Map.of("max.in.flight.requests.per.connection", 1))) {

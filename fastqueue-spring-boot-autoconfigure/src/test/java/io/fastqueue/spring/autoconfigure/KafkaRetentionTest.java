@@ -29,6 +29,7 @@ import org.springframework.context.ApplicationContext;
 
 /** Nothing that a broker deletes goes unnoticed. A request to delete moves a partition's start just as retention does. */
 @ExtendWith(OutputCaptureExtension.class)
+@Tag("long")
 class KafkaRetentionTest extends KafkaFixture {
 
     private final String letterTopic = topic + "-dlt";
@@ -119,7 +120,6 @@ class KafkaRetentionTest extends KafkaFixture {
     }
 
     @Test
-    @Tag("long")
     void aLetterThatIsDeletedDuringItsReplayIsLostOnNoInstance(CapturedOutput output) throws Exception {
         writeLetters(1);
         CountDownLatch inHand = new CountDownLatch(1);
@@ -146,7 +146,6 @@ class KafkaRetentionTest extends KafkaFixture {
     }
 
     @Test
-    @Tag("long")
     void aLetterThatIsDeletedBeforeItsReplayBeginsIsLostAndSettledForAll() throws Exception {
         writeLetters(3);
 

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -23,6 +24,7 @@ import org.springframework.context.ApplicationContext;
 
 /** The endpoint's pages of letters that were read back from Kafka or a disk. */
 @SuppressWarnings("try")
+@Tag("long")
 class StoredLettersListingTest extends KafkaFixture {
 
     private static final String IO = IOException.class.getName();

@@ -6,6 +6,7 @@ import static org.springframework.security.config.Customizer.withDefaults;
 import io.fastqueue.worker.QueueConsumer.State;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -27,6 +28,7 @@ import org.springframework.security.web.server.SecurityWebFilterChain;
  * The live page behind Spring Security's form sign-in, with its default CSRF protection. Everyone who signs in may see
  * the page, but the {@code fastqueue} endpoint is for operators.
  */
+@Tag("long")
 class LivePageSignInTest {
 
     private static final String ENDPOINT = "/actuator/fastqueue/**";

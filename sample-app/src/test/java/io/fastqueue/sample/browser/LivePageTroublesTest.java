@@ -22,6 +22,7 @@ import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 
 /** How the live page shows queues in trouble, beside a read-only endpoint. */
+@Tag("long")
 class LivePageTroublesTest {
 
     @RegisterExtension
@@ -138,7 +139,6 @@ class LivePageTroublesTest {
 
     /** A queue is behind only when its oldest element is a minute old. */
     @Test
-    @Tag("long")
     void aBacklogUnderARateOfOneIsHeldBackByItsRate() {
         IQueue<String> mail = queue("mail");
         mail.tryPushBulk(Collections.nCopies(336, BusyApplication.ELEMENT));
@@ -156,7 +156,6 @@ class LivePageTroublesTest {
     }
 
     @Test
-    @Tag("long")
     void keepsTheFocusAndTheSelectionWhenARowMovesUpAndDown() {
         String zones = row("zones");
         browser.awaitText("[data-field=troubled]", "3 of 9");
@@ -180,7 +179,6 @@ class LivePageTroublesTest {
     }
 
     @Test
-    @Tag("long")
     void keepsASelectionInASentenceWhoseFiguresChange() {
         String cause = row("lines") + ".troubles li:first-child b";
         browser.awaitText(cause, "full");
