@@ -2,9 +2,9 @@ package io.fastqueue.testing;
 
 import static org.awaitility.Awaitility.await;
 
+import io.fastqueue.internal.Waiter;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
@@ -20,8 +20,6 @@ public final class Call<V> {
     public static final Duration FOREVER = Duration.ofDays(1);
 
     private static final Duration PATIENCE = Duration.ofSeconds(30);
-
-    private static final Set<String> NAPPERS = Set.of("io.fastqueue.internal.Waiter", "io.fastqueue.internal.Slip");
 
     private final FutureTask<V> task;
     private final Thread thread;
@@ -88,10 +86,10 @@ public final class Call<V> {
 
     private boolean isNapping() {
         return Arrays.stream(thread.getStackTrace())
-                .map(StackTraceElement::getClassName)
-                .filter(name -> name.startsWith("io.fastqueue."))
+                .filter(frame -> frame.getClassName().startsWith("io.fastqueue."))
                 .limit(1)
-                .anyMatch(NAPPERS::contains);
+                .anyMatch(frame -> frame.getClassName().equals(Waiter.class.getName())
+                        && frame.getMethodName().equals("pause"));
     }
 
     private boolean isAsleep() {
