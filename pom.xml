@@ -5,7 +5,7 @@
 
   <groupId>io.fastqueue</groupId>
   <artifactId>fastqueue-parent</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
   <name>fastqueue</name>
   <description>Named, bounded, in-process queues for Spring Boot.</description>
