@@ -86,7 +86,8 @@ class ArchitectureTest {
     void onlyTheKafkaQueueUsesKafkaOrTheInternalsOfTheCoreBeyondTheSeam() {
         noClasses()
                 .that()
-                .resideOutsideOfPackages("io.fastqueue.spring.kafka.internal", "io.fastqueue.spring.internal.producer")
+                .resideOutsideOfPackages(
+                        "io.fastqueue.spring.kafka.internal..", "io.fastqueue.spring.internal.producer")
                 .should()
                 .dependOnClassesThat(resideInAnyPackage(
                                 "io.fastqueue.internal",

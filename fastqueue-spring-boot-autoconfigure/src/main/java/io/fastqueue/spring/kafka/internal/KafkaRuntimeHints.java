@@ -11,7 +11,7 @@ import org.springframework.aot.hint.RuntimeHintsRegistrar;
 /** Tells a native image what a Kafka queue loads by name. It also runs where Kafka is not on the class path. */
 public final class KafkaRuntimeHints implements RuntimeHintsRegistrar {
 
-    /** The classes that {@link Clients} configures. */
+    /** The classes that {@code Clients} configures. */
     private static final List<String> CREATED = List.of(
             "org.apache.kafka.common.serialization.ByteArraySerializer",
             "org.apache.kafka.common.serialization.ByteArrayDeserializer",

@@ -5,6 +5,23 @@ import io.fastqueue.QueueStats;
 import io.fastqueue.internal.ConsumerView;
 import io.fastqueue.spring.kafka.KafkaQueue;
 import io.fastqueue.spring.kafka.KafkaStats;
+import io.fastqueue.spring.kafka.internal.client.Clients;
+import io.fastqueue.spring.kafka.internal.client.KafkaTroubles;
+import io.fastqueue.spring.kafka.internal.client.Route;
+import io.fastqueue.spring.kafka.internal.consumer.Fetcher;
+import io.fastqueue.spring.kafka.internal.consumer.Inbox;
+import io.fastqueue.spring.kafka.internal.consumer.Membership;
+import io.fastqueue.spring.kafka.internal.consumer.OffsetResets;
+import io.fastqueue.spring.kafka.internal.deadletter.DeadLetterTopic;
+import io.fastqueue.spring.kafka.internal.deadletter.KafkaDeadLetters;
+import io.fastqueue.spring.kafka.internal.deadletter.LetterKeeper;
+import io.fastqueue.spring.kafka.internal.format.RecordFormat;
+import io.fastqueue.spring.kafka.internal.health.Backlog;
+import io.fastqueue.spring.kafka.internal.health.LagMonitor;
+import io.fastqueue.spring.kafka.internal.health.TopicWatch;
+import io.fastqueue.spring.kafka.internal.producer.Outbox;
+import io.fastqueue.spring.kafka.internal.producer.Outgoing;
+import io.fastqueue.spring.kafka.internal.producer.Sender;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
 import io.fastqueue.worker.internal.DeadLetterStore;
@@ -25,7 +42,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
 
     private final Route route;
     private final RecordFormat format;
-    private final Trouble trouble;
+    private final KafkaTroubles trouble;
     private final Outbox<T> outbox;
     private final Sender<T> sender;
     private final Inbox inbox;
@@ -42,7 +59,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
     TopicQueue(Clients clients, LagMonitor monitor, RecordFormat format, Outbox<T> outbox, boolean mayCreateTopic) {
         this.route = clients.route();
         this.format = format;
-        trouble = new Trouble(route.queue());
+        trouble = new KafkaTroubles(route.queue());
         this.outbox = outbox;
         sender = new Sender<>(outbox, clients, format, trouble);
         inbox = new Inbox(route.queue());

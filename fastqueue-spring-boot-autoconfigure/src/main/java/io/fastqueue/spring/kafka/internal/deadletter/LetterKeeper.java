@@ -1,0 +1,255 @@
+package io.fastqueue.spring.kafka.internal.deadletter;
+
+import io.fastqueue.spring.kafka.internal.client.Clients;
+import io.fastqueue.spring.kafka.internal.client.KafkaTroubles;
+import io.fastqueue.spring.kafka.internal.client.RetryingThread;
+import io.fastqueue.spring.kafka.internal.client.Route;
+import io.fastqueue.spring.kafka.internal.consumer.Inbox;
+import io.fastqueue.spring.kafka.internal.format.RecordFormat;
+import io.fastqueue.worker.DeadLetters;
+import io.fastqueue.worker.internal.DeadLetterStore;
+import io.fastqueue.worker.internal.DurableSource.UnavailableException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.RetriableException;
+import org.springframework.core.NestedExceptionUtils;
+
+/**
+ * Looks after a queue's letters on Kafka. The dead-letter topic only ever gets letters. What becomes of them is written as
+ * {@link Mark}s to a compacted topic beside it. Marks only add up, so instances need no agreement: each reads both topics.
+ *
+ * <p>One thread does that in rounds. Each catches up, settles finished replays, serves one request, delivers replays, and drops
+ * what {@code drop-oldest} lets go. A failure here is no {@link KafkaTroubles}, since the queue works without these rights.
+ */
+public final class LetterKeeper {
+
+    /** What a caller wants done, just after the index has caught up. */
+    interface Work<R> {
+        R run(Admin admin, LetterLog log) throws InterruptedException, ExecutionException;
+    }
+
+    private record Request<R>(Work<R> work, CompletableFuture<R> result) {}
+
+    private static final long INTERVAL_MILLIS = 2000;
+    private static final long MIN_INTERVAL_MILLIS = 20;
+    private static final long REFUSED_INTERVAL_MILLIS = 60_000;
+    private static final Duration FIRST_COUNT_WAIT = Duration.ofSeconds(10);
+    private static final Duration LAST_WAIT = Duration.ofSeconds(5);
+
+    public final DeadLetterStore<Object> store;
+    public final LetterIndex index;
+    public final DeadLetterTopic topic;
+    public final Replays replays;
+
+    private final Clients clients;
+    private final Route route;
+    private final Inbox inbox;
+    private final LetterLog log;
+    private final RetryingThread thread;
+    private final Queue<Request<?>> requests = new ConcurrentLinkedQueue<>();
+    private final Semaphore wanted = new Semaphore(0);
+    private final AtomicLong expired = new AtomicLong();
+
+    private volatile long startedAt;
+
+    /** Whether a round has ended, well or not. */
+    private volatile boolean looked;
+
+    /** Whether the present failure has been logged. Only the thread uses it. */
+    private boolean warned;
+
+    public LetterKeeper(Clients clients, RecordFormat format, Inbox inbox, KafkaTroubles trouble, boolean mayCreate) {
+        this.clients = clients;
+        this.route = clients.route();
+        this.inbox = inbox;
+        this.store = new DeadLetterStore<>(
+                "Queue '" + route.queue() + "'", inbox.queue, DeadLetters.DEFAULT_CAPACITY, this::onRoom);
+        this.index = new LetterIndex(store, LetterIndex.DEFAULT_ROOM);
+        this.topic = new DeadLetterTopic(clients, trouble, mayCreate, store, index);
+        this.replays = new Replays(route, format, index, inbox, topic, wanted::release);
+        this.log = new LetterLog(clients, index, mayCreate, expired::addAndGet);
+        this.thread = new RetryingThread(route.queue() + "-letter-keeper", this::run, this::fail);
+    }
+
+    private void onRoom() {
+        topic.updateJam(false);
+    }
+
+    /** Returns how many letters were dropped for lack of room, or deleted from the topic while they were open. */
+    public long lost() {
+        return store.lost() + expired.get();
+    }
+
+    public void start() {
+        if (!thread.isStarted()) {
+            startedAt = System.nanoTime();
+        }
+        thread.start();
+    }
+
+    /** Returns whether fetching must pause. It waits a while for the first count, which may find the store full. */
+    public boolean pausesFetching() {
+        return topic.isJammed() || (!looked && System.nanoTime() - startedAt < FIRST_COUNT_WAIT.toNanos());
+    }
+
+    private void run() throws InterruptedException {
+        while (!thread.isStopping()) {
+            try {
+                clients.withAdmin("letter-keeper", this::keep);
+            } catch (ExecutionException | RuntimeException e) {
+                if (!thread.isStopping()) {
+                    fail(e);
+                    awaitWanted(isOutage(e) ? INTERVAL_MILLIS : REFUSED_INTERVAL_MILLIS);
+                }
+            }
+        }
+    }
+
+    private void keep(Admin admin) throws InterruptedException, ExecutionException {
+        try {
+            while (!thread.isStopping()) {
+                round(admin);
+                warned = false;
+                awaitWanted(requests.isEmpty() ? INTERVAL_MILLIS : 0);
+            }
+        } finally {
+            log.disconnect();
+        }
+    }
+
+    private void awaitWanted(long millis) throws InterruptedException {
+        Thread.sleep(MIN_INTERVAL_MILLIS);
+        boolean unused = wanted.tryAcquire(millis, TimeUnit.MILLISECONDS);
+        wanted.drainPermits();
+    }
+
+    private void round(Admin admin) throws InterruptedException, ExecutionException {
+        Request<?> request = requests.peek(); // before catching up, so that it sees all that came before it
+        Runnable answer = () -> {};
+        try {
+            log.catchUp(admin);
+            replays.settle(admin, log);
+            if (request != null) {
+                answer = serve(request, admin);
+                requests.remove(request);
+            }
+            replays.deliver(admin, log);
+        } finally {
+            index.updateStore(); // only now, so that a blocked consumer finds the replays ahead of its backlog
+            looked = true;
+            answer.run();
+        }
+        // One instance drops for all, so that no letter is counted as lost twice.
+        List<Letter> surplus = replays.owns(0) ? index.surplus() : List.of();
+        if (!surplus.isEmpty()) {
+            store.addLostElsewhere(log.mark(admin, Mark.Kind.SETTLED, surplus));
+        }
+    }
+
+    /** Does the work of a request, and returns what answers it. */
+    private <R> Runnable serve(Request<R> request, Admin admin) throws InterruptedException {
+        try {
+            R value = request.work.run(admin, log);
+            return () -> request.result.complete(value);
+        } catch (ExecutionException | RuntimeException e) {
+            return () -> request.result.completeExceptionally(e);
+        }
+    }
+
+    private void fail(Throwable error) {
+        looked = true;
+        refuseRequests(error);
+        // The lag monitor reports an outage, and an instance that only pushes needs none of the rights.
+        if (!warned && !isOutage(error) && inbox.isFetching()) {
+            warned = true;
+            KafkaTroubles.log.warn(explain(error));
+        }
+    }
+
+    private void refuseRequests(Throwable error) {
+        for (Request<?> request = requests.poll(); request != null; request = requests.poll()) {
+            request.result.completeExceptionally(error);
+        }
+    }
+
+    private static boolean isOutage(Throwable error) {
+        return NestedExceptionUtils.getMostSpecificCause(error) instanceof RetriableException;
+    }
+
+    /** Takes an error of a Kafka client, which sees only bytes and so quotes no element. */
+    private String explain(Throwable error) {
+        String text = "Queue '" + route.queue() + "' cannot read or change its dead letters ("
+                + KafkaTroubles.describe(error) + ").";
+        return NestedExceptionUtils.getMostSpecificCause(error) instanceof AuthorizationException
+                ? text + " To count and list them, it needs Read on the topic '" + route.deadLetterTopic()
+                        + "'. To replay, discard or drop them, it also needs Read and Write on the compacted topic '"
+                        + LetterLog.stateTopicOf(route) + "', and Create until that exists."
+                : text;
+    }
+
+    /** Has the thread do some work, and waits for it. Each of its calls to the broker has a time limit. */
+    <R> R call(Work<R> work) {
+        Request<R> request = submit(work);
+        try {
+            return request.result.get();
+        } catch (ExecutionException e) {
+            throw new UnavailableException(explain(e), e.getCause());
+        } catch (InterruptedException e) {
+            requests.remove(request);
+            Thread.currentThread().interrupt();
+            throw new UnavailableException(explain(e), e);
+        }
+    }
+
+    private <R> Request<R> submit(Work<R> work) {
+        Request<R> request = new Request<>(work, new CompletableFuture<>());
+        requests.add(request);
+        if (thread.isStopping()) {
+            refuseRequests(stopped());
+        } else {
+            start();
+            wanted.release();
+        }
+        return request;
+    }
+
+    private static IllegalStateException stopped() {
+        return new IllegalStateException("The queue has stopped");
+    }
+
+    /** Closes the clients until the next start, letter or request. */
+    public void suspend() {
+        topic.suspend();
+        settleReplays();
+        thread.suspend();
+        refuseRequests(stopped());
+    }
+
+    /** Ends the threads. */
+    public void finish() {
+        topic.finish();
+        settleReplays();
+        thread.abort();
+        refuseRequests(stopped());
+    }
+
+    /** Settles the replays that are over, so that they are not repeated. */
+    private void settleReplays() {
+        if (replays.hasUnsettled()) {
+            submit((admin, unused) -> true)
+                    .result
+                    .exceptionally(error -> false)
+                    .completeOnTimeout(false, LAST_WAIT.toMillis(), TimeUnit.MILLISECONDS)
+                    .join();
+        }
+    }
+}

@@ -1,0 +1,198 @@
+package io.fastqueue.spring.kafka.internal.deadletter;
+
+import io.fastqueue.spring.kafka.internal.client.Route;
+import io.fastqueue.spring.kafka.internal.consumer.FetchedRecord;
+import io.fastqueue.spring.kafka.internal.consumer.Inbox;
+import io.fastqueue.spring.kafka.internal.consumer.OffsetTracker;
+import io.fastqueue.spring.kafka.internal.format.RecordFormat;
+import io.fastqueue.worker.DeadLetters;
+import io.fastqueue.worker.internal.DeadLetterStore;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives replayed letters to this instance's consumer, straight from the dead-letter topic. Each goes to the instance that
+ * consumes its original partition, so that its key is still handled in one place. It is settled only once it is handled or
+ * has become a new letter, so after a crash or a rebalance the partition's next owner replays it.
+ */
+public final class Replays {
+
+    private static final int MAX_IN_HAND = DeadLetters.DEFAULT_CAPACITY;
+    private static final long MAX_BYTES_IN_HAND = DeadLetterStore.MAX_RETAINED / 4;
+
+    private final Route route;
+    private final RecordFormat format;
+    private final LetterFormat letterFormat;
+    private final LetterIndex index;
+    private final Inbox inbox;
+    private final DeadLetterTopic deadLetters;
+    private final Runnable wake;
+    private final Map<Integer, OffsetTracker> trackers = new ConcurrentHashMap<>();
+    private final Map<Letter, Replay> inHand = new ConcurrentHashMap<>();
+
+    /** A delivery with a tracker of its own, since it holds back no commit. */
+    private final class Replay extends FetchedRecord {
+        private final Set<String> stages;
+        private final OffsetTracker partition;
+
+        Replay(
+                @Nullable Object element,
+                ConsumerRecord<byte[], byte[]> record,
+                Letter letter,
+                OffsetTracker partition) {
+            super(
+                    element,
+                    element == null ? null : format.contextOf(record.headers()),
+                    record,
+                    new OffsetTracker(),
+                    Replays.this.deadLetters);
+            this.stages = letter.stages();
+            this.partition = partition;
+        }
+
+        @Override
+        public void done() {
+            super.done();
+            wake.run();
+        }
+
+        @Override
+        public boolean isStale() {
+            return !partition.isOwned();
+        }
+
+        @Override
+        public boolean isReplay() {
+            return true;
+        }
+
+        @Override
+        public Set<String> replayedStages() {
+            return stages;
+        }
+
+        boolean isDone() {
+            return state() == State.DONE;
+        }
+
+        boolean isAbandoned() {
+            return (state() == State.DROPPED || isStale()) && !isDone();
+        }
+    }
+
+    /** {@code wake} asks for a call of {@link #settle} and {@link #deliver}. */
+    Replays(
+            Route route,
+            RecordFormat format,
+            LetterIndex index,
+            Inbox inbox,
+            DeadLetterTopic deadLetters,
+            Runnable wake) {
+        this.route = route;
+        this.format = format;
+        this.letterFormat = new LetterFormat(route);
+        this.index = index;
+        this.inbox = inbox;
+        this.deadLetters = deadLetters;
+        this.wake = wake;
+    }
+
+    /** Says that this instance consumes a partition, for as long as the tracker is owned. */
+    public void assigned(int partition, OffsetTracker tracker) {
+        trackers.put(partition, tracker);
+        if (index.hasReplays()) {
+            wake.run();
+        }
+    }
+
+    boolean owns(int partition) {
+        return trackerOf(partition) != null;
+    }
+
+    /** Returns null unless this instance consumes the partition. */
+    @Nullable
+    public OffsetTracker trackerOf(int partition) {
+        OffsetTracker tracker = trackers.get(partition);
+        return tracker != null && tracker.isOwned() ? tracker : null;
+    }
+
+    boolean hasUnsettled() {
+        return inHand.values().stream().anyMatch(Replay::isDone);
+    }
+
+    /** Marks the letters whose replay is over. */
+    public void settle(Admin admin, LetterLog log) throws InterruptedException, ExecutionException {
+        List<Letter> open = index.replaying();
+        inHand.keySet().retainAll(Set.copyOf(open));
+        List<Letter> done = open.stream()
+                .filter(letter -> {
+                    Replay replay = inHand.get(letter);
+                    return replay != null && replay.isDone();
+                })
+                .toList();
+        log.mark(admin, Mark.Kind.SETTLED, done);
+        done.forEach(inHand::remove);
+    }
+
+    /** Puts the oldest letters that wait for this instance at the front of the inbox, as far as there is room. */
+    void deliver(Admin admin, LetterLog log) throws InterruptedException, ExecutionException {
+        inHand.values().removeIf(Replay::isAbandoned);
+        TopicDescription topic =
+                index.hasReplays() && inbox.isFetching() ? Topics.describe(admin, route.topic()) : null;
+        if (topic == null) {
+            return;
+        }
+        int partitions = topic.partitions().size(); // fewer than before, if the topic was created anew
+        List<Letter> waiting = index.replaying().stream()
+                .filter(letter -> !inHand.containsKey(letter) && owns(homeOf(letter, partitions)))
+                .limit(MAX_IN_HAND - inHand.size())
+                .toList();
+        long room = MAX_BYTES_IN_HAND
+                - inHand.keySet().stream().mapToLong(Letter::bytes).sum();
+        List<FetchedRecord> readable = new ArrayList<>();
+        try {
+            log.fetch(waiting, room).forEach((letter, record) -> {
+                OffsetTracker partition = trackers.get(homeOf(letter, partitions));
+                if (partition != null) {
+                    read(letter, letterFormat.original(record), partition, readable);
+                }
+            });
+        } finally {
+            inbox.addFirst(readable);
+        }
+        // The fetch has counted those that the topic no longer has as lost. The other instances still wait for them.
+        Set<Letter> open = Set.copyOf(index.replaying());
+        log.mark(
+                admin,
+                Mark.Kind.SETTLED,
+                waiting.stream().filter(letter -> !open.contains(letter)).toList());
+    }
+
+    private static int homeOf(Letter letter, int partitions) {
+        return Math.floorMod(letter.originalPartition(), partitions);
+    }
+
+    private void read(
+            Letter letter,
+            ConsumerRecord<byte[], byte[]> record,
+            OffsetTracker partition,
+            List<FetchedRecord> readable) {
+        Replay replay;
+        try {
+            replay = new Replay(format.read(record.value()), record, letter, partition);
+            readable.add(replay);
+        } catch (RuntimeException | StackOverflowError e) {
+            replay = new Replay(null, record, letter, partition);
+            deadLetters.addUnreadable(replay, record, e);
+        }
+        inHand.put(letter, replay);
+    }
+}
