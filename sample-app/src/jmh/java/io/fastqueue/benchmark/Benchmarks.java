@@ -32,6 +32,7 @@ public final class Benchmarks implements Callable<Integer> {
                     LimitRows.all(),
                     MemoryRows.all(),
                     ListenerRows.all(),
+                    SchedulerRows.all(),
                     PipelineRows.all(),
                     CpuRows.all(),
                     BusyRows.all(),

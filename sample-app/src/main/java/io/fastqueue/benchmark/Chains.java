@@ -6,6 +6,7 @@ import io.fastqueue.IQueue;
 import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.worker.Handler;
 import io.fastqueue.worker.Listener;
+import io.fastqueue.worker.QueueConsumer;
 import java.time.Duration;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
@@ -29,10 +30,10 @@ final class Chains {
                         .sink("last", stages::last));
     }
 
-    static Channel started(IQueue<Message> queue, Pipeline pipeline) {
-        pipeline.start();
+    static Channel started(IQueue<Message> queue, QueueConsumer<?> consumer) {
+        consumer.start();
         return new Channel(new Port.Fast(queue).channel().producer())
-                .closedBy(() -> pipeline.stop(Duration.ofSeconds(10)));
+                .closedBy(() -> consumer.stop(Duration.ofSeconds(10)));
     }
 
     static Channel queues(Stages stages, Load load) {

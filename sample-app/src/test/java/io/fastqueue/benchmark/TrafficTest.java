@@ -89,6 +89,29 @@ class TrafficTest {
         flowing(benchmark.open(tallies), SINGLE).stop();
     }
 
+    @ParameterizedTest
+    @EnumSource
+    void everySetOfOptionsDeliversAllElements(SchedulerBenchmark.Options options) throws Exception {
+        SchedulerBenchmark benchmark = new SchedulerBenchmark();
+        benchmark.contender = options;
+        benchmark.consumers = 2;
+        benchmark.capacity = CAPACITY;
+        flowing(benchmark.open(tallies), SINGLE).stop();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void everyRetrierDeliversTheElementsThatFailedToo(RetryBenchmark.Retrier retrier) throws Exception {
+        for (boolean keyed : List.of(false, true)) {
+            RetryBenchmark benchmark = new RetryBenchmark();
+            benchmark.contender = retrier;
+            benchmark.keyed = keyed;
+            benchmark.consumers = 2;
+            benchmark.capacity = CAPACITY;
+            flowing(benchmark.open(tallies), SINGLE).stop();
+        }
+    }
+
     @Test
     void elementsThatCostWorkAreDeliveredToo() {
         Tally working = new Tally(0, 1, 1);

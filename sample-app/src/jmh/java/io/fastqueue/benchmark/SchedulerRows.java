@@ -1,0 +1,47 @@
+package io.fastqueue.benchmark;
+
+import static io.fastqueue.benchmark.RetryBenchmark.Retrier.ARRAY_BLOCKING;
+import static io.fastqueue.benchmark.RetryBenchmark.Retrier.LINKED_BLOCKING;
+import static io.fastqueue.benchmark.RetryBenchmark.Retrier.LISTENER;
+import static io.fastqueue.benchmark.SchedulerBenchmark.Options.ALL;
+import static io.fastqueue.benchmark.SchedulerBenchmark.Options.KEYED;
+import static io.fastqueue.benchmark.SchedulerBenchmark.Options.KEYED_STAGE;
+import static io.fastqueue.benchmark.SchedulerBenchmark.Options.PLAIN;
+import static io.fastqueue.benchmark.SchedulerBenchmark.Options.TIMEOUT;
+
+import java.util.List;
+
+/** The rows on what keys, time-outs and retries cost. What a context costs is in {@link ListenerRows}. */
+final class SchedulerRows {
+
+    private SchedulerRows() {}
+
+    static List<Row> all() {
+        return List.of(
+                row("options", SchedulerBenchmark.class)
+                        .describedAs("No call fails, and no limit is reached. A key and a time-out are each compared "
+                                + "with the plain listener, and the other two with the keyed one.")
+                        .showing(PLAIN)
+                        .compares(List.of(KEYED, TIMEOUT), List.of(PLAIN))
+                        .compares(List.of(ALL, KEYED_STAGE), List.of(KEYED)),
+                retries("retry"),
+                retries("retry-keyed")
+                        .describedAs("Each key keeps its order, so its elements wait behind its retry.")
+                        .with("keyed", true));
+    }
+
+    private static Row retries(String name) {
+        return row(name, RetryBenchmark.class)
+                .describedAs("One element in ten fails once, with a stackless exception, and is retried after 2 ms. "
+                        + "The peers are threads on blocking queues, with a `ScheduledThreadPoolExecutor`.")
+                .compares(LISTENER, List.of(ARRAY_BLOCKING, LINKED_BLOCKING));
+    }
+
+    private static Row row(String name, Class<?> benchmark) {
+        return new Row("scheduler-" + name, benchmark, Metric.SPEED)
+                .describedAs("One producer pushes single elements to four workers, without Spring. "
+                        + "Where there are keys, there are 4096.")
+                .with("consumers", 4)
+                .atLeast(1500, 1000);
+    }
+}
