@@ -1,7 +1,6 @@
 package io.fastqueue.spring.internal;
 
 import io.fastqueue.IQueue;
-import io.fastqueue.QueueStats;
 import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.worker.Listener;
 import io.fastqueue.worker.QueueConsumer;
@@ -39,6 +38,8 @@ public final class MonitoredQueues {
     private final Map<IQueue<?>, Boolean> usable = Collections.synchronizedMap(new IdentityHashMap<>());
     private final Map<String, Listener<?>> listeners = new ConcurrentSkipListMap<>();
     private final Map<String, Pipeline> pipelines = new ConcurrentSkipListMap<>();
+    private final Map<IQueue<?>, QueueConsumer<?>> consumerByQueue =
+            Collections.synchronizedMap(new IdentityHashMap<>());
     private final Set<String> listenerBeans = ConcurrentHashMap.newKeySet();
     private final List<Runnable> afterRegistration = new ArrayList<>();
     private volatile boolean registered;
@@ -98,18 +99,21 @@ public final class MonitoredQueues {
         return Optional.<IQueue<?>>ofNullable(queue).filter(this::isUsable);
     }
 
-    /** Returns the queue of that name, if it is a durable one. */
-    public Optional<DurableSource> durable(String name) {
-        return queue(name).filter(DurableSource.class::isInstance).map(DurableSource.class::cast);
+    /** Returns the usable queue beans that exist, and then the queues of consumers that are no beans of this context. */
+    public List<IQueue<?>> all() {
+        Stream<IQueue<?>> own = names().stream().flatMap(name -> queue(name).stream());
+        return Stream.concat(own, consumers().stream().map(QueueConsumer::queue))
+                .distinct()
+                .toList();
     }
 
-    /** Returns a queue's statistics, unless it is a user's own that fails to give them, which the monitor reports. */
-    public Optional<QueueStats> stats(String name) {
-        try {
-            return queue(name).map(IQueue::stats);
-        } catch (RuntimeException | Error e) {
-            return Optional.empty();
-        }
+    /** Returns the queue beans that are durable. */
+    public List<DurableSource> durable() {
+        return names().stream()
+                .flatMap(name -> queue(name).stream())
+                .filter(DurableSource.class::isInstance)
+                .map(DurableSource.class::cast)
+                .toList();
     }
 
     /** Returns the type of a queue bean's elements, which is unresolved unless its definition has it. */
@@ -163,13 +167,12 @@ public final class MonitoredQueues {
 
     /** Returns the listener or pipeline of a queue. */
     public Optional<QueueConsumer<?>> consumerOf(IQueue<?> queue) {
-        return consumers().stream()
-                .filter(consumer -> consumer.queue() == queue)
-                .findFirst();
+        return Optional.ofNullable(consumerByQueue.get(queue));
     }
 
     /** Records a pipeline by its own name, or a listener by the given one. */
     public void add(String name, QueueConsumer<?> consumer) {
+        consumerByQueue.put(consumer.queue(), consumer);
         if (consumer instanceof Pipeline pipeline) {
             pipelines.put(pipeline.name(), pipeline);
         } else {
@@ -193,7 +196,7 @@ public final class MonitoredQueues {
         afterRegistration.forEach(Runnable::run);
     }
 
-    /** Runs a task at {@link #endRegistration}, or at once if that has been. */
+    /** Runs a task at {@link #endRegistration}, or at once if the registration has ended. */
     public synchronized void afterRegistration(Runnable task) {
         if (registered) {
             task.run();
@@ -202,7 +205,7 @@ public final class MonitoredQueues {
         }
     }
 
-    /** Returns whether {@link #endRegistration} has been. */
+    /** Returns whether {@link #endRegistration} has been called. */
     public boolean isRegistered() {
         return registered;
     }

@@ -98,7 +98,7 @@ public final class MicrometerContext implements Supplier<PushContext> {
             if (mdc != null || previousMdc != null) {
                 setMdc(mdc);
             }
-            Scope scope = new MdcScope(previousMdc);
+            Scope scope = () -> setMdc(previousMdc);
             try {
                 for (ThreadLocalAccessor<?> accessor : accessors) {
                     scope = set((ThreadLocalAccessor<Object>) accessor, scope);
@@ -113,7 +113,7 @@ public final class MicrometerContext implements Supplier<PushContext> {
 
         /** An accessor for which the push had no value is cleared, and later restored like any other. */
         private Scope set(ThreadLocalAccessor<Object> accessor, Scope outer) {
-            Scope scope = new AccessorScope(accessor, accessor.getValue(), outer);
+            Scope scope = restoring(accessor, accessor.getValue(), outer);
             Object key = accessor.key();
             for (Value captured = values; captured != null; captured = captured.next) {
                 if (key.equals(captured.key)) {
@@ -132,18 +132,9 @@ public final class MicrometerContext implements Supplier<PushContext> {
         void close();
     }
 
-    private record MdcScope(@Nullable Map<String, String> previous) implements Scope {
-        @Override
-        public void close() {
-            setMdc(previous);
-        }
-    }
-
-    /** Restores one accessor and then, even if that throws, those that were set before it. */
-    private record AccessorScope(
-            ThreadLocalAccessor<Object> accessor, @Nullable Object previous, Scope outer) implements Scope {
-        @Override
-        public void close() {
+    /** Returns the scope that restores one accessor and then, even if that throws, those that were set before it. */
+    private static Scope restoring(ThreadLocalAccessor<Object> accessor, @Nullable Object previous, Scope outer) {
+        return () -> {
             try (outer) {
                 if (previous == null) {
                     accessor.restore();
@@ -151,6 +142,6 @@ public final class MicrometerContext implements Supplier<PushContext> {
                     accessor.restore(previous);
                 }
             }
-        }
+        };
     }
 }

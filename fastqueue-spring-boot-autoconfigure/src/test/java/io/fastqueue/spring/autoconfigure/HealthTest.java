@@ -5,6 +5,9 @@ import static io.fastqueue.spring.autoconfigure.Contexts.listeners;
 import static io.fastqueue.spring.autoconfigure.Contexts.push;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.mockito.AdditionalAnswers.delegatesTo;
+import static org.mockito.Mockito.doThrow;
+import static org.mockito.Mockito.mock;
 
 import com.jayway.jsonpath.JsonPath;
 import io.fastqueue.IQueue;
@@ -14,6 +17,7 @@ import io.fastqueue.worker.Listener;
 import io.fastqueue.worker.QueueConsumer;
 import java.io.IOException;
 import java.net.http.HttpResponse;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -104,5 +108,41 @@ class HealthTest {
             assertThat(JsonPath.<String>read(health.getDetails(), "queues.own.troubles[0].remedy"))
                     .contains("the listener bean's dead-letter-overflow");
         });
+    }
+
+    @Test
+    void aQueueThatIsNoBeanHasTheTroublesOfAnyOther(CapturedOutput output) {
+        IQueue<Object> queue = QueueBuilder.named("own").capacity(8192).build();
+        Listener<Object> listener = Listener.on(queue).handle(element -> {});
+        Contexts.runner().withBean(Listener.class, () -> listener).run(context -> {
+            listener.pause();
+            queue.tryPushBulk(Collections.nCopies(20_000, "a"));
+            await().atMost(LONG).until(() -> output.getAll().contains("Queue 'own' refused"));
+
+            Health health = context.getBean(HealthIndicator.class).health();
+            assertThat(JsonPath.<List<String>>read(health.getDetails(), "queues.own.troubles[*].kind"))
+                    .contains("refusing");
+        });
+    }
+
+    @Test
+    @SuppressWarnings("unchecked")
+    void aBlockedListenerIsDownEvenIfItsQueueGivesNoStatistics() {
+        IQueue<Object> queue =
+                mock(IQueue.class, delegatesTo(QueueBuilder.named("own").build()));
+        doThrow(UnsupportedOperationException.class).when(queue).stats();
+        Listener<Object> listener = Listener.on(queue).deadLetterCapacity(1).handle(FAILING);
+        Contexts.runner()
+                .withBean("own", IQueue.class, () -> queue)
+                .withBean(Listener.class, () -> listener)
+                .run(context -> {
+                    queue.push("a");
+                    await().atMost(LONG).until(() -> listener.state() == QueueConsumer.State.BLOCKED);
+
+                    Health health = context.getBean(HealthIndicator.class).health();
+                    assertThat(health.getStatus()).isEqualTo(Status.DOWN);
+                    assertThat(JsonPath.<Map<String, Object>>read(health.getDetails(), "queues.own"))
+                            .containsOnlyKeys("troubles", "listener");
+                });
     }
 }

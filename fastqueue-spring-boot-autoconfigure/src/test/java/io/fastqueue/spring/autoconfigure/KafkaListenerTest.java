@@ -358,6 +358,7 @@ class KafkaListenerTest extends KafkaFixture {
                     assertThat(context.getBean(QueueMonitor.class)
                                     .snapshot("orders")
                                     .orElseThrow()
+                                    .traffic()
                                     .oldestAge())
                             .isGreaterThan(Duration.ofMillis(200));
                     gate.countDown();

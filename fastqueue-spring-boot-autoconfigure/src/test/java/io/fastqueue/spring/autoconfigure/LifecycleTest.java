@@ -61,7 +61,8 @@ class LifecycleTest {
                 .withBean(LazyInitializationBeanFactoryPostProcessor.class)
                 .run(context -> assertThat(List.of("orders", "lines", "own"))
                         .allMatch(name -> context.getBean(MonitoredQueues.class)
-                                .stats(name)
+                                .queue(name)
+                                .map(IQueue::stats)
                                 .isPresent()));
     }
 

@@ -78,8 +78,10 @@ class MonitorTest {
     @Test
     void aBacklogGrowsOldAndItsWaitIsSampledWhenItLeaves() {
         runner("fastqueue.queues.orders=").run(context -> {
-            Supplier<QueueSnapshot> orders =
-                    () -> context.getBean(QueueMonitor.class).snapshot("orders").orElseThrow();
+            Supplier<QueueSnapshot.Traffic> orders = () -> context.getBean(QueueMonitor.class)
+                    .snapshot("orders")
+                    .orElseThrow()
+                    .traffic();
             long start = System.nanoTime();
             push(context, "orders", 1);
             await().atMost(LONG).until(() -> orders.get().oldestAge().toMillis() > 300);

@@ -438,7 +438,7 @@ class TransactionTest {
         run(Access.JDBC, () -> {
             QueueMonitor monitor = context.getBean(QueueMonitor.class);
             Supplier<Duration> age =
-                    () -> monitor.snapshot("mail").orElseThrow().oldestAge();
+                    () -> monitor.snapshot("mail").orElseThrow().traffic().oldestAge();
             queue.push(1);
             await().atMost(LONG).until(() -> !age.get().isZero());
             inTransaction(status -> {

@@ -1,7 +1,7 @@
 package io.fastqueue.spring.internal.actuate;
 
-import static io.fastqueue.spring.internal.actuate.Fields.read;
-import static io.fastqueue.spring.internal.actuate.Fields.refused;
+import static io.fastqueue.spring.internal.actuate.RequestFields.read;
+import static io.fastqueue.spring.internal.actuate.RequestFields.refused;
 
 import io.fastqueue.IQueue;
 import io.fastqueue.Sizes;
@@ -50,10 +50,10 @@ public record Change(
         }
         Change change = new Change(
                 read(rate, Amounts::rate, "rate must be a number per second, such as 500 or 0.5, or 0 for no limit."),
-                read(burst, Fields::whole, "burst must be a whole number, or 0 for the rate rounded up."),
+                read(burst, RequestFields::whole, "burst must be a whole number, or 0 for the rate rounded up."),
                 read(
                         maxBytes,
-                        text -> Fields.within(
+                        text -> RequestFields.within(
                                 0, Long.MAX_VALUE, Amounts.size(text).toBytes()),
                         "maxBytes must be a whole number of B, KB, MB, GB or TB, such as 32MB, or 0 for no limit."),
                 read(action, Change::actionOf, "action must be start, pause, resume, replay or discard."),
@@ -124,7 +124,7 @@ public record Change(
     /** Lists what is asked for, for the log. */
     @Override
     public String toString() {
-        return Descriptions.of(this).entrySet().stream()
+        return JsonObject.of(this).entrySet().stream()
                 .filter(field -> field.getValue() != null)
                 .map(Object::toString)
                 .collect(Collectors.joining(" "));

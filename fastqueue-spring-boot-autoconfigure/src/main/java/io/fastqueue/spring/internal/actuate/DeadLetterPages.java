@@ -5,7 +5,7 @@ import io.fastqueue.worker.RecordedException;
 import io.fastqueue.worker.internal.DeadLetterCatalog.Page;
 import io.fastqueue.worker.internal.DeadLetterCatalog.Summary;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -26,65 +26,49 @@ final class DeadLetterPages {
     private DeadLetterPages() {}
 
     static long after(@Nullable String text) {
-        Long id = Fields.read(text, Fields::whole, "after must be the id of a dead letter, as next gives it.");
+        Long id = RequestFields.read(
+                text, RequestFields::whole, "after must be the id of a dead letter, as next gives it.");
         return Objects.requireNonNullElse(id, 0L);
     }
 
     static int limit(@Nullable String text) {
-        Long limit = Fields.read(
+        Long limit = RequestFields.read(
                 text,
-                number -> Fields.within(1, MAX_LIMIT, Long.parseLong(number)),
+                number -> RequestFields.within(1, MAX_LIMIT, Long.parseLong(number)),
                 "limit must be a whole number from 1 to " + MAX_LIMIT + ".");
         return Objects.requireNonNullElse(limit, DEFAULT_LIMIT).intValue();
     }
 
-    static Map<String, @Nullable Object> describe(Page page, boolean withMessages) {
-        Map<String, @Nullable Object> fields = new LinkedHashMap<>();
-        fields.put(
-                "total",
-                page.errors().values().stream().mapToInt(count -> count).sum());
+    static JsonObject describe(Page page, boolean withMessages) {
         Long next = page.next();
-        if (next != null) {
-            fields.put("next", id(next));
-        }
-        fields.put(
-                "errors",
-                page.errors().entrySet().stream()
-                        .sorted(COMMONEST_FIRST)
-                        .map(DeadLetterPages::describeGroup)
-                        .toList());
-        fields.put(
-                "letters",
-                page.letters().stream()
-                        .map(letter -> describeLetter(letter, withMessages))
-                        .toList());
-        return fields;
+        List<JsonObject> errors = page.errors().entrySet().stream()
+                .sorted(COMMONEST_FIRST)
+                .map(group -> new JsonObject().with("error", group.getKey()).with("count", group.getValue()))
+                .toList();
+        List<JsonObject> letters = page.letters().stream()
+                .map(letter -> describe(letter, withMessages))
+                .toList();
+        return new JsonObject()
+                .with("total", page.errors().values().stream().reduce(0, Integer::sum))
+                .with("next", next == null ? null : id(next))
+                .with("errors", errors)
+                .with("letters", letters);
     }
 
-    private static Map<String, Object> describeGroup(Map.Entry<String, Integer> group) {
-        Map<String, Object> fields = new LinkedHashMap<>();
-        fields.put("error", group.getKey());
-        fields.put("count", group.getValue());
-        return fields;
-    }
-
-    private static Map<String, Object> describeLetter(Summary letter, boolean withMessage) {
-        Map<String, Object> fields = new LinkedHashMap<>();
-        fields.put("id", id(letter.id()));
-        fields.put("time", letter.failedAt().toString());
-        fields.put("stage", letter.stage());
-        fields.put("attempts", letter.attempts());
-        fields.put("error", RecordedException.classNameOf(letter.error()));
-        putText(fields, "message", withMessage ? letter.message(MAX_MESSAGE_LENGTH) : null);
+    private static JsonObject describe(Summary letter, boolean withMessage) {
         PushContext context = letter.context();
-        putText(fields, "traceId", context == null ? null : context.traceId());
-        return fields;
+        return new JsonObject()
+                .with("id", id(letter.id()))
+                .with("time", letter.failedAt().toString())
+                .with("stage", letter.stage())
+                .with("attempts", letter.attempts())
+                .with("error", RecordedException.classNameOf(letter.error()))
+                .with("message", withMessage ? emptyToNull(letter.message(MAX_MESSAGE_LENGTH)) : null)
+                .with("traceId", context == null ? null : emptyToNull(context.traceId()));
     }
 
-    private static void putText(Map<String, Object> fields, String name, @Nullable String text) {
-        if (text != null && !text.isEmpty()) {
-            fields.put(name, text);
-        }
+    private static @Nullable String emptyToNull(@Nullable String text) {
+        return text == null || text.isEmpty() ? null : text;
     }
 
     private static Object id(long id) {

@@ -3,7 +3,7 @@ package io.fastqueue.spring.internal.actuate;
 import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.spring.internal.MonitoredQueues;
 import io.fastqueue.spring.internal.monitor.QueueMonitor;
-import java.util.LinkedHashMap;
+import io.fastqueue.spring.internal.monitor.QueueSnapshot;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -33,28 +33,38 @@ public class FastqueueEndpoint {
 
     /** Returns all queues and pipelines by name. */
     @ReadOperation
-    public Map<String, Object> all() {
-        Map<String, Object> byName = new LinkedHashMap<>();
-        for (String name : queues.names()) {
-            monitor.snapshot(name).ifPresent(snapshot -> byName.put(name, Descriptions.ofQueue(snapshot)));
-        }
-        Map<String, Object> pipelines = new LinkedHashMap<>();
+    public Map<String, @Nullable Object> all() {
+        JsonObject byName = new JsonObject();
+        queues.names().forEach(name -> monitor.snapshot(name).ifPresent(queue -> byName.put(name, describe(queue))));
+        JsonObject pipelines = new JsonObject();
         queues.pipelines().forEach((name, pipeline) -> pipelines.put(name, describe(pipeline)));
-        return OperationResponseBody.of(Descriptions.sections(byName, pipelines));
+        return OperationResponseBody.of(new JsonObject().with("queues", byName).with("pipelines", pipelines));
     }
 
     /** Returns the queue of that name, or else the pipeline, or else null. */
     public @Nullable Map<String, @Nullable Object> one(String name) {
         return monitor.snapshot(name)
-                .map(Descriptions::ofQueue)
+                .map(FastqueueEndpoint::describe)
                 .or(() -> Optional.ofNullable(queues.pipelines().get(name)).map(this::describe))
-                .map(OperationResponseBody::of)
                 .orElse(null);
     }
 
-    private Map<String, @Nullable Object> describe(Pipeline pipeline) {
-        Map<String, @Nullable Object> fields = Descriptions.of(pipeline.stats());
-        fields.put("queue", queues.nameOf(pipeline.queue()));
-        return fields;
+    private static JsonObject describe(QueueSnapshot queue) {
+        JsonObject stats = JsonObject.of(queue.stats());
+        stats.remove("heldAge"); // the oldest age covers it
+        return stats.with("freeSlots", queue.stats().freeSlots())
+                .with("slotsUsedPercent", queue.slotsUsedPercent())
+                .with("bytesUsedPercent", queue.bytesUsedPercent())
+                .with("pushedPerSecond", queue.traffic().pushedPerSecond())
+                .with("poppedPerSecond", queue.traffic().poppedPerSecond())
+                .with("oldestAgeMillis", queue.traffic().oldestAge())
+                .with("waitMillis", queue.traffic().waitTime())
+                .with("troubles", queue.troubles())
+                .with(queue.stats().implementation(), queue.storageDetails())
+                .with("listener", queue.listener());
+    }
+
+    private JsonObject describe(Pipeline pipeline) {
+        return JsonObject.of(pipeline.stats()).with("queue", queues.nameOf(pipeline.queue()));
     }
 }

@@ -1,16 +1,11 @@
 package io.fastqueue.spring.internal.actuate;
 
-import io.fastqueue.spring.internal.Labels;
 import io.fastqueue.spring.internal.MonitoredQueues;
 import io.fastqueue.spring.internal.monitor.QueueMonitor;
 import io.fastqueue.spring.internal.monitor.QueueSnapshot;
-import io.fastqueue.spring.internal.monitor.Trouble;
-import io.fastqueue.worker.QueueConsumer;
-import io.fastqueue.worker.internal.DurableSource;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -63,51 +58,41 @@ public final class HealthIndicatorFactory<T> implements FactoryBean<T> {
     private Object health(Class<?> health) throws ReflectiveOperationException {
         MonitoredQueues queues = beans.getBean(MonitoredQueues.class);
         QueueMonitor monitor = beans.getBean(QueueMonitor.class);
-        List<Trouble> all = new ArrayList<>();
-        Map<String, Map<String, Object>> byName = new LinkedHashMap<>();
-        List<QueueConsumer<?>> unwatched = new ArrayList<>(queues.consumers());
-        for (String name : queues.names()) {
-            monitor.snapshot(name).ifPresent(snapshot -> {
-                all.addAll(snapshot.troubles());
-                byName.put(name, describe(snapshot));
-                queues.queue(name).flatMap(queues::consumerOf).ifPresent(unwatched::remove);
-            });
-        }
-        for (QueueConsumer<?> consumer : unwatched) {
-            List<Trouble> troubles = monitor.troublesOf(consumer);
-            if (all.addAll(troubles)) {
-                byName.computeIfAbsent(queues.nameOf(consumer.queue()), unused -> new LinkedHashMap<>())
-                        .putIfAbsent("troubles", Descriptions.of(troubles));
-            }
-        }
-        boolean up = all.stream().noneMatch(trouble -> trouble.kind().isDown());
-        queues.listeners()
-                .forEach((name, listener) -> byName.computeIfAbsent(name, unused -> new LinkedHashMap<>())
-                        .put("listener", Labels.of(listener.state())));
-        Map<String, String> pipelines = new LinkedHashMap<>();
-        queues.pipelines().forEach((name, pipeline) -> pipelines.put(name, Labels.of(pipeline.state())));
-
-        Object builder = health.getMethod(up ? "up" : "down").invoke(null);
-        builder.getClass()
-                .getMethod("withDetails", Map.class)
-                .invoke(builder, Descriptions.sections(byName, pipelines));
+        List<QueueSnapshot> snapshots =
+                queues.all().stream().map(monitor::snapshot).toList();
+        boolean down = snapshots.stream().anyMatch(QueueSnapshot::isDown);
+        Object builder = health.getMethod(down ? "down" : "up").invoke(null);
+        builder.getClass().getMethod("withDetails", Map.class).invoke(builder, details(queues, snapshots));
         return builder.getClass().getMethod("build").invoke(builder);
     }
 
-    private static Map<String, Object> describe(QueueSnapshot snapshot) {
-        Map<String, Object> queue = new LinkedHashMap<>();
-        queue.put("size", snapshot.stats().size());
-        queue.put("slotsUsedPercent", snapshot.slotsUsedPercent());
-        queue.put("bytesUsedPercent", snapshot.bytesUsedPercent());
-        queue.put("oldestAgeMillis", Descriptions.millis(snapshot.oldestAge()));
-        queue.put("rejected", snapshot.stats().rejected());
-        queue.put("evicted", snapshot.stats().evicted());
-        queue.put("closed", snapshot.stats().closed());
-        queue.put("troubles", Descriptions.of(snapshot.troubles()));
-        DurableSource.Report report = snapshot.durable();
-        if (report != null) {
-            queue.put(snapshot.stats().implementation(), Descriptions.of(report.details()));
+    private static JsonObject details(MonitoredQueues queues, List<QueueSnapshot> snapshots) {
+        Map<String, JsonObject> byName = new LinkedHashMap<>();
+        for (QueueSnapshot queue : snapshots) {
+            // Queues that are no beans may share a name. One that makes the health DOWN is then the one to show.
+            byName.merge(queue.name(), describe(queue), (first, second) -> queue.isDown() ? second : first);
         }
-        return queue;
+        queues.listeners()
+                .forEach((name, listener) ->
+                        byName.computeIfAbsent(name, unused -> new JsonObject()).with("listener", listener.state()));
+        JsonObject pipelines = new JsonObject();
+        queues.pipelines().forEach((name, pipeline) -> pipelines.with(name, pipeline.state()));
+        return new JsonObject().with("queues", byName).with("pipelines", pipelines);
+    }
+
+    private static JsonObject describe(QueueSnapshot queue) {
+        if (!queue.hasStats()) {
+            return new JsonObject().with("troubles", queue.troubles());
+        }
+        return new JsonObject()
+                .with("size", queue.stats().size())
+                .with("slotsUsedPercent", queue.slotsUsedPercent())
+                .with("bytesUsedPercent", queue.bytesUsedPercent())
+                .with("oldestAgeMillis", queue.traffic().oldestAge())
+                .with("rejected", queue.stats().rejected())
+                .with("evicted", queue.stats().evicted())
+                .with("closed", queue.stats().closed())
+                .with("troubles", queue.troubles())
+                .with(queue.stats().implementation(), queue.storageDetails());
     }
 }

@@ -22,7 +22,7 @@ public class JmxOperations {
     /** Returns the queue of that name, or else the pipeline, or else null. */
     @ReadOperation
     public @Nullable Map<String, @Nullable Object> one(String name) {
-        return requests.describe(name);
+        return requests.describe(name).getBody();
     }
 
     /** Returns a page of dead letters. Actuator knows no user here, so only {@code show-errors: always} shows messages. */

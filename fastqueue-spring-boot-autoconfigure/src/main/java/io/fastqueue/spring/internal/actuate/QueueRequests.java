@@ -1,6 +1,6 @@
 package io.fastqueue.spring.internal.actuate;
 
-import static io.fastqueue.spring.internal.actuate.Fields.refused;
+import static io.fastqueue.spring.internal.actuate.RequestFields.refused;
 
 import io.fastqueue.IQueue;
 import io.fastqueue.pipeline.Pipeline;
@@ -10,7 +10,6 @@ import io.fastqueue.worker.QueueConsumer;
 import io.fastqueue.worker.internal.DeadLetterCatalog;
 import io.fastqueue.worker.internal.DeadLetterCatalog.Page;
 import io.fastqueue.worker.internal.DurableSource;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -35,14 +34,6 @@ public final class QueueRequests {
 
     private static final Log log = LogFactory.getLog(FastqueueEndpoint.class);
 
-    private static final class OutOfServiceException extends IllegalStateException {
-        private static final long serialVersionUID = 1L;
-
-        OutOfServiceException() {
-            super("The application is starting, paused or stopping, so it starts no consumer now.");
-        }
-    }
-
     private final FastqueueEndpoint endpoint;
     private final MonitoredQueues queues;
     private final EndpointProperties properties;
@@ -63,10 +54,9 @@ public final class QueueRequests {
         this.tryStart = tryStart;
     }
 
-    /** Returns the queue of that name, or else the pipeline, or else null. */
-    @Nullable
-    Map<String, @Nullable Object> describe(String name) {
-        return endpoint.one(name);
+    /** Answers the queue of that name, or else the pipeline. */
+    WebEndpointResponse<Map<String, @Nullable Object>> describe(String name) {
+        return answer(name, queue -> endpoint.one(name));
     }
 
     /** Answers a page of dead letters. A queue that has no consumer and is not durable has none. */
@@ -86,7 +76,7 @@ public final class QueueRequests {
     WebEndpointResponse<Map<String, @Nullable Object>> change(String name, Supplier<Change> parser) {
         return answer(name, queue -> {
             Change change = parser.get();
-            Map<String, @Nullable Object> body = new LinkedHashMap<>();
+            JsonObject body = new JsonObject();
             Runnable act = prepare(change, queue, body);
             Class<?> elementType = queues.elementType(queues.nameOf(queue)).toClass();
             synchronized (limitsLock) {
@@ -94,35 +84,33 @@ public final class QueueRequests {
             }
             act.run();
             log.info("The endpoint has changed '" + name + "': " + change + ".");
-            body.putAll(Objects.requireNonNull(describe(name)));
+            body.putAll(Objects.requireNonNull(endpoint.one(name)));
             return body;
         });
     }
 
     private WebEndpointResponse<Map<String, @Nullable Object>> answer(
-            String name, Function<IQueue<?>, Map<String, @Nullable Object>> request) {
+            String name, Function<IQueue<?>, @Nullable Map<String, @Nullable Object>> request) {
         Pipeline pipeline = queues.pipelines().get(name);
         IQueue<?> queue = queues.queue(name).orElse(pipeline == null ? null : pipeline.queue());
-        if (queue == null) {
-            return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
-        }
         try {
-            return new WebEndpointResponse<>(OperationResponseBody.of(request.apply(queue)));
+            Map<String, @Nullable Object> body = queue == null ? null : request.apply(queue);
+            return body == null
+                    ? new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND)
+                    : new WebEndpointResponse<>(OperationResponseBody.of(body));
         } catch (InvalidEndpointRequestException e) {
             return error(WebEndpointResponse.STATUS_BAD_REQUEST, e.getReason());
-        } catch (DurableSource.UnavailableException | OutOfServiceException e) {
+        } catch (DurableSource.UnavailableException e) {
             return error(WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE, e.getMessage());
         }
     }
 
     static WebEndpointResponse<Map<String, @Nullable Object>> error(int status, @Nullable String reason) {
-        Map<String, @Nullable Object> body = new LinkedHashMap<>();
-        body.put("error", reason);
-        return new WebEndpointResponse<>(OperationResponseBody.of(body), status);
+        return new WebEndpointResponse<>(OperationResponseBody.of(new JsonObject().with("error", reason)), status);
     }
 
     /** Finds the target of an action, so that one without a target is refused before any limit has changed. */
-    private Runnable prepare(Change change, IQueue<?> queue, Map<String, @Nullable Object> answer) {
+    private Runnable prepare(Change change, IQueue<?> queue, JsonObject answer) {
         Change.Action action = change.action();
         if (action == null) {
             return () -> {};
@@ -147,7 +135,8 @@ public final class QueueRequests {
 
     private void start(QueueConsumer<?> consumer) {
         if (!tryStart.test(consumer)) {
-            throw new OutOfServiceException();
+            String reason = "The application is starting, paused or stopping, so it starts no consumer now.";
+            throw new DurableSource.UnavailableException(reason, null);
         }
     }
 

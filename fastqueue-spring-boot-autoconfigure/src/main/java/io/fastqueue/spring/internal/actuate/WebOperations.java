@@ -37,11 +37,9 @@ public class WebOperations {
         if (!(path instanceof String[] segments)) {
             return pathIsReplaced();
         }
-        if (segments.length == 2 && segments[1].equals("dead-letters")) {
-            return requests.deadLetters(segments[0], after, limit, user);
-        }
-        Map<String, @Nullable Object> found = segments.length == 1 ? requests.describe(segments[0]) : null;
-        return found == null ? notFound() : new WebEndpointResponse<>(found);
+        return segments.length == 2 && segments[1].equals("dead-letters")
+                ? requests.deadLetters(segments[0], after, limit, user)
+                : requests.describe(String.join("/", segments));
     }
 
     /** Makes a {@link Change} to {@code NAME}. */
@@ -57,17 +55,12 @@ public class WebOperations {
         if (!(path instanceof String[] segments)) {
             return pathIsReplaced();
         }
-        return segments.length == 1
-                ? requests.change(segments[0], () -> Change.parse(rate, burst, maxBytes, action, ids, error))
-                : notFound();
+        return requests.change(
+                String.join("/", segments), () -> Change.parse(rate, burst, maxBytes, action, ids, error));
     }
 
     private static WebEndpointResponse<Map<String, @Nullable Object>> pathIsReplaced() {
         return QueueRequests.error(
                 WebEndpointResponse.STATUS_BAD_REQUEST, "Name the queue in the URL, and send no field named path.");
-    }
-
-    private static WebEndpointResponse<Map<String, @Nullable Object>> notFound() {
-        return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
     }
 }

@@ -5,7 +5,7 @@ import io.fastqueue.ContextCodec;
 import io.fastqueue.spring.internal.QueueConfigurationException;
 import io.fastqueue.spring.internal.properties.ElementTypes;
 import io.fastqueue.spring.internal.properties.QueueDeclaration;
-import io.fastqueue.spring.listener.internal.ListenerParameters;
+import io.fastqueue.spring.listener.internal.ListenerScanner;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -69,7 +69,7 @@ public final class Codecs {
         if (declared != null && !declared.hasUnresolvableGenerics()) {
             return declared;
         }
-        ResolvableType type = ListenerParameters.elementType(queue.name(), declared, beans);
+        ResolvableType type = ListenerScanner.elementType(queue.name(), declared, beans);
         if (type == null && declared == null) {
             throw queue.invalid(
                     "implementation",

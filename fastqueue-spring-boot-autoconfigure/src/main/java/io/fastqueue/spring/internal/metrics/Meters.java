@@ -1,6 +1,7 @@
 package io.fastqueue.spring.internal.metrics;
 
-import io.fastqueue.spring.internal.metrics.Scrapes.Scrape;
+import io.fastqueue.IQueue;
+import io.fastqueue.spring.internal.monitor.QueueSnapshot;
 import io.fastqueue.worker.Percentiles;
 import io.fastqueue.worker.internal.Tally;
 import io.micrometer.core.instrument.FunctionCounter;
@@ -18,25 +19,35 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Registers meters that each read one value of their scrape's snapshot when they are published. While there is no
  * snapshot, gauges are NaN and counters 0.
+ *
+ * @param snapshot gives the snapshot, or the part of it that these meters read, for the identity of a meter
  */
-record Meters<S>(Target target, String prefix, Tags tags, Function<Scrape, Optional<S>> snapshot) {
+record Meters<S>(Target target, String prefix, Tags tags, Function<Object, Optional<S>> snapshot) {
 
     /** A registry, and what all our meters in it share. */
     record Target(MeterRegistry registry, Scrapes scrapes, TimerFeed feed) {
 
-        /** Returns the meters of a queue or consumer, whose own names follow {@code fastqueue.<group>}. */
-        <S> Meters<S> meters(String group, String name, Function<Scrape, Optional<S>> snapshot) {
-            return new Meters<>(this, "fastqueue." + group, Tags.of("name", name), snapshot);
+        /** Returns the meters that read a queue while it exists, and have the tag {@code name}. */
+        Meters<QueueSnapshot> meters(String name, Supplier<Optional<IQueue<?>>> queue) {
+            Function<Object, Optional<QueueSnapshot>> snapshot =
+                    meter -> queue.get().map(found -> scrapes.snapshot(meter, found));
+            return new Meters<>(this, "fastqueue.", Tags.of("name", name), snapshot);
         }
     }
 
-    /** Returns the same meters for a part of the snapshot. */
-    <P> Meters<P> map(Function<S, P> part) {
-        return new Meters<>(target, prefix, tags, snapshot.andThen(whole -> whole.map(part)));
+    /** Returns the same meters for a part of the snapshot, which may be absent. */
+    <P> Meters<P> map(Function<S, @Nullable P> part) {
+        return new Meters<>(target, prefix, tags, snapshot.andThen(whole -> whole.<P>map(part)));
+    }
+
+    /** Returns the same meters, with names that begin with {@code fastqueue.<group>}. */
+    Meters<S> inGroup(String group) {
+        return new Meters<>(target, "fastqueue." + group + ".", tags, snapshot);
     }
 
     Meters<S> tagged(String key, String value) {
@@ -92,8 +103,7 @@ record Meters<S>(Target target, String prefix, Tags tags, Function<Scrape, Optio
 
     /** A meter holds its object weakly but its function strongly. This function holds the object, so it stays. */
     private ToDoubleFunction<Meters<S>> reader(ToDoubleFunction<S> value, double absent) {
-        ToDoubleFunction<Scrape> meter =
-                scrape -> snapshot.apply(scrape).map(value::applyAsDouble).orElse(absent);
-        return unused -> target.scrapes.read(meter);
+        Object meter = new Object();
+        return unused -> snapshot.apply(meter).map(value::applyAsDouble).orElse(absent);
     }
 }

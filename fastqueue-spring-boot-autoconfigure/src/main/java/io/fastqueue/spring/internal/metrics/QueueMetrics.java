@@ -1,5 +1,6 @@
 package io.fastqueue.spring.internal.metrics;
 
+import io.fastqueue.IQueue;
 import io.fastqueue.QueueStats;
 import io.fastqueue.Refusal;
 import io.fastqueue.pipeline.Pipeline;
@@ -8,9 +9,9 @@ import io.fastqueue.pipeline.StageStats;
 import io.fastqueue.spring.internal.Labels;
 import io.fastqueue.spring.internal.MonitoredQueues;
 import io.fastqueue.spring.internal.metrics.Meters.Target;
-import io.fastqueue.spring.internal.metrics.Scrapes.Scrape;
 import io.fastqueue.spring.internal.monitor.QueueMonitor;
 import io.fastqueue.spring.internal.monitor.QueueSnapshot;
+import io.fastqueue.spring.internal.monitor.QueueSnapshot.Traffic;
 import io.fastqueue.spring.internal.monitor.Trouble;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Listener;
@@ -18,17 +19,12 @@ import io.fastqueue.worker.ListenerStats;
 import io.fastqueue.worker.QueueConsumer;
 import io.fastqueue.worker.internal.DurableSource;
 import io.fastqueue.worker.internal.Samples;
-import io.fastqueue.worker.internal.Tally;
 import io.fastqueue.worker.internal.Timings;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Function;
-import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -54,20 +50,11 @@ public final class QueueMetrics implements MeterBinder, AutoCloseable {
     private final MonitoredQueues queues;
     private final QueueMonitor monitor;
     private final TimerFeed feed = TimerFeed.onItsOwnThread();
-    private final Map<String, Tally> waits = new ConcurrentHashMap<>();
 
     /** Creates meters for {@code queues}. */
     public QueueMetrics(MonitoredQueues queues, QueueMonitor monitor) {
         this.queues = queues;
         this.monitor = monitor;
-        monitor.onWait(this::waited);
-    }
-
-    private void waited(String queue, Tally.Sample sample) {
-        Tally tally = waits.get(queue);
-        if (tally != null) {
-            tally.add(sample.nanos(), sample.weight());
-        }
     }
 
     private static List<Duration> durations(String list) {
@@ -76,17 +63,19 @@ public final class QueueMetrics implements MeterBinder, AutoCloseable {
 
     @Override
     public void bindTo(MeterRegistry registry) {
-        Target target = new Target(registry, new Scrapes(registry.config().clock()), feed);
+        Target target = new Target(registry, new Scrapes(registry.config().clock(), monitor), feed);
         for (String name : queues.names()) {
-            Meters<QueueSnapshot> meters = target.meters("", name, scrape -> snapshot(scrape, name));
-            queue(name, meters.map(QueueSnapshot::stats));
-            activity(name, meters);
+            Meters<QueueSnapshot> meters =
+                    target.meters(name, () -> queues.queue(name)).map(queue -> queue.hasStats() ? queue : null);
+            counters(name, meters.map(QueueSnapshot::stats));
+            traffic(name, meters.map(QueueSnapshot::traffic));
+            pressure(meters);
+            // A registry may be bound before the queues and their consumers exist.
+            queues.afterRegistration(() -> queues.queue(name).ifPresent(queue -> storage(queue, meters)));
         }
-        // A registry may be bound before the queues and their consumers exist.
         queues.afterRegistration(() -> {
-            queues.names().forEach(name -> queues.durable(name).ifPresent(queue -> durable(target, name, queue)));
-            queues.listeners().forEach((name, listener) -> listener(target, name, listener));
-            queues.pipelines().forEach((name, pipeline) -> pipeline(target, name, pipeline));
+            queues.listeners().forEach((name, listener) -> listener(listener, metersOf(target, name, listener)));
+            queues.pipelines().forEach((name, pipeline) -> pipeline(pipeline, metersOf(target, name, pipeline)));
         });
     }
 
@@ -96,39 +85,30 @@ public final class QueueMetrics implements MeterBinder, AutoCloseable {
         feed.close();
     }
 
-    private Optional<QueueSnapshot> snapshot(Scrape scrape, String queue) {
-        return scrape.snapshotOf(queue, () -> monitor.snapshot(queue));
+    private static Meters<QueueSnapshot> metersOf(Target target, String name, QueueConsumer<?> consumer) {
+        return target.meters(name, () -> Optional.of(consumer.queue()));
     }
 
-    /** Returns a consumer's part of its queue's snapshot. If the queue is no bean or has none, it is read by itself. */
-    private <S> Function<Scrape, Optional<S>> statsOf(
-            QueueConsumer<?> consumer, Function<QueueSnapshot, @Nullable S> part, Supplier<S> alone) {
-        Optional<String> queue = queues.find(consumer.queue());
-        return scrape -> scrape.snapshotOf(
-                consumer,
-                () -> queue.flatMap(name -> snapshot(scrape, name)).<S>map(part).or(() -> Optional.of(alone.get())));
-    }
-
-    private void durable(Target target, String name, DurableSource queue) {
-        String group = queues.stats(name).orElseThrow().implementation() + ".";
-        Meters<DurableSource.Report> meters =
-                target.meters(group, name, scrape -> snapshot(scrape, name).map(QueueSnapshot::durable));
-        List<DurableSource.Metric> metrics = queue.report().metrics();
+    private void storage(IQueue<?> queue, Meters<QueueSnapshot> ofQueue) {
+        if (!(queue instanceof DurableSource durable)) {
+            return;
+        }
+        Meters<DurableSource.Report> reports =
+                ofQueue.inGroup(queue.stats().implementation()).map(QueueSnapshot::durable);
+        List<DurableSource.Metric> metrics = durable.report().metrics();
         for (DurableSource.Metric metric : metrics) {
-            int index = metrics.indexOf(metric);
-            ToDoubleFunction<DurableSource.Report> value =
-                    report -> report.metrics().get(index).value();
+            Meters<DurableSource.Metric> meters =
+                    reports.map(report -> report.metrics().get(metrics.indexOf(metric)));
             if (metric.isCounter()) {
-                meters.counter(metric.name(), metric.description(), value);
+                meters.counter(metric.name(), metric.description(), DurableSource.Metric::value);
             } else {
-                meters.gauge(metric.name(), metric.description(), value);
+                meters.gauge(metric.name(), metric.description(), DurableSource.Metric::value);
             }
         }
         // It has dead letters even without a consumer. They go by a listener's meters, which the alert rules watch.
-        if (queues.queue(name).flatMap(queues::consumerOf).isEmpty()) {
-            Meters<DeadLetters<?>> letters =
-                    target.meters("listener.", name, scrape -> Optional.of(queue.deadLetters()));
-            deadLetters(letters, DeadLetters::size, DeadLetters::lost);
+        if (queues.consumerOf(queue).isEmpty()) {
+            DeadLetters<?> letters = durable.deadLetters();
+            deadLetters(ofQueue.inGroup("listener"), unused -> letters.size(), unused -> letters.lost());
         }
     }
 
@@ -148,9 +128,8 @@ public final class QueueMetrics implements MeterBinder, AutoCloseable {
         meters.timer("duration", "Duration of calls, estimated from samples", WORK_BUCKETS, samples::tally);
     }
 
-    private void listener(Target target, String name, Listener<?> listener) {
-        Meters<ListenerStats> meters =
-                target.meters("listener.", name, statsOf(listener, QueueSnapshot::listener, listener::stats));
+    private static void listener(Listener<?> listener, Meters<QueueSnapshot> ofQueue) {
+        Meters<ListenerStats> meters = ofQueue.inGroup("listener").map(QueueSnapshot::listener);
         state(meters.map(ListenerStats::state));
         deadLetters(meters, ListenerStats::deadLetters, ListenerStats::deadLettersLost);
         meters.counter("handled", "Elements whose handler returned", ListenerStats::handled);
@@ -161,9 +140,8 @@ public final class QueueMetrics implements MeterBinder, AutoCloseable {
         calls(meters, Timings.of(listener).calls().get(0));
     }
 
-    private void pipeline(Target target, String name, Pipeline pipeline) {
-        Meters<PipelineStats> meters =
-                target.meters("pipeline.", name, statsOf(pipeline, QueueSnapshot::pipeline, pipeline::stats));
+    private static void pipeline(Pipeline pipeline, Meters<QueueSnapshot> ofQueue) {
+        Meters<PipelineStats> meters = ofQueue.inGroup("pipeline").map(QueueSnapshot::pipeline);
         state(meters.map(PipelineStats::state));
         deadLetters(meters, PipelineStats::deadLetters, PipelineStats::deadLettersLost);
         Timings timings = Timings.of(pipeline);
@@ -172,7 +150,7 @@ public final class QueueMetrics implements MeterBinder, AutoCloseable {
         meters.timer("duration", latency + ", of traced elements", WORK_BUCKETS, timings.latency()::tally);
         for (StageStats stage : pipeline.stats().stages()) {
             int index = pipeline.stageNames().indexOf(stage.name());
-            Meters<StageStats> own = target.meters("stage.", name, meters.snapshot())
+            Meters<StageStats> own = meters.inGroup("stage")
                     .tagged("stage", stage.name())
                     .map(stats -> stats.stages().get(index));
             stage(own, stage.after());
@@ -201,25 +179,25 @@ public final class QueueMetrics implements MeterBinder, AutoCloseable {
         meters.time("longest.call", LONGEST_CALL, StageStats::longestCall);
     }
 
-    private void activity(String name, Meters<QueueSnapshot> meters) {
+    private void traffic(String name, Meters<Traffic> meters) {
+        meters.gauge("pushed.rate", "Elements accepted per second lately", Traffic::pushedPerSecond);
+        meters.gauge("popped.rate", "Elements delivered per second lately", Traffic::poppedPerSecond);
+        meters.time("oldest.age", "How long the oldest element has waited", Traffic::oldestAge);
+        String wait = "Time spent in the queue";
+        meters.percentiles("wait", wait + ", sampled over the last minute", Traffic::waitTime);
+        meters.timer("wait.duration", wait + ", estimated from samples", WAIT_BUCKETS, () -> monitor.waitTimesOf(name));
+    }
+
+    private static void pressure(Meters<QueueSnapshot> meters) {
         meters.gauge("slots.percent", "Used percentage of the capacity", QueueSnapshot::slotsUsedPercent);
         meters.gauge("bytes.percent", "Used percentage of the byte budget", QueueSnapshot::bytesUsedPercent);
-        meters.gauge("pushed.rate", "Elements accepted per second lately", QueueSnapshot::pushedPerSecond);
-        meters.gauge("popped.rate", "Elements delivered per second lately", QueueSnapshot::poppedPerSecond);
-        meters.time("oldest.age", "How long the oldest element has waited", QueueSnapshot::oldestAge);
-        meters.percentiles("wait", "Time spent in the queue, sampled over the last minute", QueueSnapshot::waitTime);
-        meters.timer(
-                "wait.duration",
-                "Time spent in the queue, estimated from samples",
-                WAIT_BUCKETS,
-                () -> waits.computeIfAbsent(name, unused -> new Tally()));
         for (Trouble.Kind kind : Trouble.Kind.values()) {
             meters.tagged("kind", Labels.of(kind))
                     .gauge("trouble", "1 while it has that trouble, or else 0", now -> now.has(kind) ? 1 : 0);
         }
     }
 
-    private void queue(String name, Meters<QueueStats> meters) {
+    private void counters(String name, Meters<QueueStats> meters) {
         meters.gauge("size", "Elements in the queue", QueueStats::size);
         meters.gauge("capacity", "Elements that the queue can hold", QueueStats::capacity);
         meters.gauge("peak", "The most elements that the queue has ever held", QueueStats::peakSize);

@@ -1,15 +1,15 @@
 package io.fastqueue.spring.internal.metrics;
 
+import io.fastqueue.IQueue;
+import io.fastqueue.spring.internal.monitor.QueueMonitor;
+import io.fastqueue.spring.internal.monitor.QueueSnapshot;
 import io.micrometer.core.instrument.Clock;
-import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
-import java.util.function.ToDoubleFunction;
 
 /**
  * Lets the meters of one scrape share their snapshots.
@@ -23,47 +23,30 @@ final class Scrapes {
     private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     private final Clock clock;
+    private final QueueMonitor monitor;
 
     /** A thread-local would leave a snapshot in every thread of the server that has ever served a scrape. */
     private final Map<Thread, Scrape> recent = new ConcurrentHashMap<>();
 
-    Scrapes(Clock clock) {
+    /** The meters that one thread has read so far, the snapshots that it took for them, and when it read the last. */
+    private record Scrape(Set<Object> meters, Map<IQueue<?>, QueueSnapshot> snapshots, long lastReadAt) {}
+
+    Scrapes(Clock clock, QueueMonitor monitor) {
         this.clock = clock;
+        this.monitor = monitor;
     }
 
-    /** Reads a meter as part of this thread's scrape. The function is the meter's identity. */
-    double read(ToDoubleFunction<Scrape> meter) {
+    /** Returns the snapshot of a queue in this thread's scrape. {@code meter} identifies the meter that is being read. */
+    QueueSnapshot snapshot(Object meter, IQueue<?> queue) {
         long now = clock.monotonicTime();
+        recent.values().removeIf(each -> now - each.lastReadAt >= PAUSE_NANOS);
         Scrape scrape = recent.get(Thread.currentThread());
-        if (scrape == null || scrape.isOver(now) || scrape.meters.contains(meter)) {
-            recent.values().removeIf(each -> each.isOver(now));
-            scrape = new Scrape();
+        if (scrape == null || scrape.meters.contains(meter)) {
+            scrape = new Scrape(new HashSet<>(), new IdentityHashMap<>(), now);
         }
         scrape.meters.add(meter);
-        double value = meter.applyAsDouble(scrape);
-        scrape.lastReadAt = clock.monotonicTime();
-        recent.put(Thread.currentThread(), scrape);
-        return value;
-    }
-
-    /** What one thread has read so far. */
-    static final class Scrape {
-
-        private final Set<ToDoubleFunction<Scrape>> meters = new HashSet<>();
-        private final Map<Object, Optional<?>> snapshots = new HashMap<>();
-        private volatile long lastReadAt;
-
-        /** Returns the snapshot of a subject, which is taken if this scrape has none yet. Taking it may take others. */
-        @SuppressWarnings("unchecked") // a subject's snapshots are all of one type
-        <S> Optional<S> snapshotOf(Object subject, Supplier<Optional<S>> take) {
-            if (!snapshots.containsKey(subject)) {
-                snapshots.put(subject, take.get());
-            }
-            return (Optional<S>) snapshots.get(subject);
-        }
-
-        private boolean isOver(long now) {
-            return now - lastReadAt >= PAUSE_NANOS;
-        }
+        QueueSnapshot snapshot = scrape.snapshots.computeIfAbsent(queue, monitor::snapshot);
+        recent.put(Thread.currentThread(), new Scrape(scrape.meters, scrape.snapshots, clock.monotonicTime()));
+        return snapshot;
     }
 }

@@ -4,23 +4,25 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
 
 import io.fastqueue.QueueStats;
+import io.fastqueue.spring.internal.monitor.QueueSnapshot.Traffic;
 import io.fastqueue.worker.Percentiles;
 import io.fastqueue.worker.internal.Tally;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.function.Consumer;
+import java.util.function.ToLongFunction;
 
 /**
  * Derives rates and waiting times from readings of a queue's counters, so that no element carries a timestamp.
  *
- * <p>A mark says that so many elements had been pushed at some time. A queue is FIFO, so once that many have left it, the
- * mark's age is a sample of the wait. So it is at each tick in which only some of them leave, as from a backlog that came at
- * once. The first mark's age is a lower bound on that of the oldest element. Times are nanoseconds of any one clock. Only
- * the monitor writes, so a snapshot does not depend on who else asks for one.
+ * <p>A mark records how many elements had been pushed at some time. A queue is FIFO, so once that many have left it, the
+ * mark's age is a sample of the waiting time. A backlog that came at once has a single mark, so the oldest mark also gives
+ * a sample at each tick in which some of its elements leave. That mark's age is a lower bound on the age of the oldest
+ * element. Times are nanoseconds of any one clock. Only the monitor writes, so the figures do not depend on who reads them.
  *
- * <p>Others overtake an element that is held behind its key or for a retry, so the queue reports the age of those itself.
- * It does the same for a backlog from an earlier run.
+ * <p>Marks cannot follow an element that others overtake while it waits behind its key or for a retry, or a backlog from an
+ * earlier run. The queue reports the age of those itself.
  */
 final class QueueHistory {
 
@@ -31,13 +33,13 @@ final class QueueHistory {
     /** Marks lie at least this fraction of the oldest one's age apart, so a backlog of any age needs few of them. */
     private static final int MARKS_PER_AGE = 128;
 
-    private record Mark(long time, long pushed) {}
+    private record PushMark(long time, long pushed) {}
 
     private record Totals(long time, long pushed, long popped) {}
 
     private record Wait(long time, long nanos) {}
 
-    private final Deque<Mark> marks = new ArrayDeque<>();
+    private final Deque<PushMark> marks = new ArrayDeque<>();
     private final Deque<Totals> totals = new ArrayDeque<>();
     private final Deque<Wait> waits = new ArrayDeque<>();
     private final Consumer<Tally.Sample> onWait;
@@ -79,7 +81,7 @@ final class QueueHistory {
             return false;
         }
         marked = stats.pushed();
-        marks.add(new Mark(now, marked));
+        marks.add(new PushMark(now, marked));
         return settle(now, stats) && first;
     }
 
@@ -97,7 +99,7 @@ final class QueueHistory {
     }
 
     /** Notes the wait of a mark's elements, which left at some time between the last look and this one. */
-    private void sample(long now, Mark mark, QueueStats stats) {
+    private void sample(long now, PushMark mark, QueueStats stats) {
         long nanos = now - mark.time - (now - settledAt) / 2;
         waits.add(new Wait(now, nanos));
         long upTo = Math.min(mark.pushed, departed(stats));
@@ -121,26 +123,23 @@ final class QueueHistory {
         return marks.size();
     }
 
-    synchronized QueueSnapshot snapshot(long now, QueueStats stats) {
-        double pushRate = 0;
-        double popRate = 0;
-        if (totals.size() > 1) {
-            Totals first = totals.getFirst();
-            Totals last = totals.getLast();
-            double seconds = (double) (last.time - first.time) / 1e9;
-            pushRate = (double) (last.pushed - first.pushed) / seconds;
-            popRate = (double) (last.popped - first.popped) / seconds;
-        }
-        long age = marks.stream()
+    synchronized Traffic traffic(long now, QueueStats stats) {
+        long markedAge = marks.stream()
                 .filter(mark -> mark.pushed > departed(stats))
-                .mapToLong(mark -> Math.max(0, now - mark.time))
+                .mapToLong(mark -> now - mark.time)
                 .findFirst()
                 .orElse(0);
-        return new QueueSnapshot(
-                stats,
-                pushRate,
-                popRate,
-                Duration.ofNanos(Math.max(age, stats.heldAge().toNanos())),
-                Percentiles.ofNanos(waits.stream().mapToLong(Wait::nanos)));
+        Duration oldestAge =
+                Duration.ofNanos(Math.max(markedAge, stats.heldAge().toNanos()));
+        Percentiles waitTime = Percentiles.ofNanos(waits.stream().mapToLong(Wait::nanos));
+        return new Traffic(perSecond(Totals::pushed), perSecond(Totals::popped), oldestAge, waitTime);
+    }
+
+    private double perSecond(ToLongFunction<Totals> counter) {
+        if (totals.size() < 2) {
+            return 0;
+        }
+        double seconds = (double) (totals.getLast().time - totals.getFirst().time) / 1e9;
+        return (double) (counter.applyAsLong(totals.getLast()) - counter.applyAsLong(totals.getFirst())) / seconds;
     }
 }

@@ -4,31 +4,34 @@ import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.fastqueue.IQueue;
-import io.fastqueue.QueueStats;
-import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.spring.internal.MonitoredQueues;
-import io.fastqueue.worker.Listener;
+import io.fastqueue.spring.internal.Threads;
 import io.fastqueue.worker.QueueConsumer;
 import io.fastqueue.worker.internal.Tally;
-import java.util.ArrayList;
+import java.time.temporal.ChronoUnit;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.core.NestedExceptionUtils;
 
 /**
- * Watches all the queues of a context on one thread, which reads their counters. Nothing runs per element.
+ * Watches all the queues of a context on one thread, which polls their counters. Nothing runs per element.
  *
- * <p>Once a second it reads every queue, for the rates and the {@link Troubles}. Ten times a second it marks those that are in use,
- * as {@link QueueHistory} describes. While a new mark is pending, it looks again at doubling delays, which resolves a wait
- * to within half of its length.
+ * <p>Once a second it takes a reading of every queue, for the rates and the {@linkplain TroubleRules troubles}. Ten times a
+ * second it marks the queues that are in use, as {@link QueueHistory} describes. While a new mark is pending, it looks again
+ * at doubling delays, which measures a short wait to within half of its length.
  */
 public final class QueueMonitor implements SmartLifecycle {
 
@@ -48,15 +51,13 @@ public final class QueueMonitor implements SmartLifecycle {
     private final MonitoredQueues queues;
     private final Function<String, Optional<Declared>> declared;
     private final int phase;
-    private final Map<String, QueueHistory> histories = new ConcurrentHashMap<>();
-    private final Map<String, Troubles> troubles = new ConcurrentHashMap<>();
-    private final List<BiConsumer<String, Tally.Sample>> waitListeners = new CopyOnWriteArrayList<>();
+    private final Map<IQueue<?>, QueueWatch> watches = Collections.synchronizedMap(new IdentityHashMap<>());
+    private final Map<String, Tally> waitTimes = new ConcurrentHashMap<>();
 
     // While the monitor's thread runs, no other uses these.
-    private final List<Watch> watches = new CopyOnWriteArrayList<>();
-    private final List<Watch> rechecks = new ArrayList<>();
-    private final List<String> undiscovered = new ArrayList<>();
-    private boolean listed;
+    private final Set<QueueWatch> discovered = new HashSet<>();
+    private final List<QueueWatch> polled = new CopyOnWriteArrayList<>();
+    private List<String> lazyQueues = List.of();
 
     private volatile @Nullable Thread thread;
     private volatile boolean stopping;
@@ -68,28 +69,19 @@ public final class QueueMonitor implements SmartLifecycle {
         this.phase = phase;
     }
 
-    /** Returns a snapshot of a queue, unless {@link MonitoredQueues#stats} is empty for it. */
+    /** Returns a snapshot of the queue bean of that name, if it exists and gives its statistics. */
     public Optional<QueueSnapshot> snapshot(String name) {
-        return queues.queue(name)
-                .flatMap(queue -> queues.stats(name)
-                        .map(stats -> historyOf(name)
-                                .snapshot(System.nanoTime(), stats)
-                                .with(queue, queues.consumerOf(queue).orElse(null)))
-                        .map(snapshot -> snapshot.with(troublesOf(name).of(snapshot))));
+        return queues.queue(name).map(this::snapshot).filter(QueueSnapshot::hasStats);
     }
 
-    /** Returns what is known of the troubles of a consumer whose queue is no bean, and so is not watched. */
-    public List<Trouble> troublesOf(QueueConsumer<?> consumer) {
-        Consumption consumption = consumer instanceof Pipeline pipeline
-                ? Consumption.of(pipeline.name(), pipeline.stats())
-                : Consumption.of(
-                        ((Listener<?>) consumer).stats(), new Keys(Keys.OF_QUEUE_BEAN, () -> Keys.OF_LISTENER_BEAN));
-        return Faults.of(QueueLog.subject(consumer.queue().name()), null, consumption);
+    /** Returns a snapshot of any of {@link MonitoredQueues#all}. */
+    public QueueSnapshot snapshot(IQueue<?> queue) {
+        return watchOf(queue).snapshot(System.nanoTime());
     }
 
-    /** Has the monitor's thread pass each sample of a waiting time to a listener, with its queue's name. */
-    public void onWait(BiConsumer<String, Tally.Sample> listener) {
-        waitListeners.add(listener);
+    /** Returns the tally that gets the samples of a queue's waiting time, from the first call of this method on. */
+    public Tally waitTimesOf(String name) {
+        return waitTimes.computeIfAbsent(name, unused -> new Tally());
     }
 
     /** Returns how many of the elements that a queue counts as pushed were left by an earlier run. */
@@ -97,133 +89,108 @@ public final class QueueMonitor implements SmartLifecycle {
         return declared.apply(name).map(Declared::found).orElse(0L);
     }
 
-    private QueueHistory historyOf(String name) {
-        return histories.computeIfAbsent(
-                name,
-                unused -> new QueueHistory(
-                        foundAtStart(name),
-                        sample -> waitListeners.forEach(listener -> listener.accept(name, sample))));
+    private QueueWatch watchOf(IQueue<?> queue) {
+        if (!watches.containsKey(queue)) {
+            watches.putIfAbsent(queue, newWatch(queue)); // made outside the map's lock, since it asks the bean factory
+        }
+        return watches.get(queue);
     }
 
-    private Troubles troublesOf(String name) {
-        return troubles.computeIfAbsent(name, unused -> {
-            Optional<String> prefix = declared.apply(name).map(Declared::prefix);
-            // The user's own queue takes no keys but those of a listener method.
-            String listener = prefix.orElse("fastqueue.queues." + name + ".") + "listener.";
-            return new Troubles(
-                    name,
-                    new Keys(
-                            prefix.orElse(Keys.OF_QUEUE_BEAN),
-                            () -> queues.hasListenerBean(name) ? Keys.OF_LISTENER_BEAN : listener));
-        });
+    private QueueWatch newWatch(IQueue<?> queue) {
+        Optional<String> bean = queues.find(queue);
+        String name = bean.orElseGet(queue::name);
+        Optional<Declared> entry = bean.flatMap(declared);
+        // A queue that code has built takes no properties, except those of a listener method.
+        String keyPrefix = entry.map(Declared::prefix).orElse("the bean's ");
+        String listenerPrefix = entry.map(Declared::prefix).orElse("fastqueue.queues." + name + ".") + "listener.";
+        Supplier<ConsumerSnapshot> consumer = () -> ConsumerSnapshot.of(
+                queues.consumerOf(queue).orElse(null),
+                bean.isEmpty() || queues.hasListenerBean(name) ? "the listener bean's " : listenerPrefix);
+        QueueHistory history = new QueueHistory(
+                bean.map(this::foundAtStart).orElse(0L),
+                sample -> bean.map(waitTimes::get).ifPresent(tally -> tally.add(sample.nanos(), sample.weight())));
+        // Read the queue as it was built. A test's spy would record the monitor's calls, and race with the stubbing.
+        IQueue<?> original = entry.<IQueue<?>>map(Declared::queue).orElse(queue);
+        return new QueueWatch(name, keyPrefix, original, consumer, history);
     }
 
     @Override
     public synchronized void start() {
-        if (thread != null) {
-            return;
+        if (thread == null) {
+            discover();
+            stopping = false;
+            thread = Threads.startDaemon("fastqueue-monitor", this::run);
         }
-        if (!listed) {
-            listed = true;
-            undiscovered.addAll(queues.names());
-        }
-        undiscovered.removeIf(this::discover);
-        stopping = false;
-        Thread started = new Thread(this::run, "fastqueue-monitor");
-        started.setDaemon(true);
-        started.start();
-        thread = started;
     }
 
-    /** Starts to watch a queue. Returns false for a lazy one that does not exist yet. */
-    private boolean discover(String name) {
-        if (!queues.exists(name)) {
-            return false;
+    /** Begins to poll the queues that are new. A parent context's queue is left to that context's monitor. */
+    private void discover() {
+        List<String> absent =
+                queues.names().stream().filter(name -> !queues.exists(name)).toList();
+        for (IQueue<?> queue : queues.all()) {
+            QueueWatch watch = watchOf(queue);
+            if (discovered.add(watch) && (queues.find(queue).isPresent() || !queues.isInherited(queue))) {
+                polled.add(watch);
+                QueueConsumer<?> consumer = queues.consumerOf(queue).orElse(null);
+                guarded(watch, () -> QueueLog.started(watch.name, watch.queue.stats(), consumer));
+            }
         }
-        queues.queue(name).ifPresent(bean -> watch(name, bean));
-        return true;
-    }
-
-    private void watch(String name, IQueue<?> bean) {
-        // This thread reads the queue as it was built. A test's spy would record its calls, and race with the stubbing.
-        IQueue<?> queue = declared.apply(name).<IQueue<?>>map(Declared::queue).orElse(bean);
-        QueueConsumer<?> consumer = queues.consumerOf(bean).orElse(null);
-        Watch watch = new Watch(name, queue, consumer, historyOf(name), troublesOf(name));
-        watches.add(watch);
-        read(watch, () -> QueueLog.started(name, queue.stats(), consumer));
+        lazyQueues = absent;
     }
 
     private void run() {
         for (long tick = 0; !stopping; tick++) {
             long start = System.nanoTime();
             try {
-                look(start, tick % TICKS_PER_READING == 0);
+                tick(start, tick % TICKS_PER_READING == 0);
             } catch (RuntimeException | Error e) {
-                survive(e);
+                logMissedTick(e);
             }
-            rechecks.clear();
             sleepUntil(start + TICK);
         }
-        lastReading();
+        takeLastReading();
     }
 
-    private void look(long start, boolean reading) {
-        if (reading) {
-            undiscovered.removeIf(this::discover);
+    private void tick(long start, boolean reading) {
+        if (reading && lazyQueues.stream().anyMatch(queues::exists)) {
+            discover();
         }
-        watches.forEach(watch -> read(watch, () -> visit(watch, start, reading)));
-        for (long delay = FIRST_RECHECK; delay < TICK && !rechecks.isEmpty(); delay *= 2) {
+        forEachPolled(watch -> watch.poll(reading));
+        for (long delay = FIRST_RECHECK; delay < TICK && polled.stream().anyMatch(QueueWatch::hasNewMark); delay *= 2) {
             sleepUntil(start + delay);
-            List.copyOf(rechecks).forEach(watch -> read(watch, () -> recheck(watch)));
+            forEachPolled(QueueWatch::recheckNewMark);
         }
     }
 
-    /** The heap may be full, in which case even logging fails. The next look makes up for the one that was missed. */
-    private static void survive(Throwable fault) {
-        try {
-            QueueLog.log.debug("The monitor has missed a look at the queues.", fault);
-        } catch (RuntimeException | Error ignored) {
-            // There is nowhere left to report it.
-        }
+    private void takeLastReading() {
+        forEachPolled(watch -> watch.poll(true));
+        forEachPolled(watch -> watch.logFinalLosses(System.nanoTime()));
     }
 
-    private void lastReading() {
-        watches.forEach(watch -> read(watch, () -> visit(watch, System.nanoTime(), true)));
-        watches.forEach(watch -> watch.troubles.finish());
+    private void forEachPolled(Consumer<QueueWatch> step) {
+        polled.forEach(watch -> guarded(watch, () -> step.accept(watch)));
     }
 
-    private void visit(Watch watch, long tickStart, boolean reading) {
-        if (reading || !watch.queue.isEmpty() || watch.history.isActive(tickStart)) {
-            QueueStats stats = watch.queue.stats();
-            long now = System.nanoTime();
-            if (watch.history.mark(now, stats)) {
-                rechecks.add(watch);
-            }
-            if (reading) {
-                watch.read(now, stats);
-            }
-        }
-    }
-
-    private void recheck(Watch watch) {
-        QueueStats stats = watch.queue.stats();
-        if (!watch.history.settle(System.nanoTime(), stats)) {
-            rechecks.remove(watch);
-        }
-    }
-
-    /** Runs a step that reads a queue. A queue of the user's own class may throw, and is then no longer watched. A full heap is not its fault. */
-    private void read(Watch watch, Runnable step) {
+    /** Runs a step that reads a queue. One of the user's own class may throw, and is then no longer polled. */
+    private void guarded(QueueWatch watch, Runnable step) {
         try {
             step.run();
         } catch (RuntimeException | Error e) {
             if (NestedExceptionUtils.getMostSpecificCause(e) instanceof OutOfMemoryError) {
-                survive(e);
-                return;
+                logMissedTick(e); // a full heap is not the queue's fault
+            } else {
+                QueueLog.log.error(QueueLog.subject(watch.name) + "cannot be read, so it is no longer watched.", e);
+                polled.remove(watch);
             }
-            QueueLog.log.error("Queue '" + watch.name + "' cannot be read, so it is no longer watched.", e);
-            watches.remove(watch);
-            rechecks.remove(watch);
+        }
+    }
+
+    /** The heap may be full, in which case even logging fails. The next tick makes up for the one that was missed. */
+    private static void logMissedTick(Throwable fault) {
+        try {
+            QueueLog.log.debug("The monitor has missed a look at the queues.", fault);
+        } catch (RuntimeException | Error ignored) {
+            // There is nowhere left to report it.
         }
     }
 
@@ -238,29 +205,18 @@ public final class QueueMonitor implements SmartLifecycle {
     @Override
     public synchronized void stop() {
         Thread running = thread;
-        if (running == null) {
-            return;
-        }
-        stopping = true;
-        LockSupport.unpark(running);
-        boolean interrupted = false;
-        while (running.isAlive()) {
-            try {
-                running.join();
-            } catch (InterruptedException e) {
-                interrupted = true;
-            }
-        }
-        thread = null;
-        if (interrupted) {
-            Thread.currentThread().interrupt();
+        if (running != null) {
+            stopping = true;
+            LockSupport.unpark(running);
+            Threads.joinUninterruptibly(running, ChronoUnit.FOREVER.getDuration());
+            thread = null;
         }
     }
 
     /** Logs what was refused since the stop, such as the pushes of beans that were being destroyed. */
     public synchronized void finish() {
         stop();
-        lastReading();
+        takeLastReading();
     }
 
     @Override

@@ -1,13 +1,10 @@
 package io.fastqueue.spring.internal.monitor;
 
-import io.fastqueue.IQueue;
 import io.fastqueue.QueueStats;
-import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.pipeline.PipelineStats;
-import io.fastqueue.worker.Listener;
+import io.fastqueue.spring.internal.monitor.FailureDetector.FailingStage;
 import io.fastqueue.worker.ListenerStats;
 import io.fastqueue.worker.Percentiles;
-import io.fastqueue.worker.QueueConsumer;
 import io.fastqueue.worker.internal.DurableSource;
 import java.time.Duration;
 import java.util.List;
@@ -16,71 +13,60 @@ import org.jspecify.annotations.Nullable;
 /**
  * All that is known of a queue at one time: its counters, what the monitor has derived from their history, and its consumer.
  *
- * @param stats the settings and counters now
- * @param pushedPerSecond elements accepted, over the last five seconds
- * @param poppedPerSecond elements delivered, over the last five seconds
- * @param oldestAge how long the oldest element has waited at least, or zero if there is none
- * @param waitTime the time spent in the queue, from the samples of the last minute
- * @param listener its listener, if it has one
- * @param pipelineName the name of its pipeline, if it has one
- * @param pipeline that pipeline
+ * @param keyPrefix what its property keys begin with, or "the bean's " for a queue that code has built
+ * @param stats its settings and counters, which are all zero unless it {@linkplain #hasStats has them}
+ * @param failing the stage of its consumer that failed most at the monitor's latest reading, if any is failing
  * @param durable what it reports, if it keeps its elements outside the process
  * @param troubles what is wrong with any of these, gravest first
  */
 public record QueueSnapshot(
+        String name,
+        String keyPrefix,
         QueueStats stats,
-        double pushedPerSecond,
-        double poppedPerSecond,
-        Duration oldestAge,
-        Percentiles waitTime,
-        @Nullable ListenerStats listener,
-        @Nullable String pipelineName,
-        @Nullable PipelineStats pipeline,
+        Traffic traffic,
+        ConsumerSnapshot consumer,
+        @Nullable FailingStage failing,
         DurableSource.@Nullable Report durable,
         List<Trouble> troubles) {
 
-    /** Creates the snapshot of a queue alone. */
-    QueueSnapshot(
-            QueueStats stats,
-            double pushedPerSecond,
-            double poppedPerSecond,
-            Duration oldestAge,
-            Percentiles waitTime) {
-        this(stats, pushedPerSecond, poppedPerSecond, oldestAge, waitTime, null, null, null, null, List.of());
+    /**
+     * The rates and waiting times of a queue.
+     *
+     * @param pushedPerSecond elements accepted, over the last five seconds
+     * @param poppedPerSecond elements delivered, over the last five seconds
+     * @param oldestAge how long the oldest element has waited at least, or zero if there is none
+     * @param waitTime the time spent in the queue, from the samples of the last minute
+     */
+    public record Traffic(double pushedPerSecond, double poppedPerSecond, Duration oldestAge, Percentiles waitTime) {}
+
+    /** Returns false for a queue of the user's own class whose {@code stats()} has thrown. Its consumer is still known. */
+    public boolean hasStats() {
+        return !stats.equals(QueueWatch.NO_STATS);
     }
 
-    /** Adds the present state of a consumer and, if {@code queue} is durable, its report. */
-    QueueSnapshot with(IQueue<?> queue, @Nullable QueueConsumer<?> consumer) {
-        return new QueueSnapshot(
-                stats,
-                pushedPerSecond,
-                poppedPerSecond,
-                oldestAge,
-                waitTime,
-                consumer instanceof Listener<?> it ? it.stats() : null,
-                consumer instanceof Pipeline it ? it.name() : null,
-                consumer instanceof Pipeline it ? it.stats() : null,
-                queue instanceof DurableSource it ? it.report() : null,
-                troubles);
+    /** Returns the statistics of its listener, if it has one. */
+    public @Nullable ListenerStats listener() {
+        return consumer.stats() instanceof ListenerStats listener ? listener : null;
     }
 
-    QueueSnapshot with(List<Trouble> found) {
-        return new QueueSnapshot(
-                stats,
-                pushedPerSecond,
-                poppedPerSecond,
-                oldestAge,
-                waitTime,
-                listener,
-                pipelineName,
-                pipeline,
-                durable,
-                found);
+    /** Returns the statistics of its pipeline, if it has one. */
+    public @Nullable PipelineStats pipeline() {
+        return consumer.stats() instanceof PipelineStats pipeline ? pipeline : null;
+    }
+
+    /** Returns the figures of its disk or broker, if it is durable. */
+    public @Nullable Record storageDetails() {
+        return durable == null ? null : durable.details();
     }
 
     /** Returns whether one of its troubles is of that kind. */
     public boolean has(Trouble.Kind kind) {
         return troubles.stream().anyMatch(trouble -> trouble.kind() == kind);
+    }
+
+    /** Returns whether one of its troubles makes the health DOWN. */
+    public boolean isDown() {
+        return troubles.stream().anyMatch(trouble -> trouble.kind().isDown());
     }
 
     /** Returns the size as a percentage of the capacity. */
@@ -91,6 +77,10 @@ public record QueueSnapshot(
     /** Returns the used percentage of the byte budget: 0 without one, and above 100 after it was lowered. */
     public double bytesUsedPercent() {
         return percent(stats.bytesUsed(), stats.maxBytes());
+    }
+
+    QueueSnapshot withTroubles(List<Trouble> found) {
+        return new QueueSnapshot(name, keyPrefix, stats, traffic, consumer, failing, durable, found);
     }
 
     static double percent(long used, long limit) {

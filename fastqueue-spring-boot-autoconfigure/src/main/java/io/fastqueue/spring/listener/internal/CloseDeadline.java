@@ -1,5 +1,6 @@
 package io.fastqueue.spring.listener.internal;
 
+import io.fastqueue.spring.internal.Threads;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -73,9 +74,7 @@ public final class CloseDeadline implements ApplicationListener<ContextClosedEve
     public void onApplicationEvent(ContextClosedEvent event) {
         if (event.getApplicationContext().equals(context)) { // a child's event arrives here too
             Duration unused = elapsed();
-            Thread watcher = new Thread(this::watch, "fastqueue-shutdown");
-            watcher.setDaemon(true);
-            watcher.start();
+            Threads.startDaemon("fastqueue-shutdown", this::watch);
         }
     }
 

@@ -37,7 +37,7 @@ public final class Consumers {
 
     void start() {
         started = true; // first, so that Spring stops the others if one cannot start
-        queues.names().forEach(name -> queues.durable(name).ifPresent(DurableSource::start));
+        queues.durable().forEach(DurableSource::start);
         for (QueueConsumer<?> consumer : queues.consumers()) {
             String queue = queues.nameOf(consumer.queue());
             if (autoStartup.test(queue) || runningAtStop.contains(consumer)) {
@@ -74,9 +74,7 @@ public final class Consumers {
     /** Has the durable queues let go of their partitions and clients, once the consumers have stopped. */
     void suspendQueues() {
         long start = System.nanoTime();
-        for (String name : queues.names()) {
-            queues.durable(name).ifPresent(queue -> queue.suspend(FLUSH.minusNanos(System.nanoTime() - start)));
-        }
+        queues.durable().forEach(queue -> queue.suspend(FLUSH.minusNanos(System.nanoTime() - start)));
     }
 
     private void stop(Consumer<List<QueueConsumer<?>>> how) {

@@ -1,5 +1,7 @@
 package io.fastqueue.spring.listener.internal;
 
+import static io.fastqueue.spring.listener.internal.LeftoverPublisher.isolated;
+
 import io.fastqueue.IQueue;
 import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.spring.internal.Labels;
@@ -10,12 +12,13 @@ import io.fastqueue.worker.Leftover;
 import io.fastqueue.worker.internal.DurableSource;
 import io.fastqueue.worker.internal.Leftovers;
 import java.time.Duration;
-import java.util.EnumMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.context.ApplicationContext;
@@ -48,23 +51,19 @@ final class Handover {
     void run() {
         long start = System.nanoTime();
         Duration flush = deadline.remaining(MIN_FLUSH);
-        Map<IQueue<?>, String> names = new LinkedHashMap<>();
-        queues.names().forEach(name -> queues.queue(name).ifPresent(queue -> names.putIfAbsent(queue, name)));
-        // The queue of a consumer bean need not be a bean of this context.
-        queues.consumers().forEach(consumer -> names.computeIfAbsent(consumer.queue(), IQueue::name));
-        names.forEach((queue, name) -> isolated(name, () -> close(queue)));
-        names.forEach((queue, name) -> {
+        List<IQueue<?>> all = queues.all();
+        for (IQueue<?> queue : all) {
+            if (!queues.isInherited(queue)) {
+                isolated(queues.nameOf(queue), queue::close);
+            }
+        }
+        for (IQueue<?> queue : all) {
+            String name = queues.nameOf(queue);
             Leftovers left = new Leftovers();
             isolated(name, () -> collect(name, queue, flush.minusNanos(System.nanoTime() - start), left));
             isolated(name, () -> publish(name, queue, left));
-        });
-        publisher.awaitSlowCalls(deadline.remaining(MIN_LAST_WAIT));
-    }
-
-    private void close(IQueue<?> queue) {
-        if (!queues.isInherited(queue)) {
-            queue.close();
         }
+        publisher.awaitSlowCalls(deadline.remaining(MIN_LAST_WAIT));
     }
 
     private void collect(String name, IQueue<?> queue, Duration flush, Leftovers into) {
@@ -80,11 +79,8 @@ final class Handover {
         } else if (!inherited) {
             into.drain(queue, name);
         }
-        logLoss(name, stores.stream().mapToLong(DeadLetters::lost).sum());
-    }
-
-    /** Logs the total, which the workers' rate-limited log lines may not have reached. */
-    private static void logLoss(String name, long lost) {
+        // The workers' log lines are rate-limited, so they may not have reached the total.
+        long lost = stores.stream().mapToLong(DeadLetters::lost).sum();
         if (lost > 0) {
             log.error("Queue '" + name + "' lost " + lost + " dead letter(s) in all.");
         }
@@ -95,36 +91,14 @@ final class Handover {
             return;
         }
         boolean hasStages = queues.consumerOf(queue).orElse(null) instanceof Pipeline;
-        log.warn("Queue '" + name + "' closed with " + left.size() + " element(s) left " + countByKind(left)
-                + (hasStages ? ", by stage " + countByStage(left) : "")
+        log.warn("Queue '" + name + "' closed with " + left.size() + " element(s) left "
+                + count(left, each -> Labels.of(each.kind()))
+                + (hasStages ? ", by stage " + count(left, Leftover::stage) : "")
                 + ". They are lost unless a listener of " + LeftoverEvent.class.getSimpleName() + " saves them.");
         publisher.publish(new LeftoverEvent(name, left));
     }
 
-    private static Map<String, Integer> countByKind(Leftovers left) {
-        Map<Leftover.Kind, Integer> counts = new EnumMap<>(Leftover.Kind.class);
-        left.forEach(leftover -> counts.merge(leftover.kind(), 1, Integer::sum));
-        Map<String, Integer> byLabel = new TreeMap<>();
-        counts.forEach((kind, count) -> byLabel.put(Labels.of(kind), count));
-        return byLabel;
-    }
-
-    private static Map<String, Integer> countByStage(Leftovers left) {
-        Map<String, Integer> counts = new TreeMap<>();
-        left.forEach(leftover -> counts.merge(leftover.stage(), 1, Integer::sum));
-        return counts;
-    }
-
-    /** Logs a step's failure, so that the other steps still run. */
-    static void isolated(String name, Runnable step) {
-        try {
-            step.run();
-        } catch (Throwable e) {
-            logNotSaved(name, e);
-        }
-    }
-
-    static void logNotSaved(String name, Throwable cause) {
-        log.error("What was left in queue '" + name + "' may not have been saved.", cause);
+    private static Map<String, Long> count(Leftovers left, Function<Leftover<?>, String> group) {
+        return left.stream().collect(Collectors.groupingBy(group, TreeMap::new, Collectors.counting()));
     }
 }

@@ -1,11 +1,11 @@
 package io.fastqueue.spring.listener.internal;
 
+import io.fastqueue.spring.internal.Threads;
 import io.fastqueue.spring.listener.LeftoverEvent;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.context.ApplicationContext;
@@ -23,14 +23,14 @@ import org.springframework.context.PayloadApplicationEvent;
  */
 final class LeftoverPublisher {
 
-    private record Call(String queue, Thread thread) {}
+    private record SlowCall(String queue, Thread thread) {}
 
     private static final Log log = LogFactory.getLog(LeftoverPublisher.class);
 
     private final ApplicationContext context;
     private final Duration firstPatience;
     private final IdentityHashMap<ApplicationListener<?>, Duration> patience = new IdentityHashMap<>();
-    private final List<Call> slowCalls = new ArrayList<>();
+    private final List<SlowCall> slowCalls = new ArrayList<>();
 
     LeftoverPublisher(ApplicationContext context, Duration firstPatience) {
         this.context = context;
@@ -46,14 +46,12 @@ final class LeftoverPublisher {
     }
 
     private void call(ApplicationListener<?> listener, ApplicationEvent event, String queue) {
-        Runnable save = () -> Handover.isolated(queue, () -> EventListeners.call(listener, event));
-        Thread thread = new Thread(save, "fastqueue-handover-" + queue);
-        thread.setDaemon(true);
-        thread.start();
+        Runnable save = () -> isolated(queue, () -> EventListeners.call(listener, event));
+        Thread thread = Threads.startDaemon("fastqueue-handover-" + queue, save);
         Duration wait = patience.getOrDefault(listener, firstPatience);
-        if (!awaitEnd(thread, wait)) {
+        if (!Threads.joinUninterruptibly(thread, wait)) {
             patience.put(listener, wait.dividedBy(2));
-            slowCalls.add(new Call(queue, thread));
+            slowCalls.add(new SlowCall(queue, thread));
             log.warn("A listener is slow to save what was left in queue '" + queue + "'. The others go on beside it.");
         }
     }
@@ -61,31 +59,26 @@ final class LeftoverPublisher {
     /** Waits for the calls that still run. Any that outlasts the timeout is logged with its stack, and interrupted. */
     void awaitSlowCalls(Duration timeout) {
         long start = System.nanoTime();
-        for (Call call : slowCalls) {
-            if (!awaitEnd(call.thread, timeout.minusNanos(System.nanoTime() - start))) {
+        for (SlowCall call : slowCalls) {
+            if (!Threads.joinUninterruptibly(call.thread, timeout.minusNanos(System.nanoTime() - start))) {
                 Exception place = new Exception("Its listener has not returned in time, and is interrupted here");
                 place.setStackTrace(call.thread.getStackTrace());
-                Handover.logNotSaved(call.queue, place);
+                logNotSaved(call.queue, place);
                 call.thread.interrupt();
             }
         }
     }
 
-    /** Returns whether a thread has ended in time. An interrupt does not cut the wait short, and its flag stays set. */
-    private static boolean awaitEnd(Thread thread, Duration timeout) {
-        long start = System.nanoTime();
-        long nanos = TimeUnit.NANOSECONDS.convert(timeout);
-        boolean interrupted = false;
-        for (long left = nanos; left > 0 && thread.isAlive(); left = nanos - (System.nanoTime() - start)) {
-            try {
-                TimeUnit.NANOSECONDS.timedJoin(thread, left);
-            } catch (InterruptedException e) {
-                interrupted = true;
-            }
+    /** Runs a step in the handover of a queue. It logs a failure, so that the other steps still run. */
+    static void isolated(String queue, Runnable step) {
+        try {
+            step.run();
+        } catch (Throwable e) {
+            logNotSaved(queue, e);
         }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
-        }
-        return !thread.isAlive();
+    }
+
+    private static void logNotSaved(String queue, Throwable cause) {
+        log.error("What was left in queue '" + queue + "' may not have been saved.", cause);
     }
 }

@@ -25,7 +25,7 @@ public final class UndeliveredPushes {
                 : "could no longer take the " + elements + " that has ended";
         log.warn("Queue '" + queue + "' " + problem + ". They are lost unless a listener of "
                 + LeftoverEvent.class.getSimpleName() + " saves them.");
-        Handover.isolated(
+        LeftoverPublisher.isolated(
                 queue, () -> new LeftoverPublisher(context, PATIENCE).publish(new LeftoverEvent(queue, left)));
     }
 }

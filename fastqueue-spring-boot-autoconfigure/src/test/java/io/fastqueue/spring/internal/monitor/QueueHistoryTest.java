@@ -24,8 +24,8 @@ class QueueHistoryTest {
         return Long.MAX_VALUE - 1000 + MILLISECONDS.toNanos(millis);
     }
 
-    private QueueSnapshot snapshot(long millis) {
-        return history.snapshot(at(millis), queue.stats());
+    private QueueSnapshot.Traffic snapshot(long millis) {
+        return history.traffic(at(millis), queue.stats());
     }
 
     @Test
@@ -67,7 +67,7 @@ class QueueHistoryTest {
             history.mark(at(100L * tick), queue.stats());
         }
 
-        Percentiles waits = history.snapshot(at(15_000), queue.stats()).waitTime();
+        Percentiles waits = history.traffic(at(15_000), queue.stats()).waitTime();
         assertThat(waits.p50()).isBetween(Duration.ofSeconds(7), Duration.ofSeconds(8));
         assertThat(waits.p99()).isBetween(ofMillis(14_500), Duration.ofSeconds(15));
         assertThat(passedOn).hasSize(150).isSorted();
@@ -85,7 +85,7 @@ class QueueHistoryTest {
         queue.tryPopBulk(100);
         history.mark(at(100), queue.stats());
 
-        assertThat(history.snapshot(at(100), queue.stats()).waitTime().p99()).isZero();
+        assertThat(history.traffic(at(100), queue.stats()).waitTime().p99()).isZero();
     }
 
     @Test
@@ -113,7 +113,7 @@ class QueueHistoryTest {
         dropping.push("b");
         history.mark(at(100), dropping.stats());
 
-        assertThat(history.snapshot(at(150), dropping.stats()).oldestAge()).isEqualTo(ofMillis(50));
+        assertThat(history.traffic(at(150), dropping.stats()).oldestAge()).isEqualTo(ofMillis(50));
     }
 
     @Test

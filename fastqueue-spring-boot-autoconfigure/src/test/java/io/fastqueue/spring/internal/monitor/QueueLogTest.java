@@ -18,17 +18,17 @@ class QueueLogTest {
 
     private static final String SUBJECT = "Queue 'q' ";
 
-    private final Troubles log = new Troubles("q", new Keys("q.", () -> "q.listener."));
     private final QueueHistory history = new QueueHistory(0, nanos -> {});
     private IQueue<String> queue =
             QueueBuilder.<String>named("q").capacity(10_000).build();
+    private QueueWatch watch;
     private long second;
 
     private void during(int seconds, Runnable each) {
+        watch = watch != null ? watch : new QueueWatch("q", "q.", queue, () -> ConsumerSnapshot.NONE, history);
         for (int i = 0; i < seconds; i++) {
             each.run();
-            long now = SECONDS.toNanos(second++);
-            log.observe(now, history.snapshot(now, queue.stats()));
+            watch.read(SECONDS.toNanos(second++), queue.stats());
         }
     }
 
@@ -73,8 +73,8 @@ class QueueLogTest {
             during(1, this::overflow);
             during(20, () -> {});
         }
-        log.finish();
-        log.finish();
+        watch.logFinalLosses(SECONDS.toNanos(second));
+        watch.logFinalLosses(SECONDS.toNanos(second));
 
         assertThat(lines(output)).hasSize(2).endsWith("refused 15000 element(s) (full) up to the stop.");
     }

@@ -60,7 +60,6 @@ class TroublesTest {
 
     private static final Duration LONG = Duration.ofSeconds(60);
     private static final String SECRET = "secret";
-    private static final Keys KEYS = new Keys("q.", () -> "q.listener.");
 
     /** The two kinds of consumer. The pipeline's handler is the second of its two stages. */
     enum Shape {
@@ -82,11 +81,10 @@ class TroublesTest {
     private final AtomicInteger calls = new AtomicInteger();
     private final CountDownLatch gate = new CountDownLatch(1);
     private final QueueHistory history = new QueueHistory(0, nanos -> {});
-    private final Troubles troubles = new Troubles("q", KEYS);
     private final List<List<Trouble.Kind>> changes = new ArrayList<>(List.of(List.of()));
     private IQueue<String> queue = builder().build();
     private QueueConsumer<?> consumer;
-    private Watch watch;
+    private QueueWatch watch;
     private int deadLetterCapacity = DeadLetters.DEFAULT_CAPACITY;
     private volatile boolean broken;
 
@@ -148,17 +146,25 @@ class TroublesTest {
                 .until(condition);
     }
 
+    private QueueWatch watch() {
+        watch = watch != null ? watch : watchWith(history);
+        return watch;
+    }
+
+    private QueueWatch watchWith(QueueHistory marks) {
+        return new QueueWatch("q", "q.", queue, () -> ConsumerSnapshot.of(consumer, "q.listener."), marks);
+    }
+
     private void pass(int seconds) {
         pass(seconds, () -> {});
     }
 
     private void pass(int seconds, Runnable each) {
-        watch = watch != null ? watch : new Watch("q", queue, consumer, history, troubles);
         for (int i = 0; i < seconds; i++) {
             clock.addAndGet(SECONDS.toNanos(1));
             each.run();
             history.mark(clock.get(), queue.stats());
-            watch.read(clock.get(), queue.stats());
+            watch().read(clock.get(), queue.stats());
             if (!kinds().equals(changes.get(changes.size() - 1))) {
                 changes.add(kinds());
             }
@@ -175,8 +181,7 @@ class TroublesTest {
     }
 
     private List<Trouble> list() {
-        List<Trouble> list =
-                troubles.of(history.snapshot(clock.get(), queue.stats()).with(queue, consumer));
+        List<Trouble> list = watch().snapshot(clock.get()).troubles();
         assertThat(list.toString()).doesNotContain(SECRET);
         return list;
     }
@@ -277,11 +282,10 @@ class TroublesTest {
         assertThat(kinds()).containsExactly(BEHIND);
         // The age of a held element is in real time, so the cause is asked of a history that the test's clock never
         // saw.
-        QueueSnapshot snapshot =
-                new QueueHistory(0, nanos -> {}).snapshot(0, queue.stats()).with(queue, consumer);
-        Holdup holdup = Holdup.of(snapshot, Consumption.of(snapshot, KEYS), null, KEYS);
-        assertThat(holdup.cause()).contains("wait for a retry");
-        assertThat(holdup.remedy(null)).endsWith("q.listener.retry, or raise q.listener.concurrency.");
+        QueueSnapshot snapshot = watchWith(new QueueHistory(0, nanos -> {})).snapshot(0);
+        TroubleRule.Finding finding = BacklogCause.of(snapshot).explain("");
+        assertThat(finding.cause()).contains("wait for a retry");
+        assertThat(finding.remedy()).endsWith("q.listener.retry, or raise q.listener.concurrency.");
     }
 
     @ParameterizedTest
@@ -406,7 +410,7 @@ class TroublesTest {
                 0,
                 Map.of(Refusal.FULL, 1L),
                 Duration.ZERO);
-        troubles.observe(0, history.snapshot(0, stats));
+        watch().read(0, stats);
 
         assertThat(text(REFUSING)).contains("Open transactions").endsWith("Commit sooner, or raise q.capacity.");
     }
@@ -569,9 +573,8 @@ class TroublesTest {
                 })
                 .when((DurableSource) queue)
                 .report();
-        watch = new Watch("q", queue, null, history, troubles);
         for (int i = 0; i < 103; i++) {
-            watch.read(clock.addAndGet(SECONDS.toNanos(1)), queue.stats());
+            watch().read(clock.addAndGet(SECONDS.toNanos(1)), queue.stats());
         }
         assertThat(reports).hasValue(13);
 

@@ -51,12 +51,12 @@ public class FastqueueUiEndpoint {
             Map.entry("uplot/uPlot.min.css", CSS),
             Map.entry("uplot/LICENSE", TEXT));
 
-    private final Supplier<Map<String, Object>> data;
+    private final Supplier<Map<String, ?>> data;
     private final WebEndpointsSupplier exposed;
     private final CsrfTokens csrf;
 
     /** Creates a page that shows {@code data}, which has the shape of the {@code fastqueue} endpoint's answer. */
-    public FastqueueUiEndpoint(Supplier<Map<String, Object>> data, WebEndpointsSupplier exposed, CsrfTokens csrf) {
+    public FastqueueUiEndpoint(Supplier<Map<String, ?>> data, WebEndpointsSupplier exposed, CsrfTokens csrf) {
         this.data = data;
         this.exposed = exposed;
         this.csrf = csrf;

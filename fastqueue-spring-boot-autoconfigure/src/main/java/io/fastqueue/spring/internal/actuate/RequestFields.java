@@ -5,12 +5,12 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.InvalidEndpointRequestException;
 
 /** Parses the fields of a request. They arrive as text, so that a mistake gets its reason. */
-final class Fields {
+final class RequestFields {
 
     /** More than any number needs. The time to parse a decimal grows with the square of its length. */
     static final int MAX_NUMBER_LENGTH = 64;
 
-    private Fields() {}
+    private RequestFields() {}
 
     /** Returns the exception for a request that is refused before it has changed anything. */
     static InvalidEndpointRequestException refused(String reason) {
