@@ -12,7 +12,7 @@ import io.fastqueue.spring.internal.properties.QueueFactory;
 import io.fastqueue.spring.internal.properties.QueueKind;
 import io.fastqueue.spring.internal.properties.QueueProperties;
 import io.fastqueue.spring.listener.MicrometerContext;
-import io.fastqueue.spring.listener.internal.UndeliveredPushes;
+import io.fastqueue.spring.listener.internal.LeftoverPublisher;
 import io.fastqueue.worker.Leftover;
 import io.fastqueue.worker.internal.DurableSource;
 import java.time.Duration;
@@ -157,7 +157,8 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
 
     /** Publishes what the end of a transaction has kept out of a queue bean. */
     void handOver(String bean, List<Leftover<?>> left) {
-        producers.runBlocking(() -> UndeliveredPushes.handOver(Objects.requireNonNull(context), nameOf(bean), left));
+        producers.runBlocking(
+                () -> LeftoverPublisher.publishUndelivered(Objects.requireNonNull(context), nameOf(bean), left));
     }
 
     private QueueFactory factoryOf(QueueDeclaration queue) {

@@ -3,7 +3,7 @@ package io.fastqueue.spring.internal;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.ResolvableType;
 
-/** Looks at the beans that keys name. */
+/** Inspects the beans that properties refer to by name, such as a sizer or a recoverer. */
 public final class Beans {
 
     private Beans() {}

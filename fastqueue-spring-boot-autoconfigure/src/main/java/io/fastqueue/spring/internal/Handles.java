@@ -41,19 +41,19 @@ public final class Handles {
         }
     }
 
-    /** Returns what calls a handle that takes one argument, and drops its result. */
+    /** Adapts a handle of one argument to a handler, which drops the result. */
     public static Handler<Object> handler(MethodHandle handle) {
         MethodHandle call = handle.asType(READER);
         return input -> invoke(call, input);
     }
 
-    /** Returns what calls a handle that takes one argument. */
+    /** Adapts a handle of one argument to a function. */
     public static Function<Object, @Nullable Object> function(MethodHandle handle) {
         MethodHandle call = handle.asType(READER);
         return input -> invoke(call, input);
     }
 
-    /** Returns what calls a handle that takes two arguments. */
+    /** Adapts a handle of two arguments to a function. */
     public static BiFunction<Object, Object, @Nullable Object> biFunction(MethodHandle handle) {
         MethodHandle call = handle.asType(MethodType.genericMethodType(2));
         return (first, second) -> {
@@ -73,7 +73,7 @@ public final class Handles {
         }
     }
 
-    /** Throws anything as it is. The workers catch every Throwable. */
+    /** Throws even a checked exception without wrapping it. The workers catch every Throwable. */
     @SuppressWarnings("unchecked")
     public static <E extends Throwable> RuntimeException rethrow(Throwable thrown) throws E {
         throw (E) thrown;

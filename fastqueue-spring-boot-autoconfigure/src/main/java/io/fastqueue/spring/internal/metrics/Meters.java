@@ -101,7 +101,7 @@ record Meters<S>(Target target, String prefix, Tags tags, Function<Object, Optio
                 .tags(tags);
     }
 
-    /** A meter holds its object weakly but its function strongly. This function holds the object, so it stays. */
+    /** Micrometer holds a meter's object weakly and its function strongly. The function captures this, so it is never collected. */
     private ToDoubleFunction<Meters<S>> reader(ToDoubleFunction<S> value, double absent) {
         Object meter = new Object();
         return unused -> snapshot.apply(meter).map(value::applyAsDouble).orElse(absent);

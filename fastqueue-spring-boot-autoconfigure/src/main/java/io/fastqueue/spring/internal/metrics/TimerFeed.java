@@ -12,7 +12,6 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
@@ -32,11 +31,10 @@ final class TimerFeed implements AutoCloseable {
 
     private static final Log log = LogFactory.getLog(TimerFeed.class);
 
-    /** A tally has a timer in each registry. */
+    /** The timers that each tally feeds, one in each registry. */
     private final Map<Tally, List<Timer>> timers = new ConcurrentHashMap<>();
 
     private final ScheduledExecutorService scheduler;
-    private final AtomicBoolean scheduled = new AtomicBoolean();
     private boolean warned;
 
     TimerFeed(ScheduledExecutorService scheduler) {
@@ -50,8 +48,8 @@ final class TimerFeed implements AutoCloseable {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // a round throws nothing
-    void connect(Tally tally, Timer timer) {
-        if (!scheduled.getAndSet(true)) {
+    synchronized void connect(Tally tally, Timer timer) {
+        if (timers.isEmpty()) {
             scheduler.scheduleWithFixedDelay(this::feedAll, 1, 1, SECONDS);
         }
         List<Timer> fed = timers.computeIfAbsent(tally, unused -> new CopyOnWriteArrayList<>());
@@ -60,7 +58,7 @@ final class TimerFeed implements AutoCloseable {
         }
     }
 
-    /** Does one round. It outlasts a full heap, since a task that throws is never run again. */
+    /** Does one round. It swallows an OutOfMemoryError, since a scheduled task that throws is never run again. */
     void feedAll() {
         try {
             timers.forEach((tally, fed) -> {

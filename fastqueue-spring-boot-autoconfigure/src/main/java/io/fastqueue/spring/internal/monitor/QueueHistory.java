@@ -37,15 +37,22 @@ final class QueueHistory {
 
     private record Totals(long time, long pushed, long popped) {}
 
-    private record Wait(long time, long nanos) {}
+    private record WaitSample(long time, long nanos) {}
 
     private final Deque<PushMark> marks = new ArrayDeque<>();
     private final Deque<Totals> totals = new ArrayDeque<>();
-    private final Deque<Wait> waits = new ArrayDeque<>();
+    private final Deque<WaitSample> waits = new ArrayDeque<>();
     private final Consumer<Tally.Sample> onWait;
+
+    /** How many elements had been pushed at the latest mark. */
     private long marked;
+
+    /** When {@link #settle} last ran, and how many elements had left by then. */
     private long settledAt;
+
     private long departedBefore;
+
+    /** How many elements the samples so far stand for, counting from the queue's first. */
     private long sampledUpTo;
 
     /**
@@ -59,7 +66,7 @@ final class QueueHistory {
         this.onWait = onWait;
     }
 
-    /** Adds a reading to the window of the rates. It expects one a second, and skips any that comes much sooner. */
+    /** Adds a reading to the window from which the rates are computed. It expects one a second, and skips any that comes much sooner. */
     synchronized void count(long now, QueueStats stats) {
         if (totals.isEmpty() || now - totals.getLast().time >= MIN_INTERVAL) {
             totals.add(new Totals(now, stats.pushed(), stats.popped()));
@@ -101,7 +108,7 @@ final class QueueHistory {
     /** Notes the wait of a mark's elements, which left at some time between the last look and this one. */
     private void sample(long now, PushMark mark, QueueStats stats) {
         long nanos = now - mark.time - (now - settledAt) / 2;
-        waits.add(new Wait(now, nanos));
+        waits.add(new WaitSample(now, nanos));
         long upTo = Math.min(mark.pushed, departed(stats));
         if (upTo > sampledUpTo) {
             onWait.accept(new Tally.Sample(nanos, upTo - sampledUpTo));
@@ -131,7 +138,7 @@ final class QueueHistory {
                 .orElse(0);
         Duration oldestAge =
                 Duration.ofNanos(Math.max(markedAge, stats.heldAge().toNanos()));
-        Percentiles waitTime = Percentiles.ofNanos(waits.stream().mapToLong(Wait::nanos));
+        Percentiles waitTime = Percentiles.ofNanos(waits.stream().mapToLong(WaitSample::nanos));
         return new Traffic(perSecond(Totals::pushed), perSecond(Totals::popped), oldestAge, waitTime);
     }
 

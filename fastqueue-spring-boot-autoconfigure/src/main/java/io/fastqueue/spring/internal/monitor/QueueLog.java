@@ -40,15 +40,15 @@ final class QueueLog {
     }
 
     private static String treeFrom(StageStats first, List<StageStats> stages) {
-        List<String> lines = stages.stream()
+        List<String> branches = stages.stream()
                 .filter(stage -> first.name().equals(stage.after()))
                 .map(stage -> treeFrom(stage, stages))
                 .toList();
         String head = first.name() + (first.rate() == 0 ? "" : " (rate " + first.rate() + "/s)");
-        return switch (lines.size()) {
+        return switch (branches.size()) {
             case 0 -> head;
-            case 1 -> head + " -> " + lines.get(0);
-            default -> head + " -> [" + String.join(" | ", lines) + "]";
+            case 1 -> head + " -> " + branches.get(0);
+            default -> head + " -> [" + String.join(" | ", branches) + "]";
         };
     }
 }

@@ -26,11 +26,13 @@ import java.util.stream.Stream;
  */
 final class TroubleRules {
 
+    private static final String STORAGE_SUMMARY = "had trouble with its storage";
+
     private static final List<TroubleRule> TABLE = List.of(
             state(Kind.DEAD, "lacked a worker", TroubleRules::dead),
-            // A storage logs the beginning of its trouble itself, and some also log the end.
-            state(Kind.STORAGE, "had trouble with its storage", queue -> storage(queue, false), LogLine.FIRST),
-            state(Kind.STORAGE, "", queue -> storage(queue, true), LogLine.FIRST, LogLine.RECOVERY),
+            // Every storage logs the beginning of its trouble itself. The second row is for those that log the end too.
+            state(Kind.STORAGE, STORAGE_SUMMARY, queue -> storage(queue, false), LogLine.FIRST),
+            state(Kind.STORAGE, STORAGE_SUMMARY, queue -> storage(queue, true), LogLine.FIRST, LogLine.RECOVERY),
             state(Kind.BLOCKED, "was blocked", TroubleRules::blocked, LogLine.FIRST),
             loss(Kind.EVICTING, "evicted %s element(s) (drop-oldest)", QueueStats::evicted, TroubleRules::evicting),
             level(Kind.FAILING, "was failing", (queue, active) -> failing(queue), LogLine.REMINDER),

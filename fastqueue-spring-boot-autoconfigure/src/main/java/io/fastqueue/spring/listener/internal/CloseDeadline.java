@@ -51,7 +51,7 @@ public final class CloseDeadline implements ApplicationListener<ContextClosedEve
         whenOverdue = action;
     }
 
-    /** Says that the close has reached the consumers, which ends the watch. */
+    /** Says that the earlier phases are over and the consumers are stopping, so the watching thread can end. */
     void reached() {
         reached.countDown();
     }
@@ -61,7 +61,7 @@ public final class CloseDeadline implements ApplicationListener<ContextClosedEve
         return Collections.max(List.of(timeout.minus(elapsed()), least));
     }
 
-    /** The first call starts the count. That is the event's, unless there was none, as after a failed start-up. */
+    /** Returns the time since the first call. The close event makes that call, except after a failed start-up, which has none. */
     private synchronized Duration elapsed() {
         long now = clock.getAsLong();
         if (start == null) {
@@ -95,7 +95,7 @@ public final class CloseDeadline implements ApplicationListener<ContextClosedEve
         }
     }
 
-    /** Comes first, since other listeners may take long or throw. */
+    /** Hears of the close first, since other listeners may take long or throw. */
     @Override
     public int getOrder() {
         return HIGHEST_PRECEDENCE;

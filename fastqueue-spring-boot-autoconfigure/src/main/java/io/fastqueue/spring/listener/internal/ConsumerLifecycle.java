@@ -20,8 +20,8 @@ import org.springframework.context.SmartLifecycle;
 public final class ConsumerLifecycle implements SmartLifecycle, SmartInitializingSingleton {
 
     /**
-     * Below all that produces: web servers and message containers near the maximum, executors and schedulers at half of
-     * it. Above the connection factories and other resources at 0.
+     * Spring stops higher phases first. Consumers stop after everything that pushes (web servers and message containers near
+     * the maximum, executors and schedulers at half of it), and before the connection factories and other resources at 0.
      */
     public static final int PHASE = Integer.MAX_VALUE / 4;
 
@@ -47,7 +47,10 @@ public final class ConsumerLifecycle implements SmartLifecycle, SmartInitializin
         this.context = context;
     }
 
-    /** A failed start-up destroys the beans without closing the context. What is registered last is destroyed first. */
+    /**
+     * Arranges a handover after a failed start-up too, which destroys the beans without closing the context. Beans are
+     * destroyed in reverse order, so this one, registered last, runs while the others still exist.
+     */
     @Override
     public void afterSingletonsInstantiated() {
         ((DefaultSingletonBeanRegistry) context.getBeanFactory())
@@ -76,7 +79,7 @@ public final class ConsumerLifecycle implements SmartLifecycle, SmartInitializin
         return false;
     }
 
-    /** Holds up a second thread until the handover is over, since it would go on to destroy the beans that save. */
+    /** Drains and hands over, once. A second caller waits, since it would go on to destroy the beans that save the leftovers. */
     private synchronized void finish() {
         if (finishing) {
             return;
@@ -95,7 +98,7 @@ public final class ConsumerLifecycle implements SmartLifecycle, SmartInitializin
         }
     }
 
-    /** Is true at the close even after a stop, because Spring stops only what runs. */
+    /** Is true during the close even after an earlier stop, because Spring calls {@link #stop} only on a running bean. */
     @Override
     public boolean isRunning() {
         return consumers.isStarted() || (context.isClosed() && !handedOver);

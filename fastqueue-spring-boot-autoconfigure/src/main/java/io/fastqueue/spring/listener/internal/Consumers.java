@@ -16,7 +16,7 @@ import org.apache.commons.logging.LogFactory;
  */
 public final class Consumers {
 
-    /** The time for durable queues to store what they have accepted. It is short, since a later start or close goes on with it. */
+    /** The time for durable queues to store what they have accepted. It is short, since the next start or close stores the rest. */
     private static final Duration FLUSH = Duration.ofSeconds(5);
 
     private static final Log log = LogFactory.getLog(Consumers.class);
@@ -29,7 +29,7 @@ public final class Consumers {
     /** Whether the context has started its consumers and not begun to stop them. This object's monitor guards it. */
     private boolean inService;
 
-    /** Takes what tells, by a queue's name, whether its consumer starts with the context. */
+    /** {@code autoStartup} tells, by a queue's name, whether its consumer starts with the context. */
     public Consumers(MonitoredQueues queues, Predicate<String> autoStartup) {
         this.queues = queues;
         this.autoStartup = autoStartup;

@@ -14,7 +14,6 @@ import io.fastqueue.worker.internal.Leftovers;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
@@ -29,8 +28,8 @@ final class Handover {
     /** The least time that durable queues get to store what they have accepted, even if the consumers used up the timeout. */
     private static final Duration MIN_FLUSH = Duration.ofSeconds(5);
 
-    /** How long a listener of the event has to itself. */
-    private static final Duration PATIENCE = Duration.ofSeconds(2);
+    /** How long a listener of {@link LeftoverEvent} runs alone, before the next one is called beside it. */
+    private static final Duration GRACE_PERIOD = Duration.ofSeconds(2);
 
     /** The least time that slow listeners get at the end. It is long, because giving up on one may lose elements. */
     private static final Duration MIN_LAST_WAIT = Duration.ofMinutes(1);
@@ -44,7 +43,7 @@ final class Handover {
     Handover(MonitoredQueues queues, CloseDeadline deadline, ApplicationContext context) {
         this.queues = queues;
         this.deadline = deadline;
-        this.publisher = new LeftoverPublisher(context, PATIENCE);
+        this.publisher = new LeftoverPublisher(context, GRACE_PERIOD);
     }
 
     /** Runs once the consumers are suspended. All queues close first, so that nothing can enter one that was already emptied. */
@@ -91,14 +90,15 @@ final class Handover {
             return;
         }
         boolean hasStages = queues.consumerOf(queue).orElse(null) instanceof Pipeline;
-        log.warn("Queue '" + name + "' closed with " + left.size() + " element(s) left "
-                + count(left, each -> Labels.of(each.kind()))
-                + (hasStages ? ", by stage " + count(left, Leftover::stage) : "")
-                + ". They are lost unless a listener of " + LeftoverEvent.class.getSimpleName() + " saves them.");
-        publisher.publish(new LeftoverEvent(name, left));
+        String byKind = count(left, each -> Labels.of(each.kind()));
+        String byStage = hasStages ? ", by stage " + count(left, Leftover::stage) : "";
+        publisher.warnAndPublish(name, "closed with " + left.size() + " element(s) left " + byKind + byStage, left);
     }
 
-    private static Map<String, Long> count(Leftovers left, Function<Leftover<?>, String> group) {
-        return left.stream().collect(Collectors.groupingBy(group, TreeMap::new, Collectors.counting()));
+    /** Counts the leftovers by group, as in <code>{backlog=3, dead-letter=1}</code>. */
+    private static String count(Leftovers left, Function<Leftover<?>, String> group) {
+        return left.stream()
+                .collect(Collectors.groupingBy(group, TreeMap::new, Collectors.counting()))
+                .toString();
     }
 }

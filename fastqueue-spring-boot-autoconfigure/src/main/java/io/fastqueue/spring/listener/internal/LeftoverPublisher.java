@@ -2,6 +2,7 @@ package io.fastqueue.spring.listener.internal;
 
 import io.fastqueue.spring.internal.Threads;
 import io.fastqueue.spring.listener.LeftoverEvent;
+import io.fastqueue.worker.Leftover;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
@@ -17,24 +18,47 @@ import org.springframework.context.PayloadApplicationEvent;
  * Publishes {@link LeftoverEvent}s so that a listener which throws or hangs costs no other call its turn.
  *
  * <p>Each call has a thread of its own, which also keeps it clear of the closing thread's interrupt flag: that would close
- * a {@code FileChannel}. Calls are made one at a time, in Spring's order. One that takes longer than the patience goes on
- * beside those that follow. The patience with its listener then halves, so a listener that hangs for every queue delays the
- * others by at most twice the first patience.
+ * a {@code FileChannel}. Calls are made one at a time, in Spring's order. A call that outlasts its grace period goes on
+ * beside those that follow. The grace period of its listener then halves, so a listener that hangs for every queue delays
+ * the others by at most twice the first grace period.
  */
-final class LeftoverPublisher {
+public final class LeftoverPublisher {
 
     private record SlowCall(String queue, Thread thread) {}
+
+    /** How long a transaction's thread waits for each listener. */
+    private static final Duration TRANSACTION_GRACE_PERIOD = Duration.ofSeconds(20);
 
     private static final Log log = LogFactory.getLog(LeftoverPublisher.class);
 
     private final ApplicationContext context;
-    private final Duration firstPatience;
-    private final IdentityHashMap<ApplicationListener<?>, Duration> patience = new IdentityHashMap<>();
+    private final Duration firstGracePeriod;
+    private final IdentityHashMap<ApplicationListener<?>, Duration> gracePeriods = new IdentityHashMap<>();
     private final List<SlowCall> slowCalls = new ArrayList<>();
 
-    LeftoverPublisher(ApplicationContext context, Duration firstPatience) {
+    LeftoverPublisher(ApplicationContext context, Duration firstGracePeriod) {
         this.context = context;
-        this.firstPatience = firstPatience;
+        this.firstGracePeriod = firstGracePeriod;
+    }
+
+    /**
+     * Publishes the elements that the end of a transaction keeps out of their queue, when no caller can be told. They are
+     * all of one kind. This never throws, since the transaction is over.
+     */
+    public static void publishUndelivered(ApplicationContext context, String queue, List<Leftover<?>> left) {
+        String elements = left.size() + " element(s) of a transaction";
+        String problem = left.get(0).kind() == Leftover.Kind.IN_DOUBT
+                ? "does not take the " + elements + " whose outcome is unknown"
+                : "could no longer take the " + elements + " that has ended";
+        isolated(
+                queue,
+                () -> new LeftoverPublisher(context, TRANSACTION_GRACE_PERIOD).warnAndPublish(queue, problem, left));
+    }
+
+    /** Logs why a queue has leftovers, in words that go on from its name, and publishes them. */
+    void warnAndPublish(String queue, String problem, List<Leftover<?>> left) {
+        log.warn("Queue '" + queue + "' " + problem + ". They are lost unless a listener of LeftoverEvent saves them.");
+        publish(new LeftoverEvent(queue, left));
     }
 
     /** Calls the listeners of the context, and then those of its ancestors. */
@@ -48,9 +72,9 @@ final class LeftoverPublisher {
     private void call(ApplicationListener<?> listener, ApplicationEvent event, String queue) {
         Runnable save = () -> isolated(queue, () -> EventListeners.call(listener, event));
         Thread thread = Threads.startDaemon("fastqueue-handover-" + queue, save);
-        Duration wait = patience.getOrDefault(listener, firstPatience);
+        Duration wait = gracePeriods.getOrDefault(listener, firstGracePeriod);
         if (!Threads.joinUninterruptibly(thread, wait)) {
-            patience.put(listener, wait.dividedBy(2));
+            gracePeriods.put(listener, wait.dividedBy(2));
             slowCalls.add(new SlowCall(queue, thread));
             log.warn("A listener is slow to save what was left in queue '" + queue + "'. The others go on beside it.");
         }

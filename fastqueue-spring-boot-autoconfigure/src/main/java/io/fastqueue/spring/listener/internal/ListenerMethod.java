@@ -36,7 +36,7 @@ public record ListenerMethod(
     public record Call(
             Handler<Object> handler, boolean takesBatches, Optional<Function<Object, @Nullable Object>> key) {}
 
-    /** Returns the call for a queue of {@code held} elements, a type that need not be known, or fails the start-up. */
+    /** Checks the method against a queue whose elements are of type {@code held}, which may be unknown, and returns how to call it. */
     public Call bind(String queue, ResolvableType held) {
         Optional<EventSignature> events = EventSignature.of(this);
         checkSignature(events.isPresent());

@@ -79,14 +79,16 @@ public final class ListenerScanner {
                         name, bean, type, found.getKey(), found.getValue(), beans::resolveEmbeddedValue));
     }
 
-    /** The rule by which Spring looks for event listeners, so that no event is queued for a method that is passed over. */
-    private static boolean isSpringsOwn(Class<?> type) {
+    /** Skips the same classes as Spring's search for event listeners, so that no event is queued for a method without workers. */
+    private static boolean isSpringInfrastructure(Class<?> type) {
         return type.getName().startsWith("org.springframework.")
                 && !AnnotatedElementUtils.isAnnotated(ClassUtils.getUserClass(type), Component.class);
     }
 
     private static Map<Method, QueueListener> annotated(@Nullable Class<?> type) {
-        if (type == null || isSpringsOwn(type) || !AnnotationUtils.isCandidateClass(type, QueueListener.class)) {
+        if (type == null
+                || isSpringInfrastructure(type)
+                || !AnnotationUtils.isCandidateClass(type, QueueListener.class)) {
             return Map.of();
         }
         MetadataLookup<QueueListener> lookup =

@@ -32,7 +32,7 @@ public final class QueuedEventListenerFactory implements EventListenerFactory, O
     private final BiConsumer<String, List<Leftover<?>>> handOver;
 
     /**
-     * Takes two functions of a queue's bean name.
+     * Creates the factory. Both functions take a queue's bean name.
      *
      * @param followsTransactions whether a push waits for its transaction's commit
      * @param handOver takes the events that stay out of the queue when no publisher can be told
