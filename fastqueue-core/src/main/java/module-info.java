@@ -15,4 +15,6 @@ module io.fastqueue {
             io.fastqueue.spring;
     exports io.fastqueue.worker.internal to
             io.fastqueue.spring;
+    exports io.fastqueue.worker.internal.deadletter to
+            io.fastqueue.spring;
 }

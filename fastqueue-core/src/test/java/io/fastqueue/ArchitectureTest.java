@@ -32,7 +32,7 @@ class ArchitectureTest {
                 .layer("disk")
                 .definedBy("io.fastqueue.disk..")
                 .layer("worker")
-                .definedBy("io.fastqueue.worker", "io.fastqueue.worker.internal")
+                .definedBy("io.fastqueue.worker..")
                 .layer("queue")
                 .definedBy("io.fastqueue")
                 .layer("limit")

@@ -7,8 +7,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * An element whose every attempt failed.
  *
- * @param id what replays or discards it. It is unique within its listener or pipeline. Except on Kafka, it grows
- *     with each letter.
+ * @param id what replays or discards it. It never comes again within its listener or pipeline, not even after a
+ *     restart. Except on Kafka, it grows with each dead letter.
  * @param element the input of the call that failed
  * @param error what the last attempt threw
  * @param attempts how many calls failed with it, those of a batch that it was in included

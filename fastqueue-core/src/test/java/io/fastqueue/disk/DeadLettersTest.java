@@ -10,6 +10,7 @@ import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.QueueConsumer;
 import io.fastqueue.worker.RecordedException;
 import io.fastqueue.worker.Retry;
+import io.fastqueue.worker.internal.deadletter.DeadLetterCatalog;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -181,6 +182,42 @@ class DeadLettersTest extends DiskFixture {
     }
 
     @Test
+    void anIdDoesNotComeAgainAfterItsDeadLetterIsGoneAndTheQueueHasRestarted() throws Exception {
+        failFour(Moment.AFTER_A_RESTART);
+        long last = idOf(3).get(0);
+        queue.deadLetters().discard();
+        restart();
+        push(4, 5);
+        listen(DEFAULTS, number -> failIf(true));
+        awaitIdle();
+
+        assertThat(idOf(4).get(0)).isGreaterThan(last);
+    }
+
+    @Test
+    void onlyAListDecodesTheElements() throws Exception {
+        failFour(Moment.AFTER_A_RESTART);
+        Queue<Integer> decoded = new ConcurrentLinkedQueue<>();
+        codec = new Numbers() {
+            @Override
+            public Integer decode(byte[] bytes) {
+                Integer number = super.decode(bytes);
+                decoded.add(number);
+                return number;
+            }
+        };
+        restart();
+
+        DeadLetterCatalog catalog = DeadLetterCatalog.of(queue.deadLetters());
+        assertThat(catalog.discard(List.of(catalog.page(0, 1).letters().get(0).id())))
+                .isOne();
+        assertThat(decoded).isEmpty();
+        assertThat(deadElements()).containsExactly(1, 2, 3);
+        assertThat(catalog.discard()).isEqualTo(3);
+        assertThat(decoded).containsExactly(1, 2, 3);
+    }
+
+    @Test
     void anErrorWhoseMessageThrowsStillMakesALetter() throws Exception {
         push(0, 1);
         listen(DEFAULTS, number -> {
@@ -200,10 +237,11 @@ class DeadLettersTest extends DiskFixture {
     @Test
     void afterTheShutdownNoLetterCanBeRemoved() throws Exception {
         failFour(Moment.AFTER_A_RESTART);
+        List<Long> id = idOf(1);
         queue.shutdown();
 
         assertThat(queue.deadLetters().replay()).isZero();
-        assertThat(queue.deadLetters().discard(idOf(1))).isZero();
+        assertThat(queue.deadLetters().discard(id)).isZero();
         assertThat(queue.deadLetters().drain()).isEmpty();
     }
 

@@ -9,8 +9,9 @@ import io.fastqueue.internal.Envelope;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Handler;
 import io.fastqueue.worker.Transform;
-import io.fastqueue.worker.internal.DeadLetterStore;
 import io.fastqueue.worker.internal.DurableSource;
+import io.fastqueue.worker.internal.deadletter.DeadLetterBounds;
+import io.fastqueue.worker.internal.deadletter.LocalDeadLetters;
 import java.io.IOException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
@@ -117,10 +118,13 @@ class AcknowledgmentTest extends PipelineFixture {
                 (proxy, method, arguments) -> answerAsADurableQueue(method, arguments)));
     }
 
+    private final LocalDeadLetters deadLetters =
+            new LocalDeadLetters(new DeadLetterBounds("test", () -> 0, DeadLetters.DEFAULT_CAPACITY, () -> {}));
+
     private Object answerAsADurableQueue(Method method, Object[] arguments) throws ReflectiveOperationException {
         return switch (method.getName()) {
-            case "deadLetters", "keptDeadLetters" ->
-                new DeadLetterStore<>("test", queue, DeadLetters.DEFAULT_CAPACITY, () -> {});
+            case "deadLetters" -> deadLetters.service();
+            case "deadLetterBounds" -> deadLetters.bounds();
             case "attach", "beginDrain", "detach", "awaitDetached" -> null;
             case "isExhaustedSince" -> true;
             case "isSaturated", "remembersEachElement" -> false;

@@ -4,7 +4,6 @@ import static io.fastqueue.testing.Call.FOREVER;
 import static io.fastqueue.testing.Call.eventually;
 import static io.fastqueue.worker.ListenerFixture.atOnce;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.tuple;
 
 import io.fastqueue.IQueue;
 import io.fastqueue.worker.QueueConsumer.State;
@@ -121,16 +120,30 @@ class DeadLetterTest extends ConsumerFixture {
     void lettersAreReplayedAndDiscardedByIdsThatAreNeverReused() throws Exception {
         push(0, 3);
         run(DEFAULTS, n -> failIf(true));
-        assertThat(letters()).extracting(DeadLetter::id).containsExactly(1L, 2L, 3L);
+        List<Long> ids = letters().stream().map(DeadLetter::id).toList();
+        assertThat(ids).hasSize(3).isSorted().doesNotHaveDuplicates();
 
-        assertThat(consumer.deadLetters().discard(List.of(2L, 99L))).isEqualTo(1);
-        assertThat(consumer.deadLetters().replay(List.of(1L, 2L))).isEqualTo(1);
+        assertThat(consumer.deadLetters().discard(List.of(ids.get(1), 99L))).isEqualTo(1);
+        assertThat(consumer.deadLetters().replay(ids.subList(0, 2))).isEqualTo(1);
 
         awaitIdle();
-        assertThat(letters())
-                .extracting(DeadLetter::id, DeadLetter::element)
-                .containsExactly(tuple(3L, 2), tuple(4L, 0));
+        assertThat(deadElements()).containsExactly(2, 0);
+        assertThat(letters().get(0).id()).isEqualTo(ids.get(2));
+        assertThat(letters().get(1).id()).isGreaterThan(ids.get(2));
         assertThat(consumer.deadLetters().lost()).isZero();
+    }
+
+    @Test
+    void anIdFromBeforeARestartDiscardsNoNewDeadLetter() throws Exception {
+        push(0, 1);
+        run(DEFAULTS, n -> failIf(true));
+        long old = letters().get(0).id();
+        consumer.stop(FOREVER);
+        push(1, 2);
+        run(DEFAULTS, n -> failIf(true));
+
+        assertThat(consumer.deadLetters().discard(List.of(old))).isZero();
+        assertThat(letters().get(0).id()).isStrictlyBetween(old, 1L << 53);
     }
 
     @Test

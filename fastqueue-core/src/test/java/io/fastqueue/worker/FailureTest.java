@@ -35,7 +35,8 @@ class FailureTest extends ListenerFixture {
         assertThat(seen).containsExactly(0, 2);
         assertThat(listener.stats().failed()).isEqualTo(1);
         assertThat(listener.deadLetters().list()).singleElement().satisfies(letter -> {
-            assertThat(letter).isEqualTo(new DeadLetter<>(1, 1, error, 1, letter.failedAt(), "orders", -1, null));
+            assertThat(letter)
+                    .isEqualTo(new DeadLetter<>(letter.id(), 1, error, 1, letter.failedAt(), "orders", -1, null));
             assertThat(letter.failedAt()).isBetween(before, Instant.now());
         });
     }

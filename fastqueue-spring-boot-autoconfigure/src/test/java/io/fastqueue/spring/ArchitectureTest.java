@@ -12,13 +12,14 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
-import io.fastqueue.worker.internal.DeadLetterCatalog;
 import io.fastqueue.worker.internal.DurableSource;
 import io.fastqueue.worker.internal.FailureLog;
 import io.fastqueue.worker.internal.Leftovers;
 import io.fastqueue.worker.internal.Samples;
 import io.fastqueue.worker.internal.Tally;
 import io.fastqueue.worker.internal.Timings;
+import io.fastqueue.worker.internal.deadletter.DeadLetterCatalog;
+import io.fastqueue.worker.internal.deadletter.DeadLetterSummary;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -91,11 +92,12 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat(resideInAnyPackage(
                                 "io.fastqueue.internal",
-                                "io.fastqueue.worker.internal",
+                                "io.fastqueue.worker.internal..",
                                 "org.apache.kafka..",
                                 "org.springframework.kafka..")
                         .and(not(belongToAnyOf(
                                 DeadLetterCatalog.class,
+                                DeadLetterSummary.class,
                                 DurableSource.class,
                                 FailureLog.class,
                                 Leftovers.class,

@@ -13,8 +13,8 @@ final class Delivery extends Envelope implements Acknowledgment {
     final int footprint;
     final int crashes;
 
-    /** The letter that it replays, if any. */
-    final @Nullable Letter letter;
+    /** The dead letter that it replays, if any. */
+    final @Nullable DeadLetterRecord letter;
 
     /** The store's epoch when it was taken. It is changed once the delivery is settled, under the take lock. */
     int epoch;
@@ -25,7 +25,7 @@ final class Delivery extends Envelope implements Acknowledgment {
 
     private final DiskStore store;
 
-    Delivery(DiskStore store, SegmentFile segment, int at, int crashes, @Nullable Letter letter) {
+    Delivery(DiskStore store, SegmentFile segment, int at, int crashes, @Nullable DeadLetterRecord letter) {
         super(null, null, null);
         this.store = store;
         this.segment = segment;
@@ -35,7 +35,7 @@ final class Delivery extends Envelope implements Acknowledgment {
         this.letter = letter;
     }
 
-    /** Returns where its record is now. A letter moves, under the take lock, until its replay is settled. */
+    /** Returns where its record is now. A dead letter moves, under the take lock, until its replay is settled. */
     SegmentFile segment() {
         return letter == null ? segment : letter.segment;
     }

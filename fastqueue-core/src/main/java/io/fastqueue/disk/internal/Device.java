@@ -1,5 +1,6 @@
 package io.fastqueue.disk.internal;
 
+import io.fastqueue.worker.internal.deadletter.DeadLetterIds;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
@@ -98,5 +99,10 @@ public class Device {
                 Thread.currentThread().interrupt();
             }
         }
+    }
+
+    /** Returns the source of ids for new dead letters. */
+    DeadLetterIds deadLetterIds() {
+        return DeadLetterIds.SHARED;
     }
 }

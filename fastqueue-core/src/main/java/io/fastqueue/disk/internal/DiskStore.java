@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * so elements may finish in any order, and a process that dies repeats only those that were in hand.
  *
  * <p><b>Coming back.</b> When a consumer stops, a new <em>epoch</em> begins. Older deliveries are stale, and their
- * records are read again. For those, and for replayed letters, which go first, the head index moves back.
+ * records are read again. For those, and for replayed dead letters, which go first, the head index moves back.
  */
 final class DiskStore extends IndexedStore implements Holds.Holder {
     /** Single polls consult the {@code Slip} once in so many records. A power of two. */
@@ -29,16 +29,16 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
 
     private static final int SETTLED = -1;
 
-    /** Turns records into elements and letters. It runs the user's code, so it is called under no lock of the store. */
+    /** Turns records into elements and dead letters. It runs the user's code, so it is called under no lock of the store. */
     interface Decoder {
         /** Fills a delivery. Returns false if it has made a dead letter of it instead. */
         boolean decode(Delivery delivery);
 
-        void deadLetter(Letter letter, Body body, long size, Acknowledgment.Failure failure);
+        void deadLetter(DeadLetterRecord record, Acknowledgment.Failure failure);
     }
 
     final Writer writer;
-    final LetterRecords letters;
+    final DeadLetterRecords letters;
     private final Mutex takeLock = new Mutex();
     private final Reader reader;
     private final Damage damage;
@@ -66,7 +66,7 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
         this.damage = damage;
         this.decoder = decoder;
         this.reader = new Reader(log, writer, damage, this::remove);
-        this.letters = new LetterRecords(this, reader, damage);
+        this.letters = new DeadLetterRecords(this, reader, damage);
         long bytes = 0;
         for (SegmentFile segment : log.segments.values()) {
             SegmentFile.Summary summary = Objects.requireNonNull(segment.summary);
@@ -197,7 +197,7 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
      */
     private @Nullable Delivery take(long @Nullable [] sizes, int index, boolean limited) {
         while (!released && !(limited && withheld) && available(head.position(), 1) > 0) {
-            Letter letter = letters.nextReplay();
+            DeadLetterRecord letter = letters.nextReplay();
             int at = letter != null ? letter.at : reader.peek();
             if (at == SegmentFile.NO_RECORD) {
                 continue;
@@ -296,26 +296,19 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
         return true;
     }
 
-    /** The record stays open until the letter has been copied elsewhere, and is delivered again if the process dies first. */
+    /** The record stays open until the dead letter has been copied elsewhere, and is delivered again if the process dies first. */
     void deadLetter(Delivery delivery, Acknowledgment.Failure failure) {
-        Letter letter = new Letter(failure.stages(), delivery.segment(), delivery.at());
-        long[] size = {0};
-        Body body = locked(() -> {
+        DeadLetterRecord record = locked(() -> {
             if (delivery.epoch != epoch) {
                 return null;
             }
-            SegmentFile segment = delivery.segment(); // a replayed letter may just have moved
-            int at = delivery.at();
-            letter.segment = segment;
-            letter.at = at;
-            Body copy = new Body(segment.attributes(at), segment.payload(at));
-            size[0] = segment.size(at);
+            DeadLetterRecord dead = new DeadLetterRecord(failure.stages(), delivery.segment(), delivery.at());
             settle(delivery);
-            segment.setState(at, SegmentFile.DEAD | delivery.crashes);
-            return copy;
+            dead.segment.setState(dead.at, SegmentFile.DEAD | delivery.crashes);
+            return dead;
         });
-        if (body != null) {
-            decoder.deadLetter(letter, body, size[0], failure);
+        if (record != null) {
+            decoder.deadLetter(record, failure);
         }
     }
 
@@ -335,7 +328,7 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
         change(() -> ignoresCrashes = true);
     }
 
-    /** Says whether to give nobody a record, since the next might be one more letter than there is room for. */
+    /** Says whether to give nobody a record, since the next might be one more dead letter than there is room for. */
     void setJammed(boolean jammed) {
         change(() -> this.jammed = jammed);
     }

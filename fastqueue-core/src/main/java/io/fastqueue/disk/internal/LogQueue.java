@@ -16,11 +16,11 @@ import io.fastqueue.internal.QueueSettings;
 import io.fastqueue.internal.Transactions;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
-import io.fastqueue.worker.internal.DeadLetterStore;
 import io.fastqueue.worker.internal.DurableSource.Diagnosis;
 import io.fastqueue.worker.internal.DurableSource.Metric;
 import io.fastqueue.worker.internal.FailureLog;
 import io.fastqueue.worker.internal.WrappingQueue;
+import io.fastqueue.worker.internal.deadletter.DeadLetterBounds;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -41,17 +41,18 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
     /** How many retired segments are kept for the next ones. */
     private static final int SPARES = 2;
 
-    private static final int LETTER_SEGMENT_DIVISOR = 16;
+    private static final int DEAD_LETTER_SEGMENT_DIVISOR = 16;
 
     private final Folder folder;
     private final Records<T> records;
     private final FailureLog log;
     private final Damage damage;
     private final SegmentLog backlog;
-    private final SegmentLog letterLog;
+    private final SegmentLog deadLetterLog;
     private final IQueue<Object> front;
     private final DiskStore store;
-    private final Letters letters;
+    private final DiskDeadLetters deadLetters;
+    private final DeadLetterBounds deadLetterBounds;
     private final ConsumerView view;
     private final Syncer syncer;
     private final Set<Object> consumers = Collections.newSetFromMap(new IdentityHashMap<>());
@@ -87,8 +88,8 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         this.log = new FailureLog(title);
         this.damage = new Damage(folder.path.resolve("damaged"), log);
         this.backlog = new SegmentLog(folder.path, device, device.segmentBytes());
-        this.letterLog = new SegmentLog(
-                folder.path.resolve("dead-letters"), device, device.segmentBytes() / LETTER_SEGMENT_DIVISOR);
+        this.deadLetterLog = new SegmentLog(
+                folder.path.resolve("dead-letters"), device, device.segmentBytes() / DEAD_LETTER_SEGMENT_DIVISOR);
         Recovery.ofBacklog(backlog, damage);
         Writer writer = new Writer(backlog, log);
         DiskStore[] made = new DiskStore[1];
@@ -101,16 +102,16 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         this.front = (IQueue<Object>) queue;
         this.store = made[0];
         this.view = withContexts(ConsumerView.of(queue), records.contexts());
-        DeadLetterStore<Object> listed =
-                new DeadLetterStore<>(title, front, DeadLetters.DEFAULT_CAPACITY, () -> store.setJammed(false));
-        this.letters = new Letters(letterLog, store.letters, records, listed);
+        this.deadLetterBounds = new DeadLetterBounds(
+                title, front::maxBytes, DeadLetters.DEFAULT_CAPACITY, () -> store.setJammed(false));
+        this.deadLetters = new DiskDeadLetters(deadLetterLog, store.letters, records, deadLetterBounds);
         this.syncer = new Syncer(records.queue(), writer, log, this::doChores);
     }
 
     private LogQueue<T> begin() throws IOException {
         backlog.device.force(folder.path);
         budgetChanged();
-        letters.load(damage);
+        deadLetters.load(damage);
         view.holds().setHolder(store, true);
         folder.onReopen(() -> {
             if (isClosed()) {
@@ -122,10 +123,10 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
     }
 
     private void doChores() throws IOException {
-        store.maintain(letterLog.segments.values());
+        store.maintain(deadLetterLog.segments.values());
         backlog.trim(SPARES);
-        letterLog.trim(0);
-        letters.copyNewOnes();
+        deadLetterLog.trim(0);
+        deadLetters.copyNewOnes();
     }
 
     @Override
@@ -159,7 +160,7 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
     protected void budgetChanged() {
         long twiceTheBudget = 2 * Math.min(maxBytes(), Long.MAX_VALUE / 4);
         backlog.maxFileBytes = Math.max(backlog.device.defaultMaxFileBytes(), twiceTheBudget);
-        letters.listed.unblockIfThereIsRoom();
+        deadLetterBounds.unblockIfThereIsRoom();
     }
 
     @Override
@@ -181,7 +182,8 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         @Override
         public boolean decode(Delivery delivery) {
             if (delivery.crashes == Window.MAX_CRASHES) {
-                // A letter is decoded at every start. If that is what kills, let it happen now, while it is counted.
+                // Decode now, so that a codec that crashes the JVM is blamed on this element. A listing then shows its
+                // bytes.
                 records.elementOrBytes(Objects.requireNonNull(delivery.payload));
             }
             if (delivery.crashes >= Window.MAX_CRASHES) {
@@ -208,17 +210,17 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         private void giveUp(Delivery delivery, int attempts, Throwable error, String why) {
             delivery.failed(new Acknowledgment.Failure(name(), Set.of(), attempts, error, false));
             log.unhandled(why);
-            if (letters.listed.isFull()) {
+            if (deadLetterBounds.isFull()) {
                 store.setJammed(true);
-                if (!letters.listed.isFull()) { // room has come in between
+                if (!deadLetterBounds.isFull()) { // room has come in between
                     store.setJammed(false);
                 }
             }
         }
 
         @Override
-        public void deadLetter(Letter letter, Body body, long size, Acknowledgment.Failure failure) {
-            letters.add(letter, body, size, failure);
+        public void deadLetter(DeadLetterRecord record, Acknowledgment.Failure failure) {
+            deadLetters.add(record, failure);
         }
     }
 
@@ -230,10 +232,13 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
 
     @Override
     public DiskStats diskStats() {
-        String obstacle = store.writer.obstacle();
+        return diskStats(store.writer.obstacle());
+    }
+
+    private DiskStats diskStats(@Nullable String obstacle) {
         return new DiskStats(
                 folder.path.toString(),
-                backlog.fileBytes() + letterLog.fileBytes(),
+                backlog.fileBytes() + deadLetterLog.fileBytes(),
                 backlog.maxFileBytes,
                 damage.count(),
                 obstacle != null ? obstacle : syncer.trouble());
@@ -241,32 +246,32 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
 
     @Override
     public Report report() {
-        DiskStats stats = diskStats();
+        String obstacle = store.writer.obstacle();
+        DiskStats stats = diskStats(obstacle);
         List<Metric> metrics = List.of(
                 new Metric("up", false, "1, or 0 while the disk is full or fails", stats.trouble() == null ? 1 : 0),
                 new Metric("files", false, "Bytes in the queue's files", (double) stats.fileBytes()),
                 new Metric("damaged", true, "Damaged places that were set aside", (double) stats.damaged()));
-        return new Report(stats, diagnosis(), false, null, null, metrics);
+        return new Report(
+                stats, stats.trouble() == null ? null : diagnosis(obstacle != null), false, null, null, metrics);
     }
 
-    private @Nullable Diagnosis diagnosis() {
-        if (store.writer.obstacle() != null) {
-            return new Diagnosis(
-                    "has no space for another file in " + folder.path, "Free some disk space, or work off the backlog");
-        }
-        return syncer.trouble() == null
-                ? null
+    private Diagnosis diagnosis(boolean lacksSpace) {
+        return lacksSpace
+                ? new Diagnosis(
+                        "has no space for another file in " + folder.path,
+                        "Free some disk space, or work off the backlog")
                 : new Diagnosis("cannot sync its files in " + folder.path, "Check that disk");
     }
 
     @Override
     public DeadLetters<Object> deadLetters() {
-        return letters.listed;
+        return deadLetters.listed.service();
     }
 
     @Override
-    public DeadLetterStore<Object> keptDeadLetters() {
-        return letters.listed;
+    public DeadLetterBounds deadLetterBounds() {
+        return deadLetterBounds;
     }
 
     @Override
@@ -288,12 +293,12 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         close();
         store.writer.seal();
         syncer.stop();
-        syncer.attempt(letters::copyNewOnes);
-        letters.seal();
-        store.maintain(letterLog.segments.values());
+        syncer.attempt(deadLetters::copyNewOnes);
+        deadLetters.seal();
+        store.maintain(deadLetterLog.segments.values());
         store.release();
         close(); // again, to wake those who wait for the backlog
-        for (SegmentLog each : List.of(backlog, letterLog)) {
+        for (SegmentLog each : List.of(backlog, deadLetterLog)) {
             syncer.attempt(() -> syncStates(each));
         }
         syncer.attempt(folder::release);

@@ -47,6 +47,6 @@ record Records<T>(String queue, Codec<T> codec, @Nullable ContextCodec contexts)
 
     @Nullable
     PushContext contextOf(byte[] attributes) {
-        return contexts == null ? null : contexts.restore(Letters.contextIn(attributes));
+        return contexts == null ? null : contexts.restore(DiskDeadLetters.contextIn(attributes));
     }
 }

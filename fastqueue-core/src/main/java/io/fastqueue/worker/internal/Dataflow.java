@@ -3,6 +3,8 @@ package io.fastqueue.worker.internal;
 import io.fastqueue.worker.DeadLetterOverflow;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
+import io.fastqueue.worker.internal.deadletter.DeadLetterBounds;
+import io.fastqueue.worker.internal.deadletter.LocalDeadLetters;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -23,7 +25,9 @@ public final class Dataflow {
     private static final long LOCK_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
     private final String title;
-    private final DeadLetterStore<Object> deadLetters;
+
+    /** It stays empty over a durable queue, which keeps the dead letters itself. The bounds are then that queue's. */
+    private final LocalDeadLetters deadLetters;
 
     /** Whether the store is the queue's, so that a stop leaves the letters in it. */
     private final boolean queueKeepsLetters;
@@ -54,9 +58,10 @@ public final class Dataflow {
         this.plan = plan;
         this.deadLetterCapacity = deadLetterCapacity;
         this.queueKeepsLetters = plan.queue() instanceof DurableSource;
-        this.deadLetters = plan.queue() instanceof DurableSource durable
-                ? durable.keptDeadLetters()
-                : new DeadLetterStore<>(title, plan.queue(), deadLetterCapacity, wake);
+        this.deadLetters = new LocalDeadLetters(
+                plan.queue() instanceof DurableSource durable
+                        ? durable.deadLetterBounds()
+                        : new DeadLetterBounds(title, plan.queue()::maxBytes, deadLetterCapacity, wake));
     }
 
     private void wakeAll() {
@@ -107,7 +112,7 @@ public final class Dataflow {
     }
 
     public DeadLetters<?> deadLetters() {
-        return plan.queue() instanceof DurableSource durable ? durable.deadLetters() : deadLetters;
+        return plan.queue() instanceof DurableSource durable ? durable.deadLetters() : deadLetters.service();
     }
 
     /** Returns whether a letter of some stages may be dropped. If the plan has none of them, every stage must allow it. */
@@ -124,7 +129,7 @@ public final class Dataflow {
         lifeCycle.lock();
         try {
             if (queueKeepsLetters) {
-                deadLetters.serve(deadLetterCapacity, this::mayDrop, wake);
+                deadLetters.bounds().serve(deadLetterCapacity, this::mayDrop, wake);
             }
             startAll(buildOnce());
         } finally {
@@ -163,7 +168,7 @@ public final class Dataflow {
     }
 
     public boolean isBlocked() {
-        return deadLetters.isFull();
+        return deadLetters.bounds().isFull();
     }
 
     public boolean isStarted() {
@@ -202,7 +207,7 @@ public final class Dataflow {
             left.append(letters);
             takeLetters(left);
             if (queueKeepsLetters) {
-                deadLetters.stopServing(wake);
+                deadLetters.bounds().stopServing(wake);
             }
             return left;
         } finally {
@@ -213,7 +218,7 @@ public final class Dataflow {
 
     private void takeLetters(Leftovers into) {
         if (!queueKeepsLetters) {
-            into.drain(deadLetters);
+            into.drain(deadLetters.service());
         }
     }
 

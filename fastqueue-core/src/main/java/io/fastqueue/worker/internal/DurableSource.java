@@ -2,6 +2,7 @@ package io.fastqueue.worker.internal;
 
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
+import io.fastqueue.worker.internal.deadletter.DeadLetterBounds;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;
@@ -85,8 +86,8 @@ public interface DurableSource {
     /** Returns the dead letters that an operator can replay. They are also those of its consumer. */
     DeadLetters<?> deadLetters();
 
-    /** Returns the store whose bounds apply to its consumer. It holds the letters, or counts those that are elsewhere. */
-    DeadLetterStore<Object> keptDeadLetters();
+    /** Returns the bounds on the dead letters that its consumer makes. */
+    DeadLetterBounds deadLetterBounds();
 
     /** Asks the queue to keep elements with equal keys in order. Returns false if it has already stored some without. */
     boolean keyBy(Function<Object, ? extends @Nullable Object> key);

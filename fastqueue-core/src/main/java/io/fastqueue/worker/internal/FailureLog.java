@@ -81,7 +81,7 @@ public final class FailureLog {
                 null);
     }
 
-    void blocked(int letters) {
+    public void blocked(int letters) {
         log(
                 "blocked",
                 Level.ERROR,
@@ -92,7 +92,7 @@ public final class FailureLog {
                 null);
     }
 
-    void lost(long total, int capacity, long maxBytes) {
+    public void lost(long total, int capacity, long maxBytes) {
         log(
                 "lost",
                 Level.ERROR,

@@ -9,6 +9,9 @@ import io.fastqueue.worker.Handler;
 import io.fastqueue.worker.RecordedException;
 import io.fastqueue.worker.Retry;
 import io.fastqueue.worker.RetryLaterException;
+import io.fastqueue.worker.internal.deadletter.DeadLetterIds;
+import io.fastqueue.worker.internal.deadletter.LocalDeadLetters;
+import io.fastqueue.worker.internal.deadletter.MemoryDeadLetter;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -40,7 +43,7 @@ final class FailurePolicy {
     private final @Nullable Handler<? super DeadLetter<Object>> recoverer;
     private final HeldElements held;
     private final CircuitBreaker breaker;
-    private final DeadLetterStore<Object> deadLetters;
+    private final LocalDeadLetters deadLetters;
     private final FailureLog log;
     private final LongAdder failed = new LongAdder();
     private final LongAdder errors = new LongAdder();
@@ -52,7 +55,7 @@ final class FailurePolicy {
             StageConfig config,
             HeldElements held,
             CircuitBreaker breaker,
-            DeadLetterStore<Object> deadLetters,
+            LocalDeadLetters deadLetters,
             FailureLog log) {
         this.stage = stage;
         this.retry = config.retry;
@@ -120,14 +123,14 @@ final class FailurePolicy {
         Throwable error = Objects.requireNonNull(attempts.lastError());
         PushContext context = (PushContext) batch.sharedContext(count);
         Instant now = Instant.now();
-        List<DeadLetterStore.Entry<Object>> kept = new ArrayList<>();
+        List<MemoryDeadLetter> kept = new ArrayList<>();
         double filled = 0;
         int unrecovered = 0;
         for (int i = batch.position; i < batch.position + count; i++) {
             Envelope envelope = batch.envelope(i);
             Acknowledgment acknowledgment = Envelope.acknowledgmentOf(envelope);
             DeadLetter<Object> letter = new DeadLetter<>(
-                    deadLetters.nextId(),
+                    DeadLetterIds.SHARED.next(),
                     batch.element(i),
                     error,
                     attempts.failed(),
@@ -139,13 +142,13 @@ final class FailurePolicy {
             unrecovered += recovered ? 0 : 1;
             if (acknowledgment == null && !recovered) {
                 long bytes = batch.bytes(i);
-                kept.add(new DeadLetterStore.Entry<>(letter, bytes, () -> held.replay(letter, bytes)));
+                kept.add(new MemoryDeadLetter(letter, bytes, () -> held.replay(letter, bytes)));
             } else if (acknowledgment != null && recovered) {
                 acknowledgment.done();
             } else if (acknowledgment != null) {
                 acknowledgment.failed(
                         new Acknowledgment.Failure(stage, Set.of(stage), attempts.failed(), error, mayDrop));
-                filled += 1.0 / deadLetters.capacity();
+                filled += 1.0 / deadLetters.bounds().capacity();
             }
         }
         filled += deadLetters.add(kept, mayDrop);

@@ -2,6 +2,8 @@ package io.fastqueue.worker.internal;
 
 import io.fastqueue.limit.RateLimiter;
 import io.fastqueue.worker.DeadLetterOverflow;
+import io.fastqueue.worker.internal.deadletter.DeadLetterBounds;
+import io.fastqueue.worker.internal.deadletter.LocalDeadLetters;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
@@ -51,7 +53,7 @@ final class Stage {
 
     final ByteBudget budget;
     final PaceWatch paceWatch;
-    final DeadLetterStore<Object> deadLetters;
+    final DeadLetterBounds deadLetters;
     final FailureLog log;
     final CircuitBreaker breaker;
     final HeldElements held;
@@ -73,7 +75,7 @@ final class Stage {
             String title,
             Plan plan,
             QueueInput source,
-            DeadLetterStore<Object> deadLetters,
+            LocalDeadLetters deadLetters,
             PaceWatch paceWatch,
             Timings timings) {}
 
@@ -120,13 +122,13 @@ final class Stage {
                 .collect(Collectors.toSet());
         this.paceWatch = shared.paceWatch;
         this.callTimes = shared.timings.calls().get(index);
-        this.deadLetters = shared.deadLetters;
+        this.deadLetters = shared.deadLetters.bounds();
         this.log = new FailureLog(isInPipeline ? shared.title + " in stage '" + name + "'" : shared.title);
         boolean blocks = config.deadLetterOverflow == DeadLetterOverflow.BLOCK;
         this.breaker =
                 new CircuitBreaker(blocks ? deadLetters::isFull : () -> false, input.waiters(), System::nanoTime);
         this.held = new HeldElements(input, config, maxBatch, source.view.clock());
-        this.failurePolicy = new FailurePolicy(name, config, held, breaker, deadLetters, log);
+        this.failurePolicy = new FailurePolicy(name, config, held, breaker, shared.deadLetters, log);
         this.dispatcher = new Dispatcher(this);
     }
 

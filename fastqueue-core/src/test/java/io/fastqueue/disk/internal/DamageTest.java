@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.management.ThreadMXBean;
 import io.fastqueue.disk.DiskQueue;
+import io.fastqueue.worker.DeadLetter;
 import io.fastqueue.worker.Logs;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -262,6 +263,19 @@ class DamageTest {
         assertThat(Disks.drain(queue)).isEqualTo(Disks.texts(1, 3));
         assertThat(queue.diskStats().damaged()).isOne();
         assertIsEmptyAndWorks(queue);
+        queue.shutdown();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {14, 15, 23, 32})
+    void aListLeavesOutADeadLetterThatWasDamagedWhileItWaited(int field) throws IOException {
+        Path directory = Disks.write(files, scratch);
+        DiskQueue<String> queue = device.open(directory);
+        Disks.flip(directory.resolve(newestIn(Disks.LETTERS)), 32 + field);
+
+        assertThat(queue.deadLetters().list()).extracting(DeadLetter::element).isEqualTo(Disks.texts(1, 3));
+        assertThat(queue.deadLetters().size()).isEqualTo(2);
+        assertThat(queue.diskStats().damaged()).isOne();
         queue.shutdown();
     }
 

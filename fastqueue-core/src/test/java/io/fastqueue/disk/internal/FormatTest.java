@@ -10,6 +10,7 @@ import io.fastqueue.QueueBuilder;
 import io.fastqueue.disk.DiskQueue;
 import io.fastqueue.internal.Acknowledgment;
 import io.fastqueue.worker.RecordedException;
+import io.fastqueue.worker.internal.deadletter.DeadLetterIds;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,6 +31,9 @@ class FormatTest {
 
     @TempDir
     Path scratch;
+
+    /** As in the released files, where the length of an id decides where the next record lies. */
+    private final DeadLetterIds idsFromOne = new DeadLetterIds(() -> 0);
 
     private Map<String, String> context = Map.of();
 
@@ -53,7 +57,12 @@ class FormatTest {
             }
         };
         QueueBuilder<String> settings = QueueBuilder.<String>named("q").maxBytes(1 << 20);
-        return LogQueue.open(settings, directory, Codec.ofString(), contexts, new SmallDevice(512));
+        return LogQueue.open(settings, directory, Codec.ofString(), contexts, new SmallDevice(512) {
+            @Override
+            DeadLetterIds deadLetterIds() {
+                return idsFromOne;
+            }
+        });
     }
 
     /** Returns the files of a process that was killed in the middle of a push. */

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fastqueue.CQueue;
 import io.fastqueue.IQueue;
+import io.fastqueue.worker.internal.deadletter.DeadLetterBounds;
+import io.fastqueue.worker.internal.deadletter.LocalDeadLetters;
 import java.util.List;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
@@ -79,7 +81,7 @@ class SeatTest {
                 "test",
                 plan,
                 new QueueInput(queue, null),
-                new DeadLetterStore<>("test", queue, 1, () -> {}),
+                new LocalDeadLetters(new DeadLetterBounds("test", queue::maxBytes, 1, () -> {})),
                 new PaceWatch(),
                 new Timings(1));
         return new Worker(new Stage(shared, 0, List.of()), new RunControl(new ReentrantLock()), 0);

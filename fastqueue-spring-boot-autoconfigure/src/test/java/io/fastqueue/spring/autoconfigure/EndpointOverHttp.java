@@ -188,7 +188,7 @@ abstract class EndpointOverHttp {
     @ValueSource(strings = {"orders", "lines", "hooks"})
     void pagesFollowEachOtherEvenIfTheLetterBetweenThemIsGone(String name) throws Exception {
         deliver(name, "secret-io", "secret", "secret", "secret");
-        List<Integer> ids = letters(name, "").read("letters[*].id");
+        List<Long> ids = letters(name, "").read("letters[*].id");
 
         DocumentContext first = letters(name, "?limit=2");
         assertThat(at(first, "total")).isEqualTo(4);

@@ -2,8 +2,8 @@ package io.fastqueue.spring.internal.actuate;
 
 import io.fastqueue.PushContext;
 import io.fastqueue.worker.RecordedException;
-import io.fastqueue.worker.internal.DeadLetterCatalog.Page;
-import io.fastqueue.worker.internal.DeadLetterCatalog.Summary;
+import io.fastqueue.worker.internal.deadletter.DeadLetterCatalog.Page;
+import io.fastqueue.worker.internal.deadletter.DeadLetterSummary;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -55,7 +55,7 @@ final class DeadLetterPages {
                 .with("letters", letters);
     }
 
-    private static JsonObject describe(Summary letter, boolean withMessage) {
+    private static JsonObject describe(DeadLetterSummary letter, boolean withMessage) {
         PushContext context = letter.context();
         return new JsonObject()
                 .with("id", id(letter.id()))

@@ -12,9 +12,9 @@ import io.fastqueue.spring.kafka.internal.consumer.Fetcher;
 import io.fastqueue.spring.kafka.internal.consumer.Inbox;
 import io.fastqueue.spring.kafka.internal.consumer.Membership;
 import io.fastqueue.spring.kafka.internal.consumer.OffsetResets;
+import io.fastqueue.spring.kafka.internal.deadletter.DeadLetterKeeper;
 import io.fastqueue.spring.kafka.internal.deadletter.DeadLetterTopic;
 import io.fastqueue.spring.kafka.internal.deadletter.KafkaDeadLetters;
-import io.fastqueue.spring.kafka.internal.deadletter.LetterKeeper;
 import io.fastqueue.spring.kafka.internal.format.RecordFormat;
 import io.fastqueue.spring.kafka.internal.health.Backlog;
 import io.fastqueue.spring.kafka.internal.health.LagMonitor;
@@ -24,10 +24,11 @@ import io.fastqueue.spring.kafka.internal.producer.Outgoing;
 import io.fastqueue.spring.kafka.internal.producer.Sender;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
-import io.fastqueue.worker.internal.DeadLetterStore;
 import io.fastqueue.worker.internal.DurableSource.Diagnosis;
 import io.fastqueue.worker.internal.DurableSource.Metric;
 import io.fastqueue.worker.internal.WrappingQueue;
+import io.fastqueue.worker.internal.deadletter.DeadLetterBounds;
+import io.fastqueue.worker.internal.deadletter.DeadLetterCatalog;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -47,7 +48,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
     private final Sender<T> sender;
     private final Inbox inbox;
     private final ConsumerView view;
-    private final LetterKeeper letterKeeper;
+    private final DeadLetterKeeper letterKeeper;
     private final DeadLetterTopic deadLetterTopic;
     private final DeadLetters<Object> deadLetters;
     private final OffsetResets resets;
@@ -64,9 +65,9 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
         sender = new Sender<>(outbox, clients, format, trouble);
         inbox = new Inbox(route.queue());
         view = withContexts(inbox.view, format.contexts());
-        letterKeeper = new LetterKeeper(clients, format, inbox, trouble, mayCreateTopic);
+        letterKeeper = new DeadLetterKeeper(clients, format, inbox, trouble, mayCreateTopic);
         deadLetterTopic = letterKeeper.topic;
-        deadLetters = new KafkaDeadLetters(route, letterKeeper, format, unsendable());
+        deadLetters = new KafkaDeadLetters(letterKeeper, DeadLetterCatalog.of(unsendable()));
         resets = new OffsetResets(route.queue());
         membership = new Membership(new Fetcher.Parts(clients, format, inbox, letterKeeper, resets, trouble));
         lagMonitor = new TopicWatch(
@@ -230,8 +231,8 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
     }
 
     @Override
-    public DeadLetterStore<Object> keptDeadLetters() {
-        return letterKeeper.store;
+    public DeadLetterBounds deadLetterBounds() {
+        return letterKeeper.bounds;
     }
 
     @Override
@@ -273,7 +274,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
 
     @Override
     public boolean isExhaustedSince(long nanos) {
-        return lagMonitor.isExhaustedSince(nanos) && !letterKeeper.index.hasReplays();
+        return lagMonitor.isExhaustedSince(nanos) && !letterKeeper.open.hasReplays();
     }
 
     @Override

@@ -3,8 +3,8 @@ package io.fastqueue.spring.internal.actuate;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.jayway.jsonpath.JsonPath;
-import io.fastqueue.worker.internal.DeadLetterCatalog.Page;
-import io.fastqueue.worker.internal.DeadLetterCatalog.Summary;
+import io.fastqueue.worker.internal.deadletter.DeadLetterCatalog.Page;
+import io.fastqueue.worker.internal.deadletter.DeadLetterSummary;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
@@ -13,14 +13,15 @@ import org.junit.jupiter.api.Test;
 
 class DeadLetterPagesTest {
 
-    private static Summary letter(long id, Throwable error) {
-        return new Summary(id, Instant.EPOCH, "store", 1, error, null);
+    private static DeadLetterSummary letter(long id, Throwable error) {
+        return new DeadLetterSummary(id, Instant.EPOCH, "store", 1, error, null);
     }
 
     @Test
     void anIdThatJavaScriptWouldRoundIsText() {
         long unsafe = 1L << 53;
-        List<Summary> letters = List.of(letter(unsafe - 1, new IOException()), letter(unsafe, new IOException()));
+        List<DeadLetterSummary> letters =
+                List.of(letter(unsafe - 1, new IOException()), letter(unsafe, new IOException()));
 
         Object page = DeadLetterPages.describe(new Page(letters, unsafe, Map.of()), false);
 

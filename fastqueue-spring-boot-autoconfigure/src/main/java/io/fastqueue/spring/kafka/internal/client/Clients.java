@@ -179,8 +179,8 @@ public record Clients(
         withAdmin("creator", own -> {
             try {
                 work.run(own);
-            } catch (ExecutionException e) {
-                if (topicAdmin == null || !(e.getCause() instanceof AuthorizationException)) {
+            } catch (AuthorizationException e) {
+                if (topicAdmin == null) {
                     throw e;
                 }
                 lend(topicAdmin.getConfigurationProperties(), "topic-admin", other -> {

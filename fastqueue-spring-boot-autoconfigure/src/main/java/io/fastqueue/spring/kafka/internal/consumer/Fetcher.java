@@ -5,7 +5,7 @@ import io.fastqueue.spring.kafka.internal.client.Clients;
 import io.fastqueue.spring.kafka.internal.client.KafkaTroubles;
 import io.fastqueue.spring.kafka.internal.client.RetryingThread;
 import io.fastqueue.spring.kafka.internal.client.Route;
-import io.fastqueue.spring.kafka.internal.deadletter.LetterKeeper;
+import io.fastqueue.spring.kafka.internal.deadletter.DeadLetterKeeper;
 import io.fastqueue.spring.kafka.internal.format.RecordFormat;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -30,7 +30,7 @@ public final class Fetcher {
             Clients clients,
             RecordFormat format,
             Inbox inbox,
-            LetterKeeper letters,
+            DeadLetterKeeper letters,
             OffsetResets resets,
             KafkaTroubles trouble) {}
 

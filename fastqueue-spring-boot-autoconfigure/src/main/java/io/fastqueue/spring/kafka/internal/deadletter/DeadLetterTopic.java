@@ -7,7 +7,7 @@ import io.fastqueue.spring.kafka.internal.client.KafkaTroubles;
 import io.fastqueue.spring.kafka.internal.client.RetryingThread;
 import io.fastqueue.spring.kafka.internal.client.Route;
 import io.fastqueue.spring.kafka.internal.consumer.FetchedRecord;
-import io.fastqueue.worker.internal.DeadLetterStore;
+import io.fastqueue.worker.internal.deadletter.DeadLetterBounds;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -25,6 +25,7 @@ import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.header.Headers;
@@ -52,9 +53,9 @@ public final class DeadLetterTopic {
     private final Route route;
     private final KafkaTroubles trouble;
     private final boolean mayCreate;
-    private final DeadLetterStore<?> store;
-    private final LetterIndex index;
-    private final LetterFormat format;
+    private final DeadLetterBounds bounds;
+    private final OpenDeadLetters open;
+    private final DeadLetterHeaders format;
     private final RetryingThread thread;
     private final BlockingQueue<FailedRecord> waiting = new LinkedBlockingQueue<>();
     private final AtomicLong written = new AtomicLong();
@@ -68,14 +69,14 @@ public final class DeadLetterTopic {
     private volatile boolean jammed;
 
     DeadLetterTopic(
-            Clients clients, KafkaTroubles trouble, boolean mayCreate, DeadLetterStore<?> store, LetterIndex index) {
+            Clients clients, KafkaTroubles trouble, boolean mayCreate, DeadLetterBounds bounds, OpenDeadLetters open) {
         this.clients = clients;
         this.route = clients.route();
         this.trouble = trouble;
         this.mayCreate = mayCreate;
-        this.store = store;
-        this.index = index;
-        this.format = new LetterFormat(route);
+        this.bounds = bounds;
+        this.open = open;
+        this.format = new DeadLetterHeaders(route);
         this.thread = new RetryingThread(
                 route.queue() + "-dead-letters",
                 this::run,
@@ -103,8 +104,8 @@ public final class DeadLetterTopic {
 
     /** Takes a record whose handler failed. It keeps two strings of the error, and not its frames. */
     public void add(FetchedRecord delivery, ConsumerRecord<byte[], byte[]> record, Acknowledgment.Failure failure) {
-        boolean blocks = !store.mayDrop(failure.stages());
-        index.addUnwritten(blocks ? 1 : 0);
+        boolean blocks = !bounds.mayDrop(failure.stages());
+        open.addUnwritten(blocks ? 1 : 0);
         waiting.add(new FailedRecord(delivery, record, format.write(record, failure), blocks, new AtomicBoolean()));
         thread.start();
     }
@@ -116,7 +117,7 @@ public final class DeadLetterTopic {
 
     /** Begins a jam if an unreadable record finds the store full, and ends one if there is room. */
     synchronized void updateJam(boolean unreadableRecord) {
-        if (!store.isFull()) {
+        if (!bounds.isFull()) {
             jammed = false;
             trouble.clear(KafkaTroubles.Kind.JAMMED);
         } else if (unreadableRecord) {
@@ -156,13 +157,12 @@ public final class DeadLetterTopic {
         }
     }
 
-    private void create() throws InterruptedException, ExecutionException {
+    private void create() {
         try {
-            clients.withTopicAdmin(admin -> Topics.createForLetters(admin, route));
-        } catch (ExecutionException e) {
-            if (e.getCause() instanceof RetriableException) {
-                throw e; // or the write would have the broker create it, with its defaults
-            }
+            Topics.withCreator(clients, admin -> Topics.createForDeadLetters(admin, route));
+        } catch (RetriableException e) {
+            throw e; // or the write would have the broker create it, with its defaults
+        } catch (ApiException e) {
             // We may not create it. If that matters, the write fails and says so.
         }
     }
@@ -200,11 +200,11 @@ public final class DeadLetterTopic {
         }
     }
 
-    /** Counts a letter that the topic now has, and finishes its record. */
+    /** Counts a dead letter that the topic now has, and finishes its record. */
     private void finish(FailedRecord failed, RecordMetadata copy) {
         int bytes = Math.max(0, copy.serializedKeySize()) + Math.max(0, copy.serializedValueSize());
-        index.addWritten(
-                format.letter(copy.partition(), copy.offset(), copy.timestamp(), bytes, headersOf(failed)),
+        open.addWritten(
+                format.deadLetter(copy.partition(), copy.offset(), copy.timestamp(), bytes, headersOf(failed)),
                 failed.blocks);
         written.incrementAndGet();
         failed.delivery.done();
@@ -214,7 +214,7 @@ public final class DeadLetterTopic {
     private void dropStale() {
         int before = blocking();
         pending.removeIf(failed -> failed.delivery.isStale());
-        index.addUnwritten(blocking() - before);
+        open.addUnwritten(blocking() - before);
     }
 
     private int blocking() {
@@ -234,12 +234,12 @@ public final class DeadLetterTopic {
         return written.get();
     }
 
-    /** Closes the producer until the next letter, or {@link #resume}. */
+    /** Closes the producer until the next dead letter, or {@link #resume}. */
     public void suspend() {
         thread.suspend();
     }
 
-    /** Goes on with the letters that a suspension has left. They may fill the store, and then no next letter comes. */
+    /** Goes on with the dead letters that a suspension has left. They may fill the store, and then no next dead letter comes. */
     public void resume() {
         if (!pending.isEmpty() || !waiting.isEmpty()) {
             thread.start();

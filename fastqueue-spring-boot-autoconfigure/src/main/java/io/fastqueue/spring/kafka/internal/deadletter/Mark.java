@@ -10,7 +10,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A record of the state topic: what has become of one group's letters in a range of the dead-letter topic, both ends
+ * A record of the state topic: what has become of one group's dead letters in a range of the dead-letter topic, both ends
  * included. It is stored data. The end is the value, so that compaction keeps only the latest of a range that grows.
  */
 record Mark(Kind kind, int partition, long first, long last) {
@@ -25,7 +25,7 @@ record Mark(Kind kind, int partition, long first, long last) {
     private static final Pattern KEY = Pattern.compile("(replay|settled) (\\d{1,9}) (\\d{1,18}) (.+)", Pattern.DOTALL);
     private static final Pattern VALUE = Pattern.compile("\\d{1,18}");
 
-    /** The {@code scope} says whose letters are meant. */
+    /** The {@code scope} says whose dead letters are meant. */
     ProducerRecord<byte[], byte[]> write(String topic, String scope) {
         String key = kind.name().toLowerCase(Locale.ROOT) + " " + partition + " " + first + " " + scope;
         return new ProducerRecord<>(

@@ -6,37 +6,36 @@ import io.fastqueue.spring.kafka.internal.consumer.Inbox;
 import io.fastqueue.spring.kafka.internal.consumer.OffsetTracker;
 import io.fastqueue.spring.kafka.internal.format.RecordFormat;
 import io.fastqueue.worker.DeadLetters;
-import io.fastqueue.worker.internal.DeadLetterStore;
+import io.fastqueue.worker.internal.deadletter.DeadLetterBounds;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives replayed letters to this instance's consumer, straight from the dead-letter topic. Each goes to the instance that
+ * Gives replayed dead letters to this instance's consumer, straight from the dead-letter topic. Each goes to the instance that
  * consumes its original partition, so that its key is still handled in one place. It is settled only once it is handled or
- * has become a new letter, so after a crash or a rebalance the partition's next owner replays it.
+ * has become a new dead letter, so after a crash or a rebalance the partition's next owner replays it.
  */
 public final class Replays {
 
     private static final int MAX_IN_HAND = DeadLetters.DEFAULT_CAPACITY;
-    private static final long MAX_BYTES_IN_HAND = DeadLetterStore.MAX_RETAINED / 4;
+    private static final long MAX_BYTES_IN_HAND = DeadLetterBounds.MAX_HEAP_BYTES / 4;
 
     private final Route route;
     private final RecordFormat format;
-    private final LetterFormat letterFormat;
-    private final LetterIndex index;
+    private final DeadLetterHeaders headers;
+    private final OpenDeadLetters open;
     private final Inbox inbox;
     private final DeadLetterTopic deadLetters;
     private final Runnable wake;
     private final Map<Integer, OffsetTracker> trackers = new ConcurrentHashMap<>();
-    private final Map<Letter, Replay> inHand = new ConcurrentHashMap<>();
+    private final Map<TopicDeadLetter, Replay> inHand = new ConcurrentHashMap<>();
 
     /** A delivery with a tracker of its own, since it holds back no commit. */
     private final class Replay extends FetchedRecord {
@@ -46,7 +45,7 @@ public final class Replays {
         Replay(
                 @Nullable Object element,
                 ConsumerRecord<byte[], byte[]> record,
-                Letter letter,
+                TopicDeadLetter letter,
                 OffsetTracker partition) {
             super(
                     element,
@@ -92,14 +91,14 @@ public final class Replays {
     Replays(
             Route route,
             RecordFormat format,
-            LetterIndex index,
+            OpenDeadLetters open,
             Inbox inbox,
             DeadLetterTopic deadLetters,
             Runnable wake) {
         this.route = route;
         this.format = format;
-        this.letterFormat = new LetterFormat(route);
-        this.index = index;
+        this.headers = new DeadLetterHeaders(route);
+        this.open = open;
         this.inbox = inbox;
         this.deadLetters = deadLetters;
         this.wake = wake;
@@ -108,7 +107,7 @@ public final class Replays {
     /** Says that this instance consumes a partition, for as long as the tracker is owned. */
     public void assigned(int partition, OffsetTracker tracker) {
         trackers.put(partition, tracker);
-        if (index.hasReplays()) {
+        if (open.hasReplays()) {
             wake.run();
         }
     }
@@ -128,60 +127,58 @@ public final class Replays {
         return inHand.values().stream().anyMatch(Replay::isDone);
     }
 
-    /** Marks the letters whose replay is over. */
-    public void settle(Admin admin, LetterLog log) throws InterruptedException, ExecutionException {
-        List<Letter> open = index.replaying();
-        inHand.keySet().retainAll(Set.copyOf(open));
-        List<Letter> done = open.stream()
+    /** Marks the dead letters whose replay is over. */
+    void settle(DeadLetterLog log) {
+        List<TopicDeadLetter> replaying = open.replaying();
+        inHand.keySet().retainAll(Set.copyOf(replaying));
+        List<TopicDeadLetter> done = replaying.stream()
                 .filter(letter -> {
                     Replay replay = inHand.get(letter);
                     return replay != null && replay.isDone();
                 })
                 .toList();
-        log.mark(admin, Mark.Kind.SETTLED, done);
+        log.mark(Mark.Kind.SETTLED, done);
         done.forEach(inHand::remove);
     }
 
-    /** Puts the oldest letters that wait for this instance at the front of the inbox, as far as there is room. */
-    void deliver(Admin admin, LetterLog log) throws InterruptedException, ExecutionException {
+    /** Puts the oldest dead letters that wait for this instance at the front of the inbox, as far as there is room. */
+    void deliver(Admin admin, DeadLetterLog log) {
         inHand.values().removeIf(Replay::isAbandoned);
-        TopicDescription topic =
-                index.hasReplays() && inbox.isFetching() ? Topics.describe(admin, route.topic()) : null;
+        TopicDescription topic = open.hasReplays() && inbox.isFetching() ? Topics.describe(admin, route.topic()) : null;
         if (topic == null) {
             return;
         }
         int partitions = topic.partitions().size(); // fewer than before, if the topic was created anew
-        List<Letter> waiting = index.replaying().stream()
+        List<TopicDeadLetter> waiting = open.replaying().stream()
                 .filter(letter -> !inHand.containsKey(letter) && owns(homeOf(letter, partitions)))
                 .limit(MAX_IN_HAND - inHand.size())
                 .toList();
         long room = MAX_BYTES_IN_HAND
-                - inHand.keySet().stream().mapToLong(Letter::bytes).sum();
+                - inHand.keySet().stream().mapToLong(TopicDeadLetter::bytes).sum();
         List<FetchedRecord> readable = new ArrayList<>();
         try {
             log.fetch(waiting, room).forEach((letter, record) -> {
                 OffsetTracker partition = trackers.get(homeOf(letter, partitions));
                 if (partition != null) {
-                    read(letter, letterFormat.original(record), partition, readable);
+                    read(letter, headers.original(record), partition, readable);
                 }
             });
         } finally {
             inbox.addFirst(readable);
         }
         // The fetch has counted those that the topic no longer has as lost. The other instances still wait for them.
-        Set<Letter> open = Set.copyOf(index.replaying());
+        Set<TopicDeadLetter> left = Set.copyOf(open.replaying());
         log.mark(
-                admin,
                 Mark.Kind.SETTLED,
-                waiting.stream().filter(letter -> !open.contains(letter)).toList());
+                waiting.stream().filter(letter -> !left.contains(letter)).toList());
     }
 
-    private static int homeOf(Letter letter, int partitions) {
+    private static int homeOf(TopicDeadLetter letter, int partitions) {
         return Math.floorMod(letter.originalPartition(), partitions);
     }
 
     private void read(
-            Letter letter,
+            TopicDeadLetter letter,
             ConsumerRecord<byte[], byte[]> record,
             OffsetTracker partition,
             List<FetchedRecord> readable) {

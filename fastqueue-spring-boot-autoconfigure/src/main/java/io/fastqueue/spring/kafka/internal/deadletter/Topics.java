@@ -1,5 +1,6 @@
 package io.fastqueue.spring.kafka.internal.deadletter;
 
+import io.fastqueue.spring.kafka.internal.client.Clients;
 import io.fastqueue.spring.kafka.internal.client.KafkaTroubles;
 import io.fastqueue.spring.kafka.internal.client.Route;
 import java.util.HashMap;
@@ -7,13 +8,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
@@ -26,39 +32,51 @@ final class Topics {
 
     private Topics() {}
 
-    /** A question to the broker. */
-    interface Lookup<R> {
-        @Nullable
-        R get() throws InterruptedException, ExecutionException;
+    /** Waits for the broker's answer. A failure is thrown as the Kafka exception that it is. */
+    static <R> R await(Future<R> answer) {
+        try {
+            return answer.get();
+        } catch (InterruptedException | ExecutionException e) {
+            throw unchecked(e);
+        }
+    }
+
+    /** Runs work that creates a topic, as {@link Clients#withTopicAdmin} does. */
+    static void withCreator(Clients clients, Consumer<Admin> work) {
+        try {
+            clients.withTopicAdmin(work::accept);
+        } catch (InterruptedException | ExecutionException e) {
+            throw unchecked(e);
+        }
+    }
+
+    private static KafkaException unchecked(Exception error) {
+        if (error instanceof InterruptedException interrupt) {
+            return new InterruptException(interrupt);
+        }
+        return error.getCause() instanceof KafkaException cause ? cause : new KafkaException(error);
     }
 
     /** Returns the answer, or null without the right to ask. */
-    static <R> @Nullable R ifAllowed(Lookup<R> lookup) throws InterruptedException, ExecutionException {
+    static <R> @Nullable R ifAllowed(Supplier<@Nullable R> question) {
         try {
-            return lookup.get();
-        } catch (ExecutionException e) {
-            if (e.getCause() instanceof AuthorizationException) {
-                return null;
-            }
-            throw e;
+            return question.get();
+        } catch (AuthorizationException e) {
+            return null;
         }
     }
 
     /** Returns null if there is no such topic. */
-    static @Nullable TopicDescription describe(Admin admin, String name)
-            throws InterruptedException, ExecutionException {
+    static @Nullable TopicDescription describe(Admin admin, String name) {
         try {
-            return admin.describeTopics(List.of(name)).allTopicNames().get().get(name);
-        } catch (ExecutionException e) {
-            if (e.getCause() instanceof UnknownTopicOrPartitionException) {
-                return null;
-            }
-            throw e;
+            return await(admin.describeTopics(List.of(name)).allTopicNames()).get(name);
+        } catch (UnknownTopicOrPartitionException e) {
+            return null;
         }
     }
 
-    /** Creates a queue's dead-letter topic, unless it exists, so that it keeps letters for ever if the cluster allows that. */
-    static void createForLetters(Admin admin, Route route) throws InterruptedException, ExecutionException {
+    /** Creates a queue's dead-letter topic, unless it exists, so that it keeps dead letters for ever if the cluster allows that. */
+    static void createForDeadLetters(Admin admin, Route route) {
         String name = route.deadLetterTopic();
         Map<String, String> expiring = Map.of(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_DELETE);
         Map<String, String> lasting = new HashMap<>(expiring);
@@ -66,10 +84,7 @@ final class Topics {
         lasting.put(TopicConfig.RETENTION_BYTES_CONFIG, UNLIMITED);
         try {
             createLike(admin, route.topic(), name, Optional.empty(), lasting);
-        } catch (ExecutionException e) {
-            if (!(e.getCause() instanceof PolicyViolationException)) {
-                throw e;
-            }
+        } catch (PolicyViolationException e) {
             createLike(admin, route.topic(), name, Optional.empty(), expiring);
             KafkaTroubles.log.warn(
                     "Queue '" + route.queue() + "' may not create '" + name + "' with unlimited retention ("
@@ -82,8 +97,7 @@ final class Topics {
      * records of twice the size, which leaves room for a dead letter's headers.
      */
     static void createLike(
-            Admin admin, String model, String name, Optional<Integer> partitions, Map<String, String> cleanup)
-            throws InterruptedException, ExecutionException {
+            Admin admin, String model, String name, Optional<Integer> partitions, Map<String, String> cleanup) {
         // The least, since a partition has more replicas while it is being moved.
         Optional<Short> replicas = Optional.ofNullable(ifAllowed(() -> describe(admin, model)))
                 .flatMap(topic -> topic.partitions().stream()
@@ -92,22 +106,18 @@ final class Topics {
         Map<String, String> settings = new HashMap<>(replicas.isEmpty() ? Map.of() : settingsLike(admin, model));
         settings.putAll(cleanup);
         try {
-            admin.createTopics(List.of(new NewTopic(name, partitions, replicas).configs(settings)))
-                    .all()
-                    .get();
-        } catch (ExecutionException e) {
-            if (!(e.getCause() instanceof TopicExistsException)) {
-                throw e;
-            }
+            await(admin.createTopics(List.of(new NewTopic(name, partitions, replicas).configs(settings)))
+                    .all());
+        } catch (TopicExistsException e) {
+            // Another instance was quicker, or it was there all along.
         }
     }
 
     /** Returns none without the right to read the model's settings. */
-    private static Map<String, String> settingsLike(Admin admin, String model)
-            throws InterruptedException, ExecutionException {
+    private static Map<String, String> settingsLike(Admin admin, String model) {
         ConfigResource source = new ConfigResource(ConfigResource.Type.TOPIC, model);
         Config config = ifAllowed(
-                () -> admin.describeConfigs(List.of(source)).all().get().get(source));
+                () -> await(admin.describeConfigs(List.of(source)).all()).get(source));
         if (config == null) {
             return Map.of();
         }

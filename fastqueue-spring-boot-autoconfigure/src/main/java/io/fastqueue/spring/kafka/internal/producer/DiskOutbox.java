@@ -15,18 +15,14 @@ import io.fastqueue.spring.kafka.NotDurableException;
 import io.fastqueue.spring.kafka.NotDurableException.Reason;
 import io.fastqueue.spring.kafka.internal.format.RecordFormat;
 import io.fastqueue.spring.kafka.internal.format.RecordFormat.Encoded;
-import io.fastqueue.worker.DeadLetter;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
-import io.fastqueue.worker.internal.DeadLetterCatalog;
-import io.fastqueue.worker.internal.DeadLetterCatalog.Page;
-import io.fastqueue.worker.internal.DeadLetterStore;
 import io.fastqueue.worker.internal.DurableSource;
 import io.fastqueue.worker.internal.DurableSource.Diagnosis;
 import io.fastqueue.worker.internal.DurableSource.Metric;
 import io.fastqueue.worker.internal.FailureLog;
+import io.fastqueue.worker.internal.deadletter.DeadLetterService;
 import java.nio.file.Path;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -84,8 +80,6 @@ public final class DiskOutbox<T> implements Outbox<T> {
     private final DiskQueue<Outgoing> queue;
     private final DurableSource source;
     private final ElementSource elements;
-    private final DeadLetterStore<Object> letters;
-    private final DeadLetters<T> unsendable = new Unsendable();
     private final RecordFormat format;
     private final boolean mayDrop;
     private final FailureLog log;
@@ -100,7 +94,9 @@ public final class DiskOutbox<T> implements Outbox<T> {
                 : DiskQueue.open(settings, directory, new Values(), new Contexts(contexts));
         this.source = (DurableSource) queue;
         this.elements = ConsumerView.of((Consumable) queue).elements();
-        this.letters = Objects.requireNonNull(source.keptDeadLetters());
+        ((DeadLetterService<?>) queue.deadLetters())
+                .listElementsAs(kept ->
+                        format.readOrBytes(kept instanceof Outgoing outgoing ? valueOf(outgoing) : (byte[]) kept));
         this.format = format;
         this.mayDrop = mayDrop;
         this.log = new FailureLog(Sender.titleOf(queue));
@@ -169,13 +165,14 @@ public final class DiskOutbox<T> implements Outbox<T> {
     }
 
     @Override
+    @SuppressWarnings("unchecked")
     public DeadLetters<T> unsendable() {
-        return unsendable;
+        return (DeadLetters<T>) queue.deadLetters();
     }
 
     @Override
     public boolean isBlocked() {
-        return letters.isFull();
+        return source.deadLetterBounds().isFull();
     }
 
     @Override
@@ -199,72 +196,5 @@ public final class DiskOutbox<T> implements Outbox<T> {
     public List<Leftover<?>> shutdown(List<Outgoing> unsettled) {
         queue.shutdown();
         return List.of();
-    }
-
-    /** Shows the disk queue's dead letters with their elements, or with their bytes if those cannot be read. */
-    private final class Unsendable implements DeadLetters<T>, DeadLetterCatalog {
-        @Override
-        public List<DeadLetter<T>> list() {
-            return letters.list().stream().map(this::decoded).toList();
-        }
-
-        @Override
-        public List<DeadLetter<T>> drain() {
-            return letters.drain().stream().map(this::decoded).toList();
-        }
-
-        @SuppressWarnings("unchecked")
-        private DeadLetter<T> decoded(DeadLetter<Object> letter) {
-            byte[] value = letter.element() instanceof Outgoing kept ? valueOf(kept) : (byte[]) letter.element();
-            return new DeadLetter<>(
-                    letter.id(),
-                    (T) format.readOrBytes(value),
-                    letter.error(),
-                    letter.attempts(),
-                    letter.failedAt(),
-                    letter.stage(),
-                    letter.sequence(),
-                    letter.context());
-        }
-
-        @Override
-        public int replay() {
-            return letters.replay();
-        }
-
-        @Override
-        public int replay(Collection<Long> ids) {
-            return letters.replay(ids);
-        }
-
-        @Override
-        public int discard(Collection<Long> ids) {
-            return letters.discard(ids);
-        }
-
-        @Override
-        public Page page(long after, int limit) {
-            return letters.page(after, limit);
-        }
-
-        @Override
-        public int replayGroup(String errorClass) {
-            return letters.replayGroup(errorClass);
-        }
-
-        @Override
-        public int discardGroup(String errorClass) {
-            return letters.discardGroup(errorClass);
-        }
-
-        @Override
-        public int size() {
-            return letters.size();
-        }
-
-        @Override
-        public long lost() {
-            return letters.lost();
-        }
     }
 }

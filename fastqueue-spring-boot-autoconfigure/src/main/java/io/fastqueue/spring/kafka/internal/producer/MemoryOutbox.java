@@ -16,9 +16,12 @@ import io.fastqueue.spring.kafka.internal.format.RecordFormat.Encoded;
 import io.fastqueue.worker.DeadLetter;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
-import io.fastqueue.worker.internal.DeadLetterStore;
 import io.fastqueue.worker.internal.FailureLog;
 import io.fastqueue.worker.internal.Leftovers;
+import io.fastqueue.worker.internal.deadletter.DeadLetterBounds;
+import io.fastqueue.worker.internal.deadletter.DeadLetterIds;
+import io.fastqueue.worker.internal.deadletter.LocalDeadLetters;
+import io.fastqueue.worker.internal.deadletter.MemoryDeadLetter;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -41,7 +44,7 @@ public final class MemoryOutbox<T> implements Outbox<T> {
     private final RecordFormat format;
     private final boolean mayDrop;
     private final FailureLog log;
-    private final DeadLetterStore<T> unsendable;
+    private final LocalDeadLetters unsendable;
     private final long[] sizes = new long[Sender.CHUNK];
 
     /** Replayed elements wait here, since the queue may be full. */
@@ -58,7 +61,8 @@ public final class MemoryOutbox<T> implements Outbox<T> {
         this.mayDrop = mayDrop;
         String title = Sender.titleOf(queue);
         log = new FailureLog(title);
-        unsendable = new DeadLetterStore<>(title, queue, DeadLetters.DEFAULT_CAPACITY, view.waiters()::wakeAll);
+        unsendable = new LocalDeadLetters(
+                new DeadLetterBounds(title, queue::maxBytes, DeadLetters.DEFAULT_CAPACITY, view.waiters()::wakeAll));
         ThreadFactory threads = RetryingThread.threads(queue.name() + "-durable");
         results = new ThreadPoolExecutor(
                 0, 1, 1, TimeUnit.MINUTES, new LinkedBlockingQueue<>(), threads, (task, pool) -> task.run());
@@ -145,10 +149,16 @@ public final class MemoryOutbox<T> implements Outbox<T> {
     public void keep(Outgoing outgoing, Encoded element, Throwable error) {
         ContextCodec contexts = format.contexts();
         PushContext context = contexts == null ? null : contexts.restore(element.context());
-        DeadLetter<T> letter = new DeadLetter<>(
-                unsendable.nextId(), copyOf(element), error, 1, Instant.now(), queue.name(), NO_SEQUENCE, context);
-        unsendable.add(
-                List.of(new DeadLetterStore.Entry<>(letter, element.value().length, () -> replay(element))), mayDrop);
+        DeadLetter<Object> letter = new DeadLetter<>(
+                DeadLetterIds.SHARED.next(),
+                copyOf(element),
+                error,
+                1,
+                Instant.now(),
+                queue.name(),
+                NO_SEQUENCE,
+                context);
+        unsendable.add(List.of(new MemoryDeadLetter(letter, element.value().length, () -> replay(element))), mayDrop);
         log.failed(1, 1, false, error, null);
     }
 
@@ -167,18 +177,19 @@ public final class MemoryOutbox<T> implements Outbox<T> {
     }
 
     @Override
+    @SuppressWarnings("unchecked")
     public DeadLetters<T> unsendable() {
-        return unsendable;
+        return (DeadLetters<T>) unsendable.service();
     }
 
     @Override
     public boolean isBlocked() {
-        return unsendable.isFull();
+        return unsendable.bounds().isFull();
     }
 
     @Override
     public void budgetChanged() {
-        unsendable.unblockIfThereIsRoom();
+        unsendable.bounds().unblockIfThereIsRoom();
     }
 
     @Override
@@ -186,7 +197,7 @@ public final class MemoryOutbox<T> implements Outbox<T> {
         Leftovers left = new Leftovers();
         left.append(leave(unsettled, Leftover.Kind.INTERRUPTED));
         Leftovers letters = new Leftovers();
-        letters.drain(unsendable); // before the replayed ones are read, since it waits for a replay under way
+        letters.drain(unsendable.service()); // before the replayed ones are read, since it waits for a replay under way
         left.append(leave(replayed, Leftover.Kind.BACKLOG));
         replayed.clear();
         // In chunks, so that it needs little memory.

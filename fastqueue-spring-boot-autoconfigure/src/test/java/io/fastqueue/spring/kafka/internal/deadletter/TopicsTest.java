@@ -48,7 +48,7 @@ class TopicsTest {
             };
         });
 
-        Topics.createForLetters(admin, new Route("orders", "orders", "shop", "orders-dlt"));
+        Topics.createForDeadLetters(admin, new Route("orders", "orders", "shop", "orders-dlt"));
 
         assertThat(created).containsExactly(Map.of("cleanup.policy", "delete"));
     }

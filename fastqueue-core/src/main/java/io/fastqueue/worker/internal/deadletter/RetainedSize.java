@@ -1,4 +1,4 @@
-package io.fastqueue.worker.internal;
+package io.fastqueue.worker.internal.deadletter;
 
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
@@ -19,10 +19,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Estimates the heap that a dead letter keeps alive, by walking its element and exception. It reads the fields of the
- * application's classes, and asks the JDK's through their methods. An object that the previous letter also reached is
- * taken to be shared, such as a batch's exception or a cache, and is not counted again. One thread uses it at a time.
+ * application's classes, and asks the JDK's through their methods. An object that the previous dead letter also reached is
+ * taken to be shared, such as a batch's exception or a cache, and is not counted again.
  */
-final class RetainedSize {
+public final class RetainedSize {
 
     /** Bounds the time of a walk. A large collection or array is judged by its first entries. */
     private static final int MAX_OBJECTS = 1000;
@@ -41,9 +41,16 @@ final class RetainedSize {
     private final ArrayDeque<Sample> pending = new ArrayDeque<>();
     private Set<Object> previous = Set.of();
 
-    long of(Object element, Throwable error) {
+    /**
+     * Returns the estimate. It may include much that the application holds anyway, so it is capped at a quarter of what all
+     * dead letters may take, and no single one fills the store.
+     *
+     * @param element null if it is stored elsewhere
+     * @param storedBytes the length of such an element, which a listing brings into the heap
+     */
+    public synchronized long of(@Nullable Object element, Throwable error, int storedBytes) {
         Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
-        double bytes = 0;
+        double bytes = storedBytes;
         pending.clear();
         follow(element, 1);
         follow(error, 1);
@@ -59,11 +66,11 @@ final class RetainedSize {
         }
         pending.clear();
         previous = seen;
-        return (long) bytes;
+        return Math.min((long) bytes, DeadLetterBounds.MAX_HEAP_BYTES / 4);
     }
 
-    /** Lets go of the previous letter, and of its classes. */
-    void forget() {
+    /** Lets go of the previous dead letter, and of its classes. */
+    synchronized void forget() {
         previous = Set.of();
         fields.clear();
     }

@@ -7,37 +7,33 @@ import io.fastqueue.spring.kafka.internal.client.Route;
 import io.fastqueue.spring.kafka.internal.consumer.Inbox;
 import io.fastqueue.spring.kafka.internal.format.RecordFormat;
 import io.fastqueue.worker.DeadLetters;
-import io.fastqueue.worker.internal.DeadLetterStore;
 import io.fastqueue.worker.internal.DurableSource.UnavailableException;
+import io.fastqueue.worker.internal.deadletter.DeadLetterBounds;
+import io.fastqueue.worker.internal.deadletter.DeadLetterService;
 import java.time.Duration;
-import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.RetriableException;
+import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 
 /**
- * Looks after a queue's letters on Kafka. The dead-letter topic only ever gets letters. What becomes of them is written as
+ * Looks after a queue's dead letters on Kafka. The dead-letter topic only ever gets dead letters. What becomes of them is written as
  * {@link Mark}s to a compacted topic beside it. Marks only add up, so instances need no agreement: each reads both topics.
  *
  * <p>One thread does that in rounds. Each catches up, settles finished replays, serves one request, delivers replays, and drops
  * what {@code drop-oldest} lets go. A failure here is no {@link KafkaTroubles}, since the queue works without these rights.
  */
-public final class LetterKeeper {
+public final class DeadLetterKeeper {
 
-    /** What a caller wants done, just after the index has caught up. */
-    interface Work<R> {
-        R run(Admin admin, LetterLog log) throws InterruptedException, ExecutionException;
-    }
-
-    private record Request<R>(Work<R> work, CompletableFuture<R> result) {}
+    private record Request<R>(Supplier<R> work, CompletableFuture<R> result) {}
 
     private static final long INTERVAL_MILLIS = 2000;
     private static final long MIN_INTERVAL_MILLIS = 20;
@@ -45,21 +41,24 @@ public final class LetterKeeper {
     private static final Duration FIRST_COUNT_WAIT = Duration.ofSeconds(10);
     private static final Duration LAST_WAIT = Duration.ofSeconds(5);
 
-    public final DeadLetterStore<Object> store;
-    public final LetterIndex index;
+    public final DeadLetterBounds bounds;
+    public final OpenDeadLetters open;
     public final DeadLetterTopic topic;
     public final Replays replays;
+    final DeadLetterService<TopicDeadLetter> service;
+    final DeadLetterLog log;
 
     private final Clients clients;
     private final Route route;
     private final Inbox inbox;
-    private final LetterLog log;
     private final RetryingThread thread;
     private final Queue<Request<?>> requests = new ConcurrentLinkedQueue<>();
     private final Semaphore wanted = new Semaphore(0);
-    private final AtomicLong expired = new AtomicLong();
 
     private volatile long startedAt;
+
+    /** The keeper's thread while it does the work of a request, which may make further requests. */
+    private volatile @Nullable Thread serving;
 
     /** Whether a round has ended, well or not. */
     private volatile boolean looked;
@@ -67,26 +66,25 @@ public final class LetterKeeper {
     /** Whether the present failure has been logged. Only the thread uses it. */
     private boolean warned;
 
-    public LetterKeeper(Clients clients, RecordFormat format, Inbox inbox, KafkaTroubles trouble, boolean mayCreate) {
+    public DeadLetterKeeper(
+            Clients clients, RecordFormat format, Inbox inbox, KafkaTroubles trouble, boolean mayCreate) {
         this.clients = clients;
         this.route = clients.route();
         this.inbox = inbox;
-        this.store = new DeadLetterStore<>(
-                "Queue '" + route.queue() + "'", inbox.queue, DeadLetters.DEFAULT_CAPACITY, this::onRoom);
-        this.index = new LetterIndex(store, LetterIndex.DEFAULT_ROOM);
-        this.topic = new DeadLetterTopic(clients, trouble, mayCreate, store, index);
-        this.replays = new Replays(route, format, index, inbox, topic, wanted::release);
-        this.log = new LetterLog(clients, index, mayCreate, expired::addAndGet);
+        // The queue's byte budget is for what this instance holds, and so not for dead letters on a topic.
+        this.bounds = new DeadLetterBounds(
+                "Queue '" + route.queue() + "'", () -> 0, DeadLetters.DEFAULT_CAPACITY, this::onRoom);
+        this.service =
+                new DeadLetterService<>(new TopicDeadLetterStore(this, new DeadLetterHeaders(route), format), bounds);
+        this.open = new OpenDeadLetters(service, bounds, OpenDeadLetters.DEFAULT_ROOM);
+        this.topic = new DeadLetterTopic(clients, trouble, mayCreate, bounds, open);
+        this.replays = new Replays(route, format, open, inbox, topic, wanted::release);
+        this.log = new DeadLetterLog(clients, open, mayCreate);
         this.thread = new RetryingThread(route.queue() + "-letter-keeper", this::run, this::fail);
     }
 
     private void onRoom() {
         topic.updateJam(false);
-    }
-
-    /** Returns how many letters were dropped for lack of room, or deleted from the topic while they were open. */
-    public long lost() {
-        return store.lost() + expired.get();
     }
 
     public void start() {
@@ -114,7 +112,8 @@ public final class LetterKeeper {
         }
     }
 
-    private void keep(Admin admin) throws InterruptedException, ExecutionException {
+    private void keep(Admin admin) throws InterruptedException {
+        log.connect(admin);
         try {
             while (!thread.isStopping()) {
                 round(admin);
@@ -132,36 +131,38 @@ public final class LetterKeeper {
         wanted.drainPermits();
     }
 
-    private void round(Admin admin) throws InterruptedException, ExecutionException {
+    private void round(Admin admin) {
         Request<?> request = requests.peek(); // before catching up, so that it sees all that came before it
         Runnable answer = () -> {};
         try {
-            log.catchUp(admin);
-            replays.settle(admin, log);
+            log.catchUp();
+            replays.settle(log);
             if (request != null) {
-                answer = serve(request, admin);
+                answer = serve(request);
                 requests.remove(request);
             }
             replays.deliver(admin, log);
         } finally {
-            index.updateStore(); // only now, so that a blocked consumer finds the replays ahead of its backlog
+            open.updateBounds(); // only now, so that a blocked consumer finds the replays ahead of its backlog
             looked = true;
             answer.run();
         }
-        // One instance drops for all, so that no letter is counted as lost twice.
-        List<Letter> surplus = replays.owns(0) ? index.surplus() : List.of();
-        if (!surplus.isEmpty()) {
-            store.addLostElsewhere(log.mark(admin, Mark.Kind.SETTLED, surplus));
+        // One instance drops for all, so that no dead letter is counted as lost twice.
+        if (replays.owns(0)) {
+            bounds.addLost(service.dropSurplus(0));
         }
     }
 
     /** Does the work of a request, and returns what answers it. */
-    private <R> Runnable serve(Request<R> request, Admin admin) throws InterruptedException {
+    private <R> Runnable serve(Request<R> request) {
+        serving = Thread.currentThread();
         try {
-            R value = request.work.run(admin, log);
+            R value = request.work.get();
             return () -> request.result.complete(value);
-        } catch (ExecutionException | RuntimeException e) {
+        } catch (RuntimeException e) {
             return () -> request.result.completeExceptionally(e);
+        } finally {
+            serving = null;
         }
     }
 
@@ -192,12 +193,15 @@ public final class LetterKeeper {
         return NestedExceptionUtils.getMostSpecificCause(error) instanceof AuthorizationException
                 ? text + " To count and list them, it needs Read on the topic '" + route.deadLetterTopic()
                         + "'. To replay, discard or drop them, it also needs Read and Write on the compacted topic '"
-                        + LetterLog.stateTopicOf(route) + "', and Create until that exists."
+                        + DeadLetterLog.stateTopicOf(route) + "', and Create until that exists."
                 : text;
     }
 
-    /** Has the thread do some work, and waits for it. Each of its calls to the broker has a time limit. */
-    <R> R call(Work<R> work) {
+    /** Has the thread do some work just after it has caught up, and waits for it. Each of its calls to the broker has a time limit. */
+    <R> R call(Supplier<R> work) {
+        if (Thread.currentThread().equals(serving)) {
+            return work.get();
+        }
         Request<R> request = submit(work);
         try {
             return request.result.get();
@@ -210,7 +214,7 @@ public final class LetterKeeper {
         }
     }
 
-    private <R> Request<R> submit(Work<R> work) {
+    private <R> Request<R> submit(Supplier<R> work) {
         Request<R> request = new Request<>(work, new CompletableFuture<>());
         requests.add(request);
         if (thread.isStopping()) {
@@ -226,7 +230,7 @@ public final class LetterKeeper {
         return new IllegalStateException("The queue has stopped");
     }
 
-    /** Closes the clients until the next start, letter or request. */
+    /** Closes the clients until the next start, dead letter or request. */
     public void suspend() {
         topic.suspend();
         settleReplays();
@@ -245,7 +249,7 @@ public final class LetterKeeper {
     /** Settles the replays that are over, so that they are not repeated. */
     private void settleReplays() {
         if (replays.hasUnsettled()) {
-            submit((admin, unused) -> true)
+            submit(() -> true)
                     .result
                     .exceptionally(error -> false)
                     .completeOnTimeout(false, LAST_WAIT.toMillis(), TimeUnit.MILLISECONDS)

@@ -13,10 +13,10 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
-import java.util.function.IntConsumer;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -33,10 +33,10 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.kafka.core.DefaultKafkaProducerFactory;
 
 /**
- * Reads the dead-letter topic and its state topic into a {@link LetterIndex}, and writes {@link Mark}s. It joins no group,
+ * Reads the dead-letter topic and its state topic into the {@link OpenDeadLetters}, and writes {@link Mark}s. It joins no group,
  * commits nothing and adds nothing to the dead-letter topic, so that topic's consumers never notice it. One thread uses it.
  */
-final class LetterLog {
+final class DeadLetterLog {
 
     private static final Duration POLL = Duration.ofMillis(100);
     private static final Duration PATIENCE = Duration.ofSeconds(10);
@@ -47,29 +47,42 @@ final class LetterLog {
     private final Clients clients;
     private final Route route;
     private final String stateTopic;
-    private final LetterFormat format;
-    private final LetterIndex index;
+    private final DeadLetterHeaders format;
+    private final OpenDeadLetters open;
     private final boolean mayCreate;
-    private final IntConsumer onLoss;
+    private final AtomicLong expired = new AtomicLong();
     private final Map<TopicPartition, Long> marksReadTo = new HashMap<>();
 
-    /** The ends of the partitions that the index had no room for. */
+    /** The ends of the partitions that there was no room to read. */
     private final Map<TopicPartition, Long> unreadEnds = new HashMap<>();
 
+    private @Nullable Admin admin;
     private @Nullable Uuid lettersId;
     private @Nullable Uuid statesId;
     private @Nullable Consumer<byte[], byte[]> reader;
     private @Nullable DefaultKafkaProducerFactory<byte[], byte[]> producers;
 
-    /** Gives {@code onLoss} the number of open letters whenever it finds some deleted. */
-    LetterLog(Clients clients, LetterIndex index, boolean mayCreate, IntConsumer onLoss) {
+    DeadLetterLog(Clients clients, OpenDeadLetters open, boolean mayCreate) {
         this.clients = clients;
         this.route = clients.route();
         this.stateTopic = stateTopicOf(route);
-        this.format = new LetterFormat(route);
-        this.index = index;
+        this.format = new DeadLetterHeaders(route);
+        this.open = open;
         this.mayCreate = mayCreate;
-        this.onLoss = onLoss;
+    }
+
+    /** Lends it a client until the next {@link #disconnect()}. */
+    void connect(Admin admin) {
+        this.admin = admin;
+    }
+
+    private Admin admin() {
+        return Objects.requireNonNull(admin);
+    }
+
+    /** Returns how many open dead letters it has found deleted from the topic. */
+    long expired() {
+        return expired.get();
     }
 
     static String stateTopicOf(Route route) {
@@ -81,13 +94,13 @@ final class LetterLog {
         return lettersId + " " + route.topic() + " " + route.group();
     }
 
-    /** Brings the index up to the present ends of both topics. */
-    void catchUp(Admin admin) throws InterruptedException, ExecutionException {
-        TopicDescription letters = Topics.describe(admin, route.deadLetterTopic());
+    /** Brings the open dead letters up to the present ends of both topics. */
+    void catchUp() {
+        TopicDescription letters = Topics.describe(admin(), route.deadLetterTopic());
         // Listing needs no right to the state topic.
-        TopicDescription states = letters == null ? null : Topics.ifAllowed(() -> Topics.describe(admin, stateTopic));
+        TopicDescription states = letters == null ? null : Topics.ifAllowed(() -> Topics.describe(admin(), stateTopic));
         if (isReplaced(lettersId, letters) || isReplaced(statesId, states)) {
-            index.clear();
+            open.clear();
             marksReadTo.clear();
         }
         lettersId = letters == null ? null : letters.topicId();
@@ -97,7 +110,7 @@ final class LetterLog {
             readMarks(partitionsOf(states));
         }
         if (letters != null) {
-            forgetWhatIsGone(admin, letters);
+            forgetWhatIsGone(letters);
             readLetters(partitionsOf(letters));
         }
     }
@@ -118,7 +131,7 @@ final class LetterLog {
             long next = scan(partition, marksReadTo.getOrDefault(partition, 0L), end, record -> {
                 Mark mark = Mark.read(record, scope);
                 if (mark != null) {
-                    index.apply(mark);
+                    open.apply(mark);
                 }
                 return true;
             });
@@ -127,29 +140,23 @@ final class LetterLog {
     }
 
     /** Forgets what a second queue in the same group has consumed and then, as lost, what retention has deleted. */
-    private void forgetWhatIsGone(Admin admin, TopicDescription letters)
-            throws InterruptedException, ExecutionException {
+    private void forgetWhatIsGone(TopicDescription letters) {
         Map<TopicPartition, Long> firsts = reader().beginningOffsets(partitionsOf(letters));
-        Map<TopicPartition, OffsetAndMetadata> commits =
-                Topics.ifAllowed(() -> admin.listConsumerGroupOffsets(route.group())
-                        .partitionsToOffsetAndMetadata()
-                        .get());
+        Map<TopicPartition, OffsetAndMetadata> commits = Topics.ifAllowed(() ->
+                Topics.await(admin().listConsumerGroupOffsets(route.group()).partitionsToOffsetAndMetadata()));
         if (commits != null && !Collections.disjoint(commits.keySet(), firsts.keySet())) {
             TopicIdentity identity =
-                    new TopicIdentity(admin.describeCluster().clusterId().get(), letters.topicId());
+                    new TopicIdentity(Topics.await(admin().describeCluster().clusterId()), letters.topicId());
             commits.forEach((partition, commit) -> {
-                if (firsts.containsKey(partition)
-                        && commit != null
-                        && commit.offset() > 0
-                        && !identity.isOfAnotherTopic(commit)) {
-                    index.apply(new Mark(Mark.Kind.SETTLED, partition.partition(), 0, commit.offset() - 1));
+                if (firsts.containsKey(partition) && commit != null && !identity.isOfAnotherTopic(commit)) {
+                    open.settle(partition.partition(), 0, commit.offset());
                 }
             });
         }
         List<Mark> warnedOf = new ArrayList<>();
         firsts.forEach((partition, first) -> {
             if (first > 0) {
-                LetterIndex.Loss loss = index.expire(partition.partition(), 0, first - 1);
+                OpenDeadLetters.Expiry loss = open.expireBefore(partition.partition(), first);
                 report(partition.partition(), loss);
                 if (loss.unread() > 0) {
                     warnedOf.add(new Mark(Mark.Kind.SETTLED, partition.partition(), 0, first - 1));
@@ -157,21 +164,21 @@ final class LetterLog {
             }
         });
         try {
-            write(admin, warnedOf);
-        } catch (ExecutionException | KafkaException e) {
+            write(warnedOf);
+        } catch (KafkaException e) {
             // Listing needs no right to the state topic. Without the marks, the next start only warns again.
             KafkaTroubles.log.debug("Queue '" + route.queue() + "' cannot mark deleted records in " + stateTopic, e);
         }
     }
 
-    private void report(int partition, LetterIndex.Loss loss) {
+    private void report(int partition, OpenDeadLetters.Expiry loss) {
         String subject = "Queue '" + route.queue() + "' ";
         String cause = " dead letter(s), which were deleted from " + route.deadLetterTopic() + "-" + partition;
         String remedy = ". To keep letters, give that topic retention.ms=-1 and retention.bytes=-1.";
-        if (loss.letters() > 0) {
-            onLoss.accept(loss.letters());
+        if (loss.listed() > 0) {
+            expired.addAndGet(loss.listed());
             KafkaTroubles.log.error(
-                    subject + "has lost " + loss.letters() + cause + " before a replay or discard" + remedy);
+                    subject + "has lost " + loss.listed() + cause + " before a replay or discard" + remedy);
         }
         if (loss.unread() > 0) {
             KafkaTroubles.log.warn(subject + "may have lost up to " + loss.unread() + cause
@@ -183,19 +190,19 @@ final class LetterLog {
         reader().endOffsets(partitions).forEach((partition, end) -> {
             long next = scan(
                     partition,
-                    index.nextToRead(partition.partition()),
+                    open.nextToRead(partition.partition()),
                     end,
-                    record -> !format.isOurs(record.headers()) || index.add(letterOf(record)));
-            index.setReadTo(partition.partition(), next);
+                    record -> !format.isOurs(record.headers()) || open.add(letterOf(record)));
+            open.setReadTo(partition.partition(), next);
             if (next < end) {
                 unreadEnds.put(partition, end);
             }
         });
     }
 
-    private Letter letterOf(ConsumerRecord<byte[], byte[]> record) {
+    private TopicDeadLetter letterOf(ConsumerRecord<byte[], byte[]> record) {
         int bytes = Math.max(0, record.serializedKeySize()) + Math.max(0, record.serializedValueSize());
-        return format.letter(record.partition(), record.offset(), record.timestamp(), bytes, record.headers());
+        return format.deadLetter(record.partition(), record.offset(), record.timestamp(), bytes, record.headers());
     }
 
     /** Returns whether the last catch-up stopped short for lack of room. */
@@ -203,67 +210,67 @@ final class LetterLog {
         return !unreadEnds.isEmpty();
     }
 
-    /** Marks the letters that the index had no room for as replayed, and returns how many were not yet. */
-    int replayUnread(Admin admin) throws InterruptedException, ExecutionException {
+    /** Marks the dead letters that there was no room to read as replayed, and returns how many were not yet. */
+    int replayUnread() {
         int[] count = {0};
         List<Mark> marks = new ArrayList<>();
         unreadEnds.forEach((partition, end) -> {
             int number = partition.partition();
-            long first = index.nextToRead(number);
+            long first = open.nextToRead(number);
             scan(partition, first, end, record -> {
-                count[0] += format.isOurs(record.headers()) && index.isUnmarked(number, record.offset()) ? 1 : 0;
+                count[0] += format.isOurs(record.headers()) && open.isUnmarked(number, record.offset()) ? 1 : 0;
                 return true;
             });
             if (first < end) {
                 marks.add(new Mark(Mark.Kind.REPLAY, number, first, end - 1));
             }
         });
-        write(admin, marks);
+        write(marks);
         return count[0];
     }
 
-    /** Returns the records of the first letters that fit a size, and of one at least. It forgets letters that are gone. */
-    Map<Letter, ConsumerRecord<byte[], byte[]>> fetch(List<Letter> letters, long maxBytes) {
+    /** Returns the records of the first dead letters that fit a size, and of one at least. It forgets dead letters that are gone. */
+    Map<TopicDeadLetter, ConsumerRecord<byte[], byte[]>> fetch(List<TopicDeadLetter> letters, long maxBytes) {
         int count = 0;
         for (long bytes = 0; count < letters.size() && bytes < maxBytes; count++) {
             bytes += letters.get(count).bytes();
         }
-        List<Letter> wanted = letters.subList(0, count);
-        List<Letter> sorted = new ArrayList<>(wanted);
-        sorted.sort(Letter.BY_PLACE);
-        Map<Letter, ConsumerRecord<byte[], byte[]>> found = new HashMap<>();
+        List<TopicDeadLetter> wanted = letters.subList(0, count);
+        List<TopicDeadLetter> sorted = new ArrayList<>(wanted);
+        sorted.sort(TopicDeadLetter.BY_PLACE);
+        Map<TopicDeadLetter, ConsumerRecord<byte[], byte[]>> found = new HashMap<>();
         for (int from = 0, to = 1; from < count; to++) {
             if (to == count || !areClose(sorted.get(to - 1), sorted.get(to))) {
                 fetchRun(sorted.subList(from, to), found);
                 from = to;
             }
         }
-        Map<Letter, ConsumerRecord<byte[], byte[]>> inOrder = new LinkedHashMap<>();
+        Map<TopicDeadLetter, ConsumerRecord<byte[], byte[]>> inOrder = new LinkedHashMap<>();
         Map<Integer, Integer> goneByPartition = new HashMap<>();
-        for (Letter letter : wanted) {
+        for (TopicDeadLetter letter : wanted) {
             ConsumerRecord<byte[], byte[]> record = found.get(letter);
             if (record == null) {
-                index.settle(letter.partition(), letter.offset(), letter.offset() + 1);
+                open.settle(letter.partition(), letter.offset(), letter.offset() + 1);
                 goneByPartition.merge(letter.partition(), 1, Integer::sum);
             } else {
                 inOrder.put(letter, record);
             }
         }
-        goneByPartition.forEach((partition, gone) -> report(partition, new LetterIndex.Loss(gone, 0)));
+        goneByPartition.forEach((partition, gone) -> report(partition, new OpenDeadLetters.Expiry(gone, 0)));
         return inOrder;
     }
 
-    private static boolean areClose(Letter one, Letter next) {
+    private static boolean areClose(TopicDeadLetter one, TopicDeadLetter next) {
         return one.partition() == next.partition() && next.offset() - one.offset() <= MAX_GAP;
     }
 
-    private void fetchRun(List<Letter> run, Map<Letter, ConsumerRecord<byte[], byte[]>> into) {
-        Map<Long, Letter> byOffset = new HashMap<>();
+    private void fetchRun(List<TopicDeadLetter> run, Map<TopicDeadLetter, ConsumerRecord<byte[], byte[]>> into) {
+        Map<Long, TopicDeadLetter> byOffset = new HashMap<>();
         run.forEach(letter -> byOffset.put(letter.offset(), letter));
-        Letter first = run.get(0);
+        TopicDeadLetter first = run.get(0);
         TopicPartition partition = new TopicPartition(route.deadLetterTopic(), first.partition());
         scan(partition, first.offset(), run.get(run.size() - 1).offset() + 1, record -> {
-            Letter letter = byOffset.get(record.offset());
+            TopicDeadLetter letter = byOffset.get(record.offset());
             if (letter != null) {
                 into.put(letter, record);
             }
@@ -298,18 +305,17 @@ final class LetterLog {
         return end;
     }
 
-    /** Marks some letters for all instances, and returns their number once the broker has the marks. */
-    int mark(Admin admin, Mark.Kind kind, Collection<Letter> letters) throws InterruptedException, ExecutionException {
-        write(admin, index.marksFor(kind, letters));
-        return letters.size();
+    /** Marks some dead letters for all instances, and returns once the broker has the marks. */
+    void mark(Mark.Kind kind, Collection<TopicDeadLetter> letters) {
+        write(open.marksFor(kind, letters));
     }
 
-    private void write(Admin admin, List<Mark> marks) throws InterruptedException, ExecutionException {
+    private void write(List<Mark> marks) {
         if (marks.isEmpty()) {
             return;
         }
         if (statesId == null) {
-            createStateTopic(admin);
+            createStateTopic();
         }
         if (producers == null) {
             producers = clients.producer("dead-letter-marks", DeadLetterTopic.producerSettings());
@@ -320,30 +326,28 @@ final class LetterLog {
             for (Mark mark : marks) {
                 answers.add(producer.send(mark.write(stateTopic, scope()), (metadata, error) -> {}));
                 if (answers.size() == 1) {
-                    answers.get(0).get(); // if it timed out waiting for the topic, so would each of the rest
+                    Topics.await(answers.get(0)); // if it timed out waiting for the topic, so would each of the rest
                 }
             }
-            for (Future<?> answer : answers) {
-                answer.get();
-            }
-        } catch (ExecutionException | RuntimeException e) {
+            answers.forEach(Topics::await);
+        } catch (RuntimeException e) {
             closeProducer();
             throw e;
         }
-        marks.forEach(index::apply);
+        marks.forEach(open::apply);
     }
 
-    /** A broker that created it unasked would let the marks expire, and settled letters would come back. */
-    private void createStateTopic(Admin admin) throws InterruptedException, ExecutionException {
-        if (Topics.describe(admin, stateTopic) != null) {
+    /** A broker that created it unasked would let the marks expire, and settled dead letters would come back. */
+    private void createStateTopic() {
+        if (Topics.describe(admin(), stateTopic) != null) {
             return;
         }
         if (!mayCreate) {
             throw new KafkaException("Create the topic '" + stateTopic + "' with cleanup.policy=compact");
         }
         Map<String, String> compacted = Map.of(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT);
-        clients.withTopicAdmin(
-                creator -> Topics.createLike(creator, route.topic(), stateTopic, Optional.of(1), compacted));
+        Topics.withCreator(
+                clients, creator -> Topics.createLike(creator, route.topic(), stateTopic, Optional.of(1), compacted));
     }
 
     private Consumer<byte[], byte[]> reader() {
@@ -358,6 +362,7 @@ final class LetterLog {
     void disconnect() {
         Consumer<byte[], byte[]> consumer = reader;
         reader = null;
+        admin = null;
         closeProducer();
         if (consumer != null) {
             RetryingThread.close(() -> consumer.close(Duration.ZERO));

@@ -1,12 +1,11 @@
-package io.fastqueue.worker.internal;
+package io.fastqueue.worker.internal.deadletter;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fastqueue.CQueue;
 import io.fastqueue.worker.DeadLetter;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.RecordedException;
-import io.fastqueue.worker.internal.DeadLetterCatalog.Page;
+import io.fastqueue.worker.internal.deadletter.DeadLetterCatalog.Page;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -24,7 +23,8 @@ class DeadLetterCatalogTest {
     @Test
     void pagesAndCountsAgreeWithTheListWhileLettersComeAreDroppedAndGo() {
         Random random = new Random(19);
-        DeadLetterStore<String> store = new DeadLetterStore<>("test", new CQueue<>(8192), 12, () -> {});
+        LocalDeadLetters local = new LocalDeadLetters(new DeadLetterBounds("test", () -> 0, 12, () -> {}));
+        DeadLetterCatalog store = local.service();
 
         for (int step = 0; step < 1000; step++) {
             Throwable error = ERRORS.get(random.nextInt(ERRORS.size()));
@@ -36,10 +36,10 @@ class DeadLetterCatalogTest {
                 }
                 case 1 -> store.replayGroup(group);
                 default -> {
-                    DeadLetter<String> letter =
-                            new DeadLetter<>(store.nextId(), "element", error, 1, Instant.EPOCH, "store", -1, null);
+                    DeadLetter<Object> letter = new DeadLetter<>(
+                            DeadLetterIds.SHARED.next(), "element", error, 1, Instant.EPOCH, "store", -1, null);
                     boolean replayable = random.nextBoolean();
-                    store.add(List.of(new DeadLetterStore.Entry<>(letter, 0, () -> replayable)), random.nextBoolean());
+                    local.add(List.of(new MemoryDeadLetter(letter, 0, () -> replayable)), random.nextBoolean());
                 }
             }
 
@@ -58,7 +58,7 @@ class DeadLetterCatalogTest {
         assertThat(store.lost()).isPositive();
     }
 
-    private static Map<String, Integer> countsIn(DeadLetters<String> letters) {
+    private static Map<String, Integer> countsIn(DeadLetters<Object> letters) {
         return letters.list().stream()
                 .collect(Collectors.toMap(
                         letter -> RecordedException.classNameOf(letter.error()), letter -> 1, Integer::sum));

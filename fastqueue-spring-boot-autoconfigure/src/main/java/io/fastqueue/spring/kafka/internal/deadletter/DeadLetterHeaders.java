@@ -21,9 +21,9 @@ import org.springframework.kafka.support.KafkaHeaders;
 
 /**
  * The headers of a dead letter. They are stored data, and docs/kafka.md fixes their format. Any of them may be missing or
- * malformed, since a large letter goes without and other programs may write to the topic.
+ * malformed, since a large dead letter goes without and other programs may write to the topic.
  */
-final class LetterFormat {
+final class DeadLetterHeaders {
 
     private static final String STAGE = "fastqueue_stage";
     private static final String OTHER_STAGE = "fastqueue_other_stage";
@@ -43,7 +43,7 @@ final class LetterFormat {
 
     private final Route route;
 
-    LetterFormat(Route route) {
+    DeadLetterHeaders(Route route) {
         this.route = route;
     }
 
@@ -80,7 +80,7 @@ final class LetterFormat {
         }
     }
 
-    /** Returns false for the letters of other topics and groups, which may share the dead-letter topic. */
+    /** Returns false for the dead letters of other topics and groups, which may share the dead-letter topic. */
     boolean isOurs(Headers headers) {
         return route.topic().equals(text(headers, KafkaHeaders.DLT_ORIGINAL_TOPIC, route.topic()))
                 && route.group().equals(text(headers, KafkaHeaders.DLT_ORIGINAL_CONSUMER_GROUP, route.group()));
@@ -116,7 +116,7 @@ final class LetterFormat {
         return new RecordedException(errorClass(headers), text(headers, KafkaHeaders.DLT_EXCEPTION_MESSAGE, ""));
     }
 
-    /** The index keeps this for each letter, so it is short and shared, whatever another program has written. */
+    /** This is kept in memory for each dead letter, so it is short and shared, whatever another program has written. */
     private static String errorClass(Headers headers) {
         String name = text(headers, KafkaHeaders.DLT_EXCEPTION_FQCN, "").strip();
         return name.isEmpty()
@@ -131,7 +131,7 @@ final class LetterFormat {
                 : ByteBuffer.wrap(bytes).getInt();
     }
 
-    /** Returns the record that a letter was made from, so that a failed replay does not pile up headers. */
+    /** Returns the record that a dead letter was made from, so that a failed replay does not pile up headers. */
     ConsumerRecord<byte[], byte[]> original(ConsumerRecord<byte[], byte[]> letter) {
         byte[] offset = bytes(letter.headers(), KafkaHeaders.DLT_ORIGINAL_OFFSET);
         Headers headers = new RecordHeaders(letter.headers().toArray());
@@ -162,13 +162,13 @@ final class LetterFormat {
         return header == null ? null : header.value();
     }
 
-    /** Returns what the index keeps of a record on the dead-letter topic. */
-    Letter letter(int partition, long offset, long timestamp, int keyAndValueBytes, Headers headers) {
+    /** Returns what is kept in memory of a record on the dead-letter topic. */
+    TopicDeadLetter deadLetter(int partition, long offset, long timestamp, int keyAndValueBytes, Headers headers) {
         int bytes = keyAndValueBytes;
         for (Header header : headers) {
             bytes += header.key().length() + (header.value() == null ? 0 : header.value().length);
         }
-        return new Letter(
+        return new TopicDeadLetter(
                 partition, offset, timestamp, bytes, originalPartition(headers), stages(headers), errorClass(headers));
     }
 }

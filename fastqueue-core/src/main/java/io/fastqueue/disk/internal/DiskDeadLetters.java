@@ -1,0 +1,219 @@
+package io.fastqueue.disk.internal;
+
+import io.fastqueue.PushContext;
+import io.fastqueue.internal.Acknowledgment;
+import io.fastqueue.worker.DeadLetter;
+import io.fastqueue.worker.RecordedException;
+import io.fastqueue.worker.internal.deadletter.DeadLetterBounds;
+import io.fastqueue.worker.internal.deadletter.DeadLetterIds;
+import io.fastqueue.worker.internal.deadletter.DeadLetterSummary;
+import io.fastqueue.worker.internal.deadletter.LocalDeadLetter;
+import io.fastqueue.worker.internal.deadletter.LocalDeadLetters;
+import io.fastqueue.worker.internal.deadletter.RetainedSize;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The dead letters of a disk queue. Only their summaries are on the heap, and an element is read when it is listed or
+ * replayed. The syncer copies each new one from the backlog to a log of their own, so that it keeps no segment of the
+ * backlog alive, and a worker never waits for the disk.
+ */
+final class DiskDeadLetters {
+    private static final int MAX_MESSAGE_LENGTH = 4096;
+
+    // The names of a dead letter's own attributes, beside those of its context.
+    private static final String PREFIX = "fastqueue.letter.";
+    private static final String ID = PREFIX + "id";
+    private static final String STAGE = PREFIX + "stage";
+    private static final String FAILED_IN = PREFIX + "failed-in.";
+    private static final String ATTEMPTS = PREFIX + "attempts";
+    private static final String ERROR = PREFIX + "error";
+    private static final String MESSAGE = PREFIX + "message";
+    private static final String MAY_DROP = PREFIX + "may-drop";
+
+    /** A dead letter that is not yet in the log. */
+    @SuppressWarnings("ArrayRecordComponent")
+    private record Uncopied(DeadLetterRecord record, byte[] attributes, long failedAt) {}
+
+    final LocalDeadLetters listed;
+    private final SegmentLog log;
+    private final Appender appender;
+    private final DeadLetterIds ids;
+    private final DeadLetterRecords stored;
+    private final Records<?> records;
+
+    private final Queue<Uncopied> uncopied = new ConcurrentLinkedQueue<>();
+
+    DiskDeadLetters(SegmentLog log, DeadLetterRecords stored, Records<?> records, DeadLetterBounds bounds) {
+        this.log = log;
+        this.appender = new Appender(log);
+        this.ids = log.device.deadLetterIds();
+        this.stored = stored;
+        this.records = records;
+        this.listed = new LocalDeadLetters(bounds);
+    }
+
+    private final class DiskDeadLetter implements LocalDeadLetter {
+        final DeadLetterRecord record;
+        final DeadLetterSummary summary;
+
+        DiskDeadLetter(DeadLetterRecord record, long id, long failedAt, Acknowledgment.Failure failure) {
+            this.record = record;
+            this.summary = new DeadLetterSummary(
+                    id,
+                    Instant.ofEpochMilli(failedAt),
+                    failure.stage(),
+                    failure.attempts(),
+                    failure.error(),
+                    contextOf(record));
+        }
+
+        @Override
+        public DeadLetterSummary summary() {
+            return summary;
+        }
+
+        @Override
+        public long bytes() {
+            return record.size;
+        }
+
+        @Override
+        public long heapBytes(RetainedSize estimator) {
+            return estimator.of(null, summary.error(), record.footprint);
+        }
+
+        @Override
+        public @Nullable DeadLetter<Object> read() {
+            byte[] payload = stored.payloadOf(record);
+            if (payload == null) {
+                return null;
+            }
+            boolean crashesTheCodec = record.stages.isEmpty() && summary.attempts() > Window.MAX_CRASHES;
+            return summary.withElement(crashesTheCodec ? payload : records.elementOrBytes(payload));
+        }
+
+        @Override
+        public boolean replay() {
+            return stored.replay(record);
+        }
+
+        @Override
+        public boolean discard() {
+            return stored.discard(record);
+        }
+    }
+
+    /** Reads the dead letters in the log. One whose replay had not yet reached a consumer is replayed again. */
+    void load(Damage damage) throws IOException {
+        List<Runnable> later = new ArrayList<>(); // once their segments are sealed
+        Recovery.ofAll(log, damage, (segment, at) -> {
+            stored.adopt(segment);
+            later.add(() -> load(segment, at));
+        });
+        later.forEach(Runnable::run);
+    }
+
+    private void load(SegmentFile segment, int at) {
+        Map<String, String> text = Attributes.decode(segment.attributes(at));
+        Set<String> stages = text.keySet().stream()
+                .filter(name -> name.startsWith(FAILED_IN))
+                .map(name -> name.substring(FAILED_IN.length()))
+                .collect(Collectors.toSet());
+        DeadLetterRecord record = new DeadLetterRecord(stages, segment, at);
+        long id = Long.parseLong(Objects.requireNonNull(text.get(ID)));
+        ids.skipPast(id);
+        if ((segment.state(at) & (SegmentFile.REPLAYED | SegmentFile.TAKEN)) == SegmentFile.REPLAYED) {
+            stored.replay(record);
+            return;
+        }
+        Acknowledgment.Failure failure = new Acknowledgment.Failure(
+                Objects.requireNonNull(text.get(STAGE)),
+                stages,
+                Integer.parseInt(Objects.requireNonNull(text.get(ATTEMPTS))),
+                new RecordedException(Objects.requireNonNull(text.get(ERROR)), text.get(MESSAGE)),
+                text.containsKey(MAY_DROP));
+        listed.restore(new DiskDeadLetter(record, id, segment.epochMillis(at), failure), failure.mayDrop());
+    }
+
+    void add(DeadLetterRecord record, Acknowledgment.Failure failure) {
+        long now = System.currentTimeMillis();
+        DiskDeadLetter deadLetter = new DiskDeadLetter(record, ids.next(), now, failure);
+        uncopied.add(new Uncopied(record, attributesOf(record, deadLetter.summary, failure.mayDrop()), now));
+        listed.add(List.of(deadLetter), failure.mayDrop());
+    }
+
+    private static byte[] attributesOf(DeadLetterRecord record, DeadLetterSummary summary, boolean mayDrop) {
+        Map<String, String> text = contextIn(record.attributes);
+        text.put(ID, Long.toString(summary.id()));
+        text.put(STAGE, summary.stage());
+        record.stages.forEach(stage -> text.put(FAILED_IN + stage, ""));
+        text.put(ATTEMPTS, Integer.toString(summary.attempts()));
+        text.put(ERROR, summary.error().getClass().getName());
+        String message = summary.message(MAX_MESSAGE_LENGTH);
+        if (message != null) {
+            text.put(MESSAGE, message);
+        }
+        if (mayDrop) {
+            text.put(MAY_DROP, "");
+        }
+        return Attributes.encode(text);
+    }
+
+    /** Returns the attributes of a record without those of a dead letter. */
+    static Map<String, String> contextIn(byte[] attributes) {
+        Map<String, String> text = Attributes.decode(attributes);
+        text.keySet().removeIf(name -> name.startsWith(PREFIX));
+        return text;
+    }
+
+    private @Nullable PushContext contextOf(DeadLetterRecord record) {
+        try {
+            return records.contextOf(record.attributes);
+        } catch (RuntimeException | Error unreadable) {
+            return null;
+        }
+    }
+
+    /** Copies the new dead letters to the log. Those that find no space are tried again at the next call. One thread calls it at a time. */
+    void copyNewOnes() throws IOException {
+        List<Runnable> moves = new ArrayList<>();
+        try {
+            for (int left = uncopied.size(); left > 0; left--) {
+                Uncopied next = uncopied.element();
+                byte[] payload = stored.payloadOf(next.record);
+                if (payload != null) {
+                    moves.add(copy(next, new Body(next.attributes, payload)));
+                }
+                uncopied.remove();
+            }
+        } finally {
+            appender.takeUnsynced().force();
+            moves.forEach(Runnable::run);
+        }
+    }
+
+    private Runnable copy(Uncopied next, Body body) throws IOException {
+        int footprint = SegmentFile.footprint(body.length());
+        if (!appender.fits(footprint)) {
+            appender.roll(footprint);
+        }
+        SegmentFile segment = appender.segment();
+        int at = appender.append(body, next.record.size, next.failedAt);
+        stored.adopt(segment);
+        return () -> stored.move(next.record, segment, at);
+    }
+
+    void seal() {
+        appender.seal();
+    }
+}

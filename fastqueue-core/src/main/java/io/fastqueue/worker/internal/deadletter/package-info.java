@@ -1,0 +1,16 @@
+/**
+ * The dead letters of every kind of queue. This is not API.
+ *
+ * <pre>
+ * operator -> DeadLetterService -> DeadLetterStore    a backend's read, replay and discard
+ *                 |-- DeadLetterIndex                 which there are: by id, in pages, grouped by error
+ * workers  -----> `-- DeadLetterBounds                whether they are too many, and which to drop
+ * </pre>
+ *
+ * A backend writes a dead letter in its own way, and then gives its service a {@code DeadLetterEntry} for it. {@code
+ * LocalDeadLetters} is the store of queues in memory and on disk. A backend that several instances share has its own.
+ */
+@NullMarked
+package io.fastqueue.worker.internal.deadletter;
+
+import org.jspecify.annotations.NullMarked;
