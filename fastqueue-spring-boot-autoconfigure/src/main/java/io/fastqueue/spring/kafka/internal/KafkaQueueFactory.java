@@ -16,10 +16,8 @@ import io.fastqueue.spring.kafka.internal.client.Clients;
 import io.fastqueue.spring.kafka.internal.client.Route;
 import io.fastqueue.spring.kafka.internal.format.RecordFormat;
 import io.fastqueue.spring.kafka.internal.health.LagMonitor;
-import io.fastqueue.spring.kafka.internal.producer.DiskOutbox;
-import io.fastqueue.spring.kafka.internal.producer.MemoryOutbox;
-import io.fastqueue.spring.kafka.internal.producer.Outbox;
-import io.fastqueue.spring.kafka.internal.producer.Outgoing;
+import io.fastqueue.spring.kafka.internal.producer.LocalQueue;
+import io.fastqueue.spring.kafka.internal.producer.OutgoingRecord;
 import io.fastqueue.worker.DeadLetterOverflow;
 import java.util.HashMap;
 import java.util.List;
@@ -113,7 +111,7 @@ public final class KafkaQueueFactory implements QueueFactory {
                             "Set it to a SpEL expression on a " + type + ", such as accountId.")));
         }
         boolean mayCreateTopic = environment.getProperty("spring.kafka.admin.auto-create", Boolean.class, true);
-        return new TopicQueue<>(clients, lagMonitor(), format, outboxOf(queue, format), mayCreateTopic);
+        return new TopicQueue<>(clients, lagMonitor(), format, localQueueOf(queue, format), mayCreateTopic);
     }
 
     @Override
@@ -125,15 +123,15 @@ public final class KafkaQueueFactory implements QueueFactory {
         return StringUtils.hasText(queue.properties().disk().directory());
     }
 
-    private static Outbox<Object> outboxOf(QueueDeclaration queue, RecordFormat format) {
+    private static LocalQueue<Object> localQueueOf(QueueDeclaration queue, RecordFormat format) {
         QueueProperties properties = queue.properties();
-        QueueBuilder<Outgoing> settings = QueueBuilder.<Outgoing>named(queue.name())
+        QueueBuilder<OutgoingRecord> settings = QueueBuilder.<OutgoingRecord>named(queue.name())
                 .capacity(properties.capacity())
                 .overflow(properties.overflow());
         boolean mayDrop = properties.listener().deadLetterOverflow() == DeadLetterOverflow.DROP_OLDEST;
         return isOnDisk(queue)
-                ? DiskQueueFactory.open(queue, directory -> new DiskOutbox<>(settings, directory, format, mayDrop))
-                : new MemoryOutbox<>(settings, format, mayDrop);
+                ? DiskQueueFactory.open(queue, directory -> new LocalQueue<>(settings, directory, format, mayDrop))
+                : new LocalQueue<>(settings, null, format, mayDrop);
     }
 
     /** The context's queues share one. It is made late, since it needs Kafka's classes. */

@@ -2,6 +2,7 @@ package io.fastqueue.spring.kafka.internal;
 
 import io.fastqueue.IQueue;
 import io.fastqueue.QueueStats;
+import io.fastqueue.disk.DiskStats;
 import io.fastqueue.internal.ConsumerView;
 import io.fastqueue.spring.kafka.KafkaQueue;
 import io.fastqueue.spring.kafka.KafkaStats;
@@ -19,8 +20,8 @@ import io.fastqueue.spring.kafka.internal.format.RecordFormat;
 import io.fastqueue.spring.kafka.internal.health.Backlog;
 import io.fastqueue.spring.kafka.internal.health.LagMonitor;
 import io.fastqueue.spring.kafka.internal.health.TopicWatch;
-import io.fastqueue.spring.kafka.internal.producer.Outbox;
-import io.fastqueue.spring.kafka.internal.producer.Outgoing;
+import io.fastqueue.spring.kafka.internal.producer.LocalQueue;
+import io.fastqueue.spring.kafka.internal.producer.OutgoingRecord;
 import io.fastqueue.spring.kafka.internal.producer.Sender;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
@@ -30,22 +31,22 @@ import io.fastqueue.worker.internal.WrappingQueue;
 import io.fastqueue.worker.internal.deadletter.DeadLetterBounds;
 import io.fastqueue.worker.internal.deadletter.DeadLetterCatalog;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A {@link KafkaQueue}: its pushes go to an outbox, and its pops to an inbox. It touches no network until it starts. */
+/** A {@link KafkaQueue}: its pushes go to a {@link LocalQueue}, and its pops to an {@link Inbox}. It touches no network until it starts. */
 public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<T> {
 
     private final Route route;
     private final RecordFormat format;
     private final KafkaTroubles trouble;
-    private final Outbox<T> outbox;
-    private final Sender<T> sender;
+    private final LocalQueue<T> local;
+    private final Sender sender;
     private final Inbox inbox;
     private final ConsumerView view;
     private final DeadLetterKeeper letterKeeper;
@@ -57,12 +58,12 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
     private final AtomicBoolean shutDown = new AtomicBoolean();
 
     /** Creates a queue with no rate or byte limit. It creates its dead-letter topic only if {@code mayCreateTopic}. */
-    TopicQueue(Clients clients, LagMonitor monitor, RecordFormat format, Outbox<T> outbox, boolean mayCreateTopic) {
+    TopicQueue(Clients clients, LagMonitor monitor, RecordFormat format, LocalQueue<T> local, boolean mayCreateTopic) {
         this.route = clients.route();
         this.format = format;
         trouble = new KafkaTroubles(route.queue());
-        this.outbox = outbox;
-        sender = new Sender<>(outbox, clients, format, trouble);
+        this.local = local;
+        sender = new Sender(local, clients, format, trouble);
         inbox = new Inbox(route.queue());
         view = withContexts(inbox.view, format.contexts());
         letterKeeper = new DeadLetterKeeper(clients, format, inbox, trouble, mayCreateTopic);
@@ -120,7 +121,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
     @Override
     @SuppressWarnings("unchecked")
     protected IQueue<Object> inbound() {
-        return (IQueue<Object>) (IQueue<?>) outbox.queue();
+        return (IQueue<Object>) (IQueue<?>) local.queue();
     }
 
     @Override
@@ -136,45 +137,37 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
     }
 
     @Override
-    protected Outgoing wrap(T element) {
-        return outbox.wrap(element);
+    protected OutgoingRecord wrap(T element) {
+        return local.wrap(element);
     }
 
-    /** The byte budget gets the object that was pushed, and later callers a copy, so that the outbox holds only bytes. */
     @Override
-    @SuppressWarnings("unchecked")
     protected T unwrap(Object item) {
-        Outgoing outgoing = (Outgoing) item;
-        T pushed = (T) outgoing.unmeasured;
-        outgoing.unmeasured = null;
-        return pushed != null
-                ? pushed
-                : (T) format.read(Objects.requireNonNull(outgoing.element()).value());
+        return local.unwrap((OutgoingRecord) item);
     }
 
     @Override
     protected Object leftover(Object item) {
-        return format.readOrBytes(
-                Objects.requireNonNull(((Outgoing) item).element()).value());
+        return format.readOrBytes(((OutgoingRecord) item).requireValue());
     }
 
     @Override
     protected void budgetChanged() {
-        outbox.budgetChanged();
+        local.budgetChanged();
     }
 
     @Override
     public CompletableFuture<Void> pushDurably(T element) {
         Objects.requireNonNull(element, "element");
-        if (!outbox.isPersistent()) {
+        if (!local.isOnDisk()) {
             startSending(); // the caller may wait for the broker while the application is still starting
         }
-        return outbox.pushDurably(element);
+        return local.pushDurably(element);
     }
 
     @Override
     public QueueStats stats() {
-        return stats("kafka", outbox.queue().stats(), inbox.queue.stats(), inbox.delivered());
+        return stats("kafka", local.queue().stats(), inbox.queue.stats(), inbox.delivered());
     }
 
     @Override
@@ -195,17 +188,19 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
     }
 
     private @Nullable String currentTrouble() {
-        String local = outbox.trouble();
+        Report disk = local.diskReport();
+        String onDisk = disk == null ? null : ((DiskStats) disk.details()).trouble();
         String remote = trouble.current();
-        return local == null ? remote : remote == null ? local : local + "; " + remote;
+        return onDisk == null ? remote : remote == null ? onDisk : onDisk + "; " + remote;
     }
 
     @Override
     public Report report() {
         KafkaStats stats = kafkaStats();
         double lag = Objects.<Number>requireNonNullElse(stats.lag(), Double.NaN).doubleValue();
-        Diagnosis local = outbox.diagnosis();
-        List<Metric> metrics = List.of(
+        Report disk = local.diskReport();
+        Diagnosis onDisk = disk == null ? null : disk.trouble();
+        List<Metric> metrics = new ArrayList<>(List.of(
                 new Metric(
                         "up", false, "1, or 0 while there is trouble with the broker", stats.trouble() == null ? 1 : 0),
                 new Metric("lag", false, "Records that the group has not committed", lag),
@@ -215,14 +210,17 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
                 new Metric("expired", true, "Records deleted before the group consumed them", (double) stats.expired()),
                 new Metric("sent", true, "Elements acknowledged by the broker", (double) stats.sent()),
                 new Metric("dead.lettered", true, "Records written to the dead-letter topic", (double)
-                        stats.deadLettered()));
+                        stats.deadLettered())));
+        for (Metric each : disk == null ? List.<Metric>of() : disk.metrics()) {
+            metrics.add(new Metric("disk." + each.name(), each.isCounter(), each.description(), each.value()));
+        }
         return new Report(
                 stats,
-                local != null ? local : trouble.diagnosis(),
-                local == null,
+                onDisk != null ? onDisk : trouble.diagnosis(),
+                onDisk == null,
                 new Diagnosis("gets more than Kafka takes", "Check the broker"),
                 lagMonitor.waiting(),
-                Stream.concat(metrics.stream(), outbox.metrics().stream()).toList());
+                metrics);
     }
 
     @Override
@@ -237,12 +235,12 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
 
     @Override
     public DeadLetters<T> unsendable() {
-        return outbox.unsendable();
+        return local.unsendable();
     }
 
     @Override
     public void close() {
-        outbox.queue().close();
+        local.queue().close();
         membership.close();
     }
 

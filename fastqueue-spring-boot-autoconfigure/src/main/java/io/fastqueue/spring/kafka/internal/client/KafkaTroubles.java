@@ -1,8 +1,7 @@
 package io.fastqueue.spring.kafka.internal.client;
 
 import io.fastqueue.worker.internal.DurableSource.Diagnosis;
-import java.util.EnumMap;
-import java.util.Map;
+import java.util.concurrent.ConcurrentSkipListMap;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -36,7 +35,9 @@ public final class KafkaTroubles {
     public static final Log log = LogFactory.getLog("io.fastqueue.spring.kafka");
 
     private final String subject;
-    private final Map<Kind, String> open = new EnumMap<>(Kind.class);
+
+    /** The text of each present trouble, gravest first. It is changed under the lock, and may be read without. */
+    private final ConcurrentSkipListMap<Kind, String> open = new ConcurrentSkipListMap<>();
 
     public KafkaTroubles(String queue) {
         this.subject = "Queue '" + queue + "' ";
@@ -59,9 +60,18 @@ public final class KafkaTroubles {
         }
     }
 
-    public synchronized void clear(Kind kind) {
-        if (open.remove(kind) != null) {
-            log.info(subject + "can " + kind.verb + " again.");
+    public boolean has(Kind kind) {
+        return open.containsKey(kind);
+    }
+
+    /** Ends a trouble, if there is one of that kind. If there is none it takes no lock, so it may be called for each record. */
+    public void clear(Kind kind) {
+        if (has(kind)) {
+            synchronized (this) {
+                if (open.remove(kind) != null) {
+                    log.info(subject + "can " + kind.verb + " again.");
+                }
+            }
         }
     }
 
@@ -75,7 +85,7 @@ public final class KafkaTroubles {
         if (open.isEmpty()) {
             return null;
         }
-        Kind kind = open.keySet().iterator().next();
+        Kind kind = open.firstKey();
         String remedy = kind == Kind.BLOCKED || kind == Kind.JAMMED
                 ? "Replay or discard its dead letters"
                 : "Check the broker, the topic and the keys under spring.kafka";

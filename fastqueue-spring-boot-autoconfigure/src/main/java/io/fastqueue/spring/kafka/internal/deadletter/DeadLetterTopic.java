@@ -93,7 +93,7 @@ public final class DeadLetterTopic {
         overrides.put(ProducerConfig.REQUEST_TIMEOUT_MS_CONFIG, timeout);
         overrides.put(ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, timeout);
         overrides.put(ProducerConfig.LINGER_MS_CONFIG, 0);
-        // For the reason given for probing in Lanes.
+        // For the reason given for probing in PartitionBuffers.
         overrides.put(ProducerConfig.MAX_IN_FLIGHT_REQUESTS_PER_CONNECTION, 1);
         // A topic's size limit applies after compression, and the original may have fitted only that way.
         overrides.put(ProducerConfig.COMPRESSION_TYPE_CONFIG, "gzip");

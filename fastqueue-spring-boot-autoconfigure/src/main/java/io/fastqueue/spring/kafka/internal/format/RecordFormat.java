@@ -6,7 +6,6 @@ import io.fastqueue.Codec;
 import io.fastqueue.ContextCodec;
 import io.fastqueue.PushContext;
 import io.fastqueue.spring.internal.codec.Json;
-import io.fastqueue.spring.kafka.internal.producer.Outgoing;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
@@ -37,7 +36,7 @@ public final class RecordFormat {
         this.keyJson = keyJson;
     }
 
-    /** Gives the records a key, unless they have one. */
+    /** Sets the function that computes a record's key, unless one is set already. */
     public void keyBy(Function<Object, ? extends @Nullable Object> function) {
         if (keyOf == null) {
             keyOf = function;
@@ -48,42 +47,31 @@ public final class RecordFormat {
         return keyOf != null;
     }
 
-    /**
-     * An element as it was at its push.
-     *
-     * @param key null if there was no key function yet, or if it threw
-     * @param context the trace and the MDC, which become the record's headers
-     */
-    @SuppressWarnings("ArrayRecordComponent")
-    public record Encoded(byte @Nullable [] key, byte[] value, Map<String, String> context) {}
-
-    /** Throws an {@link IllegalArgumentException} if the codec refuses the element. */
-    public Encoded encode(Object element) {
-        byte[] value = valueOf(element);
-        byte[] key;
-        try {
-            key = computeKey(element);
-        } catch (RuntimeException e) {
-            key = null; // the sender tries again, and keeps the element as unsendable
-        }
-        return new Encoded(key, value, contexts == null ? Map.of() : contexts.capture());
-    }
-
     /** Throws an {@link IllegalArgumentException} if the codec refuses the element. */
     public byte[] valueOf(Object element) {
         byte[] value = codec.encode(element);
         return element instanceof byte[] ? value.clone() : value;
     }
 
-    /** Returns the key of an element's record, if it has one. Throws what the key function throws. */
-    public byte @Nullable [] keyOf(Encoded element) {
-        return element.key == null && hasKey() ? computeKey(read(element.value)) : element.key;
+    /** Returns the key of an element's record, or null if the queue has no key. Throws what the key function throws. */
+    public byte @Nullable [] keyOf(Object element) {
+        Function<Object, ? extends @Nullable Object> function = keyOf;
+        return function == null ? null : bytesOf(function.apply(element));
     }
 
-    /** Returns about how many bytes the record of an element takes, once its key is known. */
-    public static int sizeOf(Encoded element, Outgoing outgoing) {
-        int size = RECORD_OVERHEAD + element.value.length + (outgoing.key == null ? 0 : outgoing.key.length);
-        Map<String, String> headers = outgoing.headers(element);
+    /** Returns the headers for a record that the current thread pushes: its trace and its MDC. */
+    public Map<String, String> captureContext() {
+        return contexts == null ? Map.of() : contexts.capture();
+    }
+
+    /** Returns the context that was captured as some headers, or null without {@code propagate-context}. */
+    public @Nullable PushContext restoreContext(Map<String, String> headers) {
+        return contexts == null ? null : contexts.restore(headers);
+    }
+
+    /** Returns about how many bytes a record takes in a batch. */
+    public static int sizeOf(byte @Nullable [] key, byte[] value, Map<String, String> headers) {
+        int size = RECORD_OVERHEAD + value.length + (key == null ? 0 : key.length);
         if (!headers.isEmpty()) {
             for (Map.Entry<String, String> header : headers.entrySet()) {
                 size += header.getKey().length() + header.getValue().length();
@@ -92,11 +80,10 @@ public final class RecordFormat {
         return size;
     }
 
-    /** Returns the record of an element that has its lane. With a key, the producer chooses the partition. */
-    public ProducerRecord<byte[], byte[]> write(Encoded element, Outgoing outgoing) {
-        Integer partition = outgoing.key == null ? outgoing.partition : null;
-        ProducerRecord<byte[], byte[]> record = new ProducerRecord<>(topic, partition, outgoing.key, element.value);
-        Map<String, String> headers = outgoing.headers(element);
+    /** Returns a record to send. The partition applies only without a key: with one, the producer chooses. */
+    public ProducerRecord<byte[], byte[]> write(
+            int partition, byte @Nullable [] key, byte[] value, Map<String, String> headers) {
+        ProducerRecord<byte[], byte[]> record = new ProducerRecord<>(topic, key == null ? partition : null, key, value);
         if (!headers.isEmpty()) {
             headers.forEach((name, text) -> record.headers().add(name, text.getBytes(UTF_8)));
         }
@@ -124,12 +111,7 @@ public final class RecordFormat {
         return contexts.restore(text);
     }
 
-    private byte @Nullable [] computeKey(Object element) {
-        Function<Object, ? extends @Nullable Object> function = keyOf;
-        return function == null ? null : bytesOf(function.apply(element));
-    }
-
-    /** Null is a key like any other, so it must not leave the choice of a partition open. */
+    /** A null key becomes an empty one, so that all elements with that key share a partition too. */
     private byte[] bytesOf(@Nullable Object key) {
         if (key == null) {
             return new byte[0];

@@ -45,7 +45,7 @@ public final class TopicWatch {
     private final Clients clients;
     private final String topic;
     private final LagQuery query;
-    private final Sender<?> sender;
+    private final Sender sender;
     private final BooleanSupplier fetching;
     private final KafkaTroubles trouble;
     private volatile @Nullable Reading reading;
@@ -78,7 +78,7 @@ public final class TopicWatch {
     public TopicWatch(
             LagMonitor monitor,
             Clients clients,
-            Sender<?> sender,
+            Sender sender,
             BooleanSupplier fetching,
             Backlog backlog,
             KafkaTroubles trouble) {
@@ -156,8 +156,7 @@ public final class TopicWatch {
 
     /** A broker that answers may still lack the topic, or the replicas to acknowledge with. */
     private @Nullable String stallOf(LagQuery.Answer answer, @Nullable Reading previous) {
-        boolean stuck =
-                previous != null && previous.sent == sentWhenAsked && sender.unsent() > 0 && !sender.isBlocked();
+        boolean stuck = previous != null && previous.sent == sentWhenAsked && sender.isSending();
         if (!answer.topicExists()) {
             return stuck || fetching.getAsBoolean() ? "'" + topic + "' does not exist" : null;
         }

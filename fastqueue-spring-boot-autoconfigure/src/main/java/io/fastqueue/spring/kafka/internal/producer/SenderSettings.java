@@ -19,8 +19,9 @@ record SenderSettings(int batchBytes, long bufferBytes, long stallNanos, long ti
     private static final long STALL_MILLIS = 1000;
 
     /**
-     * What the client gets in their place. A full buffer would block the sends to every partition. A batch that expired would
-     * be overtaken by the next, if the leader came back in between. So a send can only wait for metadata, and does so briefly.
+     * What the producer is given in their place. Its buffer is unlimited, since a full one would block the sends to every
+     * partition. Its batches never expire, since the next batch could overtake an expired one. A send can then only wait for
+     * metadata, and does so for a second at most.
      */
     static final Map<String, Object> OVERRIDES = Map.of(
             ProducerConfig.BUFFER_MEMORY_CONFIG,
