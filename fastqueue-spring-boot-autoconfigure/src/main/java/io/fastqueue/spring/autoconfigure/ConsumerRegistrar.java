@@ -26,7 +26,6 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.boot.context.properties.source.ConfigurationProperty;
 import org.springframework.core.env.Environment;
 import org.springframework.util.Assert;
 
@@ -65,7 +64,7 @@ final class ConsumerRegistrar implements QueueListeners, SmartInitializingSingle
         beans.getBeansOfType(Listener.class, false, true).forEach(this::addBean);
         Map<String, Pipeline> found = beans.getBeansOfType(Pipeline.class, false, true);
         found.forEach(this::addBean);
-        // An unknown name in the properties may be that of a pipeline that was left out, or that a slice lacks.
+        // Names are checked only if all pipelines are here. A test may have mocked one's queue, or be a slice.
         if (pipelineBeans.keySet().containsAll(found.values()) && !TestSlice.isActive(beans)) {
             pipelines.checkNames(pipelineBeans.keySet());
         }
@@ -112,17 +111,14 @@ final class ConsumerRegistrar implements QueueListeners, SmartInitializingSingle
     private <T> Listener<T> listener(ListenerMethod method, String name, IQueue<T> queue) {
         ListenerMethod.Call call = method.bind(name, queues.elementType(name));
         Listener.Builder<T> builder = Listener.on(queue);
-        workers.applyToListener(listenerKeys(declared.settingsOf(name), method, call), queue.name(), builder);
+        QueueDeclaration settings = declared.settingsOf(name);
         call.key().ifPresent(builder::key);
+        if (!builder.hasKey()) {
+            workers.refuseLimitsPerKey(
+                    settings, "the listener " + method, "Give its @QueueListener a key, such as key = \"tenant\".");
+        }
+        workers.applyToListener(settings, queue.name(), builder);
         return call.takesBatches() ? builder.handleBatches(call.handler()) : builder.handle(call.handler());
-    }
-
-    private static Map<String, ConfigurationProperty> listenerKeys(
-            QueueDeclaration queue, ListenerMethod method, ListenerMethod.Call call) {
-        return call.key().isPresent()
-                ? queue.under("listener")
-                : WorkerTuning.withoutLimitsPerKey(
-                        queue, "the listener " + method, "Give its @QueueListener a key, such as key = \"tenant\".");
     }
 
     private void addBean(String bean, QueueConsumer<?> consumer) {

@@ -3,15 +3,12 @@ package io.fastqueue.spring.autoconfigure;
 import io.fastqueue.IQueue;
 import io.fastqueue.spring.internal.MonitoredQueues;
 import io.fastqueue.spring.internal.properties.QueueDeclaration;
-import io.fastqueue.spring.internal.properties.QueueKind;
 import io.fastqueue.spring.internal.properties.QueueProperties;
 import io.fastqueue.spring.internal.properties.WorkerTuning;
 import io.fastqueue.worker.Listener;
 import io.fastqueue.worker.QueueExecutor;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
@@ -38,25 +35,23 @@ import org.springframework.core.task.SimpleAsyncTaskExecutor;
  */
 final class DeclaredExecutors implements BeanDefinitionRegistryPostProcessor, DisposableBean {
 
-    private static final Set<QueueKind> IN_MEMORY = EnumSet.of(QueueKind.CQUEUE, QueueKind.STDQUEUE);
-
     /**
-     * A plain {@code @Async} takes the only {@code TaskExecutor} of a context, even one that is no default candidate. With
-     * this second one, it finds none, and falls back as it does without ours.
+     * The name of an executor that nothing uses. A plain {@code @Async} takes a context's only {@code TaskExecutor}, even
+     * one that is no default candidate. With two it takes neither, and falls back as it would without fastqueue.
      */
-    private static final String TIE_BEAN_NAME = "fastqueueUnusedExecutor";
+    private static final String UNUSED_BEAN_NAME = "fastqueueUnusedExecutor";
 
     private static final Log log = LogFactory.getLog(DeclaredExecutors.class);
 
     private final List<QueueDeclaration> declarations;
     private final ConfigurableListableBeanFactory beans;
-    private final Environment environment;
+    private final WorkerTuning tuning;
     private final Map<String, QueueExecutor> created = new ConcurrentHashMap<>();
 
     DeclaredExecutors(List<QueueDeclaration> queues, ConfigurableListableBeanFactory beans, Environment environment) {
         this.declarations = queues;
         this.beans = beans;
-        this.environment = environment;
+        this.tuning = new WorkerTuning(environment, beans);
     }
 
     @Override
@@ -66,9 +61,9 @@ final class DeclaredExecutors implements BeanDefinitionRegistryPostProcessor, Di
             registry.registerBeanDefinition(beanName(queue), definition(() -> new QueueTaskExecutor(create(queue))));
         }
         if (!declarations.isEmpty()) {
-            RootBeanDefinition tie = definition(SimpleAsyncTaskExecutor::new);
-            tie.setRole(BeanDefinition.ROLE_INFRASTRUCTURE);
-            registry.registerBeanDefinition(TIE_BEAN_NAME, tie);
+            RootBeanDefinition unused = definition(SimpleAsyncTaskExecutor::new);
+            unused.setRole(BeanDefinition.ROLE_INFRASTRUCTURE);
+            registry.registerBeanDefinition(UNUSED_BEAN_NAME, unused);
         }
     }
 
@@ -79,7 +74,7 @@ final class DeclaredExecutors implements BeanDefinitionRegistryPostProcessor, Di
     private void check(QueueDeclaration queue) {
         QueueProperties properties = queue.properties();
         String subject = "The queue '" + queue.name() + "' is an executor, ";
-        if (!IN_MEMORY.contains(properties.implementation())) {
+        if (properties.implementation().isDurable()) {
             throw queue.invalid(
                     "implementation",
                     subject + "and tasks cannot be stored outside the JVM.",
@@ -110,7 +105,7 @@ final class DeclaredExecutors implements BeanDefinitionRegistryPostProcessor, Di
     private static RootBeanDefinition definition(Supplier<AsyncTaskExecutor> instance) {
         RootBeanDefinition definition = new RootBeanDefinition(AsyncTaskExecutor.class, instance);
         definition.setDefaultCandidate(false);
-        definition.setLazyInit(true); // see listeners()
+        definition.setLazyInit(true); // listeners() creates those that nothing has asked for.
         definition.setAttribute(BeanRegistrationAotProcessor.IGNORE_REGISTRATION_ATTRIBUTE, true);
         return definition;
     }
@@ -121,13 +116,9 @@ final class DeclaredExecutors implements BeanDefinitionRegistryPostProcessor, Di
         if (!beans.getBean(MonitoredQueues.class).isUsable(queue)) {
             return queue::push; // a test's stand-in, which gets the tasks and has no consumer
         }
-        WorkerTuning tuning = new WorkerTuning(environment, beans);
-        QueueExecutor executor = QueueExecutor.start(
-                queue,
-                options -> tuning.applyToListener(
-                        WorkerTuning.withoutLimitsPerKey(declaration, "an executor", "Remove it."),
-                        queue.name(),
-                        options));
+        tuning.refuseLimitsPerKey(declaration, "an executor", "Remove it.");
+        QueueExecutor executor =
+                QueueExecutor.start(queue, options -> tuning.applyToListener(declaration, queue.name(), options));
         created.put(declaration.name(), executor);
         return executor;
     }

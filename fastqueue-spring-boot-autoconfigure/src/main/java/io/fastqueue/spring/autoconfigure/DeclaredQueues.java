@@ -1,8 +1,6 @@
 package io.fastqueue.spring.autoconfigure;
 
 import io.fastqueue.IQueue;
-import io.fastqueue.Implementation;
-import io.fastqueue.QueueBuilder;
 import io.fastqueue.spring.internal.QueueConfigurationException;
 import io.fastqueue.spring.internal.monitor.QueueMonitor;
 import io.fastqueue.spring.internal.producer.Producers;
@@ -11,17 +9,18 @@ import io.fastqueue.spring.internal.properties.QueueDeclarations;
 import io.fastqueue.spring.internal.properties.QueueFactory;
 import io.fastqueue.spring.internal.properties.QueueKind;
 import io.fastqueue.spring.internal.properties.QueueProperties;
-import io.fastqueue.spring.listener.MicrometerContext;
 import io.fastqueue.spring.listener.internal.LeftoverPublisher;
 import io.fastqueue.worker.Leftover;
 import io.fastqueue.worker.internal.DurableSource;
 import java.time.Duration;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
@@ -30,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.InitializingBean;
+import org.springframework.beans.factory.aot.BeanRegistrationAotProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.config.RuntimeBeanReference;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
@@ -39,7 +39,6 @@ import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationContextAware;
 import org.springframework.core.ResolvableType;
-import org.springframework.util.ClassUtils;
 
 /**
  * Registers a bean for each declared queue, and builds the queues.
@@ -57,18 +56,20 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
     private final Map<String, QueueMonitor.Declared> created = new ConcurrentHashMap<>();
     private final QueueDeclarations declarations;
     private final DefaultListableBeanFactory beans;
-    private final Map<QueueKind, QueueFactory> factories;
+    private final Map<QueueKind, QueueFactory> factories = new EnumMap<>(QueueKind.class);
     private final Producers producers;
     private @Nullable ApplicationContext context;
     private volatile Runnable lastStep = () -> {};
 
-    /** Takes the {@code factories} of the kinds of queue that {@link QueueBuilder} does not make. */
+    /** Calls {@code backends} once for each kind of queue. */
     DeclaredQueues(
-            QueueDeclarations declarations, DefaultListableBeanFactory beans, Map<QueueKind, QueueFactory> factories) {
+            QueueDeclarations declarations,
+            DefaultListableBeanFactory beans,
+            Function<QueueKind, QueueFactory> backends) {
         this.declarations = declarations;
         this.beans = beans;
-        this.factories = factories;
         this.producers = new Producers(beans);
+        Stream.of(QueueKind.values()).forEach(kind -> factories.put(kind, backends.apply(kind)));
     }
 
     @Override
@@ -96,7 +97,7 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
         return created.containsKey(bean) && followsTransactions(settingsOf(bean).properties());
     }
 
-    /** An executor's do not, since a caller may wait for its task. */
+    /** An executor's pushes never wait for the commit, since the caller may wait for its task inside the transaction. */
     private static boolean followsTransactions(QueueProperties properties) {
         return properties.transactional() && !properties.executor();
     }
@@ -148,40 +149,21 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
         if (properties.sizer() == null && factory.measuresElements(declaration)) {
             queue.setMaxBytes(maxBytes);
         } else if (properties.sizer() != null || maxBytes > 0) {
-            // Without either key, nothing says that the elements can be measured if a budget is set later.
+            // Without either key the queue gets no size function, since its elements may not be measurable.
             queue.setByteLimit(maxBytes, Sizers.of(declaration, beans));
         }
         producers.govern(queue, followsTransactions(properties), left -> handOver(name, left));
         return queue;
     }
 
-    /** Publishes what the end of a transaction has kept out of a queue bean. */
+    /** Publishes, as leftovers, the pushes that could not enter a queue when their transaction ended. */
     void handOver(String bean, List<Leftover<?>> left) {
         producers.runBlocking(
                 () -> LeftoverPublisher.publishUndelivered(Objects.requireNonNull(context), nameOf(bean), left));
     }
 
     private QueueFactory factoryOf(QueueDeclaration queue) {
-        return factories.getOrDefault(queue.properties().implementation(), this::inMemory);
-    }
-
-    private IQueue<Object> inMemory(QueueDeclaration queue) {
-        QueueProperties properties = queue.properties();
-        QueueBuilder<Object> builder = QueueBuilder.named(queue.name())
-                .implementation(
-                        Implementation.valueOf(properties.implementation().name()))
-                .capacity(properties.capacity())
-                .overflow(properties.overflow());
-        if (!properties.propagateContext()) {
-            return builder.build();
-        }
-        if (!ClassUtils.isPresent("io.micrometer.context.ContextSnapshotFactory", beans.getBeanClassLoader())) {
-            throw queue.invalid(
-                    "propagate-context",
-                    "Propagating context needs a library that is not on the class path.",
-                    "Add the dependency io.micrometer:context-propagation, or set the key to false.");
-        }
-        return builder.context(new MicrometerContext()).build();
+        return Objects.requireNonNull(factories.get(queue.properties().implementation()));
     }
 
     /** Sets what runs once the application's beans are destroyed, and can push no more. */
@@ -206,14 +188,16 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
         lastStep.run();
     }
 
-    /** Gives a queue both its names. A queue bean that has either of them already takes the declared one's place. */
+    /**
+     * Registers a queue under its name, with the camel-case form as an alias. If the application has a queue bean of either
+     * name, that bean replaces the declared queue.
+     */
     private void register(QueueDeclaration queue) {
         List<String> names =
                 Stream.of(queue.name(), queue.camelCaseName()).distinct().toList();
         List<String> taken = names.stream().filter(beans::containsLocalBean).toList();
         taken.forEach(name -> requireQueue(name, queue));
         if (taken.isEmpty()) {
-
             beans.registerBeanDefinition(queue.name(), definition(queue));
         }
         String owner = taken.isEmpty() ? queue.name() : taken.get(0);
@@ -247,6 +231,9 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
             definition.setUniqueFactoryMethodName("create");
             definition.setTargetType(ResolvableType.forClassWithGenerics(queueType, type));
             definition.setDestroyMethodName("");
+            // AOT's generated code could not name a type that is not public. The bean is registered at start-up
+            // instead.
+            definition.setAttribute(BeanRegistrationAotProcessor.IGNORE_REGISTRATION_ATTRIBUTE, true);
         }
         return definition;
     }

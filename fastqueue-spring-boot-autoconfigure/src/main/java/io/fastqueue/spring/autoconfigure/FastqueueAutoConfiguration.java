@@ -1,6 +1,7 @@
 package io.fastqueue.spring.autoconfigure;
 
 import io.fastqueue.IQueue;
+import io.fastqueue.Implementation;
 import io.fastqueue.spring.internal.MonitoredQueues;
 import io.fastqueue.spring.internal.codec.CodecRuntimeHints;
 import io.fastqueue.spring.internal.disk.DiskQueueFactory;
@@ -15,9 +16,8 @@ import io.fastqueue.spring.listener.internal.CloseDeadline;
 import io.fastqueue.spring.listener.internal.ConsumerLifecycle;
 import io.fastqueue.spring.listener.internal.Consumers;
 import io.fastqueue.spring.listener.internal.PauseLifecycle;
+import io.fastqueue.spring.listener.internal.QueuedEventListenerFactory;
 import io.fastqueue.worker.internal.FailureLog;
-import java.util.Map;
-import java.util.Set;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
@@ -25,14 +25,12 @@ import org.springframework.boot.LazyInitializationExcludeFilter;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
-import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.context.annotation.Scope;
 import org.springframework.core.env.Environment;
 
 /** Makes a bean of each queue under {@code fastqueue.queues}, and runs their listeners and pipelines. */
 @AutoConfiguration
-@Import({EventConfiguration.class, ExecutorConfiguration.class})
 @ImportRuntimeHints({FastqueueRuntimeHints.class, CodecRuntimeHints.class, KafkaRuntimeHints.class})
 public final class FastqueueAutoConfiguration {
 
@@ -42,15 +40,37 @@ public final class FastqueueAutoConfiguration {
 
     private FastqueueAutoConfiguration() {}
 
+    /** Comes before the queues, so that an executor on a durable queue is refused before that backend checks its keys. */
+    @Bean
+    static DeclaredExecutors fastqueueDeclaredExecutors(
+            DeclaredQueues declared, Environment environment, ConfigurableListableBeanFactory beans) {
+        return new DeclaredExecutors(declared.executors(), beans, environment);
+    }
+
     @Bean(DeclaredQueues.BEAN_NAME)
     static DeclaredQueues fastqueueDeclaredQueues(Environment environment, ConfigurableListableBeanFactory beans) {
-        // Each implementation that QueueBuilder does not make is registered here.
-        Map<QueueKind, QueueFactory> factories = Map.of(
-                QueueKind.DISK, new DiskQueueFactory(beans),
-                QueueKind.KAFKA, new KafkaQueueFactory(environment, beans));
-        Set<QueueKind> replaced = TestSlice.isActive(beans) ? factories.keySet() : Set.of();
+        QueueDeclarations declarations = QueueDeclarations.read(environment, TestSlice.isActive(beans));
         return new DeclaredQueues(
-                QueueDeclarations.read(environment, replaced), (DefaultListableBeanFactory) beans, factories);
+                declarations, (DefaultListableBeanFactory) beans, kind -> factory(kind, environment, beans));
+    }
+
+    /** Registers the backends. No other code outside a backend's package refers to its classes. */
+    private static QueueFactory factory(
+            QueueKind kind, Environment environment, ConfigurableListableBeanFactory beans) {
+        return switch (kind) {
+            case CQUEUE -> new MemoryQueueFactory(Implementation.CQUEUE, beans);
+            case STDQUEUE -> new MemoryQueueFactory(Implementation.STDQUEUE, beans);
+            case DISK -> new DiskQueueFactory(beans);
+            case KAFKA -> new KafkaQueueFactory(environment, beans);
+        };
+    }
+
+    /** Sends the events of a method that is both an event listener and a queue listener through its queue. */
+    @Bean
+    static QueuedEventListenerFactory fastqueueEventListenerFactory(
+            DeclaredQueues declared, ConfigurableListableBeanFactory beans) {
+        return new QueuedEventListenerFactory(
+                (DefaultListableBeanFactory) beans, declared::followsTransactions, declared::handOver);
     }
 
     /** Queues are cheap, and a lazy one would hide its mistakes at start-up and be missing from the endpoint. */

@@ -30,9 +30,8 @@ public final class FastqueueUiAutoConfiguration {
             QueueMonitor monitor,
             ObjectProvider<WebEndpointsSupplier> exposed,
             ObjectProvider<CsrfTokens> csrf) {
-        // Not the bean, which exists only where that endpoint is exposed as well. The exposed endpoints are looked up
-        // late,
-        // since this is one of them.
+        // The page gets its own FastqueueEndpoint, since the bean exists only where that endpoint is exposed too.
+        // The exposed endpoints are looked up late, since this is one of them.
         return new FastqueueUiEndpoint(
                 new FastqueueEndpoint(queues, monitor)::all,
                 () -> exposed.getObject().getEndpoints(),

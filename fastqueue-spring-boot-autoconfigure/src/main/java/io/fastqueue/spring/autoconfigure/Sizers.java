@@ -2,11 +2,10 @@ package io.fastqueue.spring.autoconfigure;
 
 import io.fastqueue.ByteSized;
 import io.fastqueue.Sizes;
-import io.fastqueue.spring.internal.Beans;
+import io.fastqueue.spring.internal.properties.BeanReference;
 import io.fastqueue.spring.internal.properties.QueueDeclaration;
 import java.util.function.ToLongFunction;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.util.ClassUtils;
 
 /** Chooses the function that measures a declared queue's elements. */
 final class Sizers {
@@ -14,9 +13,13 @@ final class Sizers {
     private Sizers() {}
 
     /** Returns the queue's {@code sizer} bean or else the built-in sizes, having checked that they suit its type. */
+    @SuppressWarnings("unchecked") // Checked here if the queue has a type, and otherwise by a cast at each push.
     static ToLongFunction<Object> of(QueueDeclaration queue, ConfigurableListableBeanFactory beans) {
         String sizer = queue.properties().sizer();
-        return sizer == null ? builtIn(queue) : bean(queue, sizer, beans);
+        return sizer == null
+                ? builtIn(queue)
+                : new BeanReference(sizer, queue.property("sizer"))
+                        .resolve(beans, ToLongFunction.class, queue.elementClass());
     }
 
     private static ToLongFunction<Object> builtIn(QueueDeclaration queue) {
@@ -38,29 +41,5 @@ final class Sizers {
     private static String cannotMeasure(QueueDeclaration queue, Class<?> type) {
         return "The queue '" + queue.name() + "' has a byte limit, but the size of a " + type.getTypeName()
                 + " is unknown.";
-    }
-
-    @SuppressWarnings(
-            "unchecked") // Checked here when the queue has a type, and otherwise by the sizer's cast at each push.
-    private static ToLongFunction<Object> bean(
-            QueueDeclaration queue, String name, ConfigurableListableBeanFactory beans) {
-        Class<?> type = queue.elementClass();
-        String action = "Set it to the name of a ToLongFunction<" + (type == null ? "T" : type.getTypeName())
-                + "> bean that returns an element's size in bytes.";
-        if (!beans.containsBean(name)) {
-            throw queue.invalid("sizer", "There is no bean named '" + name + "'.", action);
-        }
-        if (!(beans.getBean(name) instanceof ToLongFunction<?> sizer)) {
-            throw queue.invalid("sizer", "The bean '" + name + "' is not a ToLongFunction.", action);
-        }
-        Class<?> measured = Beans.typeArgument(beans, name, ToLongFunction.class);
-        if (type != null && !ClassUtils.isAssignable(measured, type)) {
-            throw queue.invalid(
-                    "sizer",
-                    "The bean '" + name + "' measures a " + measured.getTypeName() + ", but the queue '" + queue.name()
-                            + "' holds a " + type.getTypeName() + ".",
-                    action);
-        }
-        return (ToLongFunction<Object>) sizer;
     }
 }

@@ -3,24 +3,29 @@ package io.fastqueue.spring.autoconfigure;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.jayway.jsonpath.JsonPath;
+import io.fastqueue.CQueue;
+import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.pipeline.StageOptions;
 import io.fastqueue.spring.internal.properties.FastqueueProperties;
 import io.fastqueue.spring.internal.properties.PipelineProperties;
 import io.fastqueue.spring.internal.properties.PropertyBinder;
 import io.fastqueue.spring.internal.properties.PropertyKeys;
 import io.fastqueue.spring.internal.properties.QueueProperties;
-import io.fastqueue.spring.internal.properties.WorkerProperties;
+import io.fastqueue.spring.internal.properties.StageProperties;
+import io.fastqueue.spring.internal.properties.WorkerTuning;
 import java.io.File;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.Arguments;
-import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.beans.factory.support.DefaultListableBeanFactory;
 import org.springframework.boot.context.properties.source.ConfigurationProperty;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.core.env.StandardEnvironment;
@@ -40,38 +45,66 @@ class ConfigurationManualTest {
                 .collect(Collectors.toMap(property -> (String) property.get("name"), property -> property));
     }
 
-    static Stream<Arguments> tables() {
-        // The record has a listener's default for the batch size, and a stage gets its own from the core.
-        return Stream.of(
-                Arguments.of("Queue keys", QueueProperties.class, PropertyKeys.QUEUE, Map.of()),
-                Arguments.of(
-                        "Stage keys",
-                        WorkerProperties.class,
-                        PropertyKeys.STAGE,
-                        Map.of("batch-size", "" + StageOptions.DEFAULT_BATCH_SIZE)));
+    /** Binds the values of a table, in which "none" leaves a key unset. */
+    private static <T> T bind(Class<T> type, Map<String, String> values) {
+        return new PropertyBinder(new StandardEnvironment()).bind(type, given(values));
     }
 
-    private static Object bind(Class<?> type, Map<String, String> values) {
+    private static Map<String, ConfigurationProperty> given(Map<String, String> values) {
         Map<String, ConfigurationProperty> given = new HashMap<>();
-        values.forEach((key, value) -> given.put(
-                key, new ConfigurationProperty(ConfigurationPropertyName.of(key), value.replace("none", ""), null)));
-        return new PropertyBinder(new StandardEnvironment()).bind(type, given);
+        values.forEach((key, value) -> {
+            if (!value.equals("none")) {
+                given.put(key, new ConfigurationProperty(ConfigurationPropertyName.of(key), value, null));
+            }
+        });
+        return given;
     }
 
-    @ParameterizedTest
-    @MethodSource("tables")
-    void aTableHasEveryKeyWithItsDefault(
-            String section, Class<?> type, List<String> keys, Map<String, String> coreDefaults) throws IOException {
-        Map<String, String> documented = documented(section);
-        assertThat(documented).containsOnlyKeys(keys);
+    private static void assertOnlyNoneIsNull(Object bound, Map<String, String> documented) {
+        assertThat(bound.toString().split("=null", -1)).hasSize(1 + Collections.frequency(documented.values(), "none"));
+    }
 
-        Object fromTheManual = bind(type, documented);
-        assertThat(fromTheManual).isEqualTo(bind(type, coreDefaults));
-        assertThat(fromTheManual.toString().split("=null", -1))
-                .hasSize(1
-                        + (int) documented.values().stream()
-                                .filter("none"::equals)
-                                .count());
+    @Test
+    void theQueueTableHasEveryKeyWithItsDefault() throws IOException {
+        Map<String, String> documented = documented("Queue keys");
+        assertThat(documented).containsOnlyKeys(PropertyKeys.QUEUE);
+
+        QueueProperties fromTheManual = bind(QueueProperties.class, documented);
+        assertThat(fromTheManual).isEqualTo(bind(QueueProperties.class, Map.of()));
+        assertOnlyNoneIsNull(fromTheManual, documented);
+    }
+
+    /** A stage's defaults are those of the core, so setting each key to its documented default must change nothing. */
+    @Test
+    void theStageTableHasEveryKeyWithItsDefault() throws IOException {
+        Map<String, String> documented = documented("Stage keys");
+        assertThat(documented).containsOnlyKeys(PropertyKeys.STAGE);
+
+        StageProperties fromTheManual = bind(StageProperties.class, documented);
+        WorkerTuning tuning = new WorkerTuning(new StandardEnvironment(), new DefaultListableBeanFactory());
+        assertThat(stageOptions(stage -> tuning.applyToStage(given(documented), stage)))
+                .usingRecursiveComparison()
+                .isEqualTo(stageOptions(stage -> {}));
+        assertOnlyNoneIsNull(fromTheManual, documented);
+    }
+
+    private static StageOptions<?> stageOptions(Consumer<StageOptions<?>> changes) {
+        List<StageOptions<?>> changed = new ArrayList<>();
+        Pipeline.from("p", new CQueue<>(8192))
+                .sink("s", element -> {}, stage -> stage.key(Function.identity()))
+                .tune("s", changes.andThen(changed::add));
+        return changed.get(0);
+    }
+
+    @Test
+    void theMetadataHasTheRetryDefaultsOfTheManual() throws IOException {
+        Map<String, Map<String, Object>> metadata = metadata();
+        Map<String, String> documented = documented("Queue keys");
+
+        assertThat(List.of("listener.retry.max-attempts", "listener.retry.backoff", "listener.retry.max-backoff"))
+                .allSatisfy(key -> assertThat(
+                                metadata.get("fastqueue.defaults." + key).get("defaultValue"))
+                        .hasToString(documented.get(key)));
     }
 
     @Test

@@ -157,6 +157,18 @@ class PipelineTest {
     }
 
     @Test
+    void namesWithDotsAreWrittenInBrackets() {
+        piping(
+                        runner("fastqueue.pipelines[logs.eu].stages[parse.v2].workers=4"),
+                        "bean",
+                        queue -> Pipeline.from("logs.eu", queue).sink("parse.v2", seen::add))
+                .run(context -> assertThat(
+                                context.getBean(Pipeline.class).stats().stages())
+                        .extracting(StageStats::workers)
+                        .containsExactly(4));
+    }
+
+    @Test
     void threadsAndBatchesFollowTheKeys() {
         ApplicationContextRunner runner = runner(
                         STAGES + "b.thread-factory=own", STAGES + "b.batch-size=1", STAGES + "a.ordered=false")

@@ -15,10 +15,10 @@ import io.fastqueue.IQueue;
 import io.fastqueue.Implementation;
 import io.fastqueue.Overflow;
 import io.fastqueue.QueueBuilder;
+import io.fastqueue.spring.internal.properties.ListenerProperties;
 import io.fastqueue.spring.internal.properties.PropertyKeys;
 import io.fastqueue.spring.internal.properties.QueueProperties;
 import io.fastqueue.spring.internal.properties.RetryProperties;
-import io.fastqueue.spring.internal.properties.WorkerProperties;
 import io.fastqueue.worker.DeadLetterOverflow;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -42,6 +42,7 @@ import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.core.env.PropertySource;
 
 @ExtendWith(OutputCaptureExtension.class)
 class PropertiesTest {
@@ -216,6 +217,20 @@ class PropertiesTest {
     }
 
     @Test
+    void aSourceThatCannotListItsPropertiesStillOverridesKeys() {
+        PropertySource<Object> unlisted = new PropertySource<>("unlisted") {
+            @Override
+            public Object getProperty(String name) {
+                return name.equals("fastqueue.queues.orders.capacity") ? "10000" : null;
+            }
+        };
+        Contexts.ordersWith("capacity: 9000")
+                .withInitializer(
+                        context -> context.getEnvironment().getPropertySources().addFirst(unlisted))
+                .run(context -> assertThat(queue(context, "orders").capacity()).isEqualTo(10_000));
+    }
+
+    @Test
     void builtInTypesNeedNoSizer() {
         Contexts.ordersWith("max-bytes: 1KB").run(context -> {
             ByteSized sized = () -> 100;
@@ -257,17 +272,12 @@ class PropertiesTest {
                                 .settingsOf("orders")
                                 .properties()
                                 .listener())
-                        .isEqualTo(new WorkerProperties(
+                        .isEqualTo(new ListenerProperties(
                                 true,
-                                1,
                                 1,
                                 7,
                                 Duration.ZERO,
-                                8192,
-                                true,
                                 null,
-                                0,
-                                0,
                                 0,
                                 0,
                                 new RetryProperties(3, Duration.ofMillis(100), Duration.ofSeconds(2), null),

@@ -34,9 +34,7 @@ public final class DiskQueueFactory implements QueueFactory {
 
     @Override
     public IQueue<Object> create(QueueDeclaration queue) {
-        QueueBuilder<Object> settings = QueueBuilder.named(queue.name())
-                .capacity(queue.properties().capacity())
-                .overflow(queue.properties().overflow());
+        QueueBuilder<Object> settings = queue.builder();
         Codec<Object> elements = Codecs.elements(queue, beans);
         ContextCodec contexts = Codecs.contexts(queue, beans);
         return open(

@@ -13,6 +13,9 @@ import java.lang.annotation.Target;
     /** The accepted forms of a count that cannot be 0. */
     String POSITIVE = "a whole number from 1";
 
+    /** The accepted forms of a switch. */
+    String BOOLEAN = "true or false";
+
     /** The accepted forms of a duration. */
     String DURATION = "a duration of 0 or more, such as 100ms, 20s or 1m";
 

@@ -7,4 +7,4 @@ import java.util.Map;
  *
  * @param stages Stages by name. A key that is set overrides what the code says.
  */
-public record PipelineProperties(Map<String, WorkerProperties> stages) {}
+public record PipelineProperties(Map<String, StageProperties> stages) {}

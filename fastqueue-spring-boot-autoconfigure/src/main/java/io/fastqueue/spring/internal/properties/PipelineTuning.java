@@ -1,10 +1,10 @@
 package io.fastqueue.spring.internal.properties;
 
 import static io.fastqueue.spring.internal.properties.PropertyKeys.STAGE;
+import static io.fastqueue.spring.internal.properties.PropertyKeys.fold;
 import static io.fastqueue.spring.internal.properties.PropertyKeys.isSame;
 
 import io.fastqueue.pipeline.Pipeline;
-import io.fastqueue.pipeline.StageOptions;
 import io.fastqueue.spring.internal.QueueConfigurationException;
 import java.util.Collection;
 import java.util.List;
@@ -35,19 +35,19 @@ public final class PipelineTuning {
 
     /** Throws a {@link QueueConfigurationException} if a property names a pipeline or stage that is not among these. */
     public void checkNames(Collection<Pipeline> pipelines) {
-        listed(false).forEach(property -> checkProperty(property, pipelines));
-        listed(true).forEach(variable -> checkVariable(variable, pipelines));
+        ofPipelines(binder.properties()).forEach(property -> checkProperty(property, pipelines));
+        ofPipelines(binder.variables()).forEach(variable -> checkVariable(variable, pipelines));
     }
 
-    private Stream<ConfigurationProperty> listed(boolean variables) {
-        return binder.listed(variables).stream().filter(property -> PIPELINES.isAncestorOf(property.getName()));
+    private static Stream<ConfigurationProperty> ofPipelines(List<ConfigurationProperty> properties) {
+        return properties.stream().filter(property -> PIPELINES.isAncestorOf(property.getName()));
     }
 
     private static void checkProperty(ConfigurationProperty property, Collection<Pipeline> pipelines) {
         ConfigurationPropertyName name = property.getName();
         String written = name.getElement(PIPELINE_INDEX, Form.ORIGINAL);
         Pipeline pipeline = pipelines.stream()
-                .filter(each -> isSame(each.name(), written))
+                .filter(each -> fold(each.name()).equals(fold(written)))
                 .findFirst()
                 .orElseThrow(() -> QueueConfigurationException.of(
                         property,
@@ -56,7 +56,7 @@ public final class PipelineTuning {
                                 + pipelines.stream().map(Pipeline::name).toList() + "."));
         if (name.getNumberOfElements() > STAGE_INDEX) {
             String stage = name.getElement(STAGE_INDEX, Form.ORIGINAL);
-            if (pipeline.stageNames().stream().noneMatch(each -> isSame(each, stage))) {
+            if (pipeline.stageNames().stream().noneMatch(each -> fold(each).equals(fold(stage)))) {
                 throw QueueConfigurationException.of(
                         property,
                         "The pipeline '" + pipeline.name() + "' has no stage '" + stage + "'.",
@@ -65,7 +65,7 @@ public final class PipelineTuning {
         }
     }
 
-    /** A variable without {@code _STAGES_} in its name is no mistake: Kubernetes makes them from service names. */
+    /** An unknown variable without {@code _STAGES_} is only logged, since Kubernetes makes variables from service names. */
     private static void checkVariable(ConfigurationProperty variable, Collection<Pipeline> pipelines) {
         boolean known = pipelines.stream()
                 .flatMap(pipeline -> pipeline.stageNames().stream().map(stage -> prefixOf(pipeline, stage)))
@@ -85,9 +85,7 @@ public final class PipelineTuning {
 
     /** Tunes a pipeline that has not run. */
     public void apply(Pipeline pipeline) {
-        if (workers.usesVirtualThreads()) {
-            pipeline.defaultThreads(WorkerTuning::virtualThreads);
-        }
+        workers.chooseThreads(pipeline);
         for (String stage : pipeline.stageNames()) {
             Map<String, ConfigurationProperty> given = keysOf(pipeline, stage, binder);
             if (given.containsKey("link-capacity")
@@ -98,41 +96,29 @@ public final class PipelineTuning {
                         "Remove the key, and set the capacity of the pipeline's queue.");
             }
             pipeline.tune(stage, options -> {
-                workers.apply(given, options);
-                checkLimitsPerKey(pipeline, stage, given, options);
+                if (!options.hasKey()) {
+                    workers.refuseLimitsPerKey(
+                            given,
+                            "stage '" + stage + "' of pipeline '" + pipeline.name() + "'",
+                            "Give it one in the code, such as stage -> stage.key(Event::host). To limit the whole stage, set "
+                                    + prefixOf(pipeline, stage) + ".rate instead.");
+                }
+                workers.applyToStage(given, options);
             });
-        }
-    }
-
-    private static void checkLimitsPerKey(
-            Pipeline pipeline, String stage, Map<String, ConfigurationProperty> given, StageOptions<?> options) {
-        for (String key : WorkerTuning.limitsPerKey(options.ratePerKey(), options.burstPerKey())) {
-            ConfigurationProperty property = given.get(key);
-            if (property != null && !options.hasKey()) {
-                throw QueueConfigurationException.of(
-                        property,
-                        key + " needs a key, but stage '" + stage + "' of pipeline '" + pipeline.name() + "' has none.",
-                        "Give it one in the code, such as stage -> stage.key(Event::host). To limit the whole stage, set "
-                                + prefixOf(pipeline, stage) + ".rate instead.");
-            }
         }
     }
 
     /** Returns the properties that are set for a stage, by key. */
     static Map<String, ConfigurationProperty> keysOf(Pipeline pipeline, String stage, PropertyBinder binder) {
-        return binder.find(spellings(prefixOf(pipeline, stage), binder), STAGE, Map.of());
-    }
-
-    /** Returns a stage's prefix as the code spells it, and as each of the properties does. */
-    private static List<ConfigurationPropertyName> spellings(String prefix, PropertyBinder binder) {
-        Stream<ConfigurationPropertyName> written =
-                binder.listed(false).stream().map(each -> each.getName().chop(STAGE_INDEX + 1));
-        return Stream.concat(Stream.of(ConfigurationPropertyName.adapt(prefix, '.')), written)
-                .filter(name -> isSame(name, prefix))
-                .toList();
+        return binder.find(ConfigurationPropertyName.adapt(prefixOf(pipeline, stage), '.'), STAGE, Map.of());
     }
 
     private static String prefixOf(Pipeline pipeline, String stage) {
-        return PIPELINES + "." + pipeline.name() + ".stages." + stage;
+        return PIPELINES + element(pipeline.name()) + ".stages" + element(stage);
+    }
+
+    /** Returns a name as it is written in a key, where one with dots or other special characters needs brackets. */
+    private static String element(String name) {
+        return name.matches("[\\w-]+") ? "." + name : "[" + name + "]";
     }
 }

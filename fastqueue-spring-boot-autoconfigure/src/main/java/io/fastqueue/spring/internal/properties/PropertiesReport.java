@@ -2,19 +2,19 @@ package io.fastqueue.spring.internal.properties;
 
 import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.spring.internal.MonitoredQueues;
+import java.lang.reflect.RecordComponent;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import org.springframework.boot.context.properties.source.ConfigurationProperty;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.env.Environment;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * The values in force, as Actuator's {@code configprops} shows them. {@link FastqueueProperties} would also show keys
- * that do not apply, and built-in defaults where a stage's code has set something else.
+ * The values in force, as Actuator's {@code configprops} shows them. {@link FastqueueProperties} cannot serve for that,
+ * since it is never bound as a whole.
  *
  * @param queues the keys of each queue, with the defaults filled in
  * @param pipelines the keys that are set for each stage
@@ -36,8 +36,8 @@ public record PropertiesReport(Map<String, Object> queues, Map<String, Object> p
             Environment environment) {
         Map<String, Object> queues = new LinkedHashMap<>();
         for (String name : beans.names()) {
-            Predicate<String> applies = key -> isBuilt.test(name) || key.startsWith("listener.");
-            queues.put(name, values(settings.apply(name).properties(), "", applies));
+            QueueProperties keys = settings.apply(name).properties();
+            queues.put(name, isBuilt.test(name) ? values(keys) : Map.of("listener", values(keys.listener())));
         }
         PropertyBinder binder = new PropertyBinder(environment);
         Map<String, Object> pipelines = new LinkedHashMap<>();
@@ -48,23 +48,23 @@ public record PropertiesReport(Map<String, Object> queues, Map<String, Object> p
     private static Map<String, Object> stages(Pipeline pipeline, PropertyBinder binder) {
         Map<String, Object> stages = new LinkedHashMap<>();
         for (String stage : pipeline.stageNames()) {
-            Map<String, ConfigurationProperty> given = PipelineTuning.keysOf(pipeline, stage, binder);
-            stages.put(stage, values(binder.bind(WorkerProperties.class, given), "stages", given::containsKey));
+            stages.put(
+                    stage, values(binder.bind(StageProperties.class, PipelineTuning.keysOf(pipeline, stage, binder))));
         }
         return stages;
     }
 
-    /** Returns the components of a record under the key {@code parent} that have a value and whose keys are wanted. */
-    private static Map<String, Object> values(Record group, String parent, Predicate<String> wanted) {
+    /** Returns the components of a record that have a value. */
+    private static Map<String, Object> values(Record group) {
         Map<String, Object> values = new LinkedHashMap<>();
-        PropertyKeys.keysOf(group.getClass(), parent).forEach((key, component) -> {
+        for (RecordComponent component : group.getClass().getRecordComponents()) {
             Object value = ReflectionUtils.invokeMethod(component.getAccessor(), group);
             if (value instanceof Record nested) {
-                values.put(component.getName(), values(nested, key, rest -> wanted.test(key + "." + rest)));
-            } else if (value != null && wanted.test(key)) {
+                values.put(component.getName(), values(nested));
+            } else if (value != null) {
                 values.put(component.getName(), value instanceof ResolvableType ? value.toString() : value);
             }
-        });
+        }
         values.values().removeIf(Map.of()::equals);
         return values;
     }

@@ -26,108 +26,62 @@ import org.springframework.boot.context.properties.source.ConfigurationPropertyN
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName.Form;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
-import org.springframework.boot.context.properties.source.IterableConfigurationPropertySource;
 import org.springframework.boot.convert.ApplicationConversionService;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.env.Environment;
-import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.util.unit.DataSize;
 
 /**
- * Finds the {@code fastqueue} properties of an environment, and binds them to records with Boot's binder. It holds each
- * value to its {@link Allowed}, and explains what it cannot read.
+ * Finds the {@code fastqueue} properties of an environment, and binds them to records with Boot's binder. It checks each
+ * value against its {@link Allowed}, and explains what is wrong with one that it refuses.
  */
 public final class PropertyBinder {
 
     static final ConfigurationPropertyName PREFIX = ConfigurationPropertyName.of("fastqueue");
 
-    /**
-     * One property source.
-     *
-     * @param listed its properties under {@code fastqueue}, if it can list them, with each list as one
-     * @param variables whether these are environment variables, in whose names an underscore may stand for a dot or a dash
-     */
-    private record Layer(ConfigurationPropertySource source, List<ConfigurationProperty> listed, boolean variables) {
-
-        Stream<ConfigurationProperty> find(ConfigurationPropertyName name) {
-            return variables
-                    ? listed.stream()
-                            .filter(variable -> PropertyKeys.isSame(variable.getName(), name))
-                            .map(variable -> new ConfigurationProperty(name, variable.getValue(), variable.getOrigin()))
-                    : Stream.concat(
-                            Stream.ofNullable(source.getConfigurationProperty(name)),
-                            listed.stream().filter(list -> list.getName().equals(name)));
-        }
-    }
-
     /** In order of precedence, the highest first. */
-    private final List<Layer> layers = new ArrayList<>();
+    private final List<PropertyIndex> sources = new ArrayList<>();
 
     private final PlaceholdersResolver placeholders;
     private final ApplicationConversionService conversions = new ApplicationConversionService();
 
     public PropertyBinder(Environment environment) {
-        for (ConfigurationPropertySource source : ConfigurationPropertySources.get(environment)) {
-            List<ConfigurationProperty> listed = source instanceof IterableConfigurationPropertySource names
-                    ? names.stream()
-                            .filter(PREFIX::isAncestorOf)
-                            .flatMap(name -> Stream.ofNullable(source.getConfigurationProperty(name)))
-                            .toList()
-                    : List.of();
-            layers.add(new Layer(
-                    source,
-                    joinLists(listed),
-                    source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource));
-        }
+        ConfigurationPropertySources.get(environment).forEach(source -> sources.add(new PropertyIndex(source)));
         placeholders = new PropertySourcesPlaceholdersResolver(environment);
         conversions.addConverter(String.class, DataSize.class, Amounts::size);
         conversions.addConverter(String.class, Double.class, Amounts::rate);
         conversions.addConverter(String.class, ResolvableType.class, ElementTypes::parse);
     }
 
-    /** Makes one comma-separated property of the items of each list, which is then overridden and inherited as a whole. */
-    private static List<ConfigurationProperty> joinLists(List<ConfigurationProperty> properties) {
-        List<ConfigurationProperty> joined = new ArrayList<>();
-        Map<ConfigurationPropertyName, ConfigurationProperty> lists = new LinkedHashMap<>();
-        for (ConfigurationProperty property : properties) {
-            ConfigurationPropertyName name = PropertyKeys.withoutIndex(property.getName());
-            if (name.equals(property.getName())) {
-                joined.add(property);
-            } else {
-                lists.merge(
-                        name,
-                        new ConfigurationProperty(name, property.getValue(), property.getOrigin()),
-                        (first, next) -> new ConfigurationProperty(
-                                name, first.getValue() + "," + next.getValue(), first.getOrigin()));
-            }
-        }
-        joined.addAll(lists.values());
-        return joined;
+    /** Lists all but the environment variables. Overrides come last, so a queue's first spelling is that of its file. */
+    List<ConfigurationProperty> properties() {
+        return list(false);
     }
 
-    /** Lists the environment variables, or all other properties. Overrides come last, so that they rename no queue. */
-    List<ConfigurationProperty> listed(boolean variables) {
+    /** Lists the environment variables. */
+    List<ConfigurationProperty> variables() {
+        return list(true);
+    }
+
+    private List<ConfigurationProperty> list(boolean variables) {
         List<ConfigurationProperty> properties = new ArrayList<>();
-        layers.stream()
-                .filter(layer -> layer.variables == variables)
-                .forEach(layer -> properties.addAll(0, layer.listed));
+        sources.stream()
+                .filter(source -> source.isVariables() == variables)
+                .forEach(source -> properties.addAll(0, source.properties()));
         return properties;
     }
 
     /**
-     * Returns the property in force for each key that has one. A blank property leaves its key unset.
+     * Returns the property in force for each key under a prefix that has one. A blank property leaves its key unset.
      *
-     * @param spellings the ways in which the prefix of the keys is written
-     * @param inherited what holds for the keys that have no property under that prefix
+     * @param inherited the properties of the keys that are not set under that prefix
      */
     Map<String, ConfigurationProperty> find(
-            List<ConfigurationPropertyName> spellings,
-            List<String> keys,
-            Map<String, ConfigurationProperty> inherited) {
+            ConfigurationPropertyName prefix, List<String> keys, Map<String, ConfigurationProperty> inherited) {
         Map<String, ConfigurationProperty> found = new LinkedHashMap<>(inherited);
         for (String key : keys) {
-            layers.stream()
-                    .flatMap(layer -> spellings.stream().flatMap(prefix -> layer.find(prefix.append(key))))
+            sources.stream()
+                    .flatMap(source -> Stream.ofNullable(source.find(prefix.append(key))))
                     .findFirst()
                     .ifPresent(property -> found.put(key, property));
         }
@@ -137,8 +91,8 @@ public final class PropertyBinder {
 
     /** Returns the values that a key such as {@code recoverer} has anywhere: in the defaults, a queue or a stage. */
     public List<String> valuesOf(String key) {
-        return layers.stream()
-                .flatMap(layer -> layer.listed.stream())
+        return sources.stream()
+                .flatMap(source -> source.properties().stream())
                 .filter(property -> PropertyKeys.endsWith(property.getName(), key))
                 .flatMap(property -> Stream.ofNullable(text(property.getValue())))
                 .distinct()
@@ -147,12 +101,9 @@ public final class PropertyBinder {
 
     /** Creates a record from properties by key, such as {@code max-bytes}. */
     public <T> T bind(Class<T> type, Map<String, ConfigurationProperty> given) {
-        ConfigurationPropertySource source = name -> {
-            ConfigurationProperty property = given.get(name.toString());
-            return property == null || text(property.getValue()) == null ? null : property;
-        };
+        ConfigurationPropertySource source = name -> given.get(name.toString());
         try {
-            // The binder also passes a list that it has made of the text through the resolver.
+            // The binder calls the resolver again with the list that it has split the text into.
             PlaceholdersResolver resolver = value -> value instanceof Collection ? value : text(value);
             return new Binder(List.of(source), resolver, conversions)
                     .bindOrCreate("", Bindable.of(type), new RangeCheck());
@@ -161,7 +112,10 @@ public final class PropertyBinder {
         }
     }
 
-    /** Makes YAML's numbers text too, so that 8192.5 is refused rather than truncated. Blank means the built-in default. */
+    /**
+     * Returns a value as text with its placeholders resolved, or null if it is blank. YAML's numbers become text too, so
+     * that 8192.5 is refused rather than truncated.
+     */
     private @Nullable String text(@Nullable Object value) {
         String text = String.valueOf(placeholders.resolvePlaceholders(Objects.toString(value, "")))
                 .strip();

@@ -1,5 +1,6 @@
 package io.fastqueue.spring.internal.properties;
 
+import io.fastqueue.QueueBuilder;
 import io.fastqueue.spring.internal.QueueConfigurationException;
 import java.util.Locale;
 import java.util.Map;
@@ -13,7 +14,7 @@ import org.springframework.core.ResolvableType;
  * A queue as the properties describe it.
  *
  * @param name its name, as first written
- * @param declaredBy a property under that name
+ * @param declaredBy the first property under that name, which an error blames if no particular key is at fault
  * @param properties its values, with the defaults filled in
  * @param given the properties that the values came from, by key
  */
@@ -34,22 +35,26 @@ public record QueueDeclaration(
         return type == null ? null : type.toClass();
     }
 
-    /** Returns the properties under a key such as {@code listener}, by the rest of their keys. */
-    public Map<String, ConfigurationProperty> under(String parent) {
-        return given.keySet().stream()
-                .filter(key -> key.startsWith(parent + "."))
-                .collect(Collectors.toMap(key -> key.substring(parent.length() + 1), given::get));
+    /** Returns a builder with the queue's name, capacity and overflow policy. */
+    public <T> QueueBuilder<T> builder() {
+        return QueueBuilder.<T>named(name).capacity(properties.capacity()).overflow(properties.overflow());
     }
 
-    /** Returns whether a key is set for this queue itself, and not only in the defaults. */
-    public boolean setsItself(String key) {
-        ConfigurationProperty property = given.get(key);
-        return property != null && !QueueDeclarations.DEFAULTS.isAncestorOf(property.getName());
+    /** Returns the properties under {@code listener}, by the rest of their keys. */
+    Map<String, ConfigurationProperty> listenerKeys() {
+        return given.keySet().stream()
+                .filter(key -> key.startsWith("listener."))
+                .collect(Collectors.toMap(key -> key.substring("listener.".length()), given::get));
+    }
+
+    /** Returns the property that sets a key, or else the one that declares the queue. */
+    public ConfigurationProperty property(String key) {
+        return given.getOrDefault(key, declaredBy);
     }
 
     /** Returns the failure for a key that is set and well-formed, but cannot work. */
     public QueueConfigurationException invalid(String key, String problem, String action) {
-        return QueueConfigurationException.of(given.getOrDefault(key, declaredBy), problem, action);
+        return QueueConfigurationException.of(property(key), problem, action);
     }
 
     /** Returns the name as a Java parameter would have it: {@code auditEvents} for {@code audit-events}. */

@@ -3,6 +3,7 @@ package io.fastqueue.spring.internal.properties;
 import io.fastqueue.Sizes;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,7 +25,7 @@ import org.springframework.util.ObjectUtils;
  * queue is then bound by itself.
  *
  * @param queues the declared queues by name
- * @param defaults what holds for a queue bean that has no entry
+ * @param defaults the keys of a queue bean that has no entry
  */
 public record QueueDeclarations(
         Map<String, QueueDeclaration> queues, QueueDeclaration defaults, Duration shutdownTimeout) {
@@ -36,39 +37,47 @@ public record QueueDeclarations(
     /**
      * Reads the properties, or throws a {@link QueueConfigurationException} for the first mistake.
      *
-     * @param replaced the kinds of queue that get the built-in default implementation instead
+     * @param inMemoryOnly whether durable queues get the default implementation instead, as in a test slice
      */
-    public static QueueDeclarations read(Environment environment, Set<QueueKind> replaced) {
+    public static QueueDeclarations read(Environment environment, boolean inMemoryOnly) {
         PropertyBinder binder = new PropertyBinder(environment);
-        binder.listed(false).forEach(PropertyKeys::check);
-        List<ConfigurationProperty> entries = new ArrayList<>(binder.listed(false));
-        entries.removeIf(property -> !QUEUES.isAncestorOf(property.getName()));
-        entries.addAll(declaringVariables(binder.listed(true), entries));
+        binder.properties().forEach(PropertyKeys::check);
+        List<ConfigurationProperty> entries = binder.properties().stream()
+                .filter(property -> QUEUES.isAncestorOf(property.getName()))
+                .collect(Collectors.toCollection(ArrayList::new));
+        entries.addAll(declaringVariables(binder.variables(), entries));
 
         // Binding the defaults by themselves reports a bad one even while every queue overrides it.
-        QueueDeclaration defaults = declare(binder, List.of(new ConfigurationProperty(DEFAULTS, "", null)), Map.of());
-        Map<String, List<ConfigurationProperty>> byQueue = entries.stream()
-                .collect(Collectors.groupingBy(
-                        entry -> PropertyKeys.fold(nameOf(entry)), LinkedHashMap::new, Collectors.toList()));
+        QueueDeclaration defaults = declare(binder, new ConfigurationProperty(DEFAULTS, "", null), Map.of());
+        Set<String> names = new HashSet<>();
         Map<String, QueueDeclaration> queues = new LinkedHashMap<>();
-        byQueue.values().forEach(entry -> queues.put(nameOf(entry.get(0)), declare(binder, entry, defaults.given())));
-        queues.replaceAll((name, queue) ->
-                replaced.contains(queue.properties().implementation()) ? withDefaultKind(binder, queue) : queue);
+        for (ConfigurationProperty entry : entries) {
+            if (names.add(PropertyKeys.fold(nameOf(entry)))) {
+                QueueDeclaration queue = declare(binder, entry, defaults.given());
+                boolean replace =
+                        inMemoryOnly && queue.properties().implementation().isDurable();
+                queues.put(queue.name(), replace ? inMemory(binder, queue) : queue);
+            }
+        }
 
-        List<String> keys = PropertyKeys.leaves(FastqueueProperties.class).toList();
-        Map<String, ConfigurationProperty> root = binder.find(List.of(PropertyBinder.PREFIX), keys, Map.of());
+        Map<String, ConfigurationProperty> root =
+                binder.find(PropertyBinder.PREFIX, List.of("shutdown-timeout"), Map.of());
         return new QueueDeclarations(
                 queues, defaults, binder.bind(FastqueueProperties.class, root).shutdownTimeout());
     }
 
-    /** Returns the variables that declare further queues. Unknown ones are no mistake: Kubernetes makes them from service names. */
+    /**
+     * Returns the environment variables that declare further queues. An unknown variable is only logged, since Kubernetes
+     * makes variables from the names of services.
+     */
     private static List<ConfigurationProperty> declaringVariables(
             List<ConfigurationProperty> variables, List<ConfigurationProperty> entries) {
+        List<ConfigurationPropertyName> known =
+                entries.stream().map(QueueDeclarations::entryOf).distinct().toList();
         List<ConfigurationProperty> declaring = new ArrayList<>();
         for (ConfigurationProperty variable : variables) {
             ConfigurationPropertyName name = variable.getName();
-            if (isKeyOf(DEFAULTS, variable)
-                    || spellings(entries).stream().anyMatch(entry -> isKeyOf(entry, variable))) {
+            if (isKeyOf(DEFAULTS, variable) || known.stream().anyMatch(entry -> isKeyOf(entry, variable))) {
                 continue;
             }
             if (QUEUES.isAncestorOf(name) && isKeyOf(entryOf(variable), variable)) {
@@ -82,30 +91,26 @@ public record QueueDeclarations(
     }
 
     private static QueueDeclaration declare(
-            PropertyBinder binder, List<ConfigurationProperty> entry, Map<String, ConfigurationProperty> defaults) {
-        Map<String, ConfigurationProperty> given = binder.find(spellings(entry), PropertyKeys.QUEUE, defaults);
-        return new QueueDeclaration(
-                nameOf(entry.get(0)), entry.get(0), binder.bind(QueueProperties.class, given), given);
+            PropertyBinder binder, ConfigurationProperty entry, Map<String, ConfigurationProperty> defaults) {
+        Map<String, ConfigurationProperty> given = binder.find(entryOf(entry), PropertyKeys.QUEUE, defaults);
+        return new QueueDeclaration(nameOf(entry), entry, binder.bind(QueueProperties.class, given), given);
     }
 
-    private static QueueDeclaration withDefaultKind(PropertyBinder binder, QueueDeclaration queue) {
+    private static QueueDeclaration inMemory(PropertyBinder binder, QueueDeclaration queue) {
         Map<String, ConfigurationProperty> given = new LinkedHashMap<>(queue.given());
         given.remove("implementation");
         Class<?> type = queue.elementClass();
         if (queue.properties().sizer() == null && (type == null || !Sizes.supports(type))) {
-            given.remove("max-bytes"); // it counts encoded bytes, and nothing is encoded in memory
+            given.remove("max-bytes"); // It counts encoded bytes, and nothing is encoded in memory.
         }
         return new QueueDeclaration(queue.name(), queue.declaredBy(), binder.bind(QueueProperties.class, given), given);
     }
 
+    /** Returns whether a variable sets one of the keys under a prefix, or is that prefix itself without a value. */
     private static boolean isKeyOf(ConfigurationPropertyName prefix, ConfigurationProperty variable) {
         return PropertyKeys.isSame(prefix, variable.getName())
                 ? ObjectUtils.isEmpty(variable.getValue())
                 : PropertyKeys.QUEUE.stream().anyMatch(key -> PropertyKeys.isSame(prefix + key, variable.getName()));
-    }
-
-    private static List<ConfigurationPropertyName> spellings(List<ConfigurationProperty> properties) {
-        return properties.stream().map(QueueDeclarations::entryOf).distinct().toList();
     }
 
     /** Returns the {@code fastqueue.queues.NAME} with which a property's name begins. */

@@ -2,7 +2,10 @@ package io.fastqueue.spring.internal.properties;
 
 import io.fastqueue.IQueue;
 
-/** Builds the declared queues of one {@link QueueKind}. */
+/**
+ * Builds the declared queues of one {@link QueueKind}. A backend's package has one, and {@code FastqueueAutoConfiguration}
+ * registers it.
+ */
 public interface QueueFactory {
 
     /** Returns the queue, with no rate or byte limit yet. A durable one is also a {@code DurableSource}. */

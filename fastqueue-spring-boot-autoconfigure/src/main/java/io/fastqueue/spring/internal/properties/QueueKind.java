@@ -9,5 +9,10 @@ public enum QueueKind {
     /** In a folder. */
     DISK,
     /** On a Kafka topic. */
-    KAFKA
+    KAFKA;
+
+    /** Returns whether the elements are stored outside the JVM. */
+    public boolean isDurable() {
+        return this != CQUEUE && this != STDQUEUE;
+    }
 }

@@ -55,11 +55,11 @@ public record QueueProperties(
 
         @Nullable String sizer,
 
-        @DefaultValue("false") @Allowed("true or false") boolean propagateContext,
-        @DefaultValue("true") @Allowed("true or false") boolean transactional,
-        @DefaultValue("false") @Allowed("true or false") boolean executor,
+        @DefaultValue("false") @Allowed(Allowed.BOOLEAN) boolean propagateContext,
+        @DefaultValue("true") @Allowed(Allowed.BOOLEAN) boolean transactional,
+        @DefaultValue("false") @Allowed(Allowed.BOOLEAN) boolean executor,
 
-        @DefaultValue @NestedConfigurationProperty WorkerProperties listener,
+        @DefaultValue @NestedConfigurationProperty ListenerProperties listener,
 
         @DefaultValue @NestedConfigurationProperty DiskQueueProperties disk,
         @DefaultValue @NestedConfigurationProperty KafkaQueueProperties kafka) {}

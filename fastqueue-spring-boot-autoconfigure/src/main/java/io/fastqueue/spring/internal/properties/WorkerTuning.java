@@ -1,27 +1,32 @@
 package io.fastqueue.spring.internal.properties;
 
+import static io.fastqueue.spring.internal.properties.QueueDeclarations.DEFAULTS;
+import static java.util.Objects.requireNonNull;
+
+import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.pipeline.StageOptions;
-import io.fastqueue.spring.internal.Beans;
 import io.fastqueue.spring.internal.QueueConfigurationException;
 import io.fastqueue.worker.DeadLetter;
 import io.fastqueue.worker.Handler;
 import io.fastqueue.worker.Listener;
 import io.fastqueue.worker.Retry;
 import io.fastqueue.worker.WorkerOptions;
-import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ThreadFactory;
-import java.util.stream.Stream;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.context.properties.PropertyMapper;
 import org.springframework.boot.context.properties.source.ConfigurationProperty;
 import org.springframework.core.env.Environment;
 import org.springframework.core.task.VirtualThreadTaskExecutor;
 import org.springframework.util.ClassUtils;
 
-/** Applies {@link WorkerProperties} to the options of a listener or a stage, and chooses their threads. */
+/**
+ * Copies the keys of listeners and stages to the core's options, and chooses the workers' threads. Only keys that are set
+ * are copied, so an option otherwise keeps the value that a pipeline's code or an executor gave it.
+ */
 public final class WorkerTuning {
 
     private final PropertyBinder binder;
@@ -37,92 +42,90 @@ public final class WorkerTuning {
     }
 
     /**
-     * Overrides the options for which a key is set, and leaves the others as they are.
+     * Applies a queue's {@code listener} keys. The builder must already have its key function, if it is to have one.
      *
-     * @param given the properties by key. {@link OnlyUnder} has kept out those that this kind of options lacks.
+     * @param name the name that the listener's threads get
      */
-    public void apply(Map<String, ConfigurationProperty> given, WorkerOptions<?, ?> options) {
-        WorkerProperties values = binder.bind(WorkerProperties.class, given);
-        given.forEach((key, property) -> {
-            switch (key) {
-                case "concurrency" -> options.workers(values.concurrency());
-                case "workers" -> options.workers(values.workers());
-                case "batch-size" -> options.batchSize(values.batchSize());
-                case "retry.max-attempts", "retry.backoff", "retry.max-backoff", "retry.not-on" ->
-                    options.retry(change(options.retry(), key, values.retry(), property));
-                case "timeout" -> options.timeout(Objects.requireNonNull(values.timeout()));
-                case "dead-letter-overflow" -> options.deadLetterOverflow(values.deadLetterOverflow());
-                case "recoverer" -> options.recoverer(recoverer(values.recoverer(), property));
-                case "thread-factory" -> options.threadFactory(threadFactory(values.threadFactory(), property));
-                case "auto-startup" -> {} // for the life cycle, not for the workers
-                case "linger" -> options.linger(values.linger());
-                case "rate-per-key" -> options.ratePerKey(values.ratePerKey(), options.burstPerKey());
-                case "burst-per-key" -> options.ratePerKey(options.ratePerKey(), values.burstPerKey());
-                case "max-dead-letters" -> ((Listener.Builder<?>) options).deadLetterCapacity(values.maxDeadLetters());
-                case "link-capacity" -> stage(options).linkCapacity(values.linkCapacity());
-                case "ordered" -> stage(options).ordered(values.ordered());
-                case "rate" -> stage(options).rate(values.rate(), stage(options).burst());
-                case "burst" -> stage(options).rate(stage(options).rate(), values.burst());
-                default -> throw new IllegalStateException("No option for the key " + key);
-            }
-        });
-    }
-
-    private static StageOptions<?> stage(WorkerOptions<?, ?> options) {
-        return (StageOptions<?>) options;
-    }
-
-    /** Applies a listener's keys, having given it virtual threads if the application uses them. */
-    public void applyToListener(Map<String, ConfigurationProperty> given, String queue, Listener.Builder<?> builder) {
+    public void applyToListener(QueueDeclaration queue, String name, Listener.Builder<?> builder) {
+        ListenerProperties keys = queue.properties().listener();
         if (virtual) {
-            builder.threadFactory(virtualThreads(queue));
+            builder.threadFactory(virtualThreads(name));
         }
-        apply(given, builder);
+        builder.concurrency(keys.concurrency()).deadLetterCapacity(keys.maxDeadLetters());
+        // A listener is a pipeline of one stage, and its other keys are those of a stage.
+        Map<String, ConfigurationProperty> given = queue.listenerKeys();
+        applyCommon(binder.bind(StageProperties.class, given), given, builder);
+    }
+
+    /** Applies the properties that are set for a stage, by key. */
+    public void applyToStage(Map<String, ConfigurationProperty> given, StageOptions<?> stage) {
+        StageProperties keys = binder.bind(StageProperties.class, given);
+        ifSet(keys.workers()).to(stage::workers);
+        ifSet(keys.linkCapacity()).to(stage::linkCapacity);
+        ifSet(keys.ordered()).to(stage::ordered);
+        ifSet(keys.rate()).to(rate -> stage.rate(rate, stage.burst()));
+        ifSet(keys.burst()).to(burst -> stage.rate(stage.rate(), burst));
+        applyCommon(keys, given, stage);
+    }
+
+    private void applyCommon(
+            StageProperties keys, Map<String, ConfigurationProperty> given, WorkerOptions<?, ?> options) {
+        ifSet(keys.batchSize()).to(options::batchSize);
+        ifSet(keys.linger()).to(options::linger);
+        ifSet(keys.timeout()).to(options::timeout);
+        if (options.hasKey()) {
+            ifSet(keys.ratePerKey()).to(rate -> options.ratePerKey(rate, options.burstPerKey()));
+            ifSet(keys.burstPerKey()).to(burst -> options.ratePerKey(options.ratePerKey(), burst));
+        }
+        ifSet(keys.deadLetterOverflow()).to(options::deadLetterOverflow);
+        options.retry(retry(keys.retry(), options.retry(), given));
+        ifSet(keys.recoverer()).to(name -> options.recoverer(recoverer(name, given)));
+        ifSet(keys.threadFactory()).to(name -> options.threadFactory(threadFactory(name, given)));
+    }
+
+    /** Boot 4's mapper skips null by itself. Boot 3's does not, and its {@code whenNonNull} is gone from Boot 4. */
+    private static <T> PropertyMapper.Source<T> ifSet(@Nullable T value) {
+        return PropertyMapper.get().from(value).when(Objects::nonNull);
     }
 
     /**
-     * Returns a queue's {@code listener} keys for a consumer that has no key function. Limits per key in the defaults are
-     * for the listeners that have one. A queue's own are a mistake.
+     * Refuses a limit per key that is set for a listener or stage without a key. One in {@code fastqueue.defaults} is
+     * allowed, since it is meant for the listeners that have a key.
      *
-     * @param consumer what the error calls the consumer
+     * @param consumer what the error calls the listener or stage
+     */
+    void refuseLimitsPerKey(Map<String, ConfigurationProperty> given, String consumer, String action) {
+        StageProperties keys = binder.bind(StageProperties.class, given);
+        BiConsumer<String, Number> refuse = (key, limit) -> {
+            ConfigurationProperty property = requireNonNull(given.get(key));
+            if (limit.doubleValue() > 0 && !DEFAULTS.isAncestorOf(property.getName())) {
+                throw QueueConfigurationException.of(
+                        property, key + " needs a key, but " + consumer + " has none.", action);
+            }
+        };
+        ifSet(keys.ratePerKey()).to(rate -> refuse.accept("rate-per-key", rate));
+        ifSet(keys.burstPerKey()).to(burst -> refuse.accept("burst-per-key", burst));
+    }
+
+    /**
+     * Refuses a limit per key on a queue whose listener has no key.
+     *
      * @param remedy the first sentence of the error's advice
      */
-    public static Map<String, ConfigurationProperty> withoutLimitsPerKey(
-            QueueDeclaration queue, String consumer, String remedy) {
-        Map<String, ConfigurationProperty> given = new HashMap<>(queue.under("listener"));
-        WorkerProperties values = queue.properties().listener();
-        for (String key : limitsPerKey(values.ratePerKey(), values.burstPerKey())) {
-            if (queue.setsItself("listener." + key)) {
-                throw queue.invalid(
-                        "listener." + key,
-                        key + " needs a key, but " + consumer + " has none.",
-                        remedy + " To limit the whole queue, set " + queue.key("rate") + " instead.");
+    public void refuseLimitsPerKey(QueueDeclaration queue, String consumer, String remedy) {
+        String action = remedy + " To limit the whole queue, set " + queue.key("rate") + " instead.";
+        refuseLimitsPerKey(queue.listenerKeys(), consumer, action);
+    }
+
+    private Retry retry(RetryProperties keys, Retry inCode, Map<String, ConfigurationProperty> given) {
+        Retry retry = keys.override(inCode);
+        if (keys.notOn() != null) {
+            retry = new Retry(retry.maxAttempts(), retry.backoff(), retry.maxBackoff());
+            for (String name : keys.notOn()) {
+                retry = retry.notOn(error(name, requireNonNull(given.get("retry.not-on"))));
             }
-            given.remove(key);
         }
-        return given;
-    }
-
-    /** Returns the keys of the limits per key that are not 0. */
-    static List<String> limitsPerKey(double rate, long burst) {
-        return Stream.of("rate-per-key", "burst-per-key")
-                .filter(key -> key.equals("rate-per-key") ? rate > 0 : burst > 0)
-                .toList();
-    }
-
-    /** Returns a policy with the setting of one key replaced. */
-    private Retry change(Retry old, String key, RetryProperties values, ConfigurationProperty property) {
-        return new Retry(
-                key.equals("retry.max-attempts") ? values.maxAttempts() : old.maxAttempts(),
-                key.equals("retry.backoff") ? values.backoff() : old.backoff(),
-                key.equals("retry.max-backoff") ? values.maxBackoff() : old.maxBackoff(),
-                key.equals("retry.not-on") ? errors(Objects.requireNonNull(values.notOn()), property) : old.notOn());
-    }
-
-    private List<Class<? extends Throwable>> errors(List<String> names, ConfigurationProperty property) {
-        return names.stream()
-                .<Class<? extends Throwable>>map(name -> error(name, property))
-                .toList();
+        return retry;
     }
 
     private Class<? extends Throwable> error(String name, ConfigurationProperty property) {
@@ -137,37 +140,26 @@ public final class WorkerTuning {
         }
     }
 
-    @SuppressWarnings("unchecked") // checked here as far as the bean's definition tells
-    private Handler<Object> recoverer(@Nullable String name, ConfigurationProperty property) {
-        String action = "Set it to the name of a Handler<DeadLetter<T>> bean, both of io.fastqueue.worker.";
-        if (name == null || !beans.containsBean(name) || !(beans.getBean(name) instanceof Handler<?> handler)) {
-            throw QueueConfigurationException.of(property, "There is no Handler bean named '" + name + "'.", action);
-        }
-        Class<?> input = Beans.typeArgument(beans, name, Handler.class);
-        if (!input.isAssignableFrom(DeadLetter.class)) {
-            throw QueueConfigurationException.of(
-                    property, "The bean '" + name + "' takes a " + input.getTypeName() + ", not a DeadLetter.", action);
-        }
-        return (Handler<Object>) handler;
+    @SuppressWarnings("unchecked") // Its type argument is checked as far as the bean's definition shows it.
+    private Handler<Object> recoverer(String name, Map<String, ConfigurationProperty> given) {
+        return new BeanReference(name, requireNonNull(given.get("recoverer")))
+                .resolve(beans, Handler.class, DeadLetter.class);
     }
 
-    private ThreadFactory threadFactory(@Nullable String name, ConfigurationProperty property) {
-        if (name != null && beans.containsBean(name) && beans.getBean(name) instanceof ThreadFactory factory) {
-            return factory;
-        }
-        throw QueueConfigurationException.of(
-                property,
-                "There is no ThreadFactory bean named '" + name + "'.",
-                "Set it to the name of a java.util.concurrent.ThreadFactory bean.");
+    private ThreadFactory threadFactory(String name, Map<String, ConfigurationProperty> given) {
+        return new BeanReference(name, requireNonNull(given.get("thread-factory")))
+                .resolve(beans, ThreadFactory.class, null);
     }
 
-    /** Returns whether the application has switched on virtual threads, which then replace the core's default ones. */
-    public boolean usesVirtualThreads() {
-        return virtual;
+    /** Gives a pipeline virtual threads, if the application uses them. */
+    void chooseThreads(Pipeline pipeline) {
+        if (virtual) {
+            pipeline.defaultThreads(WorkerTuning::virtualThreads);
+        }
     }
 
     /** Returns a factory of virtual threads called {@code fastqueue-<name>-<number>}. */
-    public static ThreadFactory virtualThreads(String name) {
+    private static ThreadFactory virtualThreads(String name) {
         return new VirtualThreadTaskExecutor("fastqueue-" + name + "-").getVirtualThreadFactory();
     }
 }
