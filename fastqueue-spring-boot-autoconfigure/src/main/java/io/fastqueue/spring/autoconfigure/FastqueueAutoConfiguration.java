@@ -3,7 +3,6 @@ package io.fastqueue.spring.autoconfigure;
 import io.fastqueue.IQueue;
 import io.fastqueue.Implementation;
 import io.fastqueue.spring.internal.MonitoredQueues;
-import io.fastqueue.spring.internal.codec.CodecRuntimeHints;
 import io.fastqueue.spring.internal.disk.DiskQueueFactory;
 import io.fastqueue.spring.internal.monitor.QueueMonitor;
 import io.fastqueue.spring.internal.properties.PropertiesReport;
@@ -31,7 +30,7 @@ import org.springframework.core.env.Environment;
 
 /** Makes a bean of each queue under {@code fastqueue.queues}, and runs their listeners and pipelines. */
 @AutoConfiguration
-@ImportRuntimeHints({FastqueueRuntimeHints.class, CodecRuntimeHints.class, KafkaRuntimeHints.class})
+@ImportRuntimeHints({FastqueueRuntimeHints.class, KafkaRuntimeHints.class})
 public final class FastqueueAutoConfiguration {
 
     static {

@@ -6,6 +6,8 @@ import static org.springframework.aot.hint.MemberCategory.INVOKE_PUBLIC_METHODS;
 import io.fastqueue.QueueStats;
 import io.fastqueue.pipeline.PipelineStats;
 import io.fastqueue.spring.internal.actuate.Change;
+import io.fastqueue.spring.internal.codec.Codecs;
+import io.fastqueue.spring.internal.codec.Json;
 import io.fastqueue.spring.internal.monitor.Trouble;
 import io.fastqueue.spring.internal.properties.FastqueueProperties;
 import io.fastqueue.spring.internal.properties.PropertiesReport;
@@ -40,6 +42,8 @@ final class FastqueueRuntimeHints implements RuntimeHintsRegistrar {
 
     /** The classes whose presence switches a feature on. */
     private static final List<String> OPTIONAL_LIBRARIES = List.of(
+            Json.MAPPER,
+            Codecs.TRACER,
             "io.micrometer.context.ContextSnapshotFactory",
             "kotlin.reflect.full.KClasses",
             "org.slf4j.MDC",

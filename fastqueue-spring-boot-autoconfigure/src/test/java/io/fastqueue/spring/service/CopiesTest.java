@@ -9,13 +9,17 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import com.fasterxml.jackson.annotation.JsonFormat;
 import com.fasterxml.jackson.annotation.JsonIgnore;
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.fastqueue.IQueue;
 import io.fastqueue.disk.DiskQueue;
 import io.fastqueue.spring.listener.QueueListener;
 import io.fastqueue.spring.service.ListenerFixture.Recorder;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.net.URI;
+import java.sql.Timestamp;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -29,6 +33,7 @@ import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.Currency;
 import java.util.Date;
 import java.util.List;
 import java.util.Map;
@@ -193,6 +198,18 @@ class CopiesTest extends CopiesFixture {
     @JsonInclude(JsonInclude.Include.NON_EMPTY)
     record Terse(String text) {}
 
+    record Hidden(
+            @JsonProperty(access = JsonProperty.Access.WRITE_ONLY)
+            String text) {}
+
+    record Maybe(Optional<String> text) {}
+
+    record Litter(List<Animal> animals) {}
+
+    record Loose(List<? super Parcel> parcels) {}
+
+    record Stamped(Date at) {}
+
     record Daily(@JsonFormat(pattern = "yyyy-MM-dd HH:mm") LocalDateTime at) {}
 
     static class Labelled extends ArrayList<String> {
@@ -217,6 +234,7 @@ class CopiesTest extends CopiesFixture {
         }
     }
 
+    @SuppressWarnings("NullOptional")
     static Stream<Arguments> differences() {
         String object = "java.lang.Object";
         SortedSet<String> reversed = new TreeSet<>(Comparator.reverseOrder());
@@ -271,6 +289,23 @@ class CopiesTest extends CopiesFixture {
                         List.of(new Fragile("a")),
                         new Fragile("secret"),
                         "at Fragile.text (java.lang.IllegalStateException)"),
+                arguments(
+                        Loose.class.getName(),
+                        List.of(new Loose(List.of())),
+                        new Loose(List.of(new Parcel("secret"))),
+                        "Parcel that is read as a"),
+                arguments(Hidden.class.getName(), List.of(new Hidden(null)), new Hidden("secret"), "Hidden.text"),
+                arguments(Maybe.class.getName(), List.of(new Maybe(Optional.of("a"))), new Maybe(null), "Maybe.text"),
+                arguments(
+                        Litter.class.getName(),
+                        List.of(new Litter(List.of())),
+                        new Litter(List.of(new Dog())),
+                        "Dog that is read as a"),
+                arguments(
+                        Stamped.class.getName(),
+                        List.of(new Stamped(Date.from(Instant.EPOCH))),
+                        new Stamped(new Timestamp(1)),
+                        "Timestamp that is read as a"),
                 arguments(Parcel.class.getName(), List.of(new Parcel("a")), "secret", "it holds"));
     }
 
@@ -349,6 +384,38 @@ class CopiesTest extends CopiesFixture {
         });
     }
 
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    @JsonIgnoreProperties(ignoreUnknown = true)
+    record Typical(
+            @JsonProperty("order_id") UUID id,
+            Samples.Size size,
+            Instant at,
+            BigDecimal amount,
+            Set<String> tags,
+            List<byte[]> files) {
+        static final AtomicInteger CREATED = new AtomicInteger();
+
+        Typical {
+            CREATED.incrementAndGet();
+        }
+    }
+
+    @Test
+    void aRecordOfVerifiedTypesIsReadBackOnce() {
+        Typical sparse = new Typical(null, null, null, null, null, null);
+        Typical full = new Typical(
+                new UUID(1, 2), Samples.Size.LARGE, Instant.EPOCH, BigDecimal.TEN, Set.of("a"), List.of(new byte[1]));
+
+        diskOf(Typical.class).run(context -> {
+            Typical.CREATED.set(0);
+            List.of(sparse, full, full).forEach(mail(context)::push);
+            assertThat(Typical.CREATED).hasValue(1);
+            assertThat(List.of(mail(context).tryPop(), mail(context).tryPop()))
+                    .usingRecursiveComparison()
+                    .isEqualTo(List.of(sparse, full));
+        });
+    }
+
     private static long anyLong(Random random) {
         return random.nextLong() >> random.nextInt(64);
     }
@@ -378,6 +445,7 @@ class CopiesTest extends CopiesFixture {
     @SuppressWarnings("JavaUtilDate")
     static Stream<Arguments> scalars() {
         List<String> zones = List.of("Europe/Paris", "UTC", "Z", "GMT+2", "America/St_Johns", "+02:00");
+        List<Currency> currencies = List.copyOf(Currency.getAvailableCurrencies());
         return Stream.of(
                 values(String.class, CopiesTest::anyText),
                 values(Character.class, random -> (anyText(random) + "x").charAt(0)),
@@ -386,8 +454,14 @@ class CopiesTest extends CopiesFixture {
                 values(Double.class, random -> Double.longBitsToDouble(Long.reverse(anyLong(random)))),
                 values(Float.class, random -> Float.intBitsToFloat(Integer.reverse((int) anyLong(random)))),
                 values(BigDecimal.class, random -> BigDecimal.valueOf(anyLong(random), random.nextInt(-400, 400))),
+                values(
+                        BigDecimal.class,
+                        random -> new BigDecimal(
+                                new BigInteger(random.nextInt(8000), random), random.nextInt(-400, 400))),
                 values(BigInteger.class, random -> new BigInteger(random.nextInt(4000), random)),
                 values(UUID.class, random -> new UUID(anyLong(random), anyLong(random))),
+                values(URI.class, random -> URI.create("urn:a%20" + anyLong(random) + "#ü")),
+                values(Currency.class, random -> currencies.get(random.nextInt(currencies.size()))),
                 values(Date.class, random -> new Date(anyLong(random))),
                 values(Instant.class, random -> anyTime(random).toInstant(ZoneOffset.UTC)),
                 values(LocalDate.class, random -> anyTime(random).toLocalDate()),
@@ -402,7 +476,7 @@ class CopiesTest extends CopiesFixture {
                 values(Period.class, random -> Period.of(random.nextInt(), random.nextInt(-1, 2), random.nextInt())));
     }
 
-    /** Most of these pushes are not read back, so a value that fares unlike the rest of its range would show here. */
+    /** A verified type is read back only once, so any of its values that did not come back equal would show here. */
     @ParameterizedTest
     @MethodSource("scalars")
     void anyValueThatIsAcceptedComesBackEqual(Class<?> type, Function<Random, Object> any) {

@@ -15,7 +15,7 @@ import org.springframework.util.ClassUtils;
 /** Chooses the codecs of a declared queue. Each method throws a {@link QueueConfigurationException} for a mistake. */
 public final class Codecs {
 
-    static final String TRACER = "io.micrometer.tracing.Tracer";
+    public static final String TRACER = "io.micrometer.tracing.Tracer";
 
     private Codecs() {}
 

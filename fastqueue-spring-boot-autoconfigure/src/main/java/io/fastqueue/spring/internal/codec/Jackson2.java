@@ -5,6 +5,7 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.StreamWriteFeature;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.BeanDescription;
@@ -49,10 +50,13 @@ import org.springframework.util.MimeType;
 /** JSON on Boot 3. It is set to write what {@link Jackson3} does. */
 final class Jackson2 extends Json {
 
-    /** What Jackson 3 has built in, and Kotlin and Joda. Others that libraries bring, such as JAXB's, rename properties. */
+    /**
+     * The modules that are used: those built into Jackson 3, and Kotlin's and Joda's. Others on the class path, such as
+     * JAXB's, would rename properties.
+     */
     private static final Pattern MODULES = Pattern.compile("(Jdk8|JavaTime|ParameterNames|Kotlin|Joda)Module");
 
-    /** How Jackson 3 names and orders properties. They are text, since Jackson 2.19 lacks the last. */
+    /** The features that name and order properties as Jackson 3 does. They go by name, since Jackson 2.19 lacks the last. */
     private static final Set<String> NAMING = Set.of(
             "SORT_PROPERTIES_ALPHABETICALLY",
             "SORT_CREATOR_PROPERTIES_BY_DECLARATION_ORDER",
@@ -74,8 +78,11 @@ final class Jackson2 extends Json {
     static Json create(@Nullable ClassLoader loader) {
         JsonFactory factory = JsonFactory.builder()
                 .enable(StreamWriteFeature.USE_FAST_DOUBLE_WRITER) // the JDK's own digits depend on its version
+                // Any number that was written must be readable, and the JDK's parser takes quadratic time on long ones.
+                .enable(StreamReadFeature.USE_FAST_BIG_NUMBER_PARSER)
                 .streamReadConstraints(StreamReadConstraints.builder()
                         .maxStringLength(Integer.MAX_VALUE)
+                        .maxNumberLength(Integer.MAX_VALUE)
                         .build())
                 .enable(JsonWriteFeature.COMBINE_UNICODE_SURROGATES_IN_UTF8)
                 .build();
@@ -143,10 +150,10 @@ final class Jackson2 extends Json {
     }
 
     @Override
-    List<Step> pathOf(Throwable error) {
+    List<PathSegment> pathOf(Throwable error) {
         return error.getCause() instanceof JsonMappingException failure
                 ? failure.getPath().stream()
-                        .map(step -> new Step(step.getFrom(), step.getFieldName()))
+                        .map(step -> new PathSegment(step.getFrom(), step.getFieldName()))
                         .toList()
                 : List.of();
     }
@@ -205,7 +212,7 @@ final class Jackson2 extends Json {
         @Override
         public @Nullable List<PropertyName> findPropertyAliases(Annotated annotated) {
             List<String> names =
-                    OtherSpellings.aliases(annotated instanceof AnnotatedMember of ? of.getMember() : null);
+                    LenientReading.aliases(annotated instanceof AnnotatedMember of ? of.getMember() : null);
             return names.isEmpty()
                     ? null
                     : names.stream().map(PropertyName::construct).toList();
@@ -224,19 +231,19 @@ final class Jackson2 extends Json {
             List<String> names = settable.stream()
                     .map(BeanPropertyDefinition::getInternalName)
                     .toList();
-            return OtherSpellings.isFilledThroughGetters(bean.getBeanClass(), names) ? properties : settable;
+            return LenientReading.isFilledThroughGetters(bean.getBeanClass(), names) ? properties : settable;
         }
     }
 
     private static final class EnumsByText extends DeserializationProblemHandler {
         @Override
         public Object handleWeirdStringValue(DeserializationContext context, Class<?> type, String text, String why) {
-            return OtherSpellings.constant(type, text, NOT_HANDLED);
+            return LenientReading.constant(type, text, NOT_HANDLED);
         }
 
         @Override
         public Object handleWeirdKey(DeserializationContext context, Class<?> type, String text, String why) {
-            return OtherSpellings.constant(type, text, NOT_HANDLED);
+            return LenientReading.constant(type, text, NOT_HANDLED);
         }
     }
 }

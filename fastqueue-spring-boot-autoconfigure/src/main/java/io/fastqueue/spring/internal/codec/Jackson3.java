@@ -10,6 +10,7 @@ import org.springframework.core.ResolvableType;
 import org.springframework.util.MimeType;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.StreamReadFeature;
 import tools.jackson.core.StreamWriteConstraints;
 import tools.jackson.core.StreamWriteFeature;
 import tools.jackson.core.json.JsonFactory;
@@ -58,8 +59,11 @@ final class Jackson3 extends Json {
                 .enable(StreamWriteFeature.USE_FAST_DOUBLE_WRITER) // the JDK's own digits depend on its version
                 // As in Jackson 2. The default pool is shared, and passes between the cores with every element.
                 .recyclerPool(JsonRecyclerPools.threadLocalPool())
+                // Any number that was written must be readable, and the JDK's parser takes quadratic time on long ones.
+                .enable(StreamReadFeature.USE_FAST_BIG_NUMBER_PARSER)
                 .streamReadConstraints(StreamReadConstraints.builder()
                         .maxStringLength(Integer.MAX_VALUE)
+                        .maxNumberLength(Integer.MAX_VALUE)
                         .maxNestingDepth(MAX_DEPTH)
                         .build())
                 .streamWriteConstraints(StreamWriteConstraints.builder()
@@ -106,10 +110,10 @@ final class Jackson3 extends Json {
     }
 
     @Override
-    List<Step> pathOf(Throwable error) {
+    List<PathSegment> pathOf(Throwable error) {
         return error instanceof JacksonException failure
                 ? failure.getPath().stream()
-                        .map(step -> new Step(step.from(), step.getPropertyName()))
+                        .map(step -> new PathSegment(step.from(), step.getPropertyName()))
                         .toList()
                 : List.of();
     }
@@ -138,7 +142,7 @@ final class Jackson3 extends Json {
         @Override
         public @Nullable List<PropertyName> findPropertyAliases(MapperConfig<?> config, Annotated annotated) {
             List<String> names =
-                    OtherSpellings.aliases(annotated instanceof AnnotatedMember of ? of.getMember() : null);
+                    LenientReading.aliases(annotated instanceof AnnotatedMember of ? of.getMember() : null);
             return names.isEmpty()
                     ? null
                     : names.stream().map(PropertyName::construct).toList();
@@ -157,19 +161,19 @@ final class Jackson3 extends Json {
             List<String> names = settable.stream()
                     .map(BeanPropertyDefinition::getInternalName)
                     .toList();
-            return OtherSpellings.isFilledThroughGetters(bean.getBeanClass(), names) ? properties : settable;
+            return LenientReading.isFilledThroughGetters(bean.getBeanClass(), names) ? properties : settable;
         }
     }
 
     private static final class EnumsByText extends DeserializationProblemHandler {
         @Override
         public Object handleWeirdStringValue(DeserializationContext context, Class<?> type, String text, String why) {
-            return OtherSpellings.constant(type, text, NOT_HANDLED);
+            return LenientReading.constant(type, text, NOT_HANDLED);
         }
 
         @Override
         public Object handleWeirdKey(DeserializationContext context, Class<?> type, String text, String why) {
-            return OtherSpellings.constant(type, text, NOT_HANDLED);
+            return LenientReading.constant(type, text, NOT_HANDLED);
         }
     }
 }

@@ -21,7 +21,7 @@ public abstract class Json {
     static final int MAX_DEPTH = 1000;
 
     /** A property in which Jackson failed, and the object or class that has it. */
-    record Step(@Nullable Object owner, @Nullable String property) {}
+    record PathSegment(@Nullable Object owner, @Nullable String property) {}
 
     Json() {}
 
@@ -52,9 +52,12 @@ public abstract class Json {
     abstract @Nullable String definitionProblem(Throwable error);
 
     /** Returns where an error occurred, from the outside in. */
-    abstract List<Step> pathOf(Throwable error);
+    abstract List<PathSegment> pathOf(Throwable error);
 
-    /** Only the declared type has the type arguments. Without any, it would just hide the properties of a subclass. */
+    /**
+     * Returns whether elements are written by the declared type, and not each by its own class. Only the declared type has
+     * the type arguments, but it would hide the properties of a subclass.
+     */
     static boolean isWrittenAsDeclared(ResolvableType type) {
         return type.hasGenerics() || Modifier.isFinal(type.toClass().getModifiers());
     }

@@ -4,14 +4,13 @@ import io.fastqueue.Codec;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * Stores elements as JSON, and refuses one whose copy would differ. It finds that out by reading the element back and
- * comparing the two, unless {@link Precedents} shows that elements like it have passed that test.
+ * Stores elements as JSON, and refuses one whose copy would differ. It finds that out by reading the JSON back and comparing
+ * the copy with the element. If the type is one of the {@link VerifiedTypes}, it stops doing so once one element has passed.
  *
  * <p>Jackson's errors quote values and map keys, so they are described and never passed on, not even as a cause.
  */
@@ -22,7 +21,8 @@ final class JsonCodec implements Codec<Object> {
     private final Class<?> rawType;
     private final Json json;
     private final Codec<Object> jackson;
-    private final @Nullable Precedents precedents;
+    private final boolean checksOnce;
+    private volatile boolean readsBack = true;
 
     /** With {@code isCustomMapper} every element is read back, since its serializers may change just some values. */
     JsonCodec(String queue, ResolvableType type, Json json, boolean isCustomMapper) {
@@ -31,7 +31,7 @@ final class JsonCodec implements Codec<Object> {
         this.rawType = type.toClass();
         this.json = json;
         this.jackson = json.bind(type);
-        this.precedents = isCustomMapper ? null : new Precedents();
+        this.checksOnce = !isCustomMapper && VerifiedTypes.include(type);
     }
 
     @Override
@@ -45,8 +45,11 @@ final class JsonCodec implements Codec<Object> {
         } catch (RuntimeException | StackOverflowError e) {
             throw refusal(element, "writing it as JSON fails" + describe(e));
         }
-        if (precedents == null || !precedents.cover(element)) {
+        if (readsBack) {
             readBack(element, bytes);
+            if (checksOnce) {
+                readsBack = false;
+            }
         }
         return bytes;
     }
@@ -54,15 +57,12 @@ final class JsonCodec implements Codec<Object> {
     private void readBack(Object element, byte[] bytes) {
         String difference;
         try {
-            difference = Comparison.difference(element, jackson.decode(bytes));
+            difference = CopyComparison.difference(element, jackson.decode(bytes));
         } catch (RuntimeException | StackOverflowError e) {
             throw refusal(element, "reading its JSON back fails" + describe(e));
         }
         if (difference != null) {
             throw refusal(element, "its copy would differ, since " + difference);
-        }
-        if (precedents != null) {
-            precedents.add(element);
         }
     }
 
@@ -96,8 +96,8 @@ final class JsonCodec implements Codec<Object> {
         return place + " (" + Objects.requireNonNullElse(json.definitionProblem(error), cause) + ")";
     }
 
-    /** A name that no field has may be a part of the element, such as a map key. */
-    private static Stream<String> fieldOf(Json.Step step) {
+    /** Names only real fields. Any other name in the path may be data, such as a map's key, which must not be printed. */
+    private static Stream<String> fieldOf(Json.PathSegment step) {
         Object owner = step.owner();
         String property = step.property();
         if (owner == null || property == null || owner instanceof Map) {
@@ -105,6 +105,6 @@ final class JsonCodec implements Codec<Object> {
         }
         Class<?> ownerClass = owner instanceof Class<?> named ? named : owner.getClass();
         return Stream.ofNullable(ReflectionUtils.findField(ownerClass, property))
-                .map(Fields::nameOf);
+                .map(StoredFields::nameOf);
     }
 }

@@ -5,7 +5,8 @@ import com.fasterxml.jackson.annotation.JacksonAnnotationsInside;
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonIgnoreType;
-import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Executable;
@@ -21,47 +22,38 @@ import org.springframework.util.ReflectionUtils;
 import org.springframework.util.StringUtils;
 
 /**
- * The state of a class, which a copy must have too.
+ * The fields of a class that a copy must have too.
  *
- * @param stored its fields and those that it inherits, but for the ones that it declares transient or ignored
+ * @param stored its own and its inherited fields, except those that are static, transient or ignored by Jackson
  * @param isReadable whether reflection can read them all, which it cannot in the JDK's classes
- * @param isCustomized whether an annotation, such as {@code @JsonFormat}, may change some values and leave others
  */
-record Fields(List<Field> stored, boolean isReadable, boolean isCustomized) {
+record StoredFields(List<Field> stored, boolean isReadable) {
 
-    /** The annotations that only name, order and leave out properties. */
-    private static final Set<String> STRUCTURAL = Set.of(
+    /** The annotations that only name, order and describe properties, or leave a field out of {@link #stored}. */
+    private static final Set<String> HARMLESS = Set.of(
             "JsonAlias",
-            "JsonAutoDetect",
             "JsonClassDescription",
-            "JsonCreator",
             "JsonIgnore",
             "JsonIgnoreProperties",
-            "JsonInclude",
             "JsonNaming",
-            "JsonProperty",
             "JsonPropertyDescription",
-            "JsonPropertyOrder",
-            "JsonSubTypes",
-            "JsonTypeName");
+            "JsonPropertyOrder");
 
-    private static final ClassValue<Fields> CACHE = new ClassValue<>() {
+    private static final ClassValue<StoredFields> CACHE = new ClassValue<>() {
         @Override
-        protected Fields computeValue(Class<?> type) {
+        protected StoredFields computeValue(Class<?> type) {
             List<Field> stored = new ArrayList<>();
             ReflectionUtils.doWithFields(type, stored::add, field -> isStored(field, type));
-            boolean isReadable = stored.stream().allMatch(Field::trySetAccessible);
-            return new Fields(
-                    List.copyOf(stored), isReadable, annotationsIn(type).anyMatch(Fields::customizes));
+            return new StoredFields(List.copyOf(stored), stored.stream().allMatch(Field::trySetAccessible));
         }
     };
 
-    /** Returns those of a class. The JDK's are not cached, since they would keep this class's loader alive. */
-    static Fields of(Class<?> type) {
-        return isJdks(type) ? new Fields(List.of(), false, false) : CACHE.get(type);
+    /** Returns the fields of a class. JDK classes are not cached, since their entries would keep this class's loader alive. */
+    static StoredFields of(Class<?> type) {
+        return isFromJdk(type) ? new StoredFields(List.of(), false) : CACHE.get(type);
     }
 
-    private static boolean isJdks(Class<?> type) {
+    private static boolean isFromJdk(Class<?> type) {
         return type.getClassLoader() == null || type.getClassLoader() == ClassLoader.getPlatformClassLoader();
     }
 
@@ -87,17 +79,31 @@ record Fields(List<Field> stored, boolean isReadable, boolean isCustomized) {
                 && !field.getType().isAnnotationPresent(JsonIgnoreType.class);
     }
 
-    /** Returns Jackson's annotations on a class, its supertypes and all their members. */
-    static Stream<Annotation> annotationsIn(Class<?> type) {
+    /** Returns whether a class is a record whose JSON has exactly its stored fields, each written by its declared type. */
+    static boolean isPlainRecord(Class<?> type) {
+        return type.isRecord()
+                && of(type).isReadable()
+                && !isCustomized(type)
+                // Jackson reads a wildcard with a lower bound as Object, while Spring resolves it to the bound.
+                && of(type).stored().stream()
+                        .noneMatch(field -> field.toGenericString().contains("? super "));
+    }
+
+    /**
+     * Returns whether a class, a supertype or one of their members has a Jackson annotation that may change values, as
+     * {@code @JsonFormat} may.
+     */
+    static boolean isCustomized(Class<?> type) {
         return Stream.concat(
                         Stream.<Class<?>>iterate(type, each -> each != null, Class::getSuperclass),
                         ClassUtils.getAllInterfacesForClassAsSet(type).stream())
                 .distinct()
-                .filter(each -> !isJdks(each))
+                .filter(each -> !isFromJdk(each))
                 .flatMap(each -> partsOf(each).stream())
                 .flatMap(part -> Stream.of(part.getDeclaredAnnotations()))
                 .filter(annotation -> annotation.annotationType().isAnnotationPresent(JacksonAnnotation.class)
-                        || annotation.annotationType().isAnnotationPresent(JacksonAnnotationsInside.class));
+                        || annotation.annotationType().isAnnotationPresent(JacksonAnnotationsInside.class))
+                .anyMatch(annotation -> !isHarmless(annotation));
     }
 
     private static List<AnnotatedElement> partsOf(Class<?> type) {
@@ -111,10 +117,13 @@ record Fields(List<Field> stored, boolean isReadable, boolean isCustomized) {
         return parts;
     }
 
-    private static boolean customizes(Annotation annotation) {
-        return annotation instanceof JsonTypeInfo info
-                ? info.use() == JsonTypeInfo.Id.DEDUCTION
-                : !STRUCTURAL.contains(annotation.annotationType().getSimpleName());
+    private static boolean isHarmless(Annotation annotation) {
+        if (annotation instanceof JsonInclude include) {
+            return include.value() == JsonInclude.Include.NON_NULL;
+        }
+        return annotation instanceof JsonProperty property
+                ? property.access() == JsonProperty.Access.AUTO
+                : HARMLESS.contains(annotation.annotationType().getSimpleName());
     }
 
     static String nameOf(Field field) {

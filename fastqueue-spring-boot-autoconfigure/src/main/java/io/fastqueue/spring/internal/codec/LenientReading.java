@@ -12,13 +12,16 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
-/** Reads what either version of Jackson writes by default, as other programs do and as release 0.1.0 did. */
-final class OtherSpellings {
+/**
+ * Helps both mappers read JSON that either version of Jackson wrote with its default settings. Other programs write such
+ * JSON, and so did release 0.1.0.
+ */
+final class LenientReading {
 
     private static final Pattern ACCESSOR = Pattern.compile("^(get|set|is)");
     private static final Pattern CAPITALS = Pattern.compile("^\\p{Lu}{2,}");
 
-    private OtherSpellings() {}
+    private LenientReading() {}
 
     /** Jackson 3 writes an enum constant's {@code toString()}. Returns the constant that has this one, or else a default. */
     static Object constant(Class<?> type, String text, Object otherwise) {
@@ -48,7 +51,7 @@ final class OtherSpellings {
      * collection that nothing else sets. Otherwise the getter's result is derived, and may refuse items or get them twice.
      */
     static boolean isFilledThroughGetters(Class<?> type, Collection<String> settable) {
-        return Fields.of(type).stored().stream()
+        return StoredFields.of(type).stored().stream()
                 .filter(field -> !settable.contains(field.getName()))
                 .map(Field::getType)
                 .anyMatch(held -> Collection.class.isAssignableFrom(held) || Map.class.isAssignableFrom(held));

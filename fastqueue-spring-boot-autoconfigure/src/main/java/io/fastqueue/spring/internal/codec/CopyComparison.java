@@ -25,20 +25,20 @@ import org.springframework.util.ReflectionUtils;
  * read: many classes have none, and an entity's looks at the id alone. A list, set or map may come back as another
  * implementation. The result names fields and classes, and never a value.
  */
-final class Comparison {
+final class CopyComparison {
 
     /** The pairs that are being compared, so that a cycle ends. */
-    private final IdentityHashMap<Object, Object> underWay = new IdentityHashMap<>();
+    private final IdentityHashMap<Object, Object> inProgress = new IdentityHashMap<>();
 
-    private Comparison() {}
+    private CopyComparison() {}
 
     /** Returns the first difference as a clause, or null if there is none. */
     static @Nullable String difference(Object element, @Nullable Object copy) {
-        return new Comparison().compare(element, copy, "the element");
+        return new CopyComparison().compare(element, copy, null);
     }
 
     @SuppressWarnings("ReferenceEquality")
-    private @Nullable String compare(@Nullable Object value, @Nullable Object copy, String place) {
+    private @Nullable String compare(@Nullable Object value, @Nullable Object copy, @Nullable Field place) {
         if (value == copy) {
             return null;
         }
@@ -46,20 +46,21 @@ final class Comparison {
             return changed(place);
         }
         if (familyOf(value) != familyOf(copy)) {
-            return place + " has a " + value.getClass().getTypeName() + " that is read as a "
+            return nameOf(place) + " has a " + value.getClass().getTypeName() + " that is read as a "
                     + copy.getClass().getTypeName() + ". Declare the exact type with its type arguments, or name the"
                     + " subclasses with @JsonTypeInfo";
         }
-        if (underWay.put(value, copy) == copy) {
+        if (inProgress.put(value, copy) == copy) {
             return null;
         }
         try {
             return compareContents(value, copy, place);
         } finally {
-            underWay.remove(value);
+            inProgress.remove(value);
         }
     }
 
+    /** Returns the class that a copy must have, or for a collection only the interface. */
     private static Class<?> familyOf(Object value) {
         for (Class<?> family : List.of(List.class, Set.class, Map.class, Map.Entry.class)) {
             if (family.isInstance(value)) {
@@ -70,10 +71,10 @@ final class Comparison {
         return value instanceof Collection ? List.class : value.getClass();
     }
 
-    private @Nullable String compareContents(Object value, Object copy, String place) {
+    private @Nullable String compareContents(Object value, Object copy, @Nullable Field place) {
         if ((copy instanceof SortedSet || copy instanceof SortedMap)
                 && !Objects.equals(comparatorOf(value), comparatorOf(copy))) {
-            return place + " loses its comparator";
+            return nameOf(place) + " loses its comparator";
         }
         Collection<?> items = itemsOf(value);
         if (items != null) {
@@ -85,7 +86,7 @@ final class Comparison {
                             : compareInOrder(items, copies, place);
             return difference != null ? difference : compareFields(ownFieldsOf(value), value, copy);
         }
-        Fields fields = Fields.of(value.getClass());
+        StoredFields fields = StoredFields.of(value.getClass());
         if (fields.isReadable() && !(value instanceof Enum)) {
             return compareFields(fields.stored(), value, copy);
         }
@@ -95,7 +96,7 @@ final class Comparison {
                 : changed(place);
     }
 
-    /** Such as an {@code AtomicLong} or a {@code StringBuilder}. */
+    /** Returns whether a value has only {@code Object}'s equals, as an {@code AtomicLong} or a {@code StringBuilder} does. */
     private static boolean hasNoEquals(Object value) {
         return Objects.requireNonNull(ReflectionUtils.findMethod(value.getClass(), "equals", Object.class))
                         .getDeclaringClass()
@@ -103,14 +104,14 @@ final class Comparison {
     }
 
     /** Returns the comparator of a sorted collection that has one. */
-    static @Nullable Comparator<?> comparatorOf(Object value) {
+    private static @Nullable Comparator<?> comparatorOf(Object value) {
         return value instanceof SortedSet<?> set
                 ? set.comparator()
                 : value instanceof SortedMap<?, ?> map ? map.comparator() : null;
     }
 
     /** Returns what a container holds, or null for anything else. */
-    static @Nullable Collection<?> itemsOf(Object value) {
+    private static @Nullable Collection<?> itemsOf(Object value) {
         if (value instanceof Collection<?> collection) {
             return collection;
         } else if (value instanceof Map<?, ?> map) {
@@ -128,17 +129,17 @@ final class Comparison {
     }
 
     /** Returns the fields that an application's subclass of a JDK collection adds, which JSON has no place for. */
-    static List<Field> ownFieldsOf(Object container) {
-        Fields fields = Fields.of(container.getClass());
-        boolean extendsTheJdks = fields.stored().stream()
+    private static List<Field> ownFieldsOf(Object container) {
+        StoredFields fields = StoredFields.of(container.getClass());
+        boolean extendsJdkClass = fields.stored().stream()
                 .map(Field::getDeclaringClass)
                 .anyMatch(type -> type.getName().startsWith("java."));
-        return extendsTheJdks
+        return extendsJdkClass
                 ? fields.stored().stream().filter(Field::trySetAccessible).toList()
                 : List.of();
     }
 
-    private @Nullable String compareInOrder(Collection<?> items, Collection<?> copies, String place) {
+    private @Nullable String compareInOrder(Collection<?> items, Collection<?> copies, @Nullable Field place) {
         Iterator<?> copy = copies.iterator();
         for (Object item : items) {
             String difference = compare(item, copy.next(), place);
@@ -149,7 +150,8 @@ final class Comparison {
         return null;
     }
 
-    private @Nullable String compareInAnyOrder(Collection<?> items, Collection<?> copies, String place) {
+    /** Pairs items with their copies by {@code equals}. Those that it cannot pair are tried against each remaining copy. */
+    private @Nullable String compareInAnyOrder(Collection<?> items, Collection<?> copies, @Nullable Field place) {
         Map<Object, Object> byEquality = new HashMap<>();
         copies.forEach(copy -> byEquality.put(keyOf(copy), copy));
         List<Object> withoutEqual = new ArrayList<>();
@@ -186,7 +188,7 @@ final class Comparison {
     private @Nullable String compareFields(List<Field> fields, Object value, Object copy) {
         for (Field field : fields) {
             Object copied = field.getDeclaringClass().isInstance(copy) ? ReflectionUtils.getField(field, copy) : null;
-            String difference = compare(ReflectionUtils.getField(field, value), copied, Fields.nameOf(field));
+            String difference = compare(ReflectionUtils.getField(field, value), copied, field);
             if (difference != null) {
                 return difference;
             }
@@ -194,8 +196,14 @@ final class Comparison {
         return null;
     }
 
-    private static String changed(String place) {
-        return place + " comes back with another value. Let Jackson write and set it in full, or mark a field that"
+    /** Names the field that holds a value. The element itself is in no field. */
+    private static String nameOf(@Nullable Field place) {
+        return place == null ? "the element" : StoredFields.nameOf(place);
+    }
+
+    private static String changed(@Nullable Field place) {
+        return nameOf(place)
+                + " comes back with another value. Let Jackson write and set it in full, or mark a field that"
                 + " need not travel as transient or @JsonIgnore";
     }
 }
