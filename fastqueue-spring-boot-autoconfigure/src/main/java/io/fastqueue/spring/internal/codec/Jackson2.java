@@ -12,7 +12,6 @@ import com.fasterxml.jackson.databind.BeanDescription;
 import com.fasterxml.jackson.databind.DeserializationConfig;
 import com.fasterxml.jackson.databind.DeserializationContext;
 import com.fasterxml.jackson.databind.DeserializationFeature;
-import com.fasterxml.jackson.databind.JavaType;
 import com.fasterxml.jackson.databind.JsonMappingException;
 import com.fasterxml.jackson.databind.MapperFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -32,7 +31,6 @@ import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.databind.ser.std.ToStringSerializer;
 import com.fasterxml.jackson.databind.ser.std.ToStringSerializerBase;
-import io.fastqueue.Codec;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Month;
@@ -41,6 +39,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -121,24 +120,21 @@ final class Jackson2 extends Json {
     }
 
     @Override
-    Codec<Object> bind(ResolvableType type) {
-        JavaType declared = mapper.constructType(type.getType());
-        ObjectWriter writer = isWrittenAsDeclared(type) ? anyWriter.forType(declared) : anyWriter;
-        ObjectReader reader =
-                mapper.readerFor(declared).without(DeserializationFeature.ADJUST_DATES_TO_CONTEXT_TIME_ZONE);
-        return new Codec<>() {
-            @Override
-            public byte[] encode(Object element) {
-                return write(writer, element);
-            }
+    Function<Object, byte[]> writerFor(ResolvableType type) {
+        ObjectWriter writer =
+                isWrittenAsDeclared(type) ? anyWriter.forType(mapper.constructType(type.getType())) : anyWriter;
+        return element -> write(writer, element);
+    }
 
-            @Override
-            public Object decode(byte[] bytes) {
-                try {
-                    return reader.readValue(bytes);
-                } catch (IOException e) {
-                    throw new UncheckedIOException(e);
-                }
+    @Override
+    Function<byte[], @Nullable Object> readerFor(ResolvableType type) {
+        ObjectReader reader = mapper.readerFor(mapper.constructType(type.getType()))
+                .without(DeserializationFeature.ADJUST_DATES_TO_CONTEXT_TIME_ZONE);
+        return bytes -> {
+            try {
+                return reader.readValue(bytes);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
             }
         };
     }

@@ -1,10 +1,10 @@
 package io.fastqueue.spring.internal.codec;
 
-import io.fastqueue.Codec;
 import java.time.Month;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.MimeType;
@@ -19,9 +19,7 @@ import tools.jackson.databind.BeanDescription;
 import tools.jackson.databind.DeserializationConfig;
 import tools.jackson.databind.DeserializationContext;
 import tools.jackson.databind.DeserializationFeature;
-import tools.jackson.databind.JavaType;
 import tools.jackson.databind.MapperFeature;
-import tools.jackson.databind.ObjectReader;
 import tools.jackson.databind.ObjectWriter;
 import tools.jackson.databind.PropertyName;
 import tools.jackson.databind.cfg.DateTimeFeature;
@@ -86,21 +84,15 @@ final class Jackson3 extends Json {
     }
 
     @Override
-    Codec<Object> bind(ResolvableType type) {
-        JavaType declared = mapper.constructType(type.getType());
-        ObjectWriter writer = isWrittenAsDeclared(type) ? mapper.writerFor(declared) : mapper.writer();
-        ObjectReader reader = mapper.readerFor(declared);
-        return new Codec<>() {
-            @Override
-            public byte[] encode(Object element) {
-                return writer.writeValueAsBytes(element);
-            }
+    Function<Object, byte[]> writerFor(ResolvableType type) {
+        ObjectWriter writer =
+                isWrittenAsDeclared(type) ? mapper.writerFor(mapper.constructType(type.getType())) : mapper.writer();
+        return writer::writeValueAsBytes;
+    }
 
-            @Override
-            public Object decode(byte[] bytes) {
-                return reader.readValue(bytes);
-            }
-        };
+    @Override
+    Function<byte[], @Nullable Object> readerFor(ResolvableType type) {
+        return mapper.readerFor(mapper.constructType(type.getType()))::readValue;
     }
 
     @Override

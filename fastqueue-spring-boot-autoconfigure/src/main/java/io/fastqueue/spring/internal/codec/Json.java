@@ -1,8 +1,8 @@
 package io.fastqueue.spring.internal.codec;
 
-import io.fastqueue.Codec;
 import java.lang.reflect.Modifier;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.SpringBootVersion;
 import org.springframework.core.ResolvableType;
@@ -45,8 +45,11 @@ public abstract class Json {
     /** Writes a value by its own class. */
     public abstract byte[] write(Object value);
 
-    /** Returns a codec that checks nothing, and whose errors may quote the element. */
-    abstract Codec<Object> bind(ResolvableType type);
+    /** Returns a function that writes elements of a type. It checks nothing, and its errors may quote the element. */
+    abstract Function<Object, byte[]> writerFor(ResolvableType type);
+
+    /** Returns a function that reads elements of a type. Its errors may quote the JSON. */
+    abstract Function<byte[], @Nullable Object> readerFor(ResolvableType type);
 
     /** Returns what an error says is wrong with a class, or null if it is about a value. */
     abstract @Nullable String definitionProblem(Throwable error);

@@ -3,7 +3,9 @@ package io.fastqueue.spring.internal.codec;
 import io.fastqueue.Codec;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ReflectionUtils;
@@ -20,7 +22,8 @@ final class JsonCodec implements Codec<Object> {
     private final ResolvableType type;
     private final Class<?> rawType;
     private final Json json;
-    private final Codec<Object> jackson;
+    private final Function<Object, byte[]> writer;
+    private final Function<byte[], @Nullable Object> reader;
     private final boolean checksOnce;
     private volatile boolean readsBack = true;
 
@@ -30,7 +33,8 @@ final class JsonCodec implements Codec<Object> {
         this.type = type;
         this.rawType = type.toClass();
         this.json = json;
-        this.jackson = json.bind(type);
+        this.writer = json.writerFor(type);
+        this.reader = json.readerFor(type);
         this.checksOnce = !isCustomMapper && VerifiedTypes.include(type);
     }
 
@@ -41,7 +45,7 @@ final class JsonCodec implements Codec<Object> {
         }
         byte[] bytes;
         try {
-            bytes = jackson.encode(element);
+            bytes = writer.apply(element);
         } catch (RuntimeException | StackOverflowError e) {
             throw refusal(element, "writing it as JSON fails" + describe(e));
         }
@@ -57,7 +61,7 @@ final class JsonCodec implements Codec<Object> {
     private void readBack(Object element, byte[] bytes) {
         String difference;
         try {
-            difference = CopyComparison.difference(element, jackson.decode(bytes));
+            difference = CopyComparison.difference(element, reader.apply(bytes));
         } catch (RuntimeException | StackOverflowError e) {
             throw refusal(element, "reading its JSON back fails" + describe(e));
         }
@@ -75,7 +79,7 @@ final class JsonCodec implements Codec<Object> {
     public Object decode(byte[] bytes) {
         Object element;
         try {
-            element = jackson.decode(bytes);
+            element = reader.apply(bytes);
         } catch (RuntimeException | StackOverflowError e) {
             throw new IllegalArgumentException("Reading the JSON as " + type + " fails" + describe(e));
         }

@@ -21,7 +21,7 @@ final class TypeCheck {
     static @Nullable String problemOf(ResolvableType root, Json json) {
         for (TypePart part : TypePart.allOf(root)) {
             try {
-                Object unused = json.bind(part.type()).decode(EMPTY);
+                Object unused = json.readerFor(part.type()).apply(EMPTY);
             } catch (RuntimeException e) {
                 String problem = json.definitionProblem(e);
                 if (problem != null) {
