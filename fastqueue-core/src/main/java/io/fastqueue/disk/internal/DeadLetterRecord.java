@@ -2,7 +2,10 @@ package io.fastqueue.disk.internal;
 
 import java.util.Set;
 
-/** Where the record of a dead letter is: in the backlog at first, and soon in the log of dead letters. The take lock guards it. */
+/**
+ * Where the record of a dead letter is: in the backlog at first, and soon in the log of dead letters. The take lock
+ * guards it.
+ */
 final class DeadLetterRecord {
     /** The stages that a replay is for, or none for all. */
     final Set<String> stages;

@@ -14,7 +14,7 @@ final class Delivery extends Envelope implements Acknowledgment {
     final int crashes;
 
     /** The dead letter that it replays, if any. */
-    final @Nullable DeadLetterRecord letter;
+    final @Nullable DeadLetterRecord replayed;
 
     /** The store's epoch when it was taken. It is changed once the delivery is settled, under the take lock. */
     int epoch;
@@ -25,23 +25,23 @@ final class Delivery extends Envelope implements Acknowledgment {
 
     private final DiskStore store;
 
-    Delivery(DiskStore store, SegmentFile segment, int at, int crashes, @Nullable DeadLetterRecord letter) {
+    Delivery(DiskStore store, SegmentFile segment, int at, int crashes, @Nullable DeadLetterRecord replayed) {
         super(null, null, null);
         this.store = store;
         this.segment = segment;
         this.at = at;
         this.footprint = segment.after(at) - at;
         this.crashes = crashes;
-        this.letter = letter;
+        this.replayed = replayed;
     }
 
     /** Returns where its record is now. A dead letter moves, under the take lock, until its replay is settled. */
     SegmentFile segment() {
-        return letter == null ? segment : letter.segment;
+        return replayed == null ? segment : replayed.segment;
     }
 
     int at() {
-        return letter == null ? at : letter.at;
+        return replayed == null ? at : replayed.at;
     }
 
     void decoded(Object element, @Nullable PushContext context) {
@@ -72,11 +72,11 @@ final class Delivery extends Envelope implements Acknowledgment {
 
     @Override
     public boolean isReplay() {
-        return letter != null;
+        return replayed != null;
     }
 
     @Override
     public Set<String> replayedStages() {
-        return letter == null ? Set.of() : letter.stages;
+        return replayed == null ? Set.of() : replayed.stages;
     }
 }

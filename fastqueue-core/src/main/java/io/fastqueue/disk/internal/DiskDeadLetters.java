@@ -184,7 +184,10 @@ final class DiskDeadLetters {
         }
     }
 
-    /** Copies the new dead letters to the log. Those that find no space are tried again at the next call. One thread calls it at a time. */
+    /**
+     * Copies the new dead letters to the log. Those that find no space are tried again at the next call. One thread
+     * calls it at a time.
+     */
     void copyNewOnes() throws IOException {
         List<Runnable> moves = new ArrayList<>();
         try {

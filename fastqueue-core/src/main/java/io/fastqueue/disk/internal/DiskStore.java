@@ -38,7 +38,7 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
     }
 
     final Writer writer;
-    final DeadLetterRecords letters;
+    final DeadLetterRecords deadLetters;
     private final Mutex takeLock = new Mutex();
     private final Reader reader;
     private final Damage damage;
@@ -66,7 +66,7 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
         this.damage = damage;
         this.decoder = decoder;
         this.reader = new Reader(log, writer, damage, this::remove);
-        this.letters = new DeadLetterRecords(this, reader, damage);
+        this.deadLetters = new DeadLetterRecords(this, reader, damage);
         long bytes = 0;
         for (SegmentFile segment : log.segments.values()) {
             SegmentFile.Summary summary = Objects.requireNonNull(segment.summary);
@@ -197,14 +197,14 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
      */
     private @Nullable Delivery take(long @Nullable [] sizes, int index, boolean limited) {
         while (!released && !(limited && withheld) && available(head.position(), 1) > 0) {
-            DeadLetterRecord letter = letters.nextReplay();
-            int at = letter != null ? letter.at : reader.peek();
+            DeadLetterRecord replayed = deadLetters.nextReplay();
+            int at = replayed != null ? replayed.at : reader.peek();
             if (at == SegmentFile.NO_RECORD) {
                 continue;
             }
-            SegmentFile segment = letter != null ? letter.segment : reader.segment();
+            SegmentFile segment = replayed != null ? replayed.segment : reader.segment();
             int state = ignoresCrashes ? segment.state(at) & ~SegmentFile.CRASHES : segment.state(at);
-            int crashes = letter != null ? 0 : state & SegmentFile.CRASHES;
+            int crashes = replayed != null ? 0 : state & SegmentFile.CRASHES;
             if (crashes != 0 && limited) {
                 window.expect(crashes);
                 if (updateWithheld()) {
@@ -212,23 +212,23 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
                 }
             }
             // All that allocates comes first.
-            Delivery delivery = new Delivery(this, segment, at, crashes, letter);
+            Delivery delivery = new Delivery(this, segment, at, crashes, replayed);
             byte[] attributes = segment.attributes(at);
             byte[] payload = segment.payload(at);
             long size = segment.size(at);
-            if (letter == null) {
+            if (replayed == null) {
                 reader.pass(segment, at + delivery.footprint, size);
             } else {
-                letters.beginReplay(letter);
+                deadLetters.beginReplay(replayed);
             }
             remove(1, size);
             if (!segment.isIntact(at, attributes, payload)) {
                 damage.report(segment, at, at + delivery.footprint);
-                letters.endReplay(letter);
+                deadLetters.endReplay(replayed);
                 reader.finish(segment, at);
                 continue;
             }
-            segment.setState(at, (letter != null ? state : crashes) | SegmentFile.TAKEN);
+            segment.setState(at, (replayed != null ? state : crashes) | SegmentFile.TAKEN);
             delivery.attributes = attributes;
             delivery.payload = payload;
             delivery.epoch = epoch;
@@ -291,12 +291,15 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
         }
         delivery.epoch = SETTLED;
         window.remove(delivery.footprint, delivery.crashes);
-        letters.endReplay(delivery.letter);
+        deadLetters.endReplay(delivery.replayed);
         updateWithheld();
         return true;
     }
 
-    /** The record stays open until the dead letter has been copied elsewhere, and is delivered again if the process dies first. */
+    /**
+     * The record stays open until the dead letter has been copied elsewhere, and is delivered again if the process dies
+     * first.
+     */
     void deadLetter(Delivery delivery, Acknowledgment.Failure failure) {
         DeadLetterRecord record = locked(() -> {
             if (delivery.epoch != epoch) {
@@ -339,7 +342,7 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
         window.clear();
         SegmentFile.Summary again = reader.rewind();
         remove(-again.count(), -again.bytes());
-        letters.rewind();
+        deadLetters.rewind();
     }
 
     /** Does what no push or pop is there to do. */
@@ -390,7 +393,7 @@ final class DiskStore extends IndexedStore implements Holds.Holder {
     @Override
     public long oldestAge() {
         return locked(() -> {
-            while (!released && added() - removed() > letters.waitingReplays()) {
+            while (!released && added() - removed() > deadLetters.waitingReplays()) {
                 int at = reader.peek();
                 if (at != SegmentFile.NO_RECORD) {
                     long millis =

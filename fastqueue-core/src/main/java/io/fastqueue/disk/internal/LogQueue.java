@@ -104,7 +104,7 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         this.view = withContexts(ConsumerView.of(queue), records.contexts());
         this.deadLetterBounds = new DeadLetterBounds(
                 title, front::maxBytes, DeadLetters.DEFAULT_CAPACITY, () -> store.setJammed(false));
-        this.deadLetters = new DiskDeadLetters(deadLetterLog, store.letters, records, deadLetterBounds);
+        this.deadLetters = new DiskDeadLetters(deadLetterLog, store.deadLetters, records, deadLetterBounds);
         this.syncer = new Syncer(records.queue(), writer, log, this::doChores);
     }
 

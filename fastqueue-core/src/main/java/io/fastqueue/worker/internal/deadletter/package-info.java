@@ -2,9 +2,9 @@
  * The dead letters of every kind of queue. This is not API.
  *
  * <pre>
- * operator -> DeadLetterService -> DeadLetterStore    a backend's read, replay and discard
- *                 |-- DeadLetterIndex                 which there are: by id, in pages, grouped by error
- * workers  -----> `-- DeadLetterBounds                whether they are too many, and which to drop
+ * operator -> DeadLetterService    which dead letters there are: by id, in pages, grouped by error
+ *              |-> DeadLetterStore   a backend's read, replay and discard
+ * workers -----`-> DeadLetterBounds  whether they are too many, and which to drop
  * </pre>
  *
  * A backend writes a dead letter in its own way, and then gives its service a {@code DeadLetterEntry} for it. {@code

@@ -132,22 +132,22 @@ final class DeadLetterHeaders {
     }
 
     /** Returns the record that a dead letter was made from, so that a failed replay does not pile up headers. */
-    ConsumerRecord<byte[], byte[]> original(ConsumerRecord<byte[], byte[]> letter) {
-        byte[] offset = bytes(letter.headers(), KafkaHeaders.DLT_ORIGINAL_OFFSET);
-        Headers headers = new RecordHeaders(letter.headers().toArray());
+    ConsumerRecord<byte[], byte[]> original(ConsumerRecord<byte[], byte[]> deadLetter) {
+        byte[] offset = bytes(deadLetter.headers(), KafkaHeaders.DLT_ORIGINAL_OFFSET);
+        Headers headers = new RecordHeaders(deadLetter.headers().toArray());
         ALL.forEach(headers::remove);
         return new ConsumerRecord<>(
                 route.topic(),
-                originalPartition(letter.headers()),
+                originalPartition(deadLetter.headers()),
                 offset == null || offset.length != Long.BYTES
                         ? -1
                         : ByteBuffer.wrap(offset).getLong(),
-                letter.timestamp(),
-                letter.timestampType(),
-                letter.serializedKeySize(),
-                letter.serializedValueSize(),
-                letter.key(),
-                letter.value(),
+                deadLetter.timestamp(),
+                deadLetter.timestampType(),
+                deadLetter.serializedKeySize(),
+                deadLetter.serializedValueSize(),
+                deadLetter.key(),
+                deadLetter.value(),
                 headers,
                 Optional.empty());
     }

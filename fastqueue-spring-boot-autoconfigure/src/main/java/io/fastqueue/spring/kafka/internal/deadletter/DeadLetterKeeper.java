@@ -25,11 +25,13 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 
 /**
- * Looks after a queue's dead letters on Kafka. The dead-letter topic only ever gets dead letters. What becomes of them is written as
- * {@link Mark}s to a compacted topic beside it. Marks only add up, so instances need no agreement: each reads both topics.
+ * Looks after a queue's dead letters on Kafka. The dead-letter topic only ever gets dead letters. What becomes of them
+ * is written as {@link Mark}s to a compacted topic beside it. Marks only add up, so instances need no agreement: each
+ * reads both topics.
  *
- * <p>One thread does that in rounds. Each catches up, settles finished replays, serves one request, delivers replays, and drops
- * what {@code drop-oldest} lets go. A failure here is no {@link KafkaTroubles}, since the queue works without these rights.
+ * <p>One thread does that in rounds. Each catches up, settles finished replays, serves one request, delivers replays,
+ * and drops what {@code drop-oldest} lets go. A failure here is no {@link KafkaTroubles}, since the queue works without
+ * these rights.
  */
 public final class DeadLetterKeeper {
 
@@ -197,7 +199,10 @@ public final class DeadLetterKeeper {
                 : text;
     }
 
-    /** Has the thread do some work just after it has caught up, and waits for it. Each of its calls to the broker has a time limit. */
+    /**
+     * Has the thread do some work just after it has caught up, and waits for it. Each of its calls to the broker has a
+     * time limit.
+     */
     <R> R call(Supplier<R> work) {
         if (Thread.currentThread().equals(serving)) {
             return work.get();

@@ -33,8 +33,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.kafka.core.DefaultKafkaProducerFactory;
 
 /**
- * Reads the dead-letter topic and its state topic into the {@link OpenDeadLetters}, and writes {@link Mark}s. It joins no group,
- * commits nothing and adds nothing to the dead-letter topic, so that topic's consumers never notice it. One thread uses it.
+ * Reads the dead-letter topic and its state topic into the {@link OpenDeadLetters}, and writes {@link Mark}s. It joins
+ * no group, commits nothing and adds nothing to the dead-letter topic, so that topic's consumers never notice it. One
+ * thread uses it.
  */
 final class DeadLetterLog {
 
@@ -57,8 +58,8 @@ final class DeadLetterLog {
     private final Map<TopicPartition, Long> unreadEnds = new HashMap<>();
 
     private @Nullable Admin admin;
-    private @Nullable Uuid lettersId;
-    private @Nullable Uuid statesId;
+    private @Nullable Uuid deadLetterTopicId;
+    private @Nullable Uuid stateTopicId;
     private @Nullable Consumer<byte[], byte[]> reader;
     private @Nullable DefaultKafkaProducerFactory<byte[], byte[]> producers;
 
@@ -89,29 +90,33 @@ final class DeadLetterLog {
         return route.deadLetterTopic() + "-state";
     }
 
-    /** Has the topic's id, since the offsets of one that is created anew start again. */
+    /**
+     * Says whose dead letters a mark is about. It has the topic's id, since the offsets of one that is created anew
+     * start again.
+     */
     private String scope() {
-        return lettersId + " " + route.topic() + " " + route.group();
+        return deadLetterTopicId + " " + route.topic() + " " + route.group();
     }
 
     /** Brings the open dead letters up to the present ends of both topics. */
     void catchUp() {
-        TopicDescription letters = Topics.describe(admin(), route.deadLetterTopic());
+        TopicDescription deadLetterTopic = Topics.describe(admin(), route.deadLetterTopic());
         // Listing needs no right to the state topic.
-        TopicDescription states = letters == null ? null : Topics.ifAllowed(() -> Topics.describe(admin(), stateTopic));
-        if (isReplaced(lettersId, letters) || isReplaced(statesId, states)) {
+        TopicDescription states =
+                deadLetterTopic == null ? null : Topics.ifAllowed(() -> Topics.describe(admin(), stateTopic));
+        if (isReplaced(deadLetterTopicId, deadLetterTopic) || isReplaced(stateTopicId, states)) {
             open.clear();
             marksReadTo.clear();
         }
-        lettersId = letters == null ? null : letters.topicId();
-        statesId = states == null ? null : states.topicId();
+        deadLetterTopicId = deadLetterTopic == null ? null : deadLetterTopic.topicId();
+        stateTopicId = states == null ? null : states.topicId();
         unreadEnds.clear();
         if (states != null) {
             readMarks(partitionsOf(states));
         }
-        if (letters != null) {
-            forgetWhatIsGone(letters);
-            readLetters(partitionsOf(letters));
+        if (deadLetterTopic != null) {
+            forgetWhatIsGone(deadLetterTopic);
+            readDeadLetters(partitionsOf(deadLetterTopic));
         }
     }
 
@@ -140,13 +145,13 @@ final class DeadLetterLog {
     }
 
     /** Forgets what a second queue in the same group has consumed and then, as lost, what retention has deleted. */
-    private void forgetWhatIsGone(TopicDescription letters) {
-        Map<TopicPartition, Long> firsts = reader().beginningOffsets(partitionsOf(letters));
+    private void forgetWhatIsGone(TopicDescription deadLetterTopic) {
+        Map<TopicPartition, Long> firsts = reader().beginningOffsets(partitionsOf(deadLetterTopic));
         Map<TopicPartition, OffsetAndMetadata> commits = Topics.ifAllowed(() ->
                 Topics.await(admin().listConsumerGroupOffsets(route.group()).partitionsToOffsetAndMetadata()));
         if (commits != null && !Collections.disjoint(commits.keySet(), firsts.keySet())) {
             TopicIdentity identity =
-                    new TopicIdentity(Topics.await(admin().describeCluster().clusterId()), letters.topicId());
+                    new TopicIdentity(Topics.await(admin().describeCluster().clusterId()), deadLetterTopic.topicId());
             commits.forEach((partition, commit) -> {
                 if (firsts.containsKey(partition) && commit != null && !identity.isOfAnotherTopic(commit)) {
                     open.settle(partition.partition(), 0, commit.offset());
@@ -186,13 +191,13 @@ final class DeadLetterLog {
         }
     }
 
-    private void readLetters(List<TopicPartition> partitions) {
+    private void readDeadLetters(List<TopicPartition> partitions) {
         reader().endOffsets(partitions).forEach((partition, end) -> {
             long next = scan(
                     partition,
                     open.nextToRead(partition.partition()),
                     end,
-                    record -> !format.isOurs(record.headers()) || open.add(letterOf(record)));
+                    record -> !format.isOurs(record.headers()) || open.add(deadLetterOf(record)));
             open.setReadTo(partition.partition(), next);
             if (next < end) {
                 unreadEnds.put(partition, end);
@@ -200,7 +205,7 @@ final class DeadLetterLog {
         });
     }
 
-    private TopicDeadLetter letterOf(ConsumerRecord<byte[], byte[]> record) {
+    private TopicDeadLetter deadLetterOf(ConsumerRecord<byte[], byte[]> record) {
         int bytes = Math.max(0, record.serializedKeySize()) + Math.max(0, record.serializedValueSize());
         return format.deadLetter(record.partition(), record.offset(), record.timestamp(), bytes, record.headers());
     }
@@ -229,13 +234,16 @@ final class DeadLetterLog {
         return count[0];
     }
 
-    /** Returns the records of the first dead letters that fit a size, and of one at least. It forgets dead letters that are gone. */
-    Map<TopicDeadLetter, ConsumerRecord<byte[], byte[]>> fetch(List<TopicDeadLetter> letters, long maxBytes) {
+    /**
+     * Returns the records of the first dead letters that fit a size, and of one at least. It forgets dead letters that
+     * are gone.
+     */
+    Map<TopicDeadLetter, ConsumerRecord<byte[], byte[]>> fetch(List<TopicDeadLetter> deadLetters, long maxBytes) {
         int count = 0;
-        for (long bytes = 0; count < letters.size() && bytes < maxBytes; count++) {
-            bytes += letters.get(count).bytes();
+        for (long bytes = 0; count < deadLetters.size() && bytes < maxBytes; count++) {
+            bytes += deadLetters.get(count).bytes();
         }
-        List<TopicDeadLetter> wanted = letters.subList(0, count);
+        List<TopicDeadLetter> wanted = deadLetters.subList(0, count);
         List<TopicDeadLetter> sorted = new ArrayList<>(wanted);
         sorted.sort(TopicDeadLetter.BY_PLACE);
         Map<TopicDeadLetter, ConsumerRecord<byte[], byte[]>> found = new HashMap<>();
@@ -247,13 +255,13 @@ final class DeadLetterLog {
         }
         Map<TopicDeadLetter, ConsumerRecord<byte[], byte[]>> inOrder = new LinkedHashMap<>();
         Map<Integer, Integer> goneByPartition = new HashMap<>();
-        for (TopicDeadLetter letter : wanted) {
-            ConsumerRecord<byte[], byte[]> record = found.get(letter);
+        for (TopicDeadLetter deadLetter : wanted) {
+            ConsumerRecord<byte[], byte[]> record = found.get(deadLetter);
             if (record == null) {
-                open.settle(letter.partition(), letter.offset(), letter.offset() + 1);
-                goneByPartition.merge(letter.partition(), 1, Integer::sum);
+                open.settle(deadLetter.partition(), deadLetter.offset(), deadLetter.offset() + 1);
+                goneByPartition.merge(deadLetter.partition(), 1, Integer::sum);
             } else {
-                inOrder.put(letter, record);
+                inOrder.put(deadLetter, record);
             }
         }
         goneByPartition.forEach((partition, gone) -> report(partition, new OpenDeadLetters.Expiry(gone, 0)));
@@ -266,13 +274,13 @@ final class DeadLetterLog {
 
     private void fetchRun(List<TopicDeadLetter> run, Map<TopicDeadLetter, ConsumerRecord<byte[], byte[]>> into) {
         Map<Long, TopicDeadLetter> byOffset = new HashMap<>();
-        run.forEach(letter -> byOffset.put(letter.offset(), letter));
+        run.forEach(deadLetter -> byOffset.put(deadLetter.offset(), deadLetter));
         TopicDeadLetter first = run.get(0);
         TopicPartition partition = new TopicPartition(route.deadLetterTopic(), first.partition());
         scan(partition, first.offset(), run.get(run.size() - 1).offset() + 1, record -> {
-            TopicDeadLetter letter = byOffset.get(record.offset());
-            if (letter != null) {
-                into.put(letter, record);
+            TopicDeadLetter deadLetter = byOffset.get(record.offset());
+            if (deadLetter != null) {
+                into.put(deadLetter, record);
             }
             return true;
         });
@@ -306,15 +314,15 @@ final class DeadLetterLog {
     }
 
     /** Marks some dead letters for all instances, and returns once the broker has the marks. */
-    void mark(Mark.Kind kind, Collection<TopicDeadLetter> letters) {
-        write(open.marksFor(kind, letters));
+    void mark(Mark.Kind kind, Collection<TopicDeadLetter> deadLetters) {
+        write(open.marksFor(kind, deadLetters));
     }
 
     private void write(List<Mark> marks) {
         if (marks.isEmpty()) {
             return;
         }
-        if (statesId == null) {
+        if (stateTopicId == null) {
             createStateTopic();
         }
         if (producers == null) {

@@ -239,7 +239,10 @@ public final class DeadLetterTopic {
         thread.suspend();
     }
 
-    /** Goes on with the dead letters that a suspension has left. They may fill the store, and then no next dead letter comes. */
+    /**
+     * Goes on with the dead letters that a suspension has left. They may fill the store, and then no next dead letter
+     * comes.
+     */
     public void resume() {
         if (!pending.isEmpty() || !waiting.isEmpty()) {
             thread.start();

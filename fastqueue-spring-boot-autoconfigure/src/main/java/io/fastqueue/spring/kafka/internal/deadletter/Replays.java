@@ -18,9 +18,9 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives replayed dead letters to this instance's consumer, straight from the dead-letter topic. Each goes to the instance that
- * consumes its original partition, so that its key is still handled in one place. It is settled only once it is handled or
- * has become a new dead letter, so after a crash or a rebalance the partition's next owner replays it.
+ * Gives replayed dead letters to this instance's consumer, straight from the dead-letter topic. Each goes to the
+ * instance that consumes its original partition, so that its key is still handled in one place. It is settled only once
+ * it is handled or has become a new dead letter, so after a crash or a rebalance the partition's next owner replays it.
  */
 public final class Replays {
 
@@ -45,7 +45,7 @@ public final class Replays {
         Replay(
                 @Nullable Object element,
                 ConsumerRecord<byte[], byte[]> record,
-                TopicDeadLetter letter,
+                TopicDeadLetter deadLetter,
                 OffsetTracker partition) {
             super(
                     element,
@@ -53,7 +53,7 @@ public final class Replays {
                     record,
                     new OffsetTracker(),
                     Replays.this.deadLetters);
-            this.stages = letter.stages();
+            this.stages = deadLetter.stages();
             this.partition = partition;
         }
 
@@ -132,8 +132,8 @@ public final class Replays {
         List<TopicDeadLetter> replaying = open.replaying();
         inHand.keySet().retainAll(Set.copyOf(replaying));
         List<TopicDeadLetter> done = replaying.stream()
-                .filter(letter -> {
-                    Replay replay = inHand.get(letter);
+                .filter(deadLetter -> {
+                    Replay replay = inHand.get(deadLetter);
                     return replay != null && replay.isDone();
                 })
                 .toList();
@@ -150,17 +150,17 @@ public final class Replays {
         }
         int partitions = topic.partitions().size(); // fewer than before, if the topic was created anew
         List<TopicDeadLetter> waiting = open.replaying().stream()
-                .filter(letter -> !inHand.containsKey(letter) && owns(homeOf(letter, partitions)))
+                .filter(deadLetter -> !inHand.containsKey(deadLetter) && owns(homeOf(deadLetter, partitions)))
                 .limit(MAX_IN_HAND - inHand.size())
                 .toList();
         long room = MAX_BYTES_IN_HAND
                 - inHand.keySet().stream().mapToLong(TopicDeadLetter::bytes).sum();
         List<FetchedRecord> readable = new ArrayList<>();
         try {
-            log.fetch(waiting, room).forEach((letter, record) -> {
-                OffsetTracker partition = trackers.get(homeOf(letter, partitions));
+            log.fetch(waiting, room).forEach((deadLetter, record) -> {
+                OffsetTracker partition = trackers.get(homeOf(deadLetter, partitions));
                 if (partition != null) {
-                    read(letter, headers.original(record), partition, readable);
+                    read(deadLetter, headers.original(record), partition, readable);
                 }
             });
         } finally {
@@ -170,26 +170,28 @@ public final class Replays {
         Set<TopicDeadLetter> left = Set.copyOf(open.replaying());
         log.mark(
                 Mark.Kind.SETTLED,
-                waiting.stream().filter(letter -> !left.contains(letter)).toList());
+                waiting.stream()
+                        .filter(deadLetter -> !left.contains(deadLetter))
+                        .toList());
     }
 
-    private static int homeOf(TopicDeadLetter letter, int partitions) {
-        return Math.floorMod(letter.originalPartition(), partitions);
+    private static int homeOf(TopicDeadLetter deadLetter, int partitions) {
+        return Math.floorMod(deadLetter.originalPartition(), partitions);
     }
 
     private void read(
-            TopicDeadLetter letter,
+            TopicDeadLetter deadLetter,
             ConsumerRecord<byte[], byte[]> record,
             OffsetTracker partition,
             List<FetchedRecord> readable) {
         Replay replay;
         try {
-            replay = new Replay(format.read(record.value()), record, letter, partition);
+            replay = new Replay(format.read(record.value()), record, deadLetter, partition);
             readable.add(replay);
         } catch (RuntimeException | StackOverflowError e) {
-            replay = new Replay(null, record, letter, partition);
+            replay = new Replay(null, record, deadLetter, partition);
             deadLetters.addUnreadable(replay, record, e);
         }
-        inHand.put(letter, replay);
+        inHand.put(deadLetter, replay);
     }
 }

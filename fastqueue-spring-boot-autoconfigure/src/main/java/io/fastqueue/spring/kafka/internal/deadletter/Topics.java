@@ -75,7 +75,10 @@ final class Topics {
         }
     }
 
-    /** Creates a queue's dead-letter topic, unless it exists, so that it keeps dead letters for ever if the cluster allows that. */
+    /**
+     * Creates a queue's dead-letter topic, unless it exists, so that it keeps dead letters for ever if the cluster
+     * allows that.
+     */
     static void createForDeadLetters(Admin admin, Route route) {
         String name = route.deadLetterTopic();
         Map<String, String> expiring = Map.of(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_DELETE);
@@ -93,8 +96,8 @@ final class Topics {
     }
 
     /**
-     * Creates a topic, unless it exists, that is as safe as another: with its replicas and {@code min.insync.replicas}. It takes
-     * records of twice the size, which leaves room for a dead letter's headers.
+     * Creates a topic, unless it exists, that is as safe as another: with its replicas and {@code min.insync.replicas}.
+     * It takes records of twice the size, which leaves room for a dead letter's headers.
      */
     static void createLike(
             Admin admin, String model, String name, Optional<Integer> partitions, Map<String, String> cleanup) {
