@@ -84,6 +84,26 @@ class ArchitectureTest {
     }
 
     @Test
+    void theKafkaQueuesPackagesDependOnlyOnThoseAfterThem() {
+        String kafka = "io.fastqueue.spring.kafka.internal";
+        List<String> order = Stream.of("", ".deadletter", ".consumer", ".health", ".producer", ".format", ".client")
+                .map(kafka::concat)
+                .toList();
+
+        assertThat(MODULE.stream().map(JavaClass::getPackageName).filter(name -> name.startsWith(kafka)))
+                .hasSameElementsAs(order);
+        for (int i = 1; i < order.size(); i++) {
+            noClasses()
+                    .that()
+                    .resideInAPackage(order.get(i))
+                    .should()
+                    .dependOnClassesThat()
+                    .resideInAnyPackage(order.subList(0, i).toArray(String[]::new))
+                    .check(MODULE);
+        }
+    }
+
+    @Test
     void onlyTheKafkaQueueUsesKafkaOrTheInternalsOfTheCoreBeyondTheSeam() {
         noClasses()
                 .that()

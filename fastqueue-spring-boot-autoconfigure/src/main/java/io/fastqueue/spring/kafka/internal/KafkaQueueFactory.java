@@ -15,7 +15,7 @@ import io.fastqueue.spring.kafka.KafkaQueue;
 import io.fastqueue.spring.kafka.internal.client.Clients;
 import io.fastqueue.spring.kafka.internal.client.Route;
 import io.fastqueue.spring.kafka.internal.format.RecordFormat;
-import io.fastqueue.spring.kafka.internal.health.LagMonitor;
+import io.fastqueue.spring.kafka.internal.health.AdminPoller;
 import io.fastqueue.spring.kafka.internal.producer.LocalQueue;
 import io.fastqueue.spring.kafka.internal.producer.OutgoingRecord;
 import io.fastqueue.worker.DeadLetterOverflow;
@@ -44,7 +44,7 @@ public final class KafkaQueueFactory implements QueueFactory {
     private final Environment environment;
     private final ConfigurableListableBeanFactory beans;
     private final Map<List<String>, String> queuesByTopicAndGroup = new HashMap<>();
-    private @Nullable LagMonitor lagMonitor;
+    private @Nullable AdminPoller poller;
 
     public KafkaQueueFactory(Environment environment, ConfigurableListableBeanFactory beans) {
         this.environment = environment;
@@ -111,7 +111,7 @@ public final class KafkaQueueFactory implements QueueFactory {
                             "Set it to a SpEL expression on a " + type + ", such as accountId.")));
         }
         boolean mayCreateTopic = environment.getProperty("spring.kafka.admin.auto-create", Boolean.class, true);
-        return new TopicQueue<>(clients, lagMonitor(), format, localQueueOf(queue, format), mayCreateTopic);
+        return new TopicQueue<>(clients, poller(), format, localQueueOf(queue, format), mayCreateTopic);
     }
 
     @Override
@@ -135,11 +135,11 @@ public final class KafkaQueueFactory implements QueueFactory {
     }
 
     /** The context's queues share one. It is made late, since it needs Kafka's classes. */
-    private synchronized LagMonitor lagMonitor() {
-        if (lagMonitor == null) {
-            lagMonitor = new LagMonitor();
+    private synchronized AdminPoller poller() {
+        if (poller == null) {
+            poller = new AdminPoller();
         }
-        return lagMonitor;
+        return poller;
     }
 
     /** Returns the mapper that {@code kafka.mapper} names, if it is set. */
@@ -184,7 +184,7 @@ public final class KafkaQueueFactory implements QueueFactory {
                     "has no consumer group.",
                     "Set spring.application.name, or " + queue.key("kafka.group") + ".");
         }
-        if (StreamsGroups.contains(beans, group)) {
+        if (Clients.isStreamsGroup(beans, group)) {
             throw invalid(
                     queue,
                     "has the group '" + group + "' of the application's Kafka Streams, which cannot share one.",

@@ -17,9 +17,9 @@ import io.fastqueue.spring.kafka.internal.deadletter.DeadLetterKeeper;
 import io.fastqueue.spring.kafka.internal.deadletter.DeadLetterTopic;
 import io.fastqueue.spring.kafka.internal.deadletter.KafkaDeadLetters;
 import io.fastqueue.spring.kafka.internal.format.RecordFormat;
+import io.fastqueue.spring.kafka.internal.health.AdminPoller;
 import io.fastqueue.spring.kafka.internal.health.Backlog;
-import io.fastqueue.spring.kafka.internal.health.LagMonitor;
-import io.fastqueue.spring.kafka.internal.health.TopicWatch;
+import io.fastqueue.spring.kafka.internal.health.TopicMonitor;
 import io.fastqueue.spring.kafka.internal.producer.LocalQueue;
 import io.fastqueue.spring.kafka.internal.producer.OutgoingRecord;
 import io.fastqueue.spring.kafka.internal.producer.Sender;
@@ -44,7 +44,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
 
     private final Route route;
     private final RecordFormat format;
-    private final KafkaTroubles trouble;
+    private final KafkaTroubles troubles;
     private final LocalQueue<T> local;
     private final Sender sender;
     private final Inbox inbox;
@@ -54,28 +54,36 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
     private final DeadLetters<Object> deadLetters;
     private final OffsetResets resets;
     private final Membership membership;
-    private final TopicWatch lagMonitor;
+    private final TopicMonitor monitor;
     private final AtomicBoolean shutDown = new AtomicBoolean();
 
     /** Creates a queue with no rate or byte limit. It creates its dead-letter topic only if {@code mayCreateTopic}. */
-    TopicQueue(Clients clients, LagMonitor monitor, RecordFormat format, LocalQueue<T> local, boolean mayCreateTopic) {
+    TopicQueue(Clients clients, AdminPoller poller, RecordFormat format, LocalQueue<T> local, boolean mayCreateTopic) {
         this.route = clients.route();
         this.format = format;
-        trouble = new KafkaTroubles(route.queue());
+        troubles = new KafkaTroubles(route.queue());
         this.local = local;
-        sender = new Sender(local, clients, format, trouble);
+        sender = new Sender(local, clients, format, troubles);
         inbox = new Inbox(route.queue());
         view = withContexts(inbox.view, format.contexts());
-        letterKeeper = new DeadLetterKeeper(clients, format, inbox, trouble, mayCreateTopic);
+        letterKeeper = new DeadLetterKeeper(clients, format, inbox, troubles, mayCreateTopic);
         deadLetterTopic = letterKeeper.topic;
         deadLetters = new KafkaDeadLetters(letterKeeper, DeadLetterCatalog.of(unsendable()));
         resets = new OffsetResets(route.queue());
-        membership = new Membership(new Fetcher.Parts(clients, format, inbox, letterKeeper, resets, trouble));
-        lagMonitor = new TopicWatch(
-                monitor, clients, sender, inbox::isFetching, new Backlog(membership::firstWaiting), trouble);
+        monitor = new TopicMonitor(poller, clients, sender, new Backlog(inbox::firstWaiting), troubles);
+        membership = new Membership(new Fetcher.Parts(
+                clients,
+                format,
+                inbox,
+                monitor,
+                deadLetterTopic,
+                letterKeeper::pausesFetching,
+                letterKeeper.replays::partitionsAssigned,
+                resets,
+                troubles));
     }
 
-    /** Only a partition keeps an order, so this gives the records the key, unless {@code kafka.key} has given them one. */
+    /** Kafka keeps order only within a partition, so the consumer's key becomes the records' key, unless {@code kafka.key} is set. */
     @Override
     public boolean keyBy(Function<Object, ? extends @Nullable Object> key) {
         boolean hadKey = format.hasKey();
@@ -92,7 +100,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
 
     private void startSending() {
         sender.start();
-        lagMonitor.start();
+        monitor.start();
         letterKeeper.start();
     }
 
@@ -102,7 +110,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
         sender.suspend(timeout);
         membership.awaitDetached();
         letterKeeper.suspend();
-        lagMonitor.suspend();
+        monitor.suspend();
     }
 
     @Override
@@ -114,7 +122,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
         List<Leftover<?>> left = sender.finish(timeout);
         membership.finish();
         letterKeeper.finish();
-        lagMonitor.finish();
+        monitor.finish();
         return left;
     }
 
@@ -176,7 +184,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
                 route.topic(),
                 route.group(),
                 route.deadLetterTopic(),
-                lagMonitor.lag(),
+                monitor.lag(),
                 sender.unsent(),
                 sender.sent(),
                 unsendable().size(),
@@ -190,7 +198,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
     private @Nullable String currentTrouble() {
         Report disk = local.diskReport();
         String onDisk = disk == null ? null : ((DiskStats) disk.details()).trouble();
-        String remote = trouble.current();
+        String remote = troubles.current();
         return onDisk == null ? remote : remote == null ? onDisk : onDisk + "; " + remote;
     }
 
@@ -216,10 +224,10 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
         }
         return new Report(
                 stats,
-                onDisk != null ? onDisk : trouble.diagnosis(),
+                onDisk != null ? onDisk : troubles.diagnosis(),
                 onDisk == null,
                 new Diagnosis("gets more than Kafka takes", "Check the broker"),
-                lagMonitor.waiting(),
+                monitor.waiting(),
                 metrics);
     }
 
@@ -272,7 +280,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
 
     @Override
     public boolean isExhaustedSince(long nanos) {
-        return lagMonitor.isExhaustedSince(nanos) && !letterKeeper.open.hasReplays();
+        return monitor.isExhaustedSince(nanos) && !letterKeeper.open.hasReplays();
     }
 
     @Override

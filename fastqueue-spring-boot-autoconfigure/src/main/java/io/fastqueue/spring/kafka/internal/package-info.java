@@ -1,10 +1,10 @@
 /**
- * The Kafka queue. Not API. Only this package may import Kafka, and the rest of the module knows the queue only as a
- * {@code DurableSource} that {@link io.fastqueue.spring.kafka.internal.KafkaQueueFactory} builds.
+ * The Kafka queue. Not API. Only this package and those within it may import Kafka. The rest of the module knows the queue only
+ * as what {@link io.fastqueue.spring.kafka.internal.KafkaQueueFactory} builds. {@code TopicQueue} puts it together from the
+ * parts in the other packages, whose imports follow these arrows:
  *
  * <pre>
- * push -> outbox -> Sender -> topic -> Fetcher -> Inbox -> pop, or workers
- *                                 OffsetTracker &lt;- Delivery &lt;-'  `-> DeadLetterTopic
+ * deadletter -> consumer -> health -> producer -> format, client
  * </pre>
  */
 @NullMarked

@@ -21,6 +21,7 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.core.env.Environment;
+import org.springframework.kafka.config.KafkaStreamsConfiguration;
 import org.springframework.kafka.core.ConsumerFactory;
 import org.springframework.kafka.core.DefaultKafkaConsumerFactory;
 import org.springframework.kafka.core.DefaultKafkaProducerFactory;
@@ -114,7 +115,7 @@ public record Clients(
         config.put(ConsumerConfig.KEY_DESERIALIZER_CLASS_CONFIG, ByteArrayDeserializer.class);
         config.put(ConsumerConfig.VALUE_DESERIALIZER_CLASS_CONFIG, ByteArrayDeserializer.class);
         config.put(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, false);
-        // A reset by the client would skip deleted records in silence. Assignment does it instead.
+        // A reset by the client would skip deleted records in silence. OffsetResets does it instead.
         config.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "none");
         ConsumerSettings.applyDefaults(config, environment);
         // An application's queues share a group, in which two members with one id would fence each other.
@@ -144,7 +145,7 @@ public record Clients(
         return new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer());
     }
 
-    /** Calls the factory's listeners itself. Spring Kafka 4 skips them for close(Duration), the only timed close of Kafka 3. */
+    /** Closes a consumer, and tells the factory's listeners. Spring Kafka 4 does not tell them of Kafka 3's timed close. */
     @SuppressWarnings("deprecation")
     public void close(Consumer<byte[], byte[]> consumer) {
         requireConsumers().getListeners().forEach(listener -> listener.consumerRemoved(idOf("fetcher"), consumer));
@@ -156,6 +157,12 @@ public record Clients(
         return Duration.ofMillis(number(requireConsumers()
                 .getConfigurationProperties()
                 .getOrDefault(ConsumerConfig.MAX_POLL_INTERVAL_MS_CONFIG, DEFAULT_MAX_POLL_MILLIS)));
+    }
+
+    /** Returns whether a group is that of the application's Kafka Streams, which cannot share one. */
+    public static boolean isStreamsGroup(BeanFactory beans, String group) {
+        return beans.getBeanProvider(KafkaStreamsConfiguration.class).stream()
+                .anyMatch(streams -> group.equals(streams.asProperties().get("application.id")));
     }
 
     /** Calls to an admin client. */
@@ -207,7 +214,7 @@ public record Clients(
         }
     }
 
-    /** Returns the distinct settings that the lag monitor may use. They name no queue, so that queues can share a client. */
+    /** Returns the distinct settings that the topic's monitor may use. They name no queue, so that queues can share a client. */
     public List<Map<String, Object>> monitorSettings(boolean asProducer, boolean asConsumer) {
         List<Map<String, Object>> ofClients = new ArrayList<>();
         if (asProducer) {

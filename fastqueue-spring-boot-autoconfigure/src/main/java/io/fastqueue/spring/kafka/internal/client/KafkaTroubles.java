@@ -10,6 +10,7 @@ import org.springframework.core.NestedExceptionUtils;
 /** What is wrong between a queue and Kafka now. It logs when a kind of trouble begins and ends, however long it lasts. */
 public final class KafkaTroubles {
 
+    /** What the queue cannot do, gravest first. */
     public enum Kind {
         BROKER("reach Kafka"),
         RIGHTS("look at its topic"),
@@ -43,7 +44,7 @@ public final class KafkaTroubles {
         this.subject = "Queue '" + queue + "' ";
     }
 
-    /** Takes an error of a Kafka client, which sees only bytes and so quotes no element. */
+    /** Reports an error of a Kafka client. Its message is safe to show, since the client sees only bytes and no elements. */
     public void report(Kind kind, Throwable error) {
         report(kind, describe(error));
     }
@@ -80,7 +81,7 @@ public final class KafkaTroubles {
         open.remove(kind);
     }
 
-    /** Returns the gravest trouble without the client's words, which {@link #current} has. */
+    /** Returns the gravest trouble, without the exception's message. {@link #current} has that. */
     public synchronized @Nullable Diagnosis diagnosis() {
         if (open.isEmpty()) {
             return null;

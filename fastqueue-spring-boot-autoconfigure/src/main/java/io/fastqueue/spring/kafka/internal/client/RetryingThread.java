@@ -129,13 +129,13 @@ public final class RetryingThread {
         return ended || suspended;
     }
 
-    /** Asks the task to return, for good. */
+    /** Asks the task to return, without interrupting it. No later start runs it again. */
     public synchronized void stop() {
         ended = true;
         LockSupport.unpark(thread);
     }
 
-    /** Like {@link #suspend()}, for good. */
+    /** Like {@link #suspend()}, but no later start runs the task again. */
     public void abort() {
         stop();
         suspend();

@@ -4,8 +4,8 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.Uuid;
 
 /**
- * What tells a topic from an earlier one of the same name. Each commit carries it as its metadata, since a consumer that has
- * yet to notice a new topic commits its positions in the old one, and the broker accepts them.
+ * Tells a topic from an earlier one of the same name. Each commit carries this as its metadata. A consumer that has not yet
+ * noticed that its topic was created again goes on committing offsets of the old one, and the broker accepts those.
  */
 public record TopicIdentity(String cluster, Uuid topic) {
 

@@ -1,9 +1,9 @@
 package io.fastqueue.spring.kafka.internal.consumer;
 
-import io.fastqueue.spring.kafka.internal.client.Clients;
 import io.fastqueue.spring.kafka.internal.client.KafkaTroubles;
+import io.fastqueue.spring.kafka.internal.client.KafkaTroubles.Kind;
 import io.fastqueue.spring.kafka.internal.client.TopicIdentity;
-import io.fastqueue.spring.kafka.internal.deadletter.Replays;
+import io.fastqueue.spring.kafka.internal.health.TopicAccess;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -30,11 +30,12 @@ import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
 
 /**
- * The partitions of one Kafka consumer: it commits what their trackers allow, and hands them over at a rebalance. All of it
- * runs on the fetcher's thread, as do Kafka's callbacks.
+ * The partitions of one Kafka consumer, each with its {@link OffsetTracker}. It commits what the trackers allow, and hands the
+ * partitions over at a rebalance. All of it runs on the fetcher's thread, as do Kafka's callbacks.
  *
- * <p>A new partition stays paused, and has no tracker, until its committed offset is checked against the {@link TopicIdentity}.
- * The consumer never chooses a position itself, so that {@link OffsetResets} hears of each one that no longer exists.
+ * <p>A new partition is <em>unchecked</em>: it stays paused, and has no tracker, until the {@link TopicIdentity} shows whether
+ * its committed offset belongs to this topic or to an earlier one of the same name. The consumer never resets a position by
+ * itself, so that {@link OffsetResets} can report the records that a reset skips.
  */
 final class Assignment implements ConsumerRebalanceListener {
 
@@ -50,42 +51,39 @@ final class Assignment implements ConsumerRebalanceListener {
     private static final long POLL_NANOS = 2_000_000;
 
     private final Consumer<byte[], byte[]> consumer;
-    private final TopicProbe topic;
-    private final Inbox inbox;
-    private final Replays replays;
-    private final OffsetResets resets;
-    private final KafkaTroubles trouble;
-    private final String queue;
+    private final TopicAccess topic;
+    private final Fetcher.Parts parts;
+    private final KafkaTroubles troubles;
     private final long handoverNanos;
-    private final BooleanSupplier consumersGone;
+    private final BooleanSupplier workersStopped;
     private final Map<TopicPartition, OffsetTracker> trackers = new HashMap<>();
     private final Set<TopicPartition> unchecked = new HashSet<>();
     private boolean committing;
 
     Assignment(
-            Consumer<byte[], byte[]> consumer, TopicProbe topic, Fetcher.Parts parts, BooleanSupplier consumersGone) {
+            Consumer<byte[], byte[]> consumer, TopicAccess topic, Fetcher.Parts parts, BooleanSupplier workersStopped) {
         this.consumer = consumer;
         this.topic = topic;
-        Clients clients = parts.clients();
-        this.inbox = parts.inbox();
-        this.replays = parts.letters().replays;
-        this.resets = parts.resets();
-        this.trouble = parts.trouble();
-        this.queue = clients.route().queue();
+        this.parts = parts;
+        this.troubles = parts.troubles();
         // The wait at a rebalance happens inside poll(), so it must stay well below max.poll.interval.ms.
-        this.handoverNanos =
-                Math.min(HANDOVER_WAIT.toNanos(), clients.maxPollInterval().toNanos() / 2);
-        this.consumersGone = consumersGone;
+        this.handoverNanos = Math.min(
+                HANDOVER_WAIT.toNanos(), parts.clients().maxPollInterval().toNanos() / 2);
+        this.workersStopped = workersStopped;
     }
 
     boolean hasUnchecked() {
         return !unchecked.isEmpty();
     }
 
-    /** Resumes the new partitions, if it can check them now. One whose offset is of an earlier topic starts from the beginning. */
+    /** Checks and resumes the new partitions. One whose offset belongs to an earlier topic starts from the beginning. */
     void startUnchecked() {
         TopicIdentity identity = topic.identity();
-        if (unchecked.isEmpty() || identity == null) {
+        if (unchecked.isEmpty() || topic.isRefused()) {
+            return;
+        }
+        if (identity == null) {
+            parts.monitor().hurry();
             return;
         }
         Map<TopicPartition, OffsetAndMetadata> offsets;
@@ -101,28 +99,26 @@ final class Assignment implements ConsumerRebalanceListener {
             }
             OffsetTracker tracker = new OffsetTracker();
             trackers.put(partition, tracker);
-            replays.assigned(partition.partition(), tracker);
+            parts.inbox().assigned(partition.partition(), tracker);
         }
         consumer.resume(Set.copyOf(unchecked));
         unchecked.clear();
+        parts.onAssigned().run();
     }
 
     /** Polls, and gives the records to their trackers. */
     void poll(Duration timeout) {
         try {
-            add(consumer.poll(timeout));
+            ConsumerRecords<byte[], byte[]> records = consumer.poll(timeout);
+            for (TopicPartition partition : records.partitions()) {
+                Objects.requireNonNull(trackers.get(partition)).addPolled(records.records(partition));
+            }
         } catch (OffsetOutOfRangeException e) {
-            resets.reset(consumer, e, partitions());
+            parts.resets().reset(consumer, e, partitions());
         }
     }
 
-    private void add(ConsumerRecords<byte[], byte[]> records) {
-        for (TopicPartition partition : records.partitions()) {
-            Objects.requireNonNull(trackers.get(partition)).addPolled(records.records(partition));
-        }
-    }
-
-    /** Makes deliveries of as many polled records as the budget allows. A poll can return many times that. */
+    /** Decodes as many polled records as the byte budget allows. One poll can return many times that budget. */
     void decode(BiFunction<ConsumerRecord<byte[], byte[]>, OffsetTracker, FetchedRecord> decoder) {
         long room = MAX_BYTES;
         for (OffsetTracker tracker : trackers.values()) {
@@ -138,7 +134,7 @@ final class Assignment implements ConsumerRebalanceListener {
         return Set.copyOf(trackers.keySet());
     }
 
-    /** Returns whether any record may still be finished. */
+    /** Returns whether any record is still being handled, or written to the dead-letter topic. */
     boolean isBusy() {
         return trackers.values().stream().anyMatch(this::isBusy);
     }
@@ -172,13 +168,13 @@ final class Assignment implements ConsumerRebalanceListener {
             } catch (TimeoutException expected) {
                 // The consumer has yet to learn where it starts.
             } catch (OffsetOutOfRangeException e) {
-                resets.reset(consumer, e, partitions());
+                parts.resets().reset(consumer, e, partitions());
             }
         });
         Map<TopicPartition, OffsetTracker> asked = Map.copyOf(trackers);
         Map<TopicPartition, OffsetAndMetadata> offsets = uncommitted(asked);
         if (offsets.isEmpty()) {
-            trouble.clear(KafkaTroubles.Kind.COMMITTING);
+            troubles.clear(Kind.COMMITTING);
             return;
         }
         committing = true;
@@ -187,16 +183,16 @@ final class Assignment implements ConsumerRebalanceListener {
             if (error == null) {
                 offsets.forEach((partition, offset) ->
                         Objects.requireNonNull(asked.get(partition)).committed(offset.offset()));
-                trouble.clear(KafkaTroubles.Kind.COMMITTING);
+                troubles.clear(Kind.COMMITTING);
             } else if (error instanceof TopicAuthorizationException refusal) {
                 topic.refuse(refusal);
             } else if (!isTransient(error)) {
-                trouble.report(KafkaTroubles.Kind.COMMITTING, error);
+                troubles.report(Kind.COMMITTING, error);
             }
         });
     }
 
-    /** These need no report: a later commit or the partition's next owner covers them, and the lag monitor reports an outage. */
+    /** These need no report: a later commit or the partition's next owner makes up for them, and the monitor reports an outage. */
     private static boolean isTransient(Exception error) {
         return error instanceof RetriableException
                 || error instanceof RebalanceInProgressException
@@ -218,14 +214,14 @@ final class Assignment implements ConsumerRebalanceListener {
     @Override
     public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
         consumer.pause(partitions);
-        if (!partitions.isEmpty()) { // none would mean all
+        if (!partitions.isEmpty()) { // to Kafka, an empty list means all partitions
             consumer.seekToBeginning(partitions); // unless the check finds an offset
         }
         unchecked.addAll(partitions);
-        trouble.clear(KafkaTroubles.Kind.FETCHING);
+        troubles.clear(Kind.FETCHING);
     }
 
-    /** Gives the records that are being handled a moment to finish, so that the next owner neither repeats nor overtakes it. */
+    /** Gives the records that are being handled a moment to finish, so that the next owner neither repeats nor overtakes them. */
     @Override
     public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
         Map<TopicPartition, OffsetTracker> leaving = remove(partitions);
@@ -253,14 +249,14 @@ final class Assignment implements ConsumerRebalanceListener {
             }
         });
         if (!repeating.isEmpty()) {
-            KafkaTroubles.log.warn("Queue '" + queue + "' gave up " + repeating
+            KafkaTroubles.log.warn("Queue '" + parts.clients().route().queue() + "' gave up " + repeating
                     + " without a last commit, so some records will be handled again.");
         }
     }
 
     private boolean isBusy(OffsetTracker tracker) {
         return tracker.has(FetchedRecord.State.DEAD_LETTERING)
-                || (!consumersGone.getAsBoolean() && tracker.has(FetchedRecord.State.OPEN));
+                || (!workersStopped.getAsBoolean() && tracker.has(FetchedRecord.State.OPEN));
     }
 
     /** Another member may own them already, so there is nothing to wait for or to commit. */
@@ -282,7 +278,7 @@ final class Assignment implements ConsumerRebalanceListener {
         removed.keySet().retainAll(partitions);
         trackers.keySet().removeAll(removed.keySet());
         if (!removed.isEmpty()) {
-            inbox.purge(delivery -> removed.containsValue(delivery.tracker));
+            parts.inbox().purge(fetched -> removed.containsValue(fetched.tracker));
         }
         return removed;
     }

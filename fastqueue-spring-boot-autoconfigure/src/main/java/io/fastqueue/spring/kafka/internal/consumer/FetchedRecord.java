@@ -3,11 +3,10 @@ package io.fastqueue.spring.kafka.internal.consumer;
 import io.fastqueue.PushContext;
 import io.fastqueue.internal.Acknowledgment;
 import io.fastqueue.internal.Envelope;
-import io.fastqueue.spring.kafka.internal.deadletter.DeadLetterTopic;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
-/** A fetched record on its way through this instance: its element's envelope, and the acknowledgment in it. */
+/** A record from its decoding until it is finished. It is both the envelope of its element and the acknowledgment in that. */
 public class FetchedRecord extends Envelope implements Acknowledgment {
 
     /** How far a record has come. */
@@ -24,9 +23,9 @@ public class FetchedRecord extends Envelope implements Acknowledgment {
     final OffsetTracker tracker;
     public final long offset;
 
-    private final DeadLetterTopic deadLetters;
+    private final DeadLetterSink deadLetters;
 
-    /** Used by one thread at a time: whichever a queue has passed the delivery to. */
+    /** Used by one thread at a time: whichever a queue has passed the record to. */
     private @Nullable ConsumerRecord<byte[], byte[]> record;
 
     private volatile State state = State.OPEN;
@@ -37,7 +36,7 @@ public class FetchedRecord extends Envelope implements Acknowledgment {
             @Nullable PushContext context,
             ConsumerRecord<byte[], byte[]> record,
             OffsetTracker tracker,
-            DeadLetterTopic deadLetters) {
+            DeadLetterSink deadLetters) {
         super(element, context, null);
         this.record = record;
         this.offset = record.offset();
@@ -68,7 +67,7 @@ public class FetchedRecord extends Envelope implements Acknowledgment {
         end(State.DROPPED);
     }
 
-    /** Lets go of the record, the element and the context, since this stays in the tracker behind any older one that is stuck. */
+    /** Frees the bytes, the element and the context, since this object stays in its tracker until all older ones are done. */
     private void end(State last) {
         ConsumerRecord<byte[], byte[]> held = record;
         if (held != null) {

@@ -3,36 +3,47 @@ package io.fastqueue.spring.kafka.internal.consumer;
 import io.fastqueue.PushContext;
 import io.fastqueue.spring.kafka.internal.client.Clients;
 import io.fastqueue.spring.kafka.internal.client.KafkaTroubles;
+import io.fastqueue.spring.kafka.internal.client.KafkaTroubles.Kind;
 import io.fastqueue.spring.kafka.internal.client.RetryingThread;
 import io.fastqueue.spring.kafka.internal.client.Route;
-import io.fastqueue.spring.kafka.internal.deadletter.DeadLetterKeeper;
 import io.fastqueue.spring.kafka.internal.format.RecordFormat;
+import io.fastqueue.spring.kafka.internal.health.TopicAccess;
+import io.fastqueue.spring.kafka.internal.health.TopicMonitor;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One Kafka consumer, from joining the group to leaving it, on a thread that no handler can hold up. It fills the inbox, and while
- * that or a tracker is full, or it may not read, it pauses its partitions and goes on polling, which keeps its place in the group.
+ * Runs one Kafka consumer, from joining the group to leaving it, on a thread that no handler can hold up. It polls records,
+ * decodes them into the {@link Inbox}, and has the {@link Assignment} commit. When there is no room for more, or the topic may
+ * not be read, it pauses its partitions but goes on polling, which keeps its place in the group.
  */
 public final class Fetcher {
 
-    /** What the fetchers of a queue have in common. */
+    /**
+     * What the fetchers of a queue have in common.
+     *
+     * @param mustPause whether the state of the dead letters forbids fetching now
+     * @param onAssigned runs when this instance has begun to consume more partitions
+     */
     public record Parts(
             Clients clients,
             RecordFormat format,
             Inbox inbox,
-            DeadLetterKeeper letters,
+            TopicMonitor monitor,
+            DeadLetterSink deadLetters,
+            BooleanSupplier mustPause,
+            Runnable onAssigned,
             OffsetResets resets,
-            KafkaTroubles trouble) {}
+            KafkaTroubles troubles) {}
 
     /** Longer than leaving can take: the last commit, a rebalance during it, and the consumer's close. */
     private static final Duration LEAVE_WAIT = Duration.ofSeconds(20);
@@ -41,7 +52,7 @@ public final class Fetcher {
     private static final long COMMIT_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
     private static final Duration LAST_POLLS = Duration.ofMillis(10);
 
-    /** The pause of a loop that has no poll to wait in. A refused poll returns at once, and does so for each partition. */
+    /** Keeps a loop from spinning when it has no poll to wait in, or when the poll is refused and returns at once. */
     private static final long BRIEF_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
     private final Parts parts;
@@ -52,52 +63,45 @@ public final class Fetcher {
     private volatile int partitions;
 
     /** Creates a fetcher, which first waits for its predecessor to leave. */
-    public Fetcher(Parts parts, ThreadFactory threads, @Nullable Fetcher predecessor) {
+    Fetcher(Parts parts, ThreadFactory threads, @Nullable Fetcher predecessor) {
         this.parts = parts;
         this.predecessor = predecessor;
-        this.thread = new RetryingThread(
-                threads, this::run, error -> parts.trouble.report(KafkaTroubles.Kind.FETCHING, error));
+        this.thread = new RetryingThread(threads, this::run, error -> parts.troubles.report(Kind.FETCHING, error));
     }
 
-    public void start() {
+    void start() {
         parts.inbox.startFetching(this);
         thread.start();
     }
 
-    private void run() throws InterruptedException, ExecutionException {
+    private void run() {
         if (predecessor != null) {
             predecessor.awaitEnd();
             predecessor = null;
         }
-        parts.clients.withAdmin("probe", admin -> {
-            try {
-                TopicProbe topic;
-                do {
-                    topic = new TopicProbe(admin, parts.clients.route().topic(), parts.trouble);
-                } while (awaitAccess(topic) && consume(topic));
-            } finally {
-                parts.trouble.forget(KafkaTroubles.Kind.READING);
+        for (boolean again = true; again; ) {
+            try (TopicAccess topic = parts.monitor.openAccess()) {
+                again = awaitAccess(topic) && consume(topic);
             }
-        });
+        }
     }
 
     /**
-     * Waits while the topic may not even be seen, and returns false if it is time to leave instead. A consumer would look again
-     * only after {@code metadata.max.age.ms} or, with {@code group.protocol=consumer}, a thousand times a second.
+     * Waits until the topic may at least be seen. Returns false if it is time to leave instead. A consumer that may not see its
+     * topic would look again only after {@code metadata.max.age.ms} or, with {@code group.protocol=consumer}, without a pause.
      */
-    private boolean awaitAccess(TopicProbe topic) throws InterruptedException, ExecutionException {
+    private boolean awaitAccess(TopicAccess topic) {
         while (!topic.isAnswered() || topic.isRefused()) {
             if (thread.isStopping() || closed) {
                 return false;
             }
             LockSupport.parkNanos(BRIEF_NANOS);
-            topic.update(false);
         }
         return true;
     }
 
     /** Runs one consumer. Returns whether a new one has to take its place. */
-    private boolean consume(TopicProbe topic) throws InterruptedException, ExecutionException {
+    private boolean consume(TopicAccess topic) {
         Consumer<byte[], byte[]> consumer = parts.clients.consumer();
         Assignment assignment = new Assignment(consumer, topic, parts, thread::isStopping);
         try {
@@ -111,16 +115,15 @@ public final class Fetcher {
             partitions = 0;
             try {
                 assignment.abandon();
-                parts.trouble.forget(KafkaTroubles.Kind.COMMITTING);
+                parts.troubles.forget(Kind.COMMITTING);
             } finally {
                 RetryingThread.close(() -> parts.clients.close(consumer));
             }
         }
     }
 
-    /** Fetches until it is time to leave, or until this consumer is of no more use, and then returns true. */
-    private boolean fetch(Consumer<byte[], byte[]> consumer, Assignment assignment, TopicProbe topic)
-            throws InterruptedException, ExecutionException {
+    /** Fetches until it is time to leave, and returns false, or until this consumer must be replaced, and returns true. */
+    private boolean fetch(Consumer<byte[], byte[]> consumer, Assignment assignment, TopicAccess topic) {
         long committedAt = System.nanoTime();
         long pausedMillis = 0;
         while (!thread.isStopping() && !(closed && !assignment.isBusy())) {
@@ -128,19 +131,16 @@ public final class Fetcher {
                 return true;
             }
             try {
-                if (!topic.isRefused()) {
-                    assignment.startUnchecked();
-                }
+                assignment.startUnchecked();
                 boolean pause = assignment.isFull() || !parts.inbox.wantsMoreFrom(this) || topic.isRefused();
-                pause |= parts.letters.pausesFetching();
+                pause |= parts.mustPause.getAsBoolean();
                 if (pause) {
                     consumer.pause(assignment.partitions()); // each time, since a new partition is not paused
                 } else if (parts.inbox.isPaused()) {
                     consumer.resume(assignment.partitions());
                 }
                 parts.inbox.setPaused(pause);
-                // A paused poll returns nothing, so it starts short, to resume promptly, and doubles while the pause
-                // lasts.
+                // A paused poll returns nothing. Its timeout starts short, to resume promptly, and then doubles.
                 pausedMillis = pause ? Math.min(MAX_POLL_MILLIS, Math.max(1, 2 * pausedMillis)) : 0;
                 assignment.poll(Duration.ofMillis(pause ? pausedMillis : MAX_POLL_MILLIS));
                 if (System.nanoTime() - committedAt >= COMMIT_NANOS) {
@@ -159,21 +159,19 @@ public final class Fetcher {
         return false;
     }
 
-    private boolean isOutdated(Assignment assignment, TopicProbe topic)
-            throws InterruptedException, ExecutionException {
-        topic.update(assignment.hasUnchecked());
+    private boolean isOutdated(Assignment assignment, TopicAccess topic) {
         if (topic.isRecreated()) {
             Route route = parts.clients.route();
             KafkaTroubles.log.warn("Queue '" + route.queue() + "' finds that its topic '" + route.topic()
                     + "' was deleted and created again, and reads the new one from its beginning.");
             return true;
         }
-        // Without partitions, only a consumer that may not see the topic is refused.
+        // A consumer that is refused before it has any partitions may not even see the topic.
         return topic.isRefused() && partitions == 0 && !assignment.hasUnchecked();
     }
 
     /** Commits what is done before leaving. It keeps polling, since a commit fails for as long as a rebalance is under way. */
-    private static void commitTheRest(Consumer<byte[], byte[]> consumer, Assignment assignment, TopicProbe topic) {
+    private static void commitTheRest(Consumer<byte[], byte[]> consumer, Assignment assignment, TopicAccess topic) {
         long start = System.nanoTime();
         while ((assignment.isBusy() || !assignment.isCommitted())
                 && !topic.isRefused()
@@ -206,22 +204,22 @@ public final class Fetcher {
         } catch (RuntimeException | StackOverflowError e) {
             unreadable = e;
         }
-        FetchedRecord delivery = new FetchedRecord(element, context, record, tracker, parts.letters.topic);
+        FetchedRecord fetched = new FetchedRecord(element, context, record, tracker, parts.deadLetters);
         if (unreadable == null) {
-            readable.add(delivery);
+            readable.add(fetched);
         } else {
-            parts.letters.topic.addUnreadable(delivery, record, unreadable);
+            parts.deadLetters.addUnreadable(fetched, record, unreadable);
         }
-        return delivery;
+        return fetched;
     }
 
-    /** Has the fetcher commit what is done and leave the group. */
-    public void end() {
+    /** Tells the fetcher to commit what is done and leave the group. */
+    void end() {
         thread.stop();
-        parts.trouble.forget(KafkaTroubles.Kind.FETCHING);
+        parts.troubles.forget(Kind.FETCHING);
     }
 
-    /** Like {@link #end()}, once the consumers have finished what they hold. */
+    /** Like {@link #end()}, but it first waits until the records that are being handled are finished. */
     void endWhenIdle() {
         closed = true;
     }
@@ -230,7 +228,7 @@ public final class Fetcher {
         thread.join(LEAVE_WAIT);
     }
 
-    public int partitions() {
+    int partitions() {
         return partitions;
     }
 }

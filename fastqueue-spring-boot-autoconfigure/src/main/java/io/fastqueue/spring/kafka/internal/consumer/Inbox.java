@@ -4,14 +4,20 @@ import io.fastqueue.IQueue;
 import io.fastqueue.QueueBuilder;
 import io.fastqueue.internal.Consumable;
 import io.fastqueue.internal.ConsumerView;
+import io.fastqueue.spring.kafka.internal.health.Backlog;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The queue of what is fetched and not yet taken, which has the rate limit. The {@link Fetcher} keeps it short, so a push
- * always fits. A purge takes all out and puts some back, so it locks out additions, which would overtake those.
+ * The records that are fetched and not yet taken. Pops and workers read from this queue, and it has the rate limit. The
+ * {@link Fetcher} keeps it short, so an addition always fits.
+ *
+ * <p>To drop some records or to put replays first, all are taken out and put back. The monitor keeps additions out meanwhile,
+ * since they would overtake those records.
  */
 public final class Inbox {
 
@@ -21,7 +27,12 @@ public final class Inbox {
     public final IQueue<FetchedRecord> queue;
     public final ConsumerView view;
 
+    private final Map<Integer, OffsetTracker> trackers = new ConcurrentHashMap<>();
+
+    /** How many records were taken out by this class, and not by a consumer. */
     private long purged;
+
+    private volatile boolean hasFetched;
     private volatile boolean paused;
 
     /** The only fetcher that may add, or null. One that is leaving still polls, but what it gets is dropped. */
@@ -36,12 +47,40 @@ public final class Inbox {
 
     void startFetching(Fetcher fetcher) {
         supplier = fetcher;
+        hasFetched = true;
+    }
+
+    /** Notes that this instance consumes a partition, until its tracker is revoked. */
+    void assigned(int partition, OffsetTracker tracker) {
+        trackers.put(partition, tracker);
+    }
+
+    /** Returns a partition's tracker, or null unless this instance consumes the partition. */
+    public @Nullable OffsetTracker trackerOf(int partition) {
+        OffsetTracker tracker = trackers.get(partition);
+        return tracker != null && tracker.isOwned() ? tracker : null;
+    }
+
+    /**
+     * Returns the offset before which no record of a partition waits for this instance. Records that workers have in hand do not
+     * wait. An instance answers for the partitions that it owns, for all once it has stopped consuming, and for none if it only
+     * pushes.
+     */
+    public long firstWaiting(int partition) {
+        if (!isFetching()) {
+            return hasFetched ? 0 : Backlog.NOT_OURS;
+        }
+        OffsetTracker tracker = trackerOf(partition);
+        if (tracker == null) {
+            return Backlog.NOT_OURS;
+        }
+        return queue.size() == 0 && !paused ? tracker.polledTo() : 0;
     }
 
     /** Drops all that waits, and all that the fetcher adds from now on. */
     synchronized void stopFetching() {
         supplier = null;
-        purge(delivery -> true);
+        purge(record -> true);
     }
 
     public boolean isFetching() {
@@ -52,45 +91,45 @@ public final class Inbox {
         return fetcher == supplier && view.elements().available(PREFETCH) < PREFETCH;
     }
 
-    /** Adds deliveries. They are dropped if they come from a former fetcher, or if the queue is closed. */
-    public synchronized void add(@Nullable Fetcher fetcher, List<FetchedRecord> deliveries) {
-        int added = fetcher == supplier ? queue.tryPushBulk(deliveries) : 0;
-        deliveries.subList(added, deliveries.size()).forEach(FetchedRecord::drop);
+    /** Adds records. They are dropped if they come from a former fetcher, or if the queue is closed. */
+    public synchronized void add(@Nullable Fetcher fetcher, List<FetchedRecord> records) {
+        int added = fetcher == supplier ? queue.tryPushBulk(records) : 0;
+        records.subList(added, records.size()).forEach(FetchedRecord::drop);
     }
 
-    /** Adds replays ahead of all but earlier replays. They are dropped if nothing is being fetched. */
+    /** Adds replays at the front, behind any earlier replays. They are dropped if nothing is being fetched. */
     public synchronized void addFirst(List<FetchedRecord> replays) {
         if (!isFetching()) {
             replays.forEach(FetchedRecord::drop);
         } else if (!replays.isEmpty()) {
-            List<FetchedRecord> all = takeAll(delivery -> false);
+            List<FetchedRecord> all = takeAll(record -> false);
             all.addAll((int) all.stream().takeWhile(FetchedRecord::isReplay).count(), replays);
             add(supplier, all);
         }
     }
 
-    /** Drops some of the deliveries, at no cost in tokens. */
+    /** Drops some of the records, without charging the rate limit. */
     synchronized void purge(Predicate<FetchedRecord> unwanted) {
         add(supplier, takeAll(unwanted));
     }
 
-    /** Empties the queue, drops some of the deliveries, and returns the others. */
+    /** Empties the queue, drops some of the records, and returns the others. */
     private List<FetchedRecord> takeAll(Predicate<FetchedRecord> unwanted) {
         @Nullable Object[] all = new Object[queue.size()];
         int count = all.length == 0 ? 0 : view.elements().take(all, null, all.length, false);
         purged += count;
         List<FetchedRecord> kept = new ArrayList<>();
         for (Object item : all) {
-            if (item instanceof FetchedRecord delivery && unwanted.test(delivery)) {
-                delivery.drop();
-            } else if (item instanceof FetchedRecord delivery) {
-                kept.add(delivery);
+            if (item instanceof FetchedRecord record && unwanted.test(record)) {
+                record.drop();
+            } else if (item instanceof FetchedRecord record) {
+                kept.add(record);
             }
         }
         return kept;
     }
 
-    /** Says whether the fetcher has paused. A pause wakes the workers, so that none lingers for a batch that cannot fill. */
+    /** Notes whether the fetcher has paused. A pause wakes the workers, so that none lingers for a batch that cannot fill. */
     void setPaused(boolean pause) {
         boolean begins = pause && !paused;
         paused = pause;

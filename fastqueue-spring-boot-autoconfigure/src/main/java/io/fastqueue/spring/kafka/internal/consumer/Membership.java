@@ -1,7 +1,6 @@
 package io.fastqueue.spring.kafka.internal.consumer;
 
 import io.fastqueue.spring.kafka.internal.client.RetryingThread;
-import io.fastqueue.spring.kafka.internal.health.Backlog;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.Optional;
@@ -9,8 +8,9 @@ import java.util.Set;
 import java.util.concurrent.ThreadFactory;
 
 /**
- * Keeps this instance in the consumer group for as long as something here consumes the queue. A consumer that stops
- * leaves records unfinished, which only a new {@link Fetcher} gets again, so each stop ends the current one.
+ * Keeps this instance in the consumer group for as long as a listener, a pipeline or a pop consumes the queue. One that stops
+ * may leave records unfinished, and only a new Kafka consumer fetches those again. So each stop ends the current
+ * {@link Fetcher}, and starts another if anything still consumes.
  */
 public final class Membership {
 
@@ -46,7 +46,7 @@ public final class Membership {
         fetch();
     }
 
-    /** Starts a fetcher if one is wanted, unless one runs. */
+    /** Starts a fetcher if one is wanted and none runs. */
     private void fetch() {
         if (isWanted() && !inbox.queue.isClosed() && !inbox.isFetching()) {
             fetcher.ifPresent(Fetcher::end);
@@ -80,7 +80,7 @@ public final class Membership {
         leaving.ifPresent(Fetcher::end);
     }
 
-    /** Has pops count for nothing until {@link #resume}, so that a thread that goes on popping keeps no partitions. */
+    /** Ignores pops until {@link #resume}, so that a thread that goes on popping keeps no partitions. */
     public synchronized void suspend() {
         suspended = true;
         if (!isWanted()) {
@@ -88,7 +88,7 @@ public final class Membership {
         }
     }
 
-    /** Joins again if anything has popped, since that may still wait in its call. */
+    /** Joins the group again if a thread has ever popped, since it may still be waiting in that pop. */
     public synchronized void resume() {
         if (suspended) {
             suspended = false;
@@ -111,21 +111,6 @@ public final class Membership {
     public void finish() {
         fetcher.ifPresent(Fetcher::end);
         fetcher.ifPresent(Fetcher::awaitEnd);
-    }
-
-    /**
-     * Returns the offset before which no record of a partition waits for this instance. It answers for the partitions that
-     * it owns, for all once it has stopped consuming, and for none if it only pushes. What workers have in hand does not wait.
-     */
-    public long firstWaiting(int partition) {
-        if (!inbox.isFetching()) {
-            return fetcher.isPresent() ? 0 : Backlog.NOT_OURS;
-        }
-        OffsetTracker tracker = parts.letters().replays.trackerOf(partition);
-        if (tracker == null) {
-            return Backlog.NOT_OURS;
-        }
-        return inbox.queue.size() == 0 && !inbox.isPaused() ? tracker.polledTo() : 0;
     }
 
     public int partitions() {

@@ -27,7 +27,7 @@ public final class OffsetResets {
         this.queue = queue;
     }
 
-    /** Moves those of some partitions that an error names to an offset that exists. */
+    /** Moves each partition that the error names, and that this consumer owns, to an offset that exists. */
     public void reset(Consumer<?, ?> consumer, OffsetOutOfRangeException error, Set<TopicPartition> owned) {
         Map<TopicPartition, Long> positions = new HashMap<>(error.offsetOutOfRangePartitions());
         positions.keySet().retainAll(owned);

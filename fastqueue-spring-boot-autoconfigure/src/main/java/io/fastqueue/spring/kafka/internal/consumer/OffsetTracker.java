@@ -16,9 +16,9 @@ public final class OffsetTracker {
 
     private static final long NONE = -1;
 
-    private final Deque<FetchedRecord> deliveries = new ArrayDeque<>();
+    private final Deque<FetchedRecord> decoded = new ArrayDeque<>();
 
-    /** The records after those, which wait for room before they are decoded. */
+    /** The records after the decoded ones, which wait for room before they are decoded. */
     private final Deque<ConsumerRecord<byte[], byte[]>> undecoded = new ArrayDeque<>();
 
     private final AtomicLong releasedBytes = new AtomicLong();
@@ -45,12 +45,12 @@ public final class OffsetTracker {
         return !undecoded.isEmpty();
     }
 
-    /** Makes deliveries of the polled records until they have used up some bytes. Returns the rest of those, or less than 0. */
+    /** Decodes polled records until they have used up {@code room} bytes. Returns the room left, which may be negative. */
     public long decode(long room, Function<ConsumerRecord<byte[], byte[]>, FetchedRecord> decoder) {
         long left = room;
         while (left > 0 && hasUndecoded()) {
             ConsumerRecord<byte[], byte[]> record = undecoded.getFirst();
-            deliveries.add(decoder.apply(record));
+            decoded.add(decoder.apply(record));
             undecoded.remove(); // only now, so that a failure leaves no gap for a commit to pass
             left -= sizeOf(record);
         }
@@ -68,14 +68,14 @@ public final class OffsetTracker {
 
     /** Forgets the oldest records as far as they are done, and returns how many remain. */
     public int advance() {
-        while (!deliveries.isEmpty() && deliveries.getFirst().state() == FetchedRecord.State.DONE) {
-            lastHandled = deliveries.remove().offset;
+        while (!decoded.isEmpty() && decoded.getFirst().state() == FetchedRecord.State.DONE) {
+            lastHandled = decoded.remove().offset;
             finished = lastHandled + 1;
         }
-        return deliveries.size() + undecoded.size();
+        return decoded.size() + undecoded.size();
     }
 
-    /** Says that nothing before an offset is left to do, though no record may end there: transactions leave gaps. */
+    /** Notes that all before an offset is done. That can be beyond the last record, since transactions leave gaps. */
     void skipTo(long offset) {
         finished = offset;
     }
@@ -86,10 +86,10 @@ public final class OffsetTracker {
     }
 
     boolean has(FetchedRecord.State state) {
-        return deliveries.stream().anyMatch(delivery -> delivery.state() == state);
+        return decoded.stream().anyMatch(fetched -> fetched.state() == state);
     }
 
-    /** Returns the offset after the last record of which it and all before it are done. */
+    /** Returns the offset that may be committed: all records before it are done. */
     long finished() {
         return finished;
     }
@@ -107,10 +107,10 @@ public final class OffsetTracker {
         committed = offset;
     }
 
-    /** Says that the partition has left this instance, so that what is not committed will be delivered again. */
+    /** Notes that the partition has left this instance, so that what is not committed will be delivered again. */
     void markRevoked() {
         owned = false;
-        undecoded.clear(); // a delivery in a stuck call keeps this tracker alive
+        undecoded.clear(); // a record in a stuck call keeps this tracker alive
     }
 
     public boolean isOwned() {

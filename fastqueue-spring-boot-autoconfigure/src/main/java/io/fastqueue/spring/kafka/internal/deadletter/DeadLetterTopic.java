@@ -6,6 +6,7 @@ import io.fastqueue.spring.kafka.internal.client.Clients;
 import io.fastqueue.spring.kafka.internal.client.KafkaTroubles;
 import io.fastqueue.spring.kafka.internal.client.RetryingThread;
 import io.fastqueue.spring.kafka.internal.client.Route;
+import io.fastqueue.spring.kafka.internal.consumer.DeadLetterSink;
 import io.fastqueue.spring.kafka.internal.consumer.FetchedRecord;
 import io.fastqueue.worker.internal.deadletter.DeadLetterBounds;
 import java.time.Duration;
@@ -40,7 +41,7 @@ import org.springframework.kafka.core.DefaultKafkaProducerFactory;
  * <p>Spring Kafka's {@code DeadLetterPublishingRecoverer} is not used: it either waits for each record in turn, or does not
  * say which ones were written.
  */
-public final class DeadLetterTopic {
+public final class DeadLetterTopic implements DeadLetterSink {
 
     private static final int BATCH = 1000;
 
@@ -103,6 +104,7 @@ public final class DeadLetterTopic {
     }
 
     /** Takes a record whose handler failed. It keeps two strings of the error, and not its frames. */
+    @Override
     public void add(FetchedRecord delivery, ConsumerRecord<byte[], byte[]> record, Acknowledgment.Failure failure) {
         boolean blocks = !bounds.mayDrop(failure.stages());
         open.addUnwritten(blocks ? 1 : 0);
@@ -127,6 +129,7 @@ public final class DeadLetterTopic {
         }
     }
 
+    @Override
     public void addUnreadable(FetchedRecord delivery, ConsumerRecord<byte[], byte[]> record, Throwable error) {
         delivery.failed(new Acknowledgment.Failure(route.queue(), Set.of(), 0, error, false));
         updateJam(true);

@@ -34,7 +34,6 @@ public final class Replays {
     private final Inbox inbox;
     private final DeadLetterTopic deadLetters;
     private final Runnable wake;
-    private final Map<Integer, OffsetTracker> trackers = new ConcurrentHashMap<>();
     private final Map<TopicDeadLetter, Replay> inHand = new ConcurrentHashMap<>();
 
     /** A delivery with a tracker of its own, since it holds back no commit. */
@@ -104,23 +103,15 @@ public final class Replays {
         this.wake = wake;
     }
 
-    /** Says that this instance consumes a partition, for as long as the tracker is owned. */
-    public void assigned(int partition, OffsetTracker tracker) {
-        trackers.put(partition, tracker);
+    /** Called when this instance has begun to consume more partitions, for which replays may be waiting. */
+    public void partitionsAssigned() {
         if (open.hasReplays()) {
             wake.run();
         }
     }
 
     boolean owns(int partition) {
-        return trackerOf(partition) != null;
-    }
-
-    /** Returns null unless this instance consumes the partition. */
-    @Nullable
-    public OffsetTracker trackerOf(int partition) {
-        OffsetTracker tracker = trackers.get(partition);
-        return tracker != null && tracker.isOwned() ? tracker : null;
+        return inbox.trackerOf(partition) != null;
     }
 
     boolean hasUnsettled() {
@@ -158,7 +149,7 @@ public final class Replays {
         List<FetchedRecord> readable = new ArrayList<>();
         try {
             log.fetch(waiting, room).forEach((deadLetter, record) -> {
-                OffsetTracker partition = trackers.get(homeOf(deadLetter, partitions));
+                OffsetTracker partition = inbox.trackerOf(homeOf(deadLetter, partitions));
                 if (partition != null) {
                     read(deadLetter, headers.original(record), partition, readable);
                 }

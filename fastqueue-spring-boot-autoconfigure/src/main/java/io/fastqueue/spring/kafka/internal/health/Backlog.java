@@ -8,7 +8,7 @@ import java.util.function.IntToLongFunction;
 import org.apache.kafka.common.Uuid;
 import org.jspecify.annotations.Nullable;
 
-/** Works out from the lag monitor's answers how much of a topic waits for this instance, and since when. One thread uses it. */
+/** Works out from the measured offsets how many records wait for this instance, and since when. One thread uses it. */
 public final class Backlog {
 
     /** The first waiting offset of a partition that is not this instance's to consume. */

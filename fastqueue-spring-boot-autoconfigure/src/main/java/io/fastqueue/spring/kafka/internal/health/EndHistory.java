@@ -4,8 +4,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * When a partition was seen to have which end offset, and so how old a record is at least. It keeps a fixed number of
- * sightings, spread evenly over the wait of the oldest record that is not committed.
+ * Remembers which end offset a partition had at which time. A record is at least as old as the first sighting whose end was
+ * beyond it. The number of sightings is fixed, and they are spread evenly over the wait of the oldest uncommitted record.
  */
 final class EndHistory {
 

@@ -1,21 +1,21 @@
 package io.fastqueue.spring.kafka.internal.health;
 
+import io.fastqueue.spring.kafka.internal.client.Route;
 import io.fastqueue.spring.kafka.internal.client.TopicIdentity;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
 import org.apache.kafka.clients.admin.ListOffsetsResult;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaFuture;
-import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.TopicPartitionInfo;
 import org.apache.kafka.common.Uuid;
@@ -24,12 +24,12 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 
 /**
- * Asks a cluster for a group's lag on a topic, without blocking and one time after another. Partitions fail apart: one
- * that has no leader is not asked, and one that gives no answer counts with the offsets that it last gave.
+ * One measurement of a group's lag on a topic, made without blocking. A partition that fails does not spoil the rest: one that
+ * has no leader is not asked, and one that gives no answer counts with the offsets that it gave last time.
  */
 final class LagQuery {
 
-    /** The offsets of a partition that the group has not committed, from one to before another. */
+    /** The offsets of a partition that the group has not committed: {@code from} inclusive, {@code end} exclusive. */
     record Span(int partition, long from, long end) {}
 
     /**
@@ -47,7 +47,7 @@ final class LagQuery {
             List<Integer> leaderless,
             @Nullable Throwable error) {
 
-        /** Returns null if it is unknown. */
+        /** Returns the lag of all partitions together, or null if it is unknown. */
         @Nullable
         Long lag() {
             if (topicExists && spans.isEmpty()) {
@@ -58,111 +58,109 @@ final class LagQuery {
                     .sum();
         }
 
-        /** Returns whether the lag is that of all partitions, as they are now. */
+        /** Returns whether every partition has given its present offsets. */
         boolean isComplete() {
             return leaderless.isEmpty() && error == null;
         }
     }
 
-    private final String topic;
-    private final String group;
-    private final Map<TopicPartition, Long> starts = new ConcurrentHashMap<>();
-    private final Map<TopicPartition, Long> ends = new ConcurrentHashMap<>();
+    private static final Answer NO_TOPIC = new Answer(false, Uuid.ZERO_UUID, List.of(), List.of(), null);
 
-    LagQuery(String topic, String group) {
-        this.topic = topic;
-        this.group = group;
+    private final Admin admin;
+    private final Route route;
+    private final Map<Integer, Long> starts = new ConcurrentHashMap<>();
+    private final Map<Integer, Long> ends = new ConcurrentHashMap<>();
+    private volatile @Nullable Map<TopicPartition, OffsetAndMetadata> committed;
+    private volatile @Nullable Throwable error;
+
+    LagQuery(Admin admin, Route route, List<Span> lastKnown) {
+        this.admin = admin;
+        this.route = route;
+        for (Span span : lastKnown) {
+            starts.put(span.partition, span.from);
+            ends.put(span.partition, span.end);
+        }
     }
 
-    /** The result fails only if the cluster does not describe the topic. It completes on the client's thread. */
-    CompletableFuture<Answer> ask(Admin admin) {
-        return future(admin.describeTopics(List.of(topic)).allTopicNames())
-                .thenCompose(
-                        topics -> new Round(admin, topics.values().iterator().next()).run())
-                .exceptionallyCompose(error -> cause(error) instanceof UnknownTopicOrPartitionException
-                        ? CompletableFuture.completedFuture(
-                                new Answer(false, Uuid.ZERO_UUID, List.of(), List.of(), null))
-                        : CompletableFuture.failedFuture(cause(error)));
+    /** Asks for the topic's description, with the client's rights to it if those are wanted. */
+    CompletableFuture<TopicDescription> describe(boolean withRights) {
+        DescribeTopicsOptions options = new DescribeTopicsOptions().includeAuthorizedOperations(withRights);
+        return future(admin.describeTopics(List.of(route.topic()), options).allTopicNames())
+                .thenApply(topics -> topics.values().iterator().next());
     }
 
-    private static <V> CompletableFuture<V> future(KafkaFuture<V> result) {
+    /** Asks for the offsets once the topic is described. The result fails only if the description does. */
+    CompletableFuture<Answer> measure(CompletableFuture<TopicDescription> description) {
+        return description
+                .thenCompose(this::readAllOffsets)
+                .exceptionallyCompose(failure -> cause(failure) instanceof UnknownTopicOrPartitionException
+                        ? CompletableFuture.completedFuture(NO_TOPIC)
+                        : CompletableFuture.failedFuture(cause(failure)));
+    }
+
+    /** The ends are read last, so that a lag of 0 was true at one moment. */
+    private CompletableFuture<Answer> readAllOffsets(TopicDescription topic) {
+        List<TopicPartition> all = new ArrayList<>();
+        List<TopicPartition> led = new ArrayList<>();
+        List<Integer> leaderless = new ArrayList<>();
+        for (TopicPartitionInfo info : topic.partitions()) {
+            TopicPartition partition = new TopicPartition(topic.name(), info.partition());
+            all.add(partition);
+            if (info.leader() == null || info.leader().isEmpty()) {
+                leaderless.add(info.partition());
+            } else {
+                led.add(partition);
+            }
+        }
+        return CompletableFuture.allOf(readOffsets(led, OffsetSpec.earliest(), starts), readCommitted(all))
+                .thenCompose(done -> readOffsets(led, OffsetSpec.latest(), ends))
+                .thenApply(done -> new Answer(true, topic.topicId(), spans(all, topic.topicId()), leaderless, error));
+    }
+
+    private CompletableFuture<Void> readCommitted(List<TopicPartition> partitions) {
+        var query = Map.of(route.group(), new ListConsumerGroupOffsetsSpec().topicPartitions(partitions));
+        return future(admin.listConsumerGroupOffsets(query).partitionsToOffsetAndMetadata())
+                .thenAccept(offsets -> committed = offsets)
+                .exceptionally(this::noteError);
+    }
+
+    private CompletableFuture<Void> readOffsets(
+            List<TopicPartition> partitions, OffsetSpec which, Map<Integer, Long> into) {
+        ListOffsetsResult result =
+                admin.listOffsets(partitions.stream().collect(Collectors.toMap(key -> key, key -> which)));
+        return CompletableFuture.allOf(partitions.stream()
+                .map(partition -> future(result.partitionResult(partition))
+                        .thenAccept(info -> into.put(partition.partition(), info.offset()))
+                        .exceptionally(this::noteError))
+                .toArray(CompletableFuture<?>[]::new));
+    }
+
+    private @Nullable Void noteError(Throwable failure) {
+        error = cause(failure);
+        return null;
+    }
+
+    private List<Span> spans(List<TopicPartition> partitions, Uuid topicId) {
+        Map<TopicPartition, OffsetAndMetadata> offsets = committed;
+        if (offsets == null || ends.isEmpty()) {
+            return List.of();
+        }
+        List<Span> spans = new ArrayList<>();
+        for (TopicPartition partition : partitions) {
+            int number = partition.partition();
+            OffsetAndMetadata done = offsets.get(partition);
+            long position = done == null || TopicIdentity.namesAnotherTopic(done, topicId) ? 0 : done.offset();
+            spans.add(new Span(
+                    number, Math.max(starts.getOrDefault(number, 0L), position), ends.getOrDefault(number, 0L)));
+        }
+        return spans;
+    }
+
+    static <V> CompletableFuture<V> future(KafkaFuture<V> result) {
         return result.toCompletionStage().toCompletableFuture();
     }
 
-    private static Throwable cause(Throwable error) {
-        return NestedExceptionUtils.getMostSpecificCause(error);
-    }
-
-    /** The requests that follow one description of the topic. */
-    private final class Round {
-
-        private final Admin admin;
-        private final Uuid topicId;
-        private final List<TopicPartition> all = new ArrayList<>();
-        private final List<TopicPartition> led = new ArrayList<>();
-        private final List<Integer> leaderless = new ArrayList<>();
-        private volatile @Nullable Map<TopicPartition, OffsetAndMetadata> committed;
-        private volatile @Nullable Throwable error;
-
-        Round(Admin admin, TopicDescription description) {
-            this.admin = admin;
-            this.topicId = description.topicId();
-            for (TopicPartitionInfo info : description.partitions()) {
-                TopicPartition partition = new TopicPartition(topic, info.partition());
-                all.add(partition);
-                Node leader = info.leader();
-                if (leader == null || leader.isEmpty()) {
-                    leaderless.add(info.partition());
-                } else {
-                    led.add(partition);
-                }
-            }
-        }
-
-        /** The ends are read last, so that a lag of 0 was true at one moment. */
-        CompletableFuture<Answer> run() {
-            return CompletableFuture.allOf(readOffsets(OffsetSpec.earliest(), starts), readCommitted())
-                    .thenCompose(done -> readOffsets(OffsetSpec.latest(), ends))
-                    .thenApply(done -> new Answer(true, topicId, spans(), leaderless, error));
-        }
-
-        private CompletableFuture<Void> readCommitted() {
-            Map<String, ListConsumerGroupOffsetsSpec> query =
-                    Map.of(group, new ListConsumerGroupOffsetsSpec().topicPartitions(all));
-            return read(admin.listConsumerGroupOffsets(query).partitionsToOffsetAndMetadata(), offsets -> {
-                committed = offsets;
-            });
-        }
-
-        private CompletableFuture<Void> readOffsets(OffsetSpec which, Map<TopicPartition, Long> into) {
-            ListOffsetsResult result =
-                    admin.listOffsets(led.stream().collect(Collectors.toMap(key -> key, key -> which)));
-            return CompletableFuture.allOf(led.stream()
-                    .map(partition ->
-                            read(result.partitionResult(partition), info -> into.put(partition, info.offset())))
-                    .toArray(CompletableFuture<?>[]::new));
-        }
-
-        private <V> CompletableFuture<Void> read(KafkaFuture<V> result, Consumer<V> reader) {
-            return future(result).thenAccept(reader).exceptionally(failure -> {
-                error = cause(failure);
-                return null;
-            });
-        }
-
-        private List<Span> spans() {
-            Map<TopicPartition, OffsetAndMetadata> offsets = committed;
-            if (offsets == null || all.stream().noneMatch(ends::containsKey)) {
-                return List.of();
-            }
-            List<Span> spans = new ArrayList<>();
-            for (TopicPartition partition : all) {
-                OffsetAndMetadata done = offsets.get(partition);
-                long position = done == null || TopicIdentity.namesAnotherTopic(done, topicId) ? 0 : done.offset();
-                long from = Math.max(starts.getOrDefault(partition, 0L), position);
-                spans.add(new Span(partition.partition(), from, ends.getOrDefault(partition, 0L)));
-            }
-            return spans;
-        }
+    private static Throwable cause(Throwable failure) {
+        return NestedExceptionUtils.getMostSpecificCause(failure);
     }
 }
