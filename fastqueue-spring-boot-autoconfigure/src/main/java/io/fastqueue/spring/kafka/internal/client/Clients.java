@@ -60,7 +60,7 @@ public record Clients(
 
     /**
      * Returns the factory of an idempotent producer, which {@code reset()} closes at once. Retries are unlimited, but the
-     * delivery timeout stays: nothing else ends a batch that the broker keeps refusing with a retriable error.
+     * delivery timeout applies unless it is overridden: nothing else ends a batch that the broker keeps refusing with a retriable error.
      */
     public DefaultKafkaProducerFactory<byte[], byte[]> producer(String role, Map<String, Object> overrides) {
         DefaultKafkaProducerFactory<byte[], byte[]> factory = new DefaultKafkaProducerFactory<>(Map.of()) {

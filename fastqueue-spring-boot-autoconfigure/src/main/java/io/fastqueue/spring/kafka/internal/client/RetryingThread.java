@@ -9,8 +9,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A daemon thread that runs a task until it returns, and runs it again a second after each failure, a full heap included.
- * A suspension ends the thread, and the next start runs the task on a new one. Two runs never overlap.
+ * A daemon thread that runs a task until it returns, and runs it again a second after each failure, a full heap included. It
+ * can be stopped and started again. Each start makes a new thread, which waits until the previous one has left the task.
  */
 public final class RetryingThread {
 
@@ -26,21 +26,17 @@ public final class RetryingThread {
     private final Task task;
     private final Consumer<Throwable> onFailure;
 
-    // Written under the lock.
-    private volatile @Nullable Thread thread;
-    private volatile boolean started;
-    private volatile boolean wanted;
-    private volatile boolean ended;
+    /** Held by the thread that runs the task, so that two runs never overlap. */
+    private final Object running = new Object();
 
-    /** Whether the present run was suspended. It has to end even if a start has followed. */
-    private volatile boolean suspended;
+    // Written under this object's lock.
+    private volatile @Nullable Thread current;
+    private volatile @Nullable Thread lastStopped;
+    private volatile boolean started;
+    private volatile boolean aborted;
 
     public RetryingThread(String name, Task task, Consumer<Throwable> onFailure) {
-        this(threads(name), task, onFailure);
-    }
-
-    public RetryingThread(ThreadFactory threads, Task task, Consumer<Throwable> onFailure) {
-        this.threads = threads;
+        this.threads = threads(name);
         this.task = task;
         this.onFailure = onFailure;
     }
@@ -61,34 +57,22 @@ public final class RetryingThread {
     }
 
     private void repeat() {
-        boolean returned = false;
-        while (runsAgain(returned)) {
-            try {
-                task.run();
-                returned = true;
-            } catch (Throwable error) {
-                returned = false;
-                if (!isStopping()) {
-                    report(error, onFailure);
-                    awaitRetry();
+        synchronized (running) {
+            while (!isStopping()) {
+                try {
+                    task.run();
+                    return;
+                } catch (Throwable error) {
+                    if (!isStopping()) {
+                        report(error);
+                        awaitRetry();
+                    }
                 }
             }
         }
     }
 
-    private synchronized boolean runsAgain(boolean returned) {
-        if (returned && !suspended) {
-            ended = true;
-        }
-        suspended = false;
-        Thread.interrupted(); // it was meant for the last run
-        if (ended || !wanted) {
-            thread = null;
-        }
-        return thread != null;
-    }
-
-    private static void report(Throwable error, Consumer<Throwable> onFailure) {
+    private void report(Throwable error) {
         try {
             onFailure.accept(error);
         } catch (RuntimeException | Error ignored) {
@@ -105,18 +89,23 @@ public final class RetryingThread {
         }
     }
 
-    /** Starts the task, unless it runs, has returned or was stopped. */
+    /** Starts the task, unless it was aborted, or has not been stopped since the last start. That case takes no lock. */
     public void start() {
-        if (!wanted) {
-            synchronized (this) {
-                if (thread == null && !ended) {
-                    Thread next = threads.newThread(this::repeat);
+        if (current != null) {
+            return;
+        }
+        synchronized (this) {
+            if (current == null && !aborted) {
+                Thread next = threads.newThread(this::repeat);
+                current = next;
+                try {
                     next.start();
-                    thread = next;
+                } catch (OutOfMemoryError noThread) {
+                    current = null;
+                    throw noThread;
                 }
-                started = true;
-                wanted = true;
             }
+            started = true;
         }
     }
 
@@ -125,52 +114,54 @@ public final class RetryingThread {
         return started;
     }
 
+    public boolean isAborted() {
+        return aborted;
+    }
+
+    /** Tells the task whether it has to return. Call it only on the task's thread. */
     public boolean isStopping() {
-        return ended || suspended;
+        return !Thread.currentThread().equals(current);
     }
 
-    /** Asks the task to return, without interrupting it. No later start runs it again. */
+    /** Asks the task to return, without interrupting it or waiting for it. */
     public synchronized void stop() {
-        ended = true;
-        LockSupport.unpark(thread);
+        if (current != null) {
+            lastStopped = current;
+            current = null;
+            LockSupport.unpark(lastStopped);
+        }
     }
 
-    /** Like {@link #suspend()}, but no later start runs the task again. */
-    public void abort() {
-        stop();
-        suspend();
-    }
-
-    /**
-     * Stops the task until the next start, interrupts whatever it waits for, and gives it a moment to end even if the caller
-     * is interrupted.
-     */
+    /** Stops and interrupts the task, and gives it a moment to end even if the caller is interrupted. */
     public void suspend() {
-        Thread running;
         synchronized (this) {
-            wanted = false;
-            running = thread;
-            if (running != null) {
-                suspended = true;
-                running.interrupt();
+            Thread thread = current;
+            stop();
+            if (thread != null) {
+                thread.interrupt();
             }
         }
         boolean interrupted = Thread.interrupted();
-        join(running, LAST_WAIT);
+        awaitStopped(LAST_WAIT);
         if (interrupted) {
             Thread.currentThread().interrupt();
         }
     }
 
-    /** Waits for the thread to end. An interrupt cuts that short, and its flag stays set. */
-    public void join(Duration timeout) {
-        join(thread, timeout);
+    /** Like {@link #suspend()}, but no later start runs the task again. */
+    public void abort() {
+        synchronized (this) {
+            aborted = true;
+        }
+        suspend();
     }
 
-    private static void join(@Nullable Thread thread, Duration timeout) {
+    /** Waits until the run that was last stopped has ended. An interrupt cuts the wait short, and its flag stays set. */
+    public void awaitStopped(Duration timeout) {
+        Thread thread = lastStopped;
         try {
             if (thread != null) {
-                TimeUnit.NANOSECONDS.timedJoin(thread, TimeUnit.NANOSECONDS.convert(timeout));
+                thread.join(timeout.toMillis());
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();

@@ -12,24 +12,22 @@ import io.fastqueue.spring.kafka.internal.health.TopicMonitor;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Runs one Kafka consumer, from joining the group to leaving it, on a thread that no handler can hold up. It polls records,
+ * Runs a Kafka consumer, from joining the group to leaving it, on a thread that no handler can hold up. It polls records,
  * decodes them into the {@link Inbox}, and has the {@link Assignment} commit. When there is no room for more, or the topic may
  * not be read, it pauses its partitions but goes on polling, which keeps its place in the group.
  */
 public final class Fetcher {
 
     /**
-     * What the fetchers of a queue have in common.
+     * What the fetcher works with.
      *
      * @param mustPause whether the state of the dead letters forbids fetching now
      * @param onAssigned runs when this instance has begun to consume more partitions
@@ -57,28 +55,26 @@ public final class Fetcher {
 
     private final Parts parts;
     private final RetryingThread thread;
-    private @Nullable Fetcher predecessor;
 
     private volatile boolean closed;
     private volatile int partitions;
 
-    /** Creates a fetcher, which first waits for its predecessor to leave. */
-    Fetcher(Parts parts, ThreadFactory threads, @Nullable Fetcher predecessor) {
+    Fetcher(Parts parts) {
         this.parts = parts;
-        this.predecessor = predecessor;
-        this.thread = new RetryingThread(threads, this::run, error -> parts.troubles.report(Kind.FETCHING, error));
+        this.thread = new RetryingThread(
+                parts.clients.route().queue() + "-fetcher",
+                this::run,
+                error -> parts.troubles.report(Kind.FETCHING, error));
     }
 
+    /** Joins the group with a new consumer, as soon as the previous one has left. */
     void start() {
-        parts.inbox.startFetching(this);
+        stop(); // first, so that the previous consumer adds nothing once the inbox is open again
+        parts.inbox.startFetching();
         thread.start();
     }
 
     private void run() {
-        if (predecessor != null) {
-            predecessor.awaitEnd();
-            predecessor = null;
-        }
         for (boolean again = true; again; ) {
             try (TopicAccess topic = parts.monitor.openAccess()) {
                 again = awaitAccess(topic) && consume(topic);
@@ -132,7 +128,7 @@ public final class Fetcher {
             }
             try {
                 assignment.startUnchecked();
-                boolean pause = assignment.isFull() || !parts.inbox.wantsMoreFrom(this) || topic.isRefused();
+                boolean pause = assignment.isFull() || !parts.inbox.wantsMore() || topic.isRefused();
                 pause |= parts.mustPause.getAsBoolean();
                 if (pause) {
                     consumer.pause(assignment.partitions()); // each time, since a new partition is not paused
@@ -188,7 +184,7 @@ public final class Fetcher {
         try {
             assignment.decode((record, tracker) -> read(record, tracker, readable));
         } finally {
-            parts.inbox.add(this, readable);
+            parts.inbox.add(readable, thread::isStopping);
         }
         return !readable.isEmpty();
     }
@@ -214,18 +210,18 @@ public final class Fetcher {
     }
 
     /** Tells the fetcher to commit what is done and leave the group. */
-    void end() {
+    void stop() {
         thread.stop();
         parts.troubles.forget(Kind.FETCHING);
     }
 
-    /** Like {@link #end()}, but it first waits until the records that are being handled are finished. */
-    void endWhenIdle() {
+    /** Like {@link #stop()}, but it first waits until the records that are being handled are finished. */
+    void stopWhenIdle() {
         closed = true;
     }
 
-    void awaitEnd() {
-        thread.join(LEAVE_WAIT);
+    void awaitStopped() {
+        thread.awaitStopped(LEAVE_WAIT);
     }
 
     int partitions() {

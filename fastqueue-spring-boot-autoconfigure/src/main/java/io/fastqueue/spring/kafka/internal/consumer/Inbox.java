@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -35,8 +36,7 @@ public final class Inbox {
     private volatile boolean hasFetched;
     private volatile boolean paused;
 
-    /** The only fetcher that may add, or null. One that is leaving still polls, but what it gets is dropped. */
-    private volatile @Nullable Fetcher supplier;
+    private volatile boolean fetching;
 
     public Inbox(String name) {
         queue = QueueBuilder.<FetchedRecord>named(name)
@@ -45,8 +45,8 @@ public final class Inbox {
         view = ConsumerView.of((Consumable) queue);
     }
 
-    void startFetching(Fetcher fetcher) {
-        supplier = fetcher;
+    void startFetching() {
+        fetching = true;
         hasFetched = true;
     }
 
@@ -79,21 +79,21 @@ public final class Inbox {
 
     /** Drops all that waits, and all that the fetcher adds from now on. */
     synchronized void stopFetching() {
-        supplier = null;
+        fetching = false;
         purge(record -> true);
     }
 
     public boolean isFetching() {
-        return supplier != null;
+        return fetching;
     }
 
-    boolean wantsMoreFrom(Fetcher fetcher) {
-        return fetcher == supplier && view.elements().available(PREFETCH) < PREFETCH;
+    boolean wantsMore() {
+        return fetching && view.elements().available(PREFETCH) < PREFETCH;
     }
 
-    /** Adds records. They are dropped if they come from a former fetcher, or if the queue is closed. */
-    public synchronized void add(@Nullable Fetcher fetcher, List<FetchedRecord> records) {
-        int added = fetcher == supplier ? queue.tryPushBulk(records) : 0;
+    /** Adds records. They are dropped if fetching has stopped, or if the consumer that polled them is leaving its group. */
+    synchronized void add(List<FetchedRecord> records, BooleanSupplier leaving) {
+        int added = fetching && !leaving.getAsBoolean() ? queue.tryPushBulk(records) : 0;
         records.subList(added, records.size()).forEach(FetchedRecord::drop);
     }
 
@@ -104,13 +104,13 @@ public final class Inbox {
         } else if (!replays.isEmpty()) {
             List<FetchedRecord> all = takeAll(record -> false);
             all.addAll((int) all.stream().takeWhile(FetchedRecord::isReplay).count(), replays);
-            add(supplier, all);
+            add(all, () -> false);
         }
     }
 
     /** Drops some of the records, without charging the rate limit. */
     synchronized void purge(Predicate<FetchedRecord> unwanted) {
-        add(supplier, takeAll(unwanted));
+        add(takeAll(unwanted), () -> false);
     }
 
     /** Empties the queue, drops some of the records, and returns the others. */

@@ -1,39 +1,35 @@
 package io.fastqueue.spring.kafka.internal.consumer;
 
-import io.fastqueue.spring.kafka.internal.client.RetryingThread;
+import io.fastqueue.spring.kafka.internal.client.Clients;
 import java.util.Collections;
 import java.util.IdentityHashMap;
-import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ThreadFactory;
 
 /**
  * Keeps this instance in the consumer group for as long as a listener, a pipeline or a pop consumes the queue. One that stops
- * may leave records unfinished, and only a new Kafka consumer fetches those again. So each stop ends the current
- * {@link Fetcher}, and starts another if anything still consumes.
+ * may leave records unfinished, and only a new Kafka consumer fetches those again. So each stop also stops the
+ * {@link Fetcher}, and starts it again if anything still consumes.
  */
 public final class Membership {
 
-    private final Fetcher.Parts parts;
+    private final Clients clients;
     private final Inbox inbox;
-    private final ThreadFactory threads;
+    private final Fetcher fetcher;
     private final Set<Object> consumers = Collections.newSetFromMap(new IdentityHashMap<>());
-    private volatile Optional<Fetcher> fetcher = Optional.empty();
-    private volatile Optional<Fetcher> leaving = Optional.empty();
     private volatile boolean popped;
     private boolean suspended;
 
     public Membership(Fetcher.Parts parts) {
-        this.parts = parts;
+        this.clients = parts.clients();
         this.inbox = parts.inbox();
-        this.threads = RetryingThread.threads(parts.clients().route().queue() + "-fetcher");
+        this.fetcher = new Fetcher(parts);
     }
 
     /** Notes a direct pop. Nobody says when those end, so the membership then lasts until the queue is suspended or closes. */
     public void pop() {
         if (!popped) {
             synchronized (this) {
-                parts.clients().requireConsumers();
+                clients.requireConsumers();
                 popped = true;
                 fetch();
             }
@@ -41,18 +37,15 @@ public final class Membership {
     }
 
     public synchronized void attach(Object consumer) {
-        parts.clients().requireConsumers();
+        clients.requireConsumers();
         consumers.add(consumer);
         fetch();
     }
 
-    /** Starts a fetcher if one is wanted and none runs. */
+    /** Starts the fetcher if it is wanted and is not filling the inbox already. */
     private void fetch() {
         if (isWanted() && !inbox.queue.isClosed() && !inbox.isFetching()) {
-            fetcher.ifPresent(Fetcher::end);
-            Fetcher next = new Fetcher(parts, threads, fetcher.orElse(null));
-            next.start();
-            fetcher = Optional.of(next);
+            fetcher.start();
         }
     }
 
@@ -76,8 +69,7 @@ public final class Membership {
 
     private void leave() {
         inbox.stopFetching();
-        leaving = fetcher;
-        leaving.ifPresent(Fetcher::end);
+        fetcher.stop();
     }
 
     /** Ignores pops until {@link #resume}, so that a thread that goes on popping keeps no partitions. */
@@ -97,23 +89,23 @@ public final class Membership {
     }
 
     public void awaitDetached() {
-        leaving.ifPresent(Fetcher::awaitEnd);
+        fetcher.awaitStopped();
     }
 
     /** Ends all fetching, and leaves the group once the workers have finished what they hold. */
     public synchronized void close() {
         inbox.stopFetching();
-        fetcher.ifPresent(Fetcher::endWhenIdle);
+        fetcher.stopWhenIdle();
         inbox.queue.close();
     }
 
     /** Leaves the group now, after a close. */
     public void finish() {
-        fetcher.ifPresent(Fetcher::end);
-        fetcher.ifPresent(Fetcher::awaitEnd);
+        fetcher.stop();
+        fetcher.awaitStopped();
     }
 
     public int partitions() {
-        return fetcher.map(Fetcher::partitions).orElse(0);
+        return fetcher.partitions();
     }
 }

@@ -222,7 +222,7 @@ public final class DeadLetterKeeper {
     private <R> Request<R> submit(Supplier<R> work) {
         Request<R> request = new Request<>(work, new CompletableFuture<>());
         requests.add(request);
-        if (thread.isStopping()) {
+        if (thread.isAborted()) {
             refuseRequests(stopped());
         } else {
             start();
