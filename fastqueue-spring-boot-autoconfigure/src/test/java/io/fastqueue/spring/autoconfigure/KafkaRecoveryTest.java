@@ -25,8 +25,10 @@ import org.springframework.kafka.core.ProducerFactory;
 @Tag("long")
 class KafkaRecoveryTest extends KafkaFixture {
 
-    /** It can be written with a text that it cannot be read with. */
+    /** The text "bad" can be read only once, which a push uses up when it reads its element back. */
     static final class Picky {
+        private static final AtomicBoolean badWasRead = new AtomicBoolean();
+
         private String text = "";
 
         static Picky of(String text) {
@@ -40,7 +42,7 @@ class KafkaRecoveryTest extends KafkaFixture {
         }
 
         public void setText(String text) {
-            if (text.equals("bad")) {
+            if (text.equals("bad") && badWasRead.getAndSet(true)) {
                 throw new IllegalArgumentException("Cannot be read");
             }
             this.text = text;
@@ -122,11 +124,12 @@ class KafkaRecoveryTest extends KafkaFixture {
     void anUnsendableElementThatCannotBeReadIsKeptAsBytesAndHoldsUpNoOther() throws Exception {
         createTopic(1);
 
+        Picky.badWasRead.set(false);
         application(KEYS + "type=" + Picky.class.getName(), KEYS + "kafka.key=text.substring(4)")
                 .run(context -> {
                     KafkaQueue<Object> orders = orders(context);
                     orders.push(Picky.of("first"));
-                    orders.push(Picky.of("second")); // from here on, a push does not read it back
+                    orders.push(Picky.of("second"));
                     assertFails(orders.pushDurably(Picky.of("bad")), Reason.UNSENDABLE);
                     assertThat(orders.pushDurably(Picky.of("after"))).succeedsWithin(PATIENCE);
                 });
