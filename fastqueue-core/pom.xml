@@ -19,11 +19,6 @@
 
   <dependencies>
     <dependency>
-      <groupId>org.jctools</groupId>
-      <artifactId>jctools-core-jdk11</artifactId>
-      <version>${jctools.version}</version>
-    </dependency>
-    <dependency>
       <groupId>org.jspecify</groupId>
       <artifactId>jspecify</artifactId>
       <version>1.0.1</version>

@@ -107,7 +107,14 @@
       </exclusions>
     </dependency>
 
-    <!-- The benchmarks, and the peers that they measure. JCTools comes with the starter. -->
+    <!-- A peer in the sample's own trials. -->
+    <dependency>
+      <groupId>org.jctools</groupId>
+      <artifactId>jctools-core-jdk11</artifactId>
+      <version>${jctools.version}</version>
+    </dependency>
+
+    <!-- The benchmarks, and the peers that they measure. -->
     <dependency>
       <groupId>org.openjdk.jmh</groupId>
       <artifactId>jmh-core</artifactId>

@@ -1,7 +1,6 @@
 /** Bounded queues, their limiters and the workers and pipelines that consume them. */
 @SuppressWarnings("module") // the Spring module is built after this one
 module io.fastqueue {
-    requires org.jctools.core.jdk11;
     requires static transitive org.jspecify;
 
     exports io.fastqueue;
@@ -12,6 +11,14 @@ module io.fastqueue {
 
     // For the seam of durable queues and the Kafka queue. The Spring module is released together with the core.
     exports io.fastqueue.internal to
+            io.fastqueue.spring;
+    exports io.fastqueue.internal.backend to
+            io.fastqueue.spring;
+    exports io.fastqueue.worker.internal.durable to
+            io.fastqueue.spring;
+    exports io.fastqueue.worker.internal.plan to
+            io.fastqueue.spring;
+    exports io.fastqueue.worker.internal.stats to
             io.fastqueue.spring;
     exports io.fastqueue.worker.internal to
             io.fastqueue.spring;

@@ -15,6 +15,9 @@ final class Buffer {
     /** The largest size to report: the capacity, or a larger backlog from before that was lowered. */
     final int maxSize;
 
+    /** Whether a push to the full queue evicts the oldest element. */
+    final boolean evicts;
+
     final ByteLimiter bytes = new ByteLimiter(0);
     final Store store;
     final Waiters producers;
@@ -27,11 +30,12 @@ final class Buffer {
     /** Takes a function that makes the store, given what releases its items' bytes. */
     Buffer(int capacity, Overflow overflow, Function<LongConsumer, Store> newStore) {
         this.capacity = capacity;
+        this.evicts = overflow == Overflow.DROP_OLDEST;
         this.store = newStore.apply(this::releaseBytes);
         this.maxSize = Math.max(capacity, store.size());
         this.producers = new Waiters(() -> pushNeedNotWait(0), store::added, () -> store.added() - store.removed());
         this.consumers = new Waiters(() -> store.deliverable() > 0, store::removed, this::roomWhenEmpty);
-        this.held = new HeldRoom(store, producers, overflow == Overflow.DROP_OLDEST);
+        this.held = new HeldRoom(store, producers);
         producers.allowLongNaps();
         store.setWaiters(producers, consumers);
     }

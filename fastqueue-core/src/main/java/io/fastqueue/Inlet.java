@@ -1,12 +1,12 @@
 package io.fastqueue;
 
 import io.fastqueue.internal.Backoff;
-import io.fastqueue.internal.Envelope;
 import io.fastqueue.internal.Evictable;
 import io.fastqueue.internal.Mutex;
 import io.fastqueue.internal.Store;
 import io.fastqueue.internal.Waiter;
 import io.fastqueue.internal.Waiters;
+import io.fastqueue.internal.backend.Envelope;
 import io.fastqueue.limit.ByteLimiter;
 import java.util.EnumMap;
 import java.util.Map;

@@ -1,16 +1,20 @@
 package io.fastqueue;
 
-import io.fastqueue.internal.ElementSource;
-import io.fastqueue.internal.Envelope;
 import io.fastqueue.internal.Store;
 import io.fastqueue.internal.Waiters;
+import io.fastqueue.internal.backend.Backend;
+import io.fastqueue.internal.backend.Batch;
+import io.fastqueue.internal.backend.Envelope;
+import io.fastqueue.internal.backend.Throttle;
 import io.fastqueue.limit.RateLimiter;
 import java.util.Arrays;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The consumers' half of a queue: pays tokens, takes items and waits for more.
+ * The consumers' half of a queue: pays tokens, takes items and waits for more. It is also the {@link Backend} of a
+ * queue in memory, whose workers pay the tokens themselves.
  *
  * <p>Tokens are taken only for elements that were seen in the store. If another consumer gets those first, the tokens
  * are refunded.
@@ -19,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * pop changes the store and then reads {@code closed}. By the {@link Store}'s contract one of the two sees the other, and
  * ends the wait of a consumer that lacks a token.
  */
-final class Outlet implements ElementSource {
+final class Outlet implements Backend {
 
     private static final Object[] NONE = {};
 
@@ -29,7 +33,7 @@ final class Outlet implements ElementSource {
     private final Waiters consumers;
     private final Throttle throttle;
     private final boolean evicts;
-    private final boolean enveloped;
+    private final @Nullable Supplier<?> capture;
 
     /** Repeats the store's flag, which lies on the producers' cache line. */
     private volatile boolean closed;
@@ -37,27 +41,21 @@ final class Outlet implements ElementSource {
     private volatile boolean measured;
 
     /**
-     * @param evicts whether the queue's overflow policy evicts
-     * @param enveloped whether its pushes put the elements in envelopes
+     * @param capture what captures the context that a push puts in its element's envelope, or null if there is none
      */
-    Outlet(Buffer buffer, Throttle throttle, boolean evicts, boolean enveloped) {
+    Outlet(Buffer buffer, Throttle throttle, @Nullable Supplier<?> capture) {
         this.buffer = buffer;
         this.store = buffer.store;
         this.producers = buffer.producers;
         this.consumers = buffer.consumers;
         this.throttle = throttle;
-        this.evicts = evicts;
-        this.enveloped = enveloped;
+        this.evicts = buffer.evicts;
+        this.capture = capture;
     }
 
     /** From now on, workers read each item's size as they take it. */
     void expectSizes() {
         measured = true;
-    }
-
-    @Override
-    public boolean isMeasured() {
-        return measured;
     }
 
     /** Says that the store has been closed. The caller then wakes the consumers. */
@@ -68,7 +66,7 @@ final class Outlet implements ElementSource {
     @Nullable
     Object pop() {
         Object item = takeOne(throttle.limiter(), null);
-        return enveloped ? Envelope.elementOf(item) : item;
+        return capture != null ? Envelope.elementOf(item) : item;
     }
 
     /** Waits for one element, after a failed {@link #pop()}. */
@@ -119,20 +117,25 @@ final class Outlet implements ElementSource {
     }
 
     @Override
-    public int countWithin(int max, long bytes) {
-        return store.countWithin(max, bytes);
+    public void take(Batch batch, int max, long maxBytes) {
+        int fitting = maxBytes == Batch.ANY_SIZE ? max : store.countWithin(max, maxBytes);
+        batch.reserve(fitting);
+        long[] sizes = measured ? batch.sizes() : null;
+        if (fitting == 1) {
+            Object item = takeOne(null, sizes);
+            batch.elements[0] = item;
+            batch.size = item == null ? 0 : 1;
+        } else {
+            batch.size = takePaid(null, batch.elements, sizes, fitting);
+        }
+        if (capture != null) {
+            batch.openEnvelopes();
+        }
     }
 
     @Override
-    public int take(@Nullable Object[] into, long @Nullable [] sizes, int max, boolean metered) {
-        RateLimiter limiter = metered ? throttle.limiter() : null;
-        if (max == 1) {
-            Object item = takeOne(limiter, sizes);
-            into[0] = item;
-            return item == null ? 0 : 1;
-        }
-        int paid = Throttle.take(limiter, store.available(max), true);
-        return paid == 0 ? 0 : takePaid(limiter, into, sizes, paid);
+    public int drain(@Nullable Object[] into) {
+        return takePaid(null, into, null, into.length);
     }
 
     private @Nullable Object takeOne(@Nullable RateLimiter limiter, long @Nullable [] size) {
@@ -192,5 +195,45 @@ final class Outlet implements ElementSource {
             return Waiters.FOREVER;
         }
         return throttle.delay(Math.min(count, size));
+    }
+
+    @Override
+    public Waiters consumers() {
+        return consumers;
+    }
+
+    @Override
+    public Throttle throttle() {
+        return throttle;
+    }
+
+    @Override
+    public int depth() {
+        return buffer.size();
+    }
+
+    @Override
+    public int capacity() {
+        return buffer.capacity;
+    }
+
+    @Override
+    public @Nullable Supplier<?> capture() {
+        return capture;
+    }
+
+    @Override
+    public void hold(int count, long bytes) {
+        buffer.held.add(count, bytes);
+    }
+
+    @Override
+    public void setHolder(Holder holder, boolean present) {
+        buffer.held.setHolder(holder, present);
+    }
+
+    @Override
+    public boolean evicts() {
+        return evicts;
     }
 }

@@ -1,8 +1,8 @@
 package io.fastqueue;
 
-import io.fastqueue.internal.Consumable;
-import io.fastqueue.internal.QueueSettings;
 import io.fastqueue.internal.Store;
+import io.fastqueue.internal.backend.BackedQueue;
+import io.fastqueue.internal.backend.QueueSettings;
 import java.util.Objects;
 import java.util.function.BiFunction;
 import java.util.function.LongConsumer;
@@ -192,7 +192,7 @@ public final class QueueBuilder<T> extends QueueSettings {
 
     @Override
     @SuppressWarnings("unchecked")
-    protected Consumable frontOf(
+    protected BackedQueue frontOf(
             BiFunction<Integer, LongConsumer, Store> newStore,
             UnaryOperator<Object> elementOf,
             ToLongFunction<Object> itemSize) {

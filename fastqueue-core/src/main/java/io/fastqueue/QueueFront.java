@@ -2,15 +2,16 @@ package io.fastqueue;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.fastqueue.internal.Consumable;
-import io.fastqueue.internal.ConsumerView;
-import io.fastqueue.internal.Envelope;
 import io.fastqueue.internal.ProducerRules;
 import io.fastqueue.internal.Store;
 import io.fastqueue.internal.Transaction;
 import io.fastqueue.internal.Transactions;
 import io.fastqueue.internal.Waiters;
 import io.fastqueue.internal.WorkerThread;
+import io.fastqueue.internal.backend.BackedQueue;
+import io.fastqueue.internal.backend.Backend;
+import io.fastqueue.internal.backend.Envelope;
+import io.fastqueue.internal.backend.Throttle;
 import io.fastqueue.limit.ByteLimiter;
 import java.time.Duration;
 import java.util.Arrays;
@@ -29,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * Implements {@link IQueue} over a {@link Store}. It checks arguments and runs the size function and the context capture,
  * so that the {@link Inlet} and the {@link Outlet} never run the user's code. Plain pushes and pops go straight to the store.
  */
-abstract class QueueFront<T> extends Consumable implements IQueue<T> {
+abstract class QueueFront<T> extends BackedQueue implements IQueue<T> {
 
     static final String UNNAMED = "unnamed";
 
@@ -47,7 +48,6 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
     private final Buffer buffer;
     private final Waiters consumers;
     private final Throttle throttle;
-    private final ConsumerView view;
     private final Inlet inlet;
     private final Outlet outlet;
     private final @Nullable Supplier<? extends PushContext> capture;
@@ -75,8 +75,7 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
         this.popsPlainly = overflow != Overflow.DROP_OLDEST && capture == null;
         this.throttle = new Throttle(settings.clock);
         this.inlet = new Inlet(name, buffer, settings.clock);
-        this.outlet = new Outlet(buffer, throttle, overflow == Overflow.DROP_OLDEST, capture != null);
-        this.view = new ConsumerView(outlet, throttle, consumers, buffer.held, settings.clock, capture);
+        this.outlet = new Outlet(buffer, throttle, capture);
         setRateLimit(settings.rate, settings.burst);
         this.lastSizeOf = settings.sizeOf;
         setMaxBytes(settings.maxBytes);
@@ -135,7 +134,7 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
     }
 
     private boolean pushBlocking(T element, @Nullable Transaction transaction) {
-        boolean waits = !WorkerThread.consumes(view, name) && mayBlock.getAsBoolean();
+        boolean waits = !WorkerThread.consumes(consumers, name) && mayBlock.getAsBoolean();
         try {
             return pushWithin(element, waits ? Waiters.FOREVER : 0, transaction);
         } catch (InterruptedException e) {
@@ -386,8 +385,8 @@ abstract class QueueFront<T> extends Consumable implements IQueue<T> {
     }
 
     @Override
-    protected final ConsumerView consumerView() {
-        return view;
+    protected final Backend backend() {
+        return outlet;
     }
 
     @Override

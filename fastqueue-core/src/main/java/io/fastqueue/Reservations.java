@@ -70,7 +70,7 @@ final class Reservations {
         this.inlet = inlet;
         this.buffer = buffer;
         this.clock = clock;
-        this.evicts = buffer.held.evicts();
+        this.evicts = buffer.evicts;
     }
 
     void setRules(ProducerRules rules) {

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p><b>Memory ordering.</b> The threads of a side share its limit, so it is stored with release and read with acquire:
  * a thread that trusts a limit also sees all that the thread which computed it had seen of the other side. Indexes only
- * grow, so a stale limit is merely cautious, but for slots that were reserved since: see {@link Holds}. {@link
+ * grow, so a stale limit is merely cautious, but for slots that were reserved since: see {@code Backend}. {@link
  * #tryReserve} therefore counts its reservation and then resets the producers' limit, while a producer stores a limit and
  * then reads that count. With a full fence on each side, one of the two resets a limit that is too high.
  */

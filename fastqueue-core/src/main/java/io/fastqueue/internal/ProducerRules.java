@@ -13,14 +13,4 @@ import org.jspecify.annotations.Nullable;
 public record ProducerRules(@Nullable Transactions transactions, BooleanSupplier mayBlock, HandOver handOver) {
     /** The rules of a queue outside any framework. */
     public static final ProducerRules NONE = new ProducerRules(null, () -> true, (items, inDoubt) -> {});
-
-    /** Puts a queue under these rules, before other threads can see it. */
-    public void applyTo(Consumable queue) {
-        queue.setProducerRules(this);
-    }
-
-    /** Pushes by the queue's overflow policy, whatever transaction is open. */
-    public static boolean pushAtOnce(Consumable queue, Object element) {
-        return queue.pushAtOnce(element);
-    }
 }

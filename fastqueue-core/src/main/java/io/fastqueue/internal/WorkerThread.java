@@ -12,17 +12,17 @@ public final class WorkerThread {
 
     private WorkerThread() {}
 
-    /** Takes the view of one of our queues, or the name of a user's own, which may be a decorator round one of ours. */
-    public static void begin(Object viewOrName) {
-        CONSUMED.set(viewOrName);
+    /** Takes the waiting consumers of one of our queues, which stand for it, or the name of a user's own, which may be a decorator round one of ours. */
+    public static void begin(Object consumersOrName) {
+        CONSUMED.set(consumersOrName);
     }
 
     public static void end() {
         CONSUMED.remove();
     }
 
-    public static boolean consumes(ConsumerView view, String name) {
+    public static boolean consumes(Waiters consumers, String name) {
         Object consumed = CONSUMED.get();
-        return view.equals(consumed) || name.equals(consumed);
+        return consumers.equals(consumed) || name.equals(consumed);
     }
 }

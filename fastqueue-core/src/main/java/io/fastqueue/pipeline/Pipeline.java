@@ -3,11 +3,10 @@ package io.fastqueue.pipeline;
 import io.fastqueue.IQueue;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.QueueConsumer;
-import io.fastqueue.worker.internal.Dataflow;
-import io.fastqueue.worker.internal.Plan;
-import io.fastqueue.worker.internal.StageSnapshot;
-import io.fastqueue.worker.internal.UtilizationTracker;
-import io.fastqueue.worker.internal.WorkerPool;
+import io.fastqueue.worker.internal.plan.Plan;
+import io.fastqueue.worker.internal.run.Dataflow;
+import io.fastqueue.worker.internal.stats.StageSnapshot;
+import io.fastqueue.worker.internal.stats.UtilizationTracker;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
@@ -141,11 +140,11 @@ public final class Pipeline extends QueueConsumer<Object> {
      */
     public PipelineStats stats() {
         List<Plan.Stage> planned = stages();
-        List<WorkerPool> pools = dataflow.pools();
-        List<StageStats> stages = IntStream.range(0, pools.size())
-                .mapToObj(index -> statsOf(planned.get(index), pools.get(index).snapshot()))
+        List<StageSnapshot> snapshots = dataflow.snapshots();
+        List<StageStats> stages = IntStream.range(0, snapshots.size())
+                .mapToObj(index -> statsOf(planned.get(index), snapshots.get(index)))
                 .toList();
-        boolean throttled = pools.get(0).lacksTokensOfQueue()
+        boolean throttled = snapshots.get(0).throttledByQueue()
                 && stages.stream().allMatch(stage -> pressure(stage) < SATURATED_SHARE);
         String bottleneck = stages.stream()
                 .filter(stage -> !throttled && pressure(stage) >= IDLE_SHARE)

@@ -1,7 +1,7 @@
 package io.fastqueue.pipeline;
 
 import io.fastqueue.worker.WorkerOptions;
-import io.fastqueue.worker.internal.StageConfig;
+import io.fastqueue.worker.internal.plan.StageConfig;
 import java.util.function.Consumer;
 
 /**

@@ -1,12 +1,12 @@
 package io.fastqueue.pipeline;
 
-import io.fastqueue.internal.Acknowledgment;
-import io.fastqueue.internal.Envelope;
+import io.fastqueue.internal.backend.Acknowledgment;
+import io.fastqueue.internal.backend.Batch;
+import io.fastqueue.internal.backend.Envelope;
 import io.fastqueue.worker.Percentiles;
-import io.fastqueue.worker.internal.Batch;
-import io.fastqueue.worker.internal.CallObserver;
-import io.fastqueue.worker.internal.Plan;
-import io.fastqueue.worker.internal.Samples;
+import io.fastqueue.worker.internal.link.CallObserver;
+import io.fastqueue.worker.internal.plan.Plan;
+import io.fastqueue.worker.internal.stats.Samples;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Arrays;
@@ -14,7 +14,6 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** Numbers the elements that enter a pipeline, and follows every nth through it in an envelope that the stages report to. */
@@ -28,8 +27,11 @@ final class Tracer {
     private final int[] successors;
 
     private final int every;
-    private final AtomicLong entered = new AtomicLong();
     private final Samples latency;
+
+    // The first stage's scheduler calls it under its lock.
+    private long entered;
+    private long nextTraced;
 
     /** Guarded by itself. */
     private final ArrayDeque<Journey> recent = new ArrayDeque<>();
@@ -47,17 +49,22 @@ final class Tracer {
 
     /** Numbers a batch that has just left the queue, and starts the traces that are due in it. */
     void enter(Batch batch) {
-        long first = entered.getAndAdd(batch.remaining());
+        long first = entered;
+        entered += batch.remaining();
         batch.number(first);
-        for (long i = Math.floorMod(-first, every); i < batch.remaining(); i += every) {
-            Envelope own = batch.envelope((int) i);
-            batch.setEnvelope(
-                    (int) i,
-                    new Traced(
-                            new Journey(first + i),
-                            own == null ? null : own.context(),
-                            Envelope.acknowledgmentOf(own)));
+        while (nextTraced < entered) {
+            long sequence = nextTraced;
+            nextTraced += every;
+            if (sequence >= first) { // or else memory ran out as its batch entered
+                trace(batch, (int) (sequence - first), sequence);
+            }
         }
+    }
+
+    private void trace(Batch batch, int index, long sequence) {
+        Envelope own = batch.envelope(index);
+        batch.setEnvelope(
+                index, new Traced(new Journey(sequence), Envelope.contextOf(own), Envelope.acknowledgmentOf(own)));
     }
 
     Percentiles latency() {
@@ -83,7 +90,7 @@ final class Tracer {
         }
 
         @Override
-        protected void called(int stage, long nanos, boolean filtered) {
+        public void called(int stage, long nanos, boolean filtered) {
             journey.called(stage, nanos, filtered);
         }
 

@@ -1,11 +1,11 @@
 package io.fastqueue.worker;
 
 import io.fastqueue.IQueue;
-import io.fastqueue.worker.internal.Dataflow;
-import io.fastqueue.worker.internal.Plan;
-import io.fastqueue.worker.internal.StageConfig;
-import io.fastqueue.worker.internal.StageSnapshot;
-import io.fastqueue.worker.internal.Step;
+import io.fastqueue.worker.internal.plan.Plan;
+import io.fastqueue.worker.internal.plan.StageConfig;
+import io.fastqueue.worker.internal.plan.Step;
+import io.fastqueue.worker.internal.run.Dataflow;
+import io.fastqueue.worker.internal.stats.StageSnapshot;
 import java.util.List;
 import java.util.Objects;
 
@@ -53,7 +53,7 @@ public final class Listener<T> extends QueueConsumer<T> {
      * @return a snapshot
      */
     public ListenerStats stats() {
-        StageSnapshot stage = dataflow.pools().get(0).snapshot();
+        StageSnapshot stage = dataflow.snapshots().get(0);
         return new ListenerStats(
                 state(),
                 stage.workers(),

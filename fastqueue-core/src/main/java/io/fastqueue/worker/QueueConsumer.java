@@ -1,8 +1,9 @@
 package io.fastqueue.worker;
 
 import io.fastqueue.IQueue;
-import io.fastqueue.worker.internal.Dataflow;
-import io.fastqueue.worker.internal.Timings;
+import io.fastqueue.worker.internal.run.Dataflow;
+import io.fastqueue.worker.internal.stats.Timed;
+import io.fastqueue.worker.internal.stats.Timings;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param <T> the type of its dead letters and leftovers
  */
-public abstract class QueueConsumer<T> {
+public abstract class QueueConsumer<T> extends Timed {
 
     /** Whether a consumer is at work. */
     public enum State {
@@ -28,10 +29,6 @@ public abstract class QueueConsumer<T> {
         BLOCKED,
         /** Started, but a worker's thread has ended. */
         DEAD
-    }
-
-    static {
-        Timings.setAccessor(consumer -> consumer.dataflow.timings());
     }
 
     private final Dataflow dataflow;
@@ -181,6 +178,11 @@ public abstract class QueueConsumer<T> {
      */
     public static void halt(Collection<? extends QueueConsumer<?>> consumers, Duration timeout) {
         Dataflow.halt(dataflowsOf(consumers), timeout);
+    }
+
+    @Override
+    protected final Timings timings() {
+        return dataflow.timings();
     }
 
     private static List<Dataflow> dataflowsOf(Collection<? extends QueueConsumer<?>> consumers) {

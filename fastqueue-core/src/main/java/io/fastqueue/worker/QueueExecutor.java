@@ -4,12 +4,12 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.fastqueue.IQueue;
 import io.fastqueue.Overflow;
-import io.fastqueue.worker.internal.DroppedTasks;
-import io.fastqueue.worker.internal.DurableSource;
-import io.fastqueue.worker.internal.FirstResult;
-import io.fastqueue.worker.internal.Plan;
-import io.fastqueue.worker.internal.StageConfig;
-import io.fastqueue.worker.internal.TrackedThreads;
+import io.fastqueue.worker.internal.durable.DurableSource;
+import io.fastqueue.worker.internal.executor.DroppedTasks;
+import io.fastqueue.worker.internal.executor.FirstResult;
+import io.fastqueue.worker.internal.executor.TrackedThreads;
+import io.fastqueue.worker.internal.plan.Plan;
+import io.fastqueue.worker.internal.plan.StageConfig;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Collection;

@@ -1,6 +1,6 @@
 package io.fastqueue.worker;
 
-import io.fastqueue.worker.internal.CurrentAttempt;
+import io.fastqueue.worker.internal.call.CurrentAttempt;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.fastqueue.worker;
 
-import io.fastqueue.worker.internal.StageConfig;
+import io.fastqueue.worker.internal.plan.StageConfig;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.ThreadFactory;

@@ -8,10 +8,10 @@ import io.fastqueue.IQueue;
 import io.fastqueue.Overflow;
 import io.fastqueue.QueueStats;
 import io.fastqueue.Refusal;
-import io.fastqueue.internal.Consumable;
 import io.fastqueue.internal.ProducerRules;
 import io.fastqueue.internal.Transaction;
 import io.fastqueue.internal.Transactions;
+import io.fastqueue.internal.backend.BackedQueue;
 import io.fastqueue.testing.Call;
 import io.fastqueue.testing.Calls;
 import java.time.Duration;
@@ -50,8 +50,9 @@ class TransactionTest extends QueueContract {
                 return open.get();
             }
         };
-        new ProducerRules(transactions, () -> true, (items, inDoubt) -> handOver.accept(items))
-                .applyTo((Consumable) queue);
+        BackedQueue.applyRules(
+                (BackedQueue) queue,
+                new ProducerRules(transactions, () -> true, (items, inDoubt) -> handOver.accept(items)));
         return queue;
     }
 

@@ -12,10 +12,10 @@ import io.fastqueue.PushContext;
 import io.fastqueue.QueueBuilder;
 import io.fastqueue.Refusal;
 import io.fastqueue.disk.internal.LogQueue;
-import io.fastqueue.internal.Consumable;
 import io.fastqueue.internal.ProducerRules;
 import io.fastqueue.internal.Transaction;
 import io.fastqueue.internal.Transactions;
+import io.fastqueue.internal.backend.BackedQueue;
 import io.fastqueue.testing.Call;
 import io.fastqueue.testing.Calls;
 import java.io.IOException;
@@ -86,8 +86,9 @@ class ProducersTest extends DiskFixture {
                 return transaction;
             }
         };
-        new ProducerRules(transactions, () -> true, (items, inDoubt) -> handedOver.addAll(items))
-                .applyTo((Consumable) target);
+        BackedQueue.applyRules(
+                (BackedQueue) target,
+                new ProducerRules(transactions, () -> true, (items, inDoubt) -> handedOver.addAll(items)));
         return transaction;
     }
 

@@ -3,23 +3,28 @@ package io.fastqueue.pipeline;
 import static io.fastqueue.testing.Call.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fastqueue.CQueue;
 import io.fastqueue.IQueue;
-import io.fastqueue.internal.Acknowledgment;
-import io.fastqueue.internal.Envelope;
+import io.fastqueue.QueueStats;
+import io.fastqueue.internal.backend.Acknowledgment;
+import io.fastqueue.internal.backend.Backend;
+import io.fastqueue.internal.backend.Envelope;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Handler;
+import io.fastqueue.worker.Leftover;
 import io.fastqueue.worker.Transform;
-import io.fastqueue.worker.internal.DurableSource;
 import io.fastqueue.worker.internal.deadletter.DeadLetterBounds;
 import io.fastqueue.worker.internal.deadletter.LocalDeadLetters;
+import io.fastqueue.worker.internal.durable.DurableBackend;
+import io.fastqueue.worker.internal.durable.WrappingQueue;
 import java.io.IOException;
-import java.lang.reflect.Method;
-import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 
 /** What a durable queue hears of its records, which here are the strings "r0", "r1" and so on. */
@@ -109,37 +114,93 @@ class AcknowledgmentTest extends PipelineFixture {
         };
     }
 
-    @SuppressWarnings("unchecked")
     private PipelineBuilder<String> records(int count) {
-        queue.tryPushBulk(range(0, count));
-        return Pipeline.from("test", (IQueue<String>) Proxy.newProxyInstance(
-                getClass().getClassLoader(),
-                new Class<?>[] {IQueue.class, DurableSource.class},
-                (proxy, method, arguments) -> answerAsADurableQueue(method, arguments)));
+        RecordQueue records = new RecordQueue();
+        range(0, count).forEach(number -> records.push("r" + number));
+        return Pipeline.from("test", records);
     }
 
-    private final LocalDeadLetters deadLetters =
-            new LocalDeadLetters(new DeadLetterBounds("test", () -> 0, DeadLetters.DEFAULT_CAPACITY, () -> {}));
+    /** A durable queue that stores nothing, and notes the outcome of each record. */
+    private final class RecordQueue extends WrappingQueue<String> {
 
-    private Object answerAsADurableQueue(Method method, Object[] arguments) throws ReflectiveOperationException {
-        return switch (method.getName()) {
-            case "deadLetters" -> deadLetters.service();
-            case "deadLetterBounds" -> deadLetters.bounds();
-            case "attach", "beginDrain", "detach", "awaitDetached" -> null;
-            case "isExhaustedSince" -> true;
-            case "isSaturated", "remembersEachElement" -> false;
-            case "fetched" -> queue.size();
-            case "tryPop" -> queue.isEmpty() ? null : deliver(queue.tryPop());
-            case "tryPopBulk" ->
-                queue.tryPopBulk((Integer) arguments[0]).stream()
-                        .map(this::deliver)
-                        .toList();
-            default -> method.invoke(queue, arguments);
-        };
+        private final IQueue<Object> envelopes = new CQueue<>(IQueue.MIN_CAPACITY);
+        private final Backend backend = new DurableBackend(envelopes, null) {};
+        private final DeadLetterBounds bounds =
+                new DeadLetterBounds("test", () -> 0, DeadLetters.DEFAULT_CAPACITY, () -> {});
+
+        @Override
+        protected Backend backend() {
+            return backend;
+        }
+
+        @Override
+        protected IQueue<Object> inbound() {
+            return envelopes;
+        }
+
+        @Override
+        protected IQueue<Object> outbound() {
+            return envelopes;
+        }
+
+        @Override
+        protected Object wrap(String element) {
+            return deliver(element);
+        }
+
+        @Override
+        protected String unwrap(Object item) {
+            return (String) Envelope.elementOf(item);
+        }
+
+        @Override
+        protected void budgetChanged() {}
+
+        @Override
+        public DeadLetters<?> deadLetters() {
+            return new LocalDeadLetters(bounds).service();
+        }
+
+        @Override
+        public DeadLetterBounds deadLetterBounds() {
+            return bounds;
+        }
+
+        @Override
+        public QueueStats stats() {
+            return envelopes.stats();
+        }
+
+        @Override
+        public void start() {}
+
+        @Override
+        public void close() {
+            envelopes.close();
+        }
+
+        @Override
+        public CompletableFuture<Void> pushDurably(String element) {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
+        public List<Leftover<?>> shutdown(Duration timeout) {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
+        public boolean keyBy(Function<Object, ?> key) {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
+        public Report report() {
+            throw new UnsupportedOperationException();
+        }
     }
 
-    private Envelope deliver(int number) {
-        String text = "r" + number;
+    private Envelope deliver(String text) {
         return new Envelope(text, null, new Acknowledgment() {
             @Override
             public void done() {

@@ -2,13 +2,13 @@ package io.fastqueue.pipeline;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fastqueue.internal.Envelope;
+import io.fastqueue.internal.backend.Batch;
+import io.fastqueue.internal.backend.Envelope;
 import io.fastqueue.worker.Leftover;
-import io.fastqueue.worker.internal.Batch;
-import io.fastqueue.worker.internal.Dataflow;
-import io.fastqueue.worker.internal.Plan;
-import io.fastqueue.worker.internal.StageConfig;
-import io.fastqueue.worker.internal.Step;
+import io.fastqueue.worker.internal.plan.Plan;
+import io.fastqueue.worker.internal.plan.StageConfig;
+import io.fastqueue.worker.internal.plan.Step;
+import io.fastqueue.worker.internal.run.Dataflow;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;

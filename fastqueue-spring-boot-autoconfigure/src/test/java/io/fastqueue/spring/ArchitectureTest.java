@@ -12,14 +12,15 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
-import io.fastqueue.worker.internal.DurableSource;
 import io.fastqueue.worker.internal.FailureLog;
 import io.fastqueue.worker.internal.Leftovers;
-import io.fastqueue.worker.internal.Samples;
-import io.fastqueue.worker.internal.Tally;
-import io.fastqueue.worker.internal.Timings;
 import io.fastqueue.worker.internal.deadletter.DeadLetterCatalog;
 import io.fastqueue.worker.internal.deadletter.DeadLetterSummary;
+import io.fastqueue.worker.internal.durable.DurableSource;
+import io.fastqueue.worker.internal.stats.Samples;
+import io.fastqueue.worker.internal.stats.Tally;
+import io.fastqueue.worker.internal.stats.Timed;
+import io.fastqueue.worker.internal.stats.Timings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -111,7 +112,7 @@ class ArchitectureTest {
                         "io.fastqueue.spring.kafka.internal..", "io.fastqueue.spring.internal.producer")
                 .should()
                 .dependOnClassesThat(resideInAnyPackage(
-                                "io.fastqueue.internal",
+                                "io.fastqueue.internal..",
                                 "io.fastqueue.worker.internal..",
                                 "org.apache.kafka..",
                                 "org.springframework.kafka..")
@@ -123,6 +124,7 @@ class ArchitectureTest {
                                 Leftovers.class,
                                 Samples.class,
                                 Tally.class,
+                                Timed.class,
                                 Timings.class))))
                 .check(MODULE);
     }

@@ -1,8 +1,8 @@
 package io.fastqueue.disk.internal;
 
 import io.fastqueue.PushContext;
-import io.fastqueue.internal.Acknowledgment;
-import io.fastqueue.internal.Envelope;
+import io.fastqueue.internal.backend.Acknowledgment;
+import io.fastqueue.internal.backend.Envelope;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 

@@ -1,10 +1,10 @@
 package io.fastqueue.disk.internal;
 
-import io.fastqueue.internal.Acknowledgment;
-import io.fastqueue.internal.Holds;
 import io.fastqueue.internal.IndexedStore;
 import io.fastqueue.internal.Mutex;
 import io.fastqueue.internal.Waiters;
+import io.fastqueue.internal.backend.Acknowledgment;
+import io.fastqueue.internal.backend.Backend;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Objects;
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * <p><b>Coming back.</b> When a consumer stops, a new <em>epoch</em> begins. Older deliveries are stale, and their
  * records are read again. For those, and for replayed dead letters, which go first, the head index moves back.
  */
-final class DiskStore extends IndexedStore implements Holds.Holder {
+final class DiskStore extends IndexedStore implements Backend.Holder {
     /** Single polls consult the {@code Slip} once in so many records. A power of two. */
     private static final int POLLS_PER_SLIP = 64;
 

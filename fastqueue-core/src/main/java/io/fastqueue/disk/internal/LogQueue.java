@@ -8,31 +8,28 @@ import io.fastqueue.QueueBuilder;
 import io.fastqueue.QueueStats;
 import io.fastqueue.disk.DiskQueue;
 import io.fastqueue.disk.DiskStats;
-import io.fastqueue.internal.Acknowledgment;
-import io.fastqueue.internal.Consumable;
-import io.fastqueue.internal.ConsumerView;
 import io.fastqueue.internal.ProducerRules;
-import io.fastqueue.internal.QueueSettings;
 import io.fastqueue.internal.Transactions;
+import io.fastqueue.internal.backend.Acknowledgment;
+import io.fastqueue.internal.backend.BackedQueue;
+import io.fastqueue.internal.backend.Backend;
+import io.fastqueue.internal.backend.QueueSettings;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
-import io.fastqueue.worker.internal.DurableSource.Diagnosis;
-import io.fastqueue.worker.internal.DurableSource.Metric;
 import io.fastqueue.worker.internal.FailureLog;
-import io.fastqueue.worker.internal.WrappingQueue;
 import io.fastqueue.worker.internal.deadletter.DeadLetterBounds;
+import io.fastqueue.worker.internal.durable.DurableSource.Diagnosis;
+import io.fastqueue.worker.internal.durable.DurableSource.Metric;
+import io.fastqueue.worker.internal.durable.WrappingQueue;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Collections;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -53,10 +50,8 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
     private final DiskStore store;
     private final DiskDeadLetters deadLetters;
     private final DeadLetterBounds deadLetterBounds;
-    private final ConsumerView view;
+    private final Backend backend;
     private final Syncer syncer;
-    private final Set<Object> consumers = Collections.newSetFromMap(new IdentityHashMap<>());
-    private final Set<Object> draining = Collections.newSetFromMap(new IdentityHashMap<>());
     private final AtomicBoolean shutDown = new AtomicBoolean();
     private @Nullable Transactions transactions;
 
@@ -93,7 +88,7 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         Recovery.ofBacklog(backlog, damage);
         Writer writer = new Writer(backlog, log);
         DiskStore[] made = new DiskStore[1];
-        Consumable queue = QueueSettings.front(
+        BackedQueue queue = QueueSettings.front(
                 settings,
                 (capacity, release) ->
                         made[0] = new DiskStore(capacity, release, backlog, writer, damage, new Decoding()),
@@ -101,18 +96,18 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
                 item -> ((Body) item).payload.length);
         this.front = (IQueue<Object>) queue;
         this.store = made[0];
-        this.view = withContexts(ConsumerView.of(queue), records.contexts());
+        this.backend = new DiskBackend(front, store, records.contexts());
         this.deadLetterBounds = new DeadLetterBounds(
                 title, front::maxBytes, DeadLetters.DEFAULT_CAPACITY, () -> store.setJammed(false));
         this.deadLetters = new DiskDeadLetters(deadLetterLog, store.deadLetters, records, deadLetterBounds);
-        this.syncer = new Syncer(records.queue(), writer, log, this::doChores);
+        this.syncer = new Syncer(records.queue(), writer, log, this::runMaintenance);
     }
 
     private LogQueue<T> begin() throws IOException {
         backlog.device.force(folder.path);
         budgetChanged();
         deadLetters.load(damage);
-        view.holds().setHolder(store, true);
+        backend.setHolder(store, true);
         folder.onReopen(() -> {
             if (isClosed()) {
                 shutdown();
@@ -122,7 +117,7 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         return this;
     }
 
-    private void doChores() throws IOException {
+    private void runMaintenance() throws IOException {
         store.maintain(deadLetterLog.segments.values());
         backlog.trim(SPARES);
         deadLetterLog.trim(0);
@@ -314,8 +309,8 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
     }
 
     @Override
-    protected ConsumerView consumerView() {
-        return view;
+    protected Backend backend() {
+        return backend;
     }
 
     @Override
@@ -325,62 +320,6 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
     @Override
     public boolean keyBy(Function<Object, ? extends @Nullable Object> key) {
         return true;
-    }
-
-    @Override
-    public void attach(Object consumer) {
-        changeConsumers(() -> consumers.add(consumer) || draining.remove(consumer));
-    }
-
-    @Override
-    public void attachRelay(Object consumer) {
-        store.ignoreCrashes();
-        attach(consumer);
-    }
-
-    @Override
-    public void beginDrain(Object consumer) {
-        changeConsumers(() -> consumers.contains(consumer) && draining.add(consumer));
-    }
-
-    @Override
-    public void detach(Object consumer) {
-        changeConsumers(() -> {
-            draining.remove(consumer);
-            return consumers.remove(consumer);
-        });
-    }
-
-    private void changeConsumers(BooleanSupplier change) {
-        synchronized (consumers) {
-            int before = consumers.size();
-            if (change.getAsBoolean()) {
-                store.setConsumed(!consumers.isEmpty(), draining.size() == consumers.size(), consumers.size() < before);
-            }
-        }
-    }
-
-    @Override
-    public boolean remembersEachElement() {
-        return true;
-    }
-
-    @Override
-    public void awaitDetached() {}
-
-    @Override
-    public boolean isExhaustedSince(long nanos) {
-        return store.size() == 0;
-    }
-
-    @Override
-    public int fetched() {
-        return size();
-    }
-
-    @Override
-    public boolean isSaturated() {
-        return false;
     }
 
     @Override

@@ -2,7 +2,7 @@ package io.fastqueue.disk.internal;
 
 import io.fastqueue.NotDurableException;
 import io.fastqueue.worker.internal.FailureLog;
-import io.fastqueue.worker.internal.Plan;
+import io.fastqueue.worker.internal.plan.Plan;
 import java.io.IOException;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;

@@ -67,11 +67,11 @@ public final class FailureLog {
                 context);
     }
 
-    void notRecovered(Throwable error, @Nullable PushContext context) {
+    public void notRecovered(Throwable error, @Nullable PushContext context) {
         log("recoverer", Level.ERROR, () -> " keeps a dead letter because its recoverer threw.", error, context);
     }
 
-    void slowed(Throwable error) {
+    public void slowed(Throwable error) {
         log(
                 "slowed",
                 Level.WARNING,
@@ -103,7 +103,7 @@ public final class FailureLog {
                 null);
     }
 
-    void stuck(Thread thread, Duration age) {
+    public void stuck(Thread thread, Duration age) {
         Exception place = new Exception("The stack of " + thread.getName());
         place.setStackTrace(thread.getStackTrace());
         log(

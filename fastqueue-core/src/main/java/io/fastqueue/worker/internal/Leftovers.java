@@ -2,11 +2,13 @@ package io.fastqueue.worker.internal;
 
 import io.fastqueue.IQueue;
 import io.fastqueue.PushContext;
-import io.fastqueue.internal.ElementSource;
-import io.fastqueue.internal.Envelope;
+import io.fastqueue.internal.backend.Backend;
+import io.fastqueue.internal.backend.Batch;
+import io.fastqueue.internal.backend.Envelope;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
 import java.util.AbstractList;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -60,12 +62,32 @@ public final class Leftovers extends AbstractList<Leftover<?>> implements Random
                 .toList());
     }
 
-    /** Moves the backlog of a queue that keeps it in memory here, whatever its rate limit. */
+    /**
+     * Lists the elements of a batch from an index on. A worker that outlasted its stop may still be adding to the batch.
+     *
+     * @param inCall how many of the first are in a call now
+     */
+    public void append(Batch batch, int from, int inCall, String stage) {
+        @Nullable Object[] elements = batch.elements;
+        List<Leftover<?>> left = new ArrayList<>();
+        for (int i = from; i < Math.min(batch.size, elements.length); i++) {
+            Object element = elements[i];
+            Throwable error = batch.attempts(i).lastError();
+            Leftover.Kind kind = i < from + inCall || error != null ? Leftover.Kind.INTERRUPTED : Leftover.Kind.BACKLOG;
+            if (element != null) {
+                left.add(new Leftover<>(
+                        element, kind, stage, error, (PushContext) Envelope.contextOf(batch.envelope(i))));
+            }
+        }
+        append(left);
+    }
+
+    /** Moves the backlog of a queue here, whatever its rate limit. A durable queue keeps its own. */
     public void drain(IQueue<?> queue, String stage) {
-        ElementSource elements = QueueInput.viewOf(queue).elements();
-        for (int left = queue.size(); left > 0; ) { // bounded, since producers may still push
+        Backend backend = PolledBackend.unlessBacked(queue);
+        for (int left = backend.depth(); left > 0; ) { // bounded, since producers may still push
             @Nullable Object[] items = new Object[Math.min(left, CHUNK_LENGTH)];
-            int count = elements.drain(items);
+            int count = backend.drain(items);
             append(count, index -> backlog(items[index], stage));
             left = count == 0 ? 0 : left - count;
         }

@@ -1,7 +1,5 @@
 package io.fastqueue.worker.internal;
 
-import java.time.Duration;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
 
@@ -9,9 +7,9 @@ import java.util.concurrent.locks.Lock;
  * Tells the workers of a pool whether to run, pause or halt. A stop gives the pool new workers and a new control. The old
  * control stays halted, so a stuck worker that returns does nothing.
  */
-final class RunControl {
+public final class RunControl {
 
-    enum RunState {
+    public enum State {
         RUN,
         PAUSE,
         HALT
@@ -20,44 +18,44 @@ final class RunControl {
     private final Lock lock;
     private final Condition changed;
 
-    private volatile RunState state = RunState.HALT;
+    private volatile State state = State.HALT;
     private volatile boolean draining;
 
     /** Takes the pool's lock. */
-    RunControl(Lock lock) {
+    public RunControl(Lock lock) {
         this.lock = lock;
         this.changed = lock.newCondition();
     }
 
     /** The caller holds the lock, and afterwards wakes the workers that wait for elements, tokens or room. */
-    void set(RunState state, boolean draining) {
+    public void set(State state, boolean draining) {
         this.draining = draining;
         this.state = state;
         changed.signalAll();
     }
 
-    boolean isRunning() {
-        return state == RunState.RUN;
+    public boolean isRunning() {
+        return state == State.RUN;
     }
 
-    boolean isHalted() {
-        return state == RunState.HALT;
+    public boolean isHalted() {
+        return state == State.HALT;
     }
 
     /** Returns whether a shutdown is under way, so that lingering would only waste its time. */
-    boolean isDraining() {
+    public boolean isDraining() {
         return draining;
     }
 
-    /** Holds the current thread during a pause. Returns false if it is to end. */
-    boolean awaitRun(Seat seat) {
+    /** Holds the current thread during a pause. If the thread is to end, it runs {@code onEnd} under the lock and returns false. */
+    public boolean awaitRun(Runnable onEnd) {
         lock.lock();
         try {
-            while (state == RunState.PAUSE) {
+            while (state == State.PAUSE) {
                 changed.awaitUninterruptibly();
             }
             if (isHalted()) {
-                seat.live = false;
+                onEnd.run();
             }
             return isRunning();
         } finally {
@@ -65,13 +63,11 @@ final class RunControl {
         }
     }
 
-    /** Sleeps. Only a halt cuts that short. */
-    void sleep(Duration time) {
-        long start = System.nanoTime();
-        long nanos = TimeUnit.NANOSECONDS.convert(time);
+    /** Sleeps until a {@link System#nanoTime()}. Only a halt cuts that short. */
+    public void sleepUntil(long time) {
         lock.lock();
         try {
-            for (long left = nanos; left > 0 && !isHalted(); left = nanos - (System.nanoTime() - start)) {
+            for (long left = time - System.nanoTime(); left > 0 && !isHalted(); left = time - System.nanoTime()) {
                 try {
                     changed.awaitNanos(left);
                 } catch (InterruptedException expected) {

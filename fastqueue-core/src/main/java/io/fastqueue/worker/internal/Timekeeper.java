@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * while any {@link Alarm} is enabled. Unlike a {@code ScheduledExecutorService} it allocates nothing to wait, so a full
  * heap costs it no alarm.
  */
-final class Timekeeper {
+public final class Timekeeper {
 
     private static final long RETRY_AFTER_FAULT_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
     private static final long MAX_SLEEP_NANOS = TimeUnit.HOURS.toNanos(1);
@@ -25,7 +25,7 @@ final class Timekeeper {
     private Timekeeper() {}
 
     /** A task that says itself when it is next to run. */
-    static final class Alarm {
+    public static final class Alarm {
 
         private final LongSupplier task;
         private volatile boolean rung = true;
@@ -34,17 +34,17 @@ final class Timekeeper {
         private long dueAt;
 
         /** Takes a task that does not block, and returns the nanoseconds until its next run. */
-        Alarm(LongSupplier task) {
+        public Alarm(LongSupplier task) {
             this.task = task;
         }
 
-        void setEnabled(boolean enable) {
+        public void setEnabled(boolean enable) {
             Timekeeper.setEnabled(this, enable);
             ring();
         }
 
         /** Has the task run soon, whenever it was due. */
-        void ring() {
+        public void ring() {
             rung = true;
             LockSupport.unpark(thread);
         }

@@ -8,29 +8,29 @@ import java.util.function.BooleanSupplier;
  * How one worker waits, and whether it is idle. Its count is odd while the worker may hold elements or be taking some,
  * and grows by one at each change. So two equal even readings prove that it was idle in between, as with a seqlock.
  */
-final class WorkerActivity {
+public final class WorkerActivity {
 
     /** The worker's place in its pool. */
-    final int index;
+    public final int index;
 
-    final RunControl control;
+    public final RunControl control;
 
     private final Runnable afterParking;
     private volatile long count;
 
     /** @param afterParking runs when the worker has got elements after a wait in which it parked */
-    WorkerActivity(int index, RunControl control, Runnable afterParking) {
+    public WorkerActivity(int index, RunControl control, Runnable afterParking) {
         this.index = index;
         this.control = control;
         this.afterParking = afterParking;
     }
 
-    long count() {
+    public long count() {
         return count;
     }
 
     /** Only the worker's thread calls this. */
-    void setActive(boolean active) {
+    public void setActive(boolean active) {
         long current = count;
         if (active == (current % 2 == 0)) {
             count = current + 1;
@@ -38,12 +38,12 @@ final class WorkerActivity {
     }
 
     /** Waits, with work in hand, until an attempt succeeds. Returns false on timeout, or on a pause or halt. */
-    boolean await(Waiter waiter, BooleanSupplier attempt) throws InterruptedException {
+    public boolean await(Waiter waiter, BooleanSupplier attempt) throws InterruptedException {
         return waiter.until(() -> !control.isRunning()).retry(attempt);
     }
 
     /** Like {@link #await}, but with nothing in hand: between attempts the worker counts as idle. */
-    boolean awaitIdly(Waiter waiter, BooleanSupplier attempt) throws InterruptedException {
+    public boolean awaitIdly(Waiter waiter, BooleanSupplier attempt) throws InterruptedException {
         setActive(false);
         try {
             return await(waiter, () -> control.isRunning() && attemptActively(waiter, attempt));
@@ -65,7 +65,7 @@ final class WorkerActivity {
     }
 
     /** Takes a lock, counting as idle while another worker has it. */
-    void lockIdly(Lock lock) throws InterruptedException {
+    public void lockIdly(Lock lock) throws InterruptedException {
         setActive(false);
         try {
             lock.lockInterruptibly();

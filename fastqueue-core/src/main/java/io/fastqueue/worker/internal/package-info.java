@@ -1,6 +1,6 @@
 /**
- * The worker loop that runs listeners and pipeline stages. Not API. Part of {@code io.fastqueue.worker}, whose value
- * types it uses.
+ * What all parts of the engine share: its log, its timer thread, the run state of its workers and the leftovers of a stop.
+ * The engine runs listeners and pipelines, and is in the packages below this one. Not API.
  */
 @NullMarked
 package io.fastqueue.worker.internal;

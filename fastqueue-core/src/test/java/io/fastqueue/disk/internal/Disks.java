@@ -2,10 +2,11 @@ package io.fastqueue.disk.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.fastqueue.PushContext;
 import io.fastqueue.disk.DiskQueue;
-import io.fastqueue.internal.Acknowledgment;
-import io.fastqueue.internal.Consumable;
-import io.fastqueue.internal.ConsumerView;
+import io.fastqueue.internal.backend.Acknowledgment;
+import io.fastqueue.internal.backend.BackedQueue;
+import io.fastqueue.internal.backend.Batch;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
@@ -39,9 +40,13 @@ final class Disks {
 
     /** Takes an element as a worker does, or returns null. */
     static Delivery take(DiskQueue<?> queue) {
-        Object[] into = new Object[1];
-        ConsumerView.of((Consumable) queue).elements().take(into, null, 1, false);
-        return (Delivery) into[0];
+        Batch batch = new Batch(1);
+        BackedQueue.backendOf((BackedQueue) queue).take(batch, 1, Batch.ANY_SIZE);
+        Delivery delivery = (Delivery) batch.envelope(0);
+        if (delivery != null) { // the batch has taken the element out of its envelope
+            delivery.decoded(batch.element(0), (PushContext) delivery.context());
+        }
+        return delivery;
     }
 
     static void fail(Delivery delivery) {

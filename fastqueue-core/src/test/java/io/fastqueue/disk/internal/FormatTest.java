@@ -8,7 +8,7 @@ import io.fastqueue.ContextCodec;
 import io.fastqueue.PushContext;
 import io.fastqueue.QueueBuilder;
 import io.fastqueue.disk.DiskQueue;
-import io.fastqueue.internal.Acknowledgment;
+import io.fastqueue.internal.backend.Acknowledgment;
 import io.fastqueue.worker.RecordedException;
 import io.fastqueue.worker.internal.deadletter.DeadLetterIds;
 import java.io.IOException;

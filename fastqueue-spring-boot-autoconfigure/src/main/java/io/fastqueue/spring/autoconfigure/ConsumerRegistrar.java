@@ -13,7 +13,7 @@ import io.fastqueue.spring.listener.internal.ListenerMethod;
 import io.fastqueue.spring.listener.internal.ListenerScanner;
 import io.fastqueue.worker.Listener;
 import io.fastqueue.worker.QueueConsumer;
-import io.fastqueue.worker.internal.DurableSource;
+import io.fastqueue.worker.internal.durable.DurableSource;
 import java.time.Duration;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;

@@ -11,7 +11,7 @@ import io.fastqueue.spring.internal.properties.QueueKind;
 import io.fastqueue.spring.internal.properties.QueueProperties;
 import io.fastqueue.spring.listener.internal.LeftoverPublisher;
 import io.fastqueue.worker.Leftover;
-import io.fastqueue.worker.internal.DurableSource;
+import io.fastqueue.worker.internal.durable.DurableSource;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.List;

@@ -36,9 +36,9 @@ final class FastqueueRuntimeHints implements RuntimeHintsRegistrar {
             "io.fastqueue.internal.CursorFields",
             "io.fastqueue.internal.Mutex",
             "io.fastqueue.internal.Segment",
-            "io.fastqueue.worker.internal.Invoker",
-            "org.jctools.queues.varhandle.BaseSpscLinkedVarHandleArrayQueueConsumerField",
-            "org.jctools.queues.varhandle.BaseSpscLinkedVarHandleArrayQueueProducerFields");
+            "io.fastqueue.worker.internal.call.CallWatch",
+            "io.fastqueue.worker.internal.call.Invoker",
+            "io.fastqueue.worker.internal.run.WorkerLease");
 
     /** The classes whose presence switches a feature on. */
     private static final List<String> OPTIONAL_LIBRARIES = List.of(

@@ -4,7 +4,7 @@ import io.fastqueue.IQueue;
 import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.worker.Listener;
 import io.fastqueue.worker.QueueConsumer;
-import io.fastqueue.worker.internal.DurableSource;
+import io.fastqueue.worker.internal.durable.DurableSource;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;

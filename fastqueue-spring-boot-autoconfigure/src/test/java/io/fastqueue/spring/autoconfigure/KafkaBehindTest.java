@@ -2,8 +2,8 @@ package io.fastqueue.spring.autoconfigure;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fastqueue.worker.internal.DurableSource;
-import io.fastqueue.worker.internal.DurableSource.Lag;
+import io.fastqueue.worker.internal.durable.DurableSource;
+import io.fastqueue.worker.internal.durable.DurableSource.Lag;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Handler;
-import io.fastqueue.worker.internal.DurableSource;
+import io.fastqueue.worker.internal.durable.DurableSource;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;

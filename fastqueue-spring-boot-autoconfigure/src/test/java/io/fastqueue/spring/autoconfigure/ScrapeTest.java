@@ -20,7 +20,7 @@ import io.fastqueue.disk.DiskQueue;
 import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.spring.internal.metrics.QueueMetrics;
 import io.fastqueue.spring.internal.monitor.QueueMonitor;
-import io.fastqueue.worker.internal.DurableSource;
+import io.fastqueue.worker.internal.durable.DurableSource;
 import io.micrometer.core.instrument.MockClock;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;

@@ -12,8 +12,8 @@ import static org.mockito.Mockito.spy;
 
 import io.fastqueue.spring.internal.MonitoredQueues;
 import io.fastqueue.spring.internal.metrics.QueueMetrics;
-import io.fastqueue.worker.internal.Samples;
-import io.fastqueue.worker.internal.Timings;
+import io.fastqueue.worker.internal.stats.Samples;
+import io.fastqueue.worker.internal.stats.Timed;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.core.instrument.distribution.DistributionStatisticConfig;
@@ -84,7 +84,7 @@ class TimersTest {
     }
 
     private static void sample(ApplicationContext context, Duration duration, int callsPerSample) {
-        Samples calls = Timings.of(
+        Samples calls = Timed.timingsOf(
                         context.getBean(MonitoredQueues.class).listeners().get("orders"))
                 .calls()
                 .get(0);

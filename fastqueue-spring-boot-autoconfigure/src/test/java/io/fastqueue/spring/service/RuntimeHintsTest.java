@@ -16,7 +16,6 @@ import java.util.UUID;
 import java.util.function.IntUnaryOperator;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.jctools.queues.varhandle.SpscUnboundedVarHandleArrayQueue;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -271,7 +270,6 @@ class RuntimeHintsTest {
                 classes.add(load(name));
             }
         }
-        classes.add(SpscUnboundedVarHandleArrayQueue.class);
 
         List<String> found = new ArrayList<>();
         for (Class<?> type : classes) {
@@ -290,6 +288,6 @@ class RuntimeHintsTest {
                     field -> field.getType() == VarHandle.class
                             && !field.getDeclaringClass().getName().startsWith("java."));
         }
-        assertThat(found).contains("position", "producerIndex");
+        assertThat(found).contains("position", "timedCalls");
     }
 }

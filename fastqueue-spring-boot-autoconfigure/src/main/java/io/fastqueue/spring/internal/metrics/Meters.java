@@ -3,7 +3,7 @@ package io.fastqueue.spring.internal.metrics;
 import io.fastqueue.IQueue;
 import io.fastqueue.spring.internal.monitor.QueueSnapshot;
 import io.fastqueue.worker.Percentiles;
-import io.fastqueue.worker.internal.Tally;
+import io.fastqueue.worker.internal.stats.Tally;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;

@@ -17,9 +17,10 @@ import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Listener;
 import io.fastqueue.worker.ListenerStats;
 import io.fastqueue.worker.QueueConsumer;
-import io.fastqueue.worker.internal.DurableSource;
-import io.fastqueue.worker.internal.Samples;
-import io.fastqueue.worker.internal.Timings;
+import io.fastqueue.worker.internal.durable.DurableSource;
+import io.fastqueue.worker.internal.stats.Samples;
+import io.fastqueue.worker.internal.stats.Timed;
+import io.fastqueue.worker.internal.stats.Timings;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import java.time.Duration;
@@ -137,14 +138,14 @@ public final class QueueMetrics implements MeterBinder, AutoCloseable {
         meters.counter("retried", RETRIED, ListenerStats::retried);
         meters.percentiles("time", CALL_TIME, ListenerStats::handlerTime);
         meters.time("longest.call", LONGEST_CALL, ListenerStats::longestCall);
-        calls(meters, Timings.of(listener).calls().get(0));
+        calls(meters, Timed.timingsOf(listener).calls().get(0));
     }
 
     private static void pipeline(Pipeline pipeline, Meters<QueueSnapshot> ofQueue) {
         Meters<PipelineStats> meters = ofQueue.inGroup("pipeline").map(QueueSnapshot::pipeline);
         state(meters.map(PipelineStats::state));
         deadLetters(meters, PipelineStats::deadLetters, PipelineStats::deadLettersLost);
-        Timings timings = Timings.of(pipeline);
+        Timings timings = Timed.timingsOf(pipeline);
         String latency = "Time from leaving the queue to the end of the last line";
         meters.percentiles("latency", latency, PipelineStats::latency);
         meters.timer("duration", latency + ", of traced elements", WORK_BUCKETS, timings.latency()::tally);

@@ -3,7 +3,7 @@ package io.fastqueue.spring.internal.metrics;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.fastqueue.worker.internal.Tally;
+import io.fastqueue.worker.internal.stats.Tally;
 import io.micrometer.core.instrument.Timer;
 import java.util.List;
 import java.util.Map;

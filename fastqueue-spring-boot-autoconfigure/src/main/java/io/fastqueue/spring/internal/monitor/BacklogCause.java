@@ -4,7 +4,7 @@ import io.fastqueue.QueueStats;
 import io.fastqueue.spring.internal.Labels;
 import io.fastqueue.spring.internal.monitor.ConsumerSnapshot.StageStatus;
 import io.fastqueue.spring.internal.monitor.TroubleRule.Finding;
-import io.fastqueue.worker.internal.DurableSource.Diagnosis;
+import io.fastqueue.worker.internal.durable.DurableSource.Diagnosis;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.stream.Collectors;

@@ -6,7 +6,7 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import io.fastqueue.QueueStats;
 import io.fastqueue.spring.internal.monitor.QueueSnapshot.Traffic;
 import io.fastqueue.worker.Percentiles;
-import io.fastqueue.worker.internal.Tally;
+import io.fastqueue.worker.internal.stats.Tally;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;

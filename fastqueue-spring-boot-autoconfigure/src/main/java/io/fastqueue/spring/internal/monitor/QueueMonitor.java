@@ -7,7 +7,7 @@ import io.fastqueue.IQueue;
 import io.fastqueue.spring.internal.MonitoredQueues;
 import io.fastqueue.spring.internal.Threads;
 import io.fastqueue.worker.QueueConsumer;
-import io.fastqueue.worker.internal.Tally;
+import io.fastqueue.worker.internal.stats.Tally;
 import java.time.temporal.ChronoUnit;
 import java.util.Collections;
 import java.util.HashSet;

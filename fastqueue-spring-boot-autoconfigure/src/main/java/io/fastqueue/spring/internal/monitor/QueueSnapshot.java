@@ -5,7 +5,7 @@ import io.fastqueue.pipeline.PipelineStats;
 import io.fastqueue.spring.internal.monitor.FailureDetector.FailingStage;
 import io.fastqueue.worker.ListenerStats;
 import io.fastqueue.worker.Percentiles;
-import io.fastqueue.worker.internal.DurableSource;
+import io.fastqueue.worker.internal.durable.DurableSource;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -5,7 +5,7 @@ import io.fastqueue.Overflow;
 import io.fastqueue.QueueStats;
 import io.fastqueue.spring.internal.monitor.ConsumerSnapshot.StageStatus;
 import io.fastqueue.spring.internal.monitor.FailureDetector.FailingStage;
-import io.fastqueue.worker.internal.DurableSource;
+import io.fastqueue.worker.internal.durable.DurableSource;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;

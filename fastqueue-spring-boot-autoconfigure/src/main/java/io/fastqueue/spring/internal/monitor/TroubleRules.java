@@ -12,7 +12,7 @@ import io.fastqueue.spring.internal.monitor.Trouble.Kind;
 import io.fastqueue.spring.internal.monitor.TroubleRule.Finding;
 import io.fastqueue.spring.internal.monitor.TroubleRule.LogLine;
 import io.fastqueue.worker.QueueConsumer.State;
-import io.fastqueue.worker.internal.DurableSource;
+import io.fastqueue.worker.internal.durable.DurableSource;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Comparator;

@@ -1,10 +1,10 @@
 package io.fastqueue.spring.internal.producer;
 
 import io.fastqueue.IQueue;
-import io.fastqueue.internal.Consumable;
 import io.fastqueue.internal.HandOver;
 import io.fastqueue.internal.ProducerRules;
 import io.fastqueue.internal.Transactions;
+import io.fastqueue.internal.backend.BackedQueue;
 import io.fastqueue.worker.Leftover;
 import io.fastqueue.worker.internal.Leftovers;
 import java.util.List;
@@ -44,7 +44,8 @@ public final class Producers {
                     .<Leftover<?>>map(item -> Leftovers.of(item, kind, queue.name()))
                     .toList());
         };
-        new ProducerRules(transactional ? transactions : null, mayBlock, ofItems).applyTo((Consumable) queue);
+        BackedQueue.applyRules(
+                (BackedQueue) queue, new ProducerRules(transactional ? transactions : null, mayBlock, ofItems));
     }
 
     /** Runs work that blocks: on this thread, unless that is an event loop. */

@@ -3,7 +3,7 @@ package io.fastqueue.spring.kafka.internal;
 import io.fastqueue.IQueue;
 import io.fastqueue.QueueStats;
 import io.fastqueue.disk.DiskStats;
-import io.fastqueue.internal.ConsumerView;
+import io.fastqueue.internal.backend.Backend;
 import io.fastqueue.spring.kafka.KafkaQueue;
 import io.fastqueue.spring.kafka.KafkaStats;
 import io.fastqueue.spring.kafka.internal.client.Clients;
@@ -25,11 +25,12 @@ import io.fastqueue.spring.kafka.internal.producer.OutgoingRecord;
 import io.fastqueue.spring.kafka.internal.producer.Sender;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
-import io.fastqueue.worker.internal.DurableSource.Diagnosis;
-import io.fastqueue.worker.internal.DurableSource.Metric;
-import io.fastqueue.worker.internal.WrappingQueue;
 import io.fastqueue.worker.internal.deadletter.DeadLetterBounds;
 import io.fastqueue.worker.internal.deadletter.DeadLetterCatalog;
+import io.fastqueue.worker.internal.durable.DurableBackend;
+import io.fastqueue.worker.internal.durable.DurableSource.Diagnosis;
+import io.fastqueue.worker.internal.durable.DurableSource.Metric;
+import io.fastqueue.worker.internal.durable.WrappingQueue;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -48,7 +49,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
     private final LocalQueue<T> local;
     private final Sender sender;
     private final Inbox inbox;
-    private final ConsumerView view;
+    private final Backend backend;
     private final DeadLetterKeeper letterKeeper;
     private final DeadLetterTopic deadLetterTopic;
     private final DeadLetters<Object> deadLetters;
@@ -65,7 +66,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
         this.local = local;
         sender = new Sender(local, clients, format, troubles);
         inbox = new Inbox(route.queue());
-        view = withContexts(inbox.view, format.contexts());
+        backend = new TopicBackend();
         letterKeeper = new DeadLetterKeeper(clients, format, inbox, troubles, mayCreateTopic);
         deadLetterTopic = letterKeeper.topic;
         deadLetters = new KafkaDeadLetters(letterKeeper, DeadLetterCatalog.of(unsendable()));
@@ -189,7 +190,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
                 sender.sent(),
                 unsendable().size(),
                 membership.partitions(),
-                fetched(),
+                inbox.queue.size(),
                 deadLetterTopic.written(),
                 resets.expired(),
                 currentTrouble());
@@ -253,44 +254,53 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
     }
 
     @Override
-    protected ConsumerView consumerView() {
-        return view;
+    protected Backend backend() {
+        return backend;
     }
 
-    @Override
-    public void attach(Object consumer) {
-        start();
-        membership.attach(consumer);
-    }
+    /** What workers take from: the inbox, which the group's member fills for as long as one of them is attached. */
+    private final class TopicBackend extends DurableBackend {
 
-    @Override
-    public void beginDrain(Object consumer) {
-        membership.beginDrain(consumer);
-    }
+        TopicBackend() {
+            super(inbox.queue, format.contexts());
+        }
 
-    @Override
-    public void detach(Object consumer) {
-        membership.detach(consumer);
-    }
+        /** While fetching is paused, a batch cannot grow beyond what the inbox has. */
+        @Override
+        public long delay(int count) {
+            return super.delay(count > 1 && inbox.isPaused() ? Math.max(1, Math.min(count, depth())) : count);
+        }
 
-    @Override
-    public void awaitDetached() {
-        membership.awaitDetached();
-    }
+        @Override
+        public int capacity() {
+            return TopicQueue.this.capacity();
+        }
 
-    @Override
-    public boolean isExhaustedSince(long nanos) {
-        return monitor.isExhaustedSince(nanos) && !letterKeeper.open.hasReplays();
-    }
+        @Override
+        public void attach(Object consumer) {
+            start();
+            membership.attach(consumer);
+        }
 
-    @Override
-    public int fetched() {
-        return inbox.queue.size();
-    }
+        @Override
+        public void beginDrain(Object consumer) {
+            membership.beginDrain(consumer);
+        }
 
-    @Override
-    public boolean isSaturated() {
-        return inbox.isPaused();
+        @Override
+        public void detach(Object consumer) {
+            membership.detach(consumer);
+        }
+
+        @Override
+        public void awaitDetached() {
+            membership.awaitDetached();
+        }
+
+        @Override
+        public boolean isExhaustedSince(long nanos) {
+            return monitor.isExhaustedSince(nanos) && !letterKeeper.open.hasReplays();
+        }
     }
 
     @Override

@@ -2,7 +2,7 @@ package io.fastqueue.spring.listener.internal;
 
 import io.fastqueue.spring.internal.MonitoredQueues;
 import io.fastqueue.worker.QueueConsumer;
-import io.fastqueue.worker.internal.DurableSource;
+import io.fastqueue.worker.internal.durable.DurableSource;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;

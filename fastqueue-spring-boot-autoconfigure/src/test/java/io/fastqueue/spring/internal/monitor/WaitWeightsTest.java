@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fastqueue.IQueue;
 import io.fastqueue.QueueBuilder;
-import io.fastqueue.worker.internal.Tally;
+import io.fastqueue.worker.internal.stats.Tally;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

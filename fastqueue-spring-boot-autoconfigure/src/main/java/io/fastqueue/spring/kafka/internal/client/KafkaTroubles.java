@@ -1,6 +1,6 @@
 package io.fastqueue.spring.kafka.internal.client;
 
-import io.fastqueue.worker.internal.DurableSource.Diagnosis;
+import io.fastqueue.worker.internal.durable.DurableSource.Diagnosis;
 import java.util.concurrent.ConcurrentSkipListMap;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;

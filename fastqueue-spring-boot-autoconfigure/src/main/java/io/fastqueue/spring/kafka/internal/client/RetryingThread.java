@@ -1,6 +1,6 @@
 package io.fastqueue.spring.kafka.internal.client;
 
-import io.fastqueue.worker.internal.Plan;
+import io.fastqueue.worker.internal.plan.Plan;
 import java.time.Duration;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;

@@ -1,6 +1,6 @@
 package io.fastqueue.spring.kafka.internal.consumer;
 
-import io.fastqueue.internal.Acknowledgment;
+import io.fastqueue.internal.backend.Acknowledgment;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /** Takes the records that cannot be handled. It calls {@link FetchedRecord#done} once it has stored a copy of one. */

@@ -1,8 +1,8 @@
 package io.fastqueue.spring.kafka.internal.consumer;
 
 import io.fastqueue.PushContext;
-import io.fastqueue.internal.Acknowledgment;
-import io.fastqueue.internal.Envelope;
+import io.fastqueue.internal.backend.Acknowledgment;
+import io.fastqueue.internal.backend.Envelope;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 

@@ -2,8 +2,8 @@ package io.fastqueue.spring.kafka.internal.consumer;
 
 import io.fastqueue.IQueue;
 import io.fastqueue.QueueBuilder;
-import io.fastqueue.internal.Consumable;
-import io.fastqueue.internal.ConsumerView;
+import io.fastqueue.internal.backend.BackedQueue;
+import io.fastqueue.internal.backend.Backend;
 import io.fastqueue.spring.kafka.internal.health.Backlog;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,7 +26,7 @@ public final class Inbox {
     private static final int PREFETCH = 8192;
 
     public final IQueue<FetchedRecord> queue;
-    public final ConsumerView view;
+    private final Backend backend;
 
     private final Map<Integer, OffsetTracker> trackers = new ConcurrentHashMap<>();
 
@@ -42,7 +42,7 @@ public final class Inbox {
         queue = QueueBuilder.<FetchedRecord>named(name)
                 .capacity(IQueue.MAX_CAPACITY)
                 .build();
-        view = ConsumerView.of((Consumable) queue);
+        backend = BackedQueue.backendOf((BackedQueue) queue);
     }
 
     void startFetching() {
@@ -88,7 +88,7 @@ public final class Inbox {
     }
 
     boolean wantsMore() {
-        return fetching && view.elements().available(PREFETCH) < PREFETCH;
+        return fetching && backend.available(PREFETCH) < PREFETCH;
     }
 
     /** Adds records. They are dropped if fetching has stopped, or if the consumer that polled them is leaving its group. */
@@ -116,7 +116,7 @@ public final class Inbox {
     /** Empties the queue, drops some of the records, and returns the others. */
     private List<FetchedRecord> takeAll(Predicate<FetchedRecord> unwanted) {
         @Nullable Object[] all = new Object[queue.size()];
-        int count = all.length == 0 ? 0 : view.elements().take(all, null, all.length, false);
+        int count = all.length == 0 ? 0 : backend.drain(all);
         purged += count;
         List<FetchedRecord> kept = new ArrayList<>();
         for (Object item : all) {
@@ -134,7 +134,7 @@ public final class Inbox {
         boolean begins = pause && !paused;
         paused = pause;
         if (begins) {
-            view.waiters().wakeAll();
+            backend.consumers().wakeAll();
         }
     }
 

@@ -2,7 +2,7 @@ package io.fastqueue.spring.kafka.internal.deadletter;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.fastqueue.internal.Acknowledgment;
+import io.fastqueue.internal.backend.Acknowledgment;
 import io.fastqueue.spring.kafka.internal.client.Route;
 import io.fastqueue.worker.RecordedException;
 import java.nio.ByteBuffer;

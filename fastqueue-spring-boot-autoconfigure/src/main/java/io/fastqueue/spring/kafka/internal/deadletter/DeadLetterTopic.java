@@ -1,6 +1,6 @@
 package io.fastqueue.spring.kafka.internal.deadletter;
 
-import io.fastqueue.internal.Acknowledgment;
+import io.fastqueue.internal.backend.Acknowledgment;
 import io.fastqueue.limit.RateLimiter;
 import io.fastqueue.spring.kafka.internal.client.Clients;
 import io.fastqueue.spring.kafka.internal.client.KafkaTroubles;

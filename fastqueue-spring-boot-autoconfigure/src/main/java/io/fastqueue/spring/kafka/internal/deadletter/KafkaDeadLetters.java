@@ -1,11 +1,11 @@
 package io.fastqueue.spring.kafka.internal.deadletter;
 
 import io.fastqueue.worker.DeadLetter;
-import io.fastqueue.worker.internal.DurableSource.UnavailableException;
 import io.fastqueue.worker.internal.deadletter.DeadLetterCatalog;
 import io.fastqueue.worker.internal.deadletter.DeadLetterIds;
 import io.fastqueue.worker.internal.deadletter.DeadLetterSelection;
 import io.fastqueue.worker.internal.deadletter.DeadLetterSummary;
+import io.fastqueue.worker.internal.durable.DurableSource.UnavailableException;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.fastqueue.spring.kafka.internal.health;
 
-import io.fastqueue.worker.internal.DurableSource.Lag;
+import io.fastqueue.worker.internal.durable.DurableSource.Lag;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;

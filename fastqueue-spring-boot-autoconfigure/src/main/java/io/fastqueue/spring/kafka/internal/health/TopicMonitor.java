@@ -7,7 +7,7 @@ import io.fastqueue.spring.kafka.internal.client.Clients;
 import io.fastqueue.spring.kafka.internal.client.KafkaTroubles;
 import io.fastqueue.spring.kafka.internal.client.KafkaTroubles.Kind;
 import io.fastqueue.spring.kafka.internal.producer.Sender;
-import io.fastqueue.worker.internal.DurableSource.Lag;
+import io.fastqueue.worker.internal.durable.DurableSource.Lag;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;

@@ -4,11 +4,11 @@ import io.fastqueue.IQueue;
 import io.fastqueue.PushContext;
 import io.fastqueue.QueueBuilder;
 import io.fastqueue.disk.DiskQueue;
-import io.fastqueue.internal.Acknowledgment;
-import io.fastqueue.internal.Consumable;
-import io.fastqueue.internal.ConsumerView;
-import io.fastqueue.internal.Envelope;
-import io.fastqueue.internal.ProducerRules;
+import io.fastqueue.internal.backend.Acknowledgment;
+import io.fastqueue.internal.backend.BackedQueue;
+import io.fastqueue.internal.backend.Backend;
+import io.fastqueue.internal.backend.Batch;
+import io.fastqueue.internal.backend.Envelope;
 import io.fastqueue.spring.internal.MappedList;
 import io.fastqueue.spring.kafka.NotDurableException;
 import io.fastqueue.spring.kafka.NotDurableException.Reason;
@@ -17,7 +17,6 @@ import io.fastqueue.spring.kafka.internal.format.RecordFormat;
 import io.fastqueue.worker.DeadLetter;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
-import io.fastqueue.worker.internal.DurableSource;
 import io.fastqueue.worker.internal.FailureLog;
 import io.fastqueue.worker.internal.Leftovers;
 import io.fastqueue.worker.internal.deadletter.DeadLetterBounds;
@@ -25,13 +24,13 @@ import io.fastqueue.worker.internal.deadletter.DeadLetterIds;
 import io.fastqueue.worker.internal.deadletter.DeadLetterService;
 import io.fastqueue.worker.internal.deadletter.LocalDeadLetters;
 import io.fastqueue.worker.internal.deadletter.MemoryDeadLetter;
+import io.fastqueue.worker.internal.durable.DurableSource;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -61,13 +60,10 @@ public final class LocalQueue<T> {
     /** The same queue if it is on disk, and otherwise null. */
     private final @Nullable DurableSource disk;
 
-    final ConsumerView view;
+    final Backend backend;
     private final RecordFormat format;
     private final boolean mayDrop;
     private final FailureLog log;
-    private final @Nullable Object[] items = new Object[CHUNK];
-    private final long[] sizes = new long[CHUNK];
-
     /** The dead letters of a queue in memory. A disk queue has a store of its own. */
     private final LocalDeadLetters inMemory;
 
@@ -88,13 +84,13 @@ public final class LocalQueue<T> {
             QueueBuilder<OutgoingRecord> settings, @Nullable Path directory, RecordFormat format, boolean mayDrop) {
         this.queue = directory == null ? settings.build() : DiskCodecs.open(settings, directory, format.contexts());
         this.disk = queue instanceof DurableSource source ? source : null;
-        this.view = ConsumerView.of((Consumable) queue);
+        this.backend = BackedQueue.backendOf((BackedQueue) queue);
         this.format = format;
         this.mayDrop = mayDrop;
         String title = "The sender of queue '" + queue.name() + "'";
         this.log = new FailureLog(title);
-        this.inMemory = new LocalDeadLetters(
-                new DeadLetterBounds(title, queue::maxBytes, DeadLetters.DEFAULT_CAPACITY, view.waiters()::wakeAll));
+        this.inMemory = new LocalDeadLetters(new DeadLetterBounds(
+                title, queue::maxBytes, DeadLetters.DEFAULT_CAPACITY, backend.consumers()::wakeAll));
         this.bounds = disk == null ? inMemory.bounds() : disk.deadLetterBounds();
         this.unsendable = disk == null ? inMemory.service() : (DeadLetterService<?>) disk.deadLetters();
         unsendable.listElementsAs(kept ->
@@ -102,9 +98,7 @@ public final class LocalQueue<T> {
         ThreadFactory threads = RetryingThread.threads(queue.name() + "-durable");
         this.results = new ThreadPoolExecutor(
                 0, 1, 1, TimeUnit.MINUTES, new LinkedBlockingQueue<>(), threads, (task, pool) -> task.run());
-        if (disk != null) {
-            disk.attachRelay(this);
-        }
+        backend.attachRelay(this);
     }
 
     public IQueue<OutgoingRecord> queue() {
@@ -153,7 +147,7 @@ public final class LocalQueue<T> {
             return synced.isCompletedExceptionally() ? refusal() : synced;
         }
         AwaitedRecord record = new AwaitedRecord(wrap(element));
-        return ProducerRules.pushAtOnce((Consumable) queue, record) ? record.result : refusal();
+        return BackedQueue.pushAtOnceTo((BackedQueue) queue, record) ? record.result : refusal();
     }
 
     private CompletableFuture<Void> refusal() {
@@ -186,24 +180,22 @@ public final class LocalQueue<T> {
         if (into[0] != null) {
             return 1;
         }
-        boolean measured = view.elements().isMeasured();
-        int count = isBlocked() ? 0 : view.elements().take(items, measured ? sizes : null, max, false);
-        for (int i = 0; i < count; i++) {
-            OutgoingRecord record = recordOf(Objects.requireNonNull(items[i]));
-            record.budgetBytes = sizes[i];
-            items[i] = null;
-            into[i] = record;
+        Batch batch = new Batch(0);
+        if (!isBlocked()) {
+            backend.take(batch, max, Batch.ANY_SIZE);
         }
-        return count;
+        for (int i = 0; i < batch.size; i++) {
+            into[i] = recordOf(batch, i);
+        }
+        return batch.size;
     }
 
-    private static OutgoingRecord recordOf(Object item) {
-        if (!(item instanceof Envelope fromDisk)) {
-            return (OutgoingRecord) item;
-        }
-        OutgoingRecord record = (OutgoingRecord) Objects.requireNonNull(fromDisk.open());
-        record.stored = fromDisk.acknowledgment();
-        if (fromDisk.context() instanceof DiskCodecs.StoredContext context) {
+    private static OutgoingRecord recordOf(Batch batch, int index) {
+        OutgoingRecord record = (OutgoingRecord) batch.element(index);
+        record.budgetBytes = batch.bytes(index);
+        Envelope fromDisk = batch.envelope(index);
+        record.stored = Envelope.acknowledgmentOf(fromDisk);
+        if (Envelope.contextOf(fromDisk) instanceof DiskCodecs.StoredContext context) {
             record.headers = context.text();
         }
         return record;
@@ -211,7 +203,7 @@ public final class LocalQueue<T> {
 
     /** Returns whether there is something to {@link #take}. The queue's waiters are signalled when that becomes true. */
     boolean hasNext() {
-        return !replayed.isEmpty() || (!isBlocked() && view.elements().available(1) > 0);
+        return !replayed.isEmpty() || (!isBlocked() && backend.available(1) > 0);
     }
 
     /** Returns how many records are not yet taken, or wait in the {@link PartitionBuffers}. */
@@ -239,7 +231,7 @@ public final class LocalQueue<T> {
             return false;
         }
         replayed.add(record);
-        view.waiters().wakeAll();
+        backend.consumers().wakeAll();
         return true;
     }
 

@@ -1,7 +1,7 @@
 package io.fastqueue.spring.kafka.internal.producer;
 
-import io.fastqueue.internal.Acknowledgment;
 import io.fastqueue.internal.Evictable;
+import io.fastqueue.internal.backend.Acknowledgment;
 import io.fastqueue.spring.kafka.NotDurableException.Reason;
 import java.util.Map;
 import java.util.Objects;

@@ -1,8 +1,8 @@
 package io.fastqueue.spring.kafka.internal.producer;
 
 import io.fastqueue.IQueue;
-import io.fastqueue.internal.Envelope;
-import io.fastqueue.internal.Holds;
+import io.fastqueue.internal.backend.Backend;
+import io.fastqueue.internal.backend.Envelope;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * <p><b>The window.</b> A record is <em>in flight</em> while the producer has it. The window limits those records by number and
  * by bytes. Half of it goes to whichever partitions come first, so that one busy partition can fill its batches. The other half
  * is divided evenly, so that no partition can take another's room. A record that finds no room waits in its buffer, and the
- * local queue counts it as {@linkplain Holds held}.
+ * local queue counts it as {@linkplain Backend#hold held}.
  *
  * <p><b>Probing.</b> A partition has only one record in flight until the producer has had an acknowledgment from it. If a new
  * partition turned the first batch away and took the second, a broker without the fix for KAFKA-15591 would refuse the first
@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A pushing thread may evict a waiting record, and any thread may read the figures, so the monitor guards the fields. Moving
  * a record between lists allocates nothing, so a full heap loses none.
  */
-final class PartitionBuffers implements Holds.Holder {
+final class PartitionBuffers implements Backend.Holder {
 
     /** The most records in flight. */
     private static final int WINDOW = 32_768;
@@ -91,7 +91,7 @@ final class PartitionBuffers implements Holds.Holder {
     }
 
     private final IQueue<?> localQueue;
-    private final Holds holds;
+    private final Backend backend;
     private PartitionBuffer[] buffers = {};
     private final RecordList keyless = new RecordList();
     private SenderSettings settings = new SenderSettings(0, 0, 0, 0);
@@ -112,9 +112,9 @@ final class PartitionBuffers implements Holds.Holder {
     private long newlyHeldBytes;
     private long heldBySender;
 
-    PartitionBuffers(IQueue<?> localQueue, Holds holds) {
+    PartitionBuffers(IQueue<?> localQueue, Backend backend) {
         this.localQueue = localQueue;
-        this.holds = holds;
+        this.backend = backend;
     }
 
     /** Prepares for a new producer. Every record that is not settled waits again, and each key's records keep their order. */
@@ -218,7 +218,7 @@ final class PartitionBuffers implements Holds.Holder {
 
     private void reportHeld() {
         if (newlyHeld != 0 || newlyHeldBytes != 0) {
-            holds.add(newlyHeld, newlyHeldBytes);
+            backend.hold(newlyHeld, newlyHeldBytes);
             heldBySender += newlyHeld;
             newlyHeld = 0;
             newlyHeldBytes = 0;
@@ -362,7 +362,7 @@ final class PartitionBuffers implements Holds.Holder {
         }
         Envelope evicted = new Envelope(oldest, null, oldest.stored);
         waiting.remove().settle();
-        holds.add(-1, -oldest.budgetBytes);
+        backend.hold(-1, -oldest.budgetBytes);
         return evicted;
     }
 }

@@ -77,9 +77,9 @@ public final class Sender {
         this.clients = clients;
         this.format = format;
         this.troubles = troubles;
-        waiters = local.view.waiters();
-        buffers = new PartitionBuffers(local.queue(), local.view.holds());
-        local.view.holds().setHolder(buffers, true);
+        waiters = local.backend.consumers();
+        buffers = new PartitionBuffers(local.queue(), local.backend);
+        local.backend.setHolder(buffers, true);
         thread = new RetryingThread(
                 clients.route().queue() + "-sender", this::run, error -> troubles.report(Kind.SENDING, error));
     }

@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fastqueue.spring.kafka.internal.health.LagQuery.Span;
-import io.fastqueue.worker.internal.DurableSource.Lag;
+import io.fastqueue.worker.internal.durable.DurableSource.Lag;
 import java.time.Duration;
 import java.util.List;
 import org.apache.kafka.common.Uuid;

@@ -1,0 +1,71 @@
+package io.fastqueue.internal.backend;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The calls that one stage has made for an element so far. Failed neighbours in a batch go into the same call only if they
+ * have the same instance, so a batch is split by giving each half an instance of its own.
+ *
+ * @param failed how many calls count against the retry limit
+ * @param lastError what the last call threw, or null if none has been made
+ * @param since the {@link System#nanoTime()} of the first failure, or of the replay
+ * @param dueAt the {@link System#nanoTime()} before which no retry is made
+ */
+public record Attempts(Kind kind, int failed, @Nullable Throwable lastError, long since, long dueAt) {
+
+    /** How the element has come to the stage. */
+    public enum Kind {
+        /** From the input. */
+        NEW,
+        /** It was a dead letter, so the user accepts that it is called again. */
+        REPLAYED,
+        /** The key function threw for it, so it becomes a dead letter without a call. */
+        UNKEYED
+    }
+
+    /** Those of an element that has only just come from the input. */
+    public static final Attempts NONE = new Attempts(Kind.NEW, 0, null, 0, 0);
+
+    /** Any longer delay is as good as for ever, and could overflow the clock. */
+    public static final long MAX_DELAY_NANOS = Long.MAX_VALUE / 4;
+
+    /** Returns those of a dead letter that is being replayed. */
+    public static Attempts replayed() {
+        long now = System.nanoTime();
+        return new Attempts(Kind.REPLAYED, 0, null, now, now);
+    }
+
+    /** Returns those of an element for which the key function has thrown. */
+    public static Attempts unkeyed(Throwable error) {
+        long now = System.nanoTime();
+        return new Attempts(Kind.UNKEYED, 1, error, now, now);
+    }
+
+    /**
+     * Returns a new instance for one more call that threw.
+     *
+     * @param counts whether the call counts against the retry limit
+     * @param delayNanos the wait before the next call
+     */
+    public Attempts after(Throwable error, boolean counts, long delayNanos) {
+        long now = System.nanoTime();
+        long nextAt = now + Math.min(delayNanos, MAX_DELAY_NANOS);
+        return new Attempts(kind, counts ? failed + 1 : failed, error, isFresh() ? now : since, nextAt);
+    }
+
+    /** Returns whether the element has only just come from the input. */
+    public boolean isFresh() {
+        return kind == Kind.NEW && lastError == null;
+    }
+
+    /** Returns whether the next call repeats one that threw. */
+    public boolean isRetry() {
+        return lastError != null;
+    }
+
+    /** Returns whether an element with these attempts may share a call with one that has {@code other}. */
+    @SuppressWarnings("ReferenceEquality")
+    boolean goesWith(Attempts other) {
+        return this == other || (!isRetry() && !other.isRetry() && kind == other.kind);
+    }
+}

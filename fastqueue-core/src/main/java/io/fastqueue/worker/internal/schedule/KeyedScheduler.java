@@ -1,0 +1,396 @@
+package io.fastqueue.worker.internal.schedule;
+
+import io.fastqueue.internal.backend.Attempts;
+import io.fastqueue.internal.backend.Batch;
+import io.fastqueue.worker.internal.WorkerActivity;
+import io.fastqueue.worker.internal.plan.StageConfig;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import java.util.PriorityQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The scheduler of a stage with a key: it keeps the elements of each key in order, while different keys run side by side.
+ *
+ * <p>A worker <em>takes</em> the keys of the elements in its batch, and releases them when it comes for the next. An
+ * element whose key is taken, or lacks a token, is held in that key's {@link Lane}. A released lane with elements is
+ * <em>ready</em> for any worker, so two busy keys never wait for each other as they would if keys were hashed to workers.
+ * Workers read on in the input only while too little is ready. Elements pay their tokens when they leave a lane, so one
+ * that has filled behind a stall adds nothing to the burst.
+ *
+ * <p>Taking from the input and finding the key are one step under the lock, which is what keeps each key's order.
+ */
+public final class KeyedScheduler extends Scheduler {
+
+    /** How many elements one turn at the lock may read from the input, unless its batches are larger. */
+    private static final int MAX_READ = 1024;
+
+    /** How long an empty lane with a token bucket stays at least, so that a busy key need not be added again and again. */
+    private static final long KEEP_EMPTY_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+
+    private final Function<Object, ? extends @Nullable Object> keyFunction;
+    private final KeyRate rate;
+    private final KeyTable keys;
+    private final boolean takesSingles;
+
+    /** A lane that evictions have emptied stays here until a worker comes to it. */
+    private final ArrayDeque<Lane> ready = new ArrayDeque<>();
+
+    private int readyElements;
+
+    /** When the latest element began to wait. Each gets a time of its own, so that the times also give their order. */
+    private long lastArrival = System.nanoTime();
+
+    @SuppressWarnings("unchecked")
+    public KeyedScheduler(
+            StageInput input, CircuitBreaker breaker, StageConfig config, long lingerNanos, int maxBatch) {
+        super(input, breaker, config.workers, lingerNanos);
+        this.keyFunction = (Function<Object, ? extends @Nullable Object>) Objects.requireNonNull(config.key);
+        this.rate = new KeyRate(config.ratePerKey, config.burstPerKey, input.clock());
+        this.takesSingles = maxBatch == 1 && !lingers();
+        this.keys = new KeyTable(workers, takesSingles && !rate.isLimited());
+    }
+
+    @Override
+    public boolean tryTake(WorkerActivity worker, Batch batch, int max) {
+        return (takesSingles && tryTakeNextOfInput(worker.index, batch)) || super.tryTake(worker, batch, max);
+    }
+
+    /** The short way, which nearly all single elements take: nothing goes before the input's next, and its key is free. */
+    private boolean tryTakeNextOfInput(int worker, Batch batch) {
+        lock();
+        try {
+            release(worker);
+            if (!hasReady() && isInputNext()) {
+                readOne(worker, batch);
+            }
+            return batch.size > 0;
+        } finally {
+            issueTickets(batch);
+            unlock();
+        }
+    }
+
+    @Override
+    void fill(int worker, Batch batch, int max, boolean inputIsDue) {
+        // If a call is to be made for ready lanes anyway, a full batch in the input need not linger.
+        int readable = inputIsDue || (hasReady() && input.delay(max) == 0) ? held.room() : 0;
+        if (max == 1) {
+            fillWithOne(worker, batch, Math.min(readable, MAX_READ));
+        } else {
+            fillWithMany(worker, batch, max, readable);
+        }
+    }
+
+    /** Reads elements until one can be called at once or a lane is ready. */
+    private void fillWithOne(int worker, Batch batch, int readable) {
+        boolean more = true;
+        for (int read = 0; more && batch.size == 0 && read < readable && !hasReady(); read++) {
+            more = readOne(worker, batch);
+        }
+        if (batch.size == 0) {
+            takeReady(worker, batch, 1, 1);
+        }
+    }
+
+    /** Takes the input's next element, and leaves it in the batch unless it must wait. Returns false if there is none. */
+    private boolean readOne(int worker, Batch batch) {
+        input.takeUnpaid(batch, 1);
+        if (batch.size == 0) {
+            return false;
+        }
+        Key key = keyOfNext(batch);
+        if (key != null) {
+            Lane lane = keys.find(key);
+            if (tryTakeKey(worker, key, lane)) {
+                return true;
+            }
+            hold(lane != null ? lane : keys.add(key), batch, timer.readClock());
+        }
+        batch.clear();
+        return true;
+    }
+
+    /** Gives a worker the key of one element, if that is free and the tokens are there. */
+    private boolean tryTakeKey(int worker, Key key, @Nullable Lane known) {
+        if (known == null && keys.allowsBareKeys) {
+            boolean paid = !input.isLimited() || input.payUpTo(1) == 1;
+            if (paid) {
+                keys.assign(worker, key);
+            }
+            return paid;
+        }
+        long now = rate.now();
+        boolean isFree = known == null || (known.isIdle() && known.size() == 0 && rate.untilTokens(known, 1, now) == 0);
+        if (!isFree || input.payUpTo(1) == 0) {
+            return false;
+        }
+        Lane lane = known != null ? known : keys.add(key);
+        keys.assign(worker, List.of(lane));
+        lane.taken = 1;
+        rate.charge(lane, 1, now);
+        return true;
+    }
+
+    /** Reads a batch for each free worker into the lanes, and takes one worker's share of the lanes. */
+    private void fillWithMany(int worker, Batch batch, int max, int readable) {
+        int freeWorkers = keys.freeWorkers();
+        long wanted = (long) max * freeWorkers;
+        // Much of what it reads may be for the lanes of busy workers, so it may take a batch per worker to fill one.
+        long reads = Math.min(readable, Math.max(MAX_READ, (long) max * workers));
+        while (readyElements < wanted && reads > 0) {
+            input.takeUnpaid(batch, (int) Math.min(Math.min(wanted - readyElements, reads), max));
+            if (batch.size == 0) {
+                break;
+            }
+            reads -= batch.size;
+            holdAll(batch);
+        }
+        // If batches linger, full ones matter more than busy workers, so only as many workers share as there are
+        // batches for.
+        int shares = lingers() ? Math.min(freeWorkers, (readyElements - 1) / max + 1) : freeWorkers;
+        takeReady(worker, batch, max, (ready.size() - 1) / shares + 1);
+    }
+
+    /**
+     * Returns the key of a batch's next element. If the key function throws, it returns null and moves past the element,
+     * which a worker then makes a dead letter.
+     */
+    private @Nullable Key keyOfNext(Batch batch) {
+        try {
+            return new Key(keyFunction.apply(batch.element(batch.position)));
+        } catch (Throwable error) {
+            Batch one = batch.copyOf(1);
+            one.setAttempts(0, 1, Attempts.unkeyed(error));
+            schedule(new DeferredBatch(one, List.of()), timer.readClock());
+            batch.position++;
+            return null;
+        }
+    }
+
+    /** Moves all elements of a batch to their lanes, and clears it. */
+    private void holdAll(Batch batch) {
+        long now = timer.readClock();
+        while (batch.remaining() > 0) {
+            Key key = keyOfNext(batch);
+            if (key != null) {
+                Lane lane = keys.find(key);
+                hold(lane != null ? lane : keys.add(key), batch, now);
+            }
+        }
+        batch.clear();
+    }
+
+    private void hold(Lane lane, Batch batch, long now) {
+        long bytes = batch.bytes(batch.position);
+        lastArrival += Math.max(1, now - lastArrival);
+        lane.add(batch, lastArrival);
+        held.added(lane, 1, bytes);
+        if (lane.isReady) {
+            readyElements++;
+        } else if (lane.isIdle() && lane.size() == 1) {
+            place(lane);
+        }
+    }
+
+    /** Takes up to {@code max} elements from the first {@code maxLanes} ready lanes, as far as there are tokens. */
+    private void takeReady(int worker, Batch batch, int max, int maxLanes) {
+        while (!ready.isEmpty() && ready.element().size() == 0) {
+            Lane emptied = ready.remove();
+            emptied.isReady = false;
+            place(emptied);
+        }
+        if (!hasReady()) {
+            return;
+        }
+        long now = rate.now();
+        int count = input.payUpTo(max == 1 ? 1 : countReady(max, maxLanes, now));
+        if (count == 0) {
+            return;
+        }
+        batch.reserve(count); // before anything leaves its lane, in case memory runs out
+        List<Lane> taken = new ArrayList<>(Math.min(count, maxLanes));
+        keys.assign(worker, taken);
+        for (int left = count; left > 0; ) {
+            Lane lane = ready.remove();
+            lane.isReady = false;
+            readyElements -= lane.size();
+            lane.taken = Math.min(rate.allowance(lane, now), left);
+            left -= lane.taken;
+            rate.charge(lane, lane.taken, now);
+            if (lane.taken > 0) {
+                taken.add(lane);
+            } else {
+                place(lane);
+            }
+        }
+        if (workers == 1 && taken.size() > 1) {
+            moveInOrderOfArrival(taken, batch);
+        } else {
+            for (int i = 0; i < taken.size(); i++) {
+                held.moveTo(batch, taken.get(i), taken.get(i).taken);
+            }
+        }
+    }
+
+    /** Returns how many elements of the first ready lanes have their key's token and fit in a batch. It is at least 1. */
+    private int countReady(int max, int maxLanes, long now) {
+        int count = 0;
+        long bytesLeft = input.maxBytes();
+        Iterator<Lane> lanes = ready.iterator();
+        for (int i = 0; i < maxLanes && count < max && lanes.hasNext(); i++) {
+            Lane lane = lanes.next();
+            int allowed = Math.min(max - count, rate.allowance(lane, now));
+            int fitting = lane.countWithin(allowed, bytesLeft);
+            count += fitting;
+            if (fitting < allowed) {
+                break;
+            }
+            bytesLeft -= lane.bytesOf(fitting);
+        }
+        return Math.max(1, count);
+    }
+
+    /** Merges the taken elements of some lanes, so that a single worker keeps the order of the input. */
+    private void moveInOrderOfArrival(List<Lane> lanes, Batch batch) {
+        record Run(Lane lane, int staying) {}
+        PriorityQueue<Run> runs =
+                new PriorityQueue<>(lanes.size(), Comparator.comparingLong(run -> run.lane.since() - lastArrival));
+        lanes.forEach(lane -> runs.add(new Run(lane, lane.size() - lane.taken)));
+        for (Run run = runs.poll(); run != null; run = runs.poll()) {
+            held.moveTo(batch, run.lane, 1);
+            if (run.lane.size() > run.staying) {
+                runs.add(run);
+            }
+        }
+    }
+
+    @Override
+    void release(int worker) {
+        List<Lane> lanes = keys.unassign(worker);
+        if (lanes != null) {
+            releaseAll(lanes);
+        }
+    }
+
+    private void releaseAll(List<Lane> lanes) {
+        for (int i = 0; i < lanes.size(); i++) {
+            lanes.get(i).taken = 0;
+            place(lanes.get(i));
+        }
+    }
+
+    /** Makes an idle lane ready, has it wait for a token, or sees that it is forgotten. */
+    private void place(Lane lane) {
+        if (lane.size() > 0) {
+            long wait = rate.untilTokens(lane, 1, rate.now());
+            if (wait > 0) {
+                timer.schedule(lane, timer.readClock() + wait);
+            } else {
+                ready.add(lane);
+                lane.isReady = true;
+                readyElements += lane.size();
+            }
+        } else if (!rate.isLimited()) {
+            keys.remove(lane);
+        } else if (!lane.scheduled.isLinked()) {
+            timer.schedule(lane, timer.lastReading() + KEEP_EMPTY_NANOS);
+        }
+    }
+
+    @Override
+    void onDue(Lane lane) {
+        if (!lane.isIdle()) {
+            return; // it is placed again when it is released
+        }
+        long untilFull = rate.untilFull(lane, rate.now());
+        if (lane.size() > 0) {
+            place(lane);
+        } else if (untilFull > 0) {
+            timer.schedule(lane, timer.lastReading() + Math.max(untilFull, KEEP_EMPTY_NANOS));
+        } else {
+            keys.remove(lane);
+        }
+    }
+
+    @Override
+    void onEvicted(Waiting waiting) {
+        if (waiting instanceof Lane lane && lane.isReady) {
+            readyElements--;
+        } else if (waiting instanceof DeferredBatch deferred && deferred.size() == 0) {
+            releaseAll(deferred.lanes);
+        }
+    }
+
+    @Override
+    List<Lane> removeLanes(int worker) {
+        List<Lane> lanes = keys.lanesOf(worker);
+        keys.unassign(worker);
+        return lanes;
+    }
+
+    @Override
+    void assignLanes(int worker, List<Lane> lanes) {
+        keys.assign(worker, lanes);
+    }
+
+    @Override
+    public long untilKeyTokens(WorkerActivity worker, int count) {
+        if (!rate.isLimited()) {
+            return 0;
+        }
+        return read(() -> keys.lanesOf(worker.index).stream()
+                .mapToLong(lane -> rate.untilTokens(lane, costOfRetry(lane, count), rate.now()))
+                .max()
+                .orElse(0));
+    }
+
+    @Override
+    public void payKeyTokens(WorkerActivity worker, int count) {
+        if (rate.isLimited()) {
+            locked(() -> keys.lanesOf(worker.index)
+                    .forEach(lane -> rate.charge(lane, costOfRetry(lane, count), rate.now())));
+        }
+    }
+
+    /** A batch does not record its elements' keys, so for a part of one each lane pays the most that it can have in it. */
+    private static int costOfRetry(Lane lane, int count) {
+        return Math.min(lane.taken, count);
+    }
+
+    /** A stuck call would hold up the other keys of its slice, so a keyed worker takes no more than it calls at once. */
+    @Override
+    public void giveBack(Batch batch) {
+        throw new IllegalStateException("A keyed stage has no time slices");
+    }
+
+    @Override
+    void addReplay(Batch letter) {
+        holdAll(letter);
+    }
+
+    @Override
+    boolean hasReady() {
+        return readyElements > 0;
+    }
+
+    @Override
+    public boolean isThrottled() {
+        return super.isThrottled()
+                || (rate.isLimited()
+                        && read(() -> !hasReady() && keys.anyLane(lane -> lane.isIdle() && lane.size() > 0)));
+    }
+
+    @Override
+    void reset() {
+        keys.clear();
+        ready.clear();
+        readyElements = 0;
+    }
+}
