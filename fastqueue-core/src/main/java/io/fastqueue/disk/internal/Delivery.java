@@ -76,7 +76,7 @@ final class Delivery extends Envelope implements Acknowledgment {
     }
 
     @Override
-    public Set<String> replayedStages() {
+    public Set<String> remainingStages() {
         return replayed == null ? Set.of() : replayed.stages;
     }
 }

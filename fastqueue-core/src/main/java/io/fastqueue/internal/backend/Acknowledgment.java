@@ -1,10 +1,12 @@
 package io.fastqueue.internal.backend;
 
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Tells a durable queue what became of an element. Any thread may report one of the two outcomes, once, and no method
- * blocks or throws. An element that is left over at a stop gets no call, or a late one, and is delivered again.
+ * A worker's handle on an element of a durable queue, through which it records what becomes of the element. Any thread may
+ * report one of the two final outcomes, {@link #done} and {@link #failed}, once. No method blocks or throws, and none has any
+ * effect on an element that {@link #isStale is stale}. An element that is left over at a stop is delivered again.
  */
 public interface Acknowledgment {
     /**
@@ -15,6 +17,35 @@ public interface Acknowledgment {
      * @param mayDrop whether the letter may make way for newer ones
      */
     record Failure(String stage, Set<String> stages, int attempts, Throwable error, boolean mayDrop) {}
+
+    /**
+     * What had been recorded of an element when it was handed out.
+     *
+     * @param crashes how many processes have died during a call for it
+     * @param attempts how many of one stage's calls have counted against its retry limit
+     * @param dueAtMillis the time since 1970 before which that stage must not retry it, or 0 if it has made no call
+     */
+    record History(int crashes, int attempts, long dueAtMillis) {}
+
+    /** Returns the element's history in a stage, or null if it has none, as nearly all have. */
+    default @Nullable History historyIn(String stage) {
+        return null;
+    }
+
+    /**
+     * Says that the user's code is about to be called for the element, which a crash is blamed on until {@link #endCall}.
+     * The calls of several branches may overlap.
+     */
+    default void beginCall() {}
+
+    /** Says that such a call has returned or thrown. */
+    default void endCall() {}
+
+    /** Records that a stage is to retry the element. It outlasts a stop or a crash, as the next {@link #historyIn}. */
+    default void defer(String stage, int attempts, long dueAtMillis) {}
+
+    /** Records at a stop that only some stages have yet to finish with the element: the next {@link #remainingStages}. */
+    default void leaveTo(Set<String> stages) {}
 
     /** Says that the handler, or the whole pipeline, has finished with the element. */
     void done();
@@ -30,8 +61,11 @@ public interface Acknowledgment {
         return false;
     }
 
-    /** Returns the stages that a replay is for, so that other lines need not get it again. If there are none, it is for all. */
-    default Set<String> replayedStages() {
+    /**
+     * Returns the stages that failed with a replayed element, or had not finished with one at a stop, so that other branches
+     * need not get it again. If there are none, it is for all.
+     */
+    default Set<String> remainingStages() {
         return Set.of();
     }
 }

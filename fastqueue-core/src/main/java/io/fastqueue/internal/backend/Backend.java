@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
  */
 public interface Backend {
 
+    /** What {@link #unload} returns for an element that has to stay in memory. */
+    long NOT_UNLOADED = -1;
+
     /** What keeps held elements. */
     interface Holder {
 
@@ -71,6 +74,34 @@ public interface Backend {
 
     /** Counts elements as held or, with negative numbers, as no longer held. */
     default void hold(int count, long bytes) {}
+
+    /**
+     * Lets go of the decoded form of a held element, if the backend can read it again. The element stays unfinished, and its
+     * acknowledgment is not used again. Returns a handle to {@link #load} it by, which is good until the consumer {@linkplain
+     * #detach detaches}, or else {@link #NOT_UNLOADED}.
+     */
+    default long unload(Acknowledgment acknowledgment) {
+        return NOT_UNLOADED;
+    }
+
+    /**
+     * Adds an unloaded element to the end of a batch, with its size and a new, opened envelope, whatever the bound on decoded
+     * elements. It adds nothing if the element has turned out to be damaged or undecodable, or if the handle is stale.
+     * Returns the size in bytes with which the element was taken, in any case, or 0 for a stale handle.
+     */
+    default long load(long handle, Batch batch) {
+        throw new IllegalStateException("This backend unloads nothing");
+    }
+
+    /** Finishes an unloaded element without reading it, for an eviction. Returns its size, as {@link #load} does. */
+    default long discard(long handle) {
+        throw new IllegalStateException("This backend unloads nothing");
+    }
+
+    /** Returns whether consumers have as much in hand as they may, so that no more is handed out until they finish some. */
+    default boolean isSaturated() {
+        return false;
+    }
 
     /** Says whether a holder has elements, and so must be asked for the oldest. */
     default void setHolder(Holder holder, boolean present) {}

@@ -128,7 +128,7 @@ class FormatTest {
                         Delivery::open,
                         delivery -> ((Restored) delivery.context()).text(),
                         delivery -> delivery.crashes,
-                        Delivery::replayedStages)
+                        Delivery::remainingStages)
                 .containsExactly(
                         tuple("replayed", TRACE, 0, Set.of()),
                         tuple("dead", TRACE, 0, Set.of("send")),

@@ -18,7 +18,7 @@ final class JointAcknowledgment implements Acknowledgment {
     private final List<Acknowledgment> inputs;
     private final AtomicInteger open;
     private final boolean replay;
-    private final Set<String> replayedStages;
+    private final Set<String> remainingStages;
     private final AtomicReference<@Nullable Failure> failure = new AtomicReference<>();
 
     private JointAcknowledgment(List<Acknowledgment> inputs, int results) {
@@ -29,12 +29,12 @@ final class JointAcknowledgment implements Acknowledgment {
             allReplays = inputs.get(i).isReplay();
         }
         this.replay = allReplays;
-        this.replayedStages = !replay
+        this.remainingStages = !replay
                         || inputs.stream()
-                                .anyMatch(input -> input.replayedStages().isEmpty())
+                                .anyMatch(input -> input.remainingStages().isEmpty())
                 ? Set.of()
                 : inputs.stream()
-                        .flatMap(input -> input.replayedStages().stream())
+                        .flatMap(input -> input.remainingStages().stream())
                         .collect(Collectors.toSet());
     }
 
@@ -70,14 +70,47 @@ final class JointAcknowledgment implements Acknowledgment {
         return new Failure(first.stage(), stages, first.attempts(), first.error(), first.mayDrop() && next.mayDrop());
     }
 
+    /** Returns the most that any input has been through. */
+    @Override
+    public @Nullable History historyIn(String stage) {
+        History most = null;
+        for (int i = 0; i < inputs.size(); i++) {
+            History own = inputs.get(i).historyIn(stage);
+            if (own != null) {
+                most = most == null
+                        ? own
+                        : new History(
+                                Math.max(most.crashes(), own.crashes()),
+                                Math.max(most.attempts(), own.attempts()),
+                                Math.max(most.dueAtMillis(), own.dueAtMillis()));
+            }
+        }
+        return most;
+    }
+
+    @Override
+    public void beginCall() {
+        inputs.forEach(Acknowledgment::beginCall);
+    }
+
+    @Override
+    public void endCall() {
+        inputs.forEach(Acknowledgment::endCall);
+    }
+
+    @Override
+    public void defer(String stage, int attempts, long dueAtMillis) {
+        inputs.forEach(input -> input.defer(stage, attempts, dueAtMillis));
+    }
+
     @Override
     public boolean isReplay() {
         return replay;
     }
 
     @Override
-    public Set<String> replayedStages() {
-        return replayedStages;
+    public Set<String> remainingStages() {
+        return remainingStages;
     }
 
     @Override

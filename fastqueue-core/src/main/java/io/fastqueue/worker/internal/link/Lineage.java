@@ -130,7 +130,7 @@ public final class Lineage {
         for (int i = 0; i < results.size; i++) {
             Envelope own = Objects.requireNonNull(results.envelope(i));
             Acknowledgment acknowledgment = Objects.requireNonNull(own.acknowledgment());
-            Set<String> failedIn = acknowledgment.replayedStages();
+            Set<String> failedIn = acknowledgment.remainingStages();
             int wanting = 0;
             for (Branch branch : branches) {
                 wanting += branch.isOnTheWayOf(failedIn) ? 1 : 0;

@@ -73,7 +73,7 @@ public final class Replays {
         }
 
         @Override
-        public Set<String> replayedStages() {
+        public Set<String> remainingStages() {
             return stages;
         }
 
