@@ -1,6 +1,7 @@
 package io.fastqueue;
 
 import io.fastqueue.internal.ProducerRules;
+import io.fastqueue.internal.PushJournal;
 import io.fastqueue.internal.Transaction;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -21,6 +22,9 @@ import org.jspecify.annotations.Nullable;
  * only under the lock. A queue that evicts is different: there a reservation would make others evict for an element that
  * may be rolled back, so the room is taken at the commit. In either case, all open transactions together hold no more than
  * the queue can. A close frees all the room, and a later commit hands its items over.
+ *
+ * <p><b>Crashes.</b> A durable queue has the items in its {@link PushJournal} from before the commit until they are in the
+ * store. A crash in between may repeat one as a dead letter, but cannot lose it.
  *
  * <p><b>No endless wait.</b> Consumers cannot free what a transaction holds. If the threads that wait for room hold so
  * much that none of them can go on, the last to begin waiting gives up at once, like the victim of a deadlock. A holder
@@ -264,6 +268,7 @@ final class Reservations {
         private long bytes;
         private Object[] items = {};
         private long @Nullable [] sizes;
+        private PushJournal.Entry journaled = PushJournal.Entry.NONE;
 
         void count(long size) {
             slots++;
@@ -289,7 +294,27 @@ final class Reservations {
         }
 
         @Override
+        public boolean isDurable() {
+            return !rules.journal().equals(PushJournal.NONE);
+        }
+
+        @Override
+        public void prepare() {
+            try {
+                journaled = rules.journal().write(items, sizes);
+            } catch (IllegalStateException e) {
+                inlet.recordOutcome(buffer.store.isClosed() ? Refusal.CLOSED : Refusal.STORAGE, slots);
+                throw e;
+            }
+        }
+
+        @Override
         public void rollBack() {
+            releaseAndSignal();
+            journaled.rolledBack();
+        }
+
+        private void releaseAndSignal() {
             inlet.admission.lock();
             release();
             inlet.admission.unlock();
@@ -298,7 +323,8 @@ final class Reservations {
 
         @Override
         public void abandon(Map<ProducerRules, List<Object>> left) {
-            rollBack();
+            releaseAndSignal();
+            journaled.inDoubt();
             leave(0, left);
         }
 
@@ -321,6 +347,7 @@ final class Reservations {
             }
             buffer.consumers.signal();
             buffer.producers.signal();
+            journaled.committed(added);
             if (!inlet.recordOutcome(refusal, slots - added)) {
                 leave(added, left);
             }

@@ -11,8 +11,14 @@ import java.util.function.BiConsumer;
  * The pushes of one open transaction, to any queues, in the order in which they were made. One thread uses it at a time.
  */
 public final class Transaction {
-    /** Elements that a queue has accepted, and keeps from its consumers. It gets exactly one of the calls. */
+    /** Elements that a queue has accepted, and keeps from its consumers. It ends with exactly one of the last three calls. */
     public interface Reservation {
+        /** Returns whether its queue has a {@link PushJournal}. */
+        boolean isDurable();
+
+        /** Writes the elements to that journal, or throws. */
+        void prepare();
+
         /** Lets the consumers have the elements. Those that the queue can no longer take go to {@code left}. */
         void commit(Map<ProducerRules, List<Object>> left);
 
@@ -23,9 +29,29 @@ public final class Transaction {
     }
 
     private final List<Reservation> reservations = new ArrayList<>();
+    private boolean prepared;
 
     public void add(Reservation reservation) {
+        if (prepared) {
+            reservation.prepare();
+        }
         reservations.add(reservation);
+    }
+
+    /** Returns whether {@link #prepare} has anything to store. */
+    public boolean hasDurablePushes() {
+        return reservations.stream().anyMatch(Reservation::isDurable);
+    }
+
+    /**
+     * Stores the pushes to durable queues, and from now on each as it is made. It must be called before the commit can take
+     * effect. If it throws, the transaction has to roll back.
+     */
+    public void prepare() {
+        if (!prepared) {
+            prepared = true;
+            reservations.forEach(Reservation::prepare);
+        }
     }
 
     /** Returns a mark for {@link #rollBackTo}. It is 0 while nothing is pushed. */

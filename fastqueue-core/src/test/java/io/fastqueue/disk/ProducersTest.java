@@ -4,6 +4,7 @@ import static io.fastqueue.testing.Call.FOREVER;
 import static io.fastqueue.testing.Call.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fastqueue.Codec;
 import io.fastqueue.ContextCodec;
@@ -18,6 +19,7 @@ import io.fastqueue.internal.Transactions;
 import io.fastqueue.internal.backend.BackedQueue;
 import io.fastqueue.testing.Call;
 import io.fastqueue.testing.Calls;
+import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -106,6 +108,85 @@ class ProducersTest extends DiskFixture {
         assertThat(queue.stats().rejectedByReason()).containsEntry(Refusal.STORAGE, 5000L - stored);
         assertThat(popAll()).isEqualTo(range(0, stored));
         assertThat(queue.bytesUsed()).isZero();
+    }
+
+    @Test
+    void aPreparedCommitLeavesDeadLettersOfWhatTheDiskHasNoSpaceFor() {
+        restart(builder -> builder.maxBytes(1 << 20));
+        push(0, 1);
+        Transaction transaction = begin(queue);
+        push(1, 5000);
+        transaction.prepare();
+        device.full = true;
+        transaction.commit();
+
+        int stored = queue.size();
+        assertThat(deadElements()).isNotEmpty().isEqualTo(range(stored, 5000));
+        assertThat(queue.deadLetters().list().get(0).error()).isInstanceOf(NotDurableException.class);
+        device.full = false;
+        restart();
+        assertThat(queue.deadLetters().replay()).isEqualTo(5000 - stored);
+        assertThat(popAll().stream().sorted().toList()).isEqualTo(range(0, 5000));
+        assertThat(queue.bytesUsed()).isZero();
+    }
+
+    @Test
+    void aTransactionWhosePushesCannotAllBeStoredFailsAndLeavesNone() {
+        Transaction first = begin(queue);
+        push(0, 1);
+        first.prepare();
+        first.commit();
+        Transaction second = begin(queue);
+        push(1, 5000);
+        device.full = true;
+
+        assertThatThrownBy(second::prepare)
+                .isInstanceOf(IllegalStateException.class)
+                .hasMessageContaining("Queue 'orders' cannot store the pushes of this transaction");
+        second.rollBackTo(0);
+        assertThat(queue.stats().rejectedByReason()).containsEntry(Refusal.STORAGE, 4999L);
+        assertThat(queue.size()).isOne();
+        device.full = false;
+        restart();
+        assertThat(deadElements()).isEmpty();
+        assertThat(popAll()).containsExactly(0);
+    }
+
+    @Test
+    void aCommitThatAShutdownOvertakesIsInDoubtAtTheNextStartAndOnlyOnce() {
+        Transaction transaction = begin(queue);
+        push(0, 2);
+        transaction.prepare();
+        queue.shutdown();
+        transaction.commit();
+        open();
+
+        assertThat(queue.deadLetters().list()).allMatch(each -> each.error() instanceof InDoubtException);
+        assertThat(deadElements()).containsExactly(0, 1);
+        restart();
+        assertThat(deadElements()).containsExactly(0, 1);
+        assertThat(queue.size()).isZero();
+    }
+
+    @Test
+    void settledTransactionsLeaveNoFiles() {
+        for (int number : range(0, 2000)) {
+            Transaction transaction = begin(queue);
+            queue.push(number);
+            transaction.prepare();
+            if (number % 2 == 0) {
+                transaction.commit();
+            } else {
+                transaction.rollBackTo(0);
+            }
+        }
+        File folder = directory.resolve("orders/transactions").toFile();
+        eventually().untilAsserted(() -> assertThat(folder.list()).hasSizeLessThanOrEqualTo(2));
+        restart();
+
+        assertThat(folder).isEmptyDirectory();
+        assertThat(deadElements()).isEmpty();
+        assertThat(queue.size()).isEqualTo(1000);
     }
 
     @Test

@@ -3,7 +3,7 @@ package io.fastqueue.disk.internal;
 import java.util.Set;
 
 /**
- * Where the record of a dead letter is: in the backlog at first, and soon in the log of dead letters. The take lock
+ * Where the record of a dead letter is: in the backlog or the {@link TransactionLog} at first, and soon in the log of dead letters. The take lock
  * guards it.
  */
 final class DeadLetterRecord {

@@ -146,10 +146,19 @@ final class DiskDeadLetters {
     }
 
     void add(DeadLetterRecord record, Acknowledgment.Failure failure) {
+        listed.add(List.of(create(record, failure)), failure.mayDrop());
+    }
+
+    /** Like {@link #add}, but drops no older dead letter, since the bounds are not known until a consumer starts. */
+    void addAtStart(DeadLetterRecord record, Acknowledgment.Failure failure) {
+        listed.restore(create(record, failure), failure.mayDrop());
+    }
+
+    private DiskDeadLetter create(DeadLetterRecord record, Acknowledgment.Failure failure) {
         long now = System.currentTimeMillis();
         DiskDeadLetter deadLetter = new DiskDeadLetter(record, ids.next(), now, failure);
         uncopied.add(new Uncopied(record, attributesOf(record, deadLetter.summary, failure.mayDrop()), now));
-        listed.add(List.of(deadLetter), failure.mayDrop());
+        return deadLetter;
     }
 
     private static byte[] attributesOf(DeadLetterRecord record, DeadLetterSummary summary, boolean mayDrop) {

@@ -31,6 +31,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A {@link DiskQueue}: the usual front of a queue over a {@link DiskStore}, with the files' life cycle round it. */
@@ -46,6 +47,8 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
     private final Damage damage;
     private final SegmentLog backlog;
     private final SegmentLog deadLetterLog;
+    private final SegmentLog journalLog;
+    private final TransactionLog journal;
     private final IQueue<Object> front;
     private final DiskStore store;
     private final DiskDeadLetters deadLetters;
@@ -85,6 +88,8 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         this.backlog = new SegmentLog(folder.path, device, device.segmentBytes());
         this.deadLetterLog = new SegmentLog(
                 folder.path.resolve("dead-letters"), device, device.segmentBytes() / DEAD_LETTER_SEGMENT_DIVISOR);
+        this.journalLog = new SegmentLog(
+                folder.path.resolve("transactions"), device, device.segmentBytes() / DEAD_LETTER_SEGMENT_DIVISOR);
         Recovery.ofBacklog(backlog, damage);
         Writer writer = new Writer(backlog, log);
         DiskStore[] made = new DiskStore[1];
@@ -100,6 +105,7 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         this.deadLetterBounds = new DeadLetterBounds(
                 title, front::maxBytes, DeadLetters.DEFAULT_CAPACITY, () -> store.setJammed(false));
         this.deadLetters = new DiskDeadLetters(deadLetterLog, store.deadLetters, records, deadLetterBounds);
+        this.journal = new TransactionLog(records.queue(), journalLog, store.deadLetters, deadLetters, log);
         this.syncer = new Syncer(records.queue(), writer, log, this::runMaintenance);
     }
 
@@ -107,6 +113,7 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         backlog.device.force(folder.path);
         budgetChanged();
         deadLetters.load(damage);
+        journal.load(damage);
         backend.setHolder(store, true);
         folder.onReopen(() -> {
             if (isClosed()) {
@@ -118,10 +125,17 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
     }
 
     private void runMaintenance() throws IOException {
-        store.maintain(deadLetterLog.segments.values());
+        maintainStore();
+        syncer.attempt(journal::maintain);
         backlog.trim(SPARES);
         deadLetterLog.trim(0);
         deadLetters.copyNewOnes();
+    }
+
+    private void maintainStore() {
+        store.maintain(Stream.of(deadLetterLog, journalLog)
+                .flatMap(each -> each.segments.values().stream())
+                .toList());
     }
 
     @Override
@@ -148,7 +162,7 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
     @Override
     protected void setProducerRules(ProducerRules rules) {
         transactions = rules.transactions();
-        super.setProducerRules(rules);
+        super.setProducerRules(rules.withJournal(journal));
     }
 
     @Override
@@ -233,7 +247,7 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
     private DiskStats diskStats(@Nullable String obstacle) {
         return new DiskStats(
                 folder.path.toString(),
-                backlog.fileBytes() + deadLetterLog.fileBytes(),
+                backlog.fileBytes() + deadLetterLog.fileBytes() + journalLog.fileBytes(),
                 backlog.maxFileBytes,
                 damage.count(),
                 obstacle != null ? obstacle : syncer.trouble());
@@ -287,13 +301,14 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         }
         close();
         store.writer.seal();
+        journal.seal();
         syncer.stop();
         syncer.attempt(deadLetters::copyNewOnes);
         deadLetters.seal();
-        store.maintain(deadLetterLog.segments.values());
+        maintainStore();
         store.release();
         close(); // again, to wake those who wait for the backlog
-        for (SegmentLog each : List.of(backlog, deadLetterLog)) {
+        for (SegmentLog each : List.of(backlog, deadLetterLog, journalLog)) {
             syncer.attempt(() -> syncStates(each));
         }
         syncer.attempt(folder::release);

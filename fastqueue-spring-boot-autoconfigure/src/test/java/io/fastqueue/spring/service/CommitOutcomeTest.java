@@ -1,6 +1,7 @@
 package io.fastqueue.spring.service;
 
 import static io.fastqueue.spring.service.ListenerFixture.handled;
+import static io.fastqueue.spring.service.ListenerFixture.listener;
 import static io.fastqueue.spring.service.ListenerFixture.mail;
 import static io.fastqueue.spring.service.ListenerFixture.mailWith;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,10 +10,13 @@ import static org.springframework.transaction.TransactionDefinition.PROPAGATION_
 import static org.springframework.transaction.TransactionDefinition.PROPAGATION_REQUIRED;
 import static org.springframework.transaction.TransactionDefinition.PROPAGATION_REQUIRES_NEW;
 
+import io.fastqueue.disk.DiskQueue;
 import io.fastqueue.spring.listener.LeftoverEvent;
 import io.fastqueue.spring.service.OrderDatabase.Access;
 import io.fastqueue.spring.service.OrderDatabase.Rows;
 import io.fastqueue.spring.service.QueuedTransactionalEventTest.AfterCommit;
+import jakarta.persistence.EntityManagerFactory;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
@@ -21,7 +25,10 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import javax.sql.DataSource;
 import org.aopalliance.intercept.MethodInterceptor;
+import org.hibernate.FlushMode;
+import org.hibernate.Session;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -32,8 +39,10 @@ import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationListener;
 import org.springframework.dao.DataAccessException;
+import org.springframework.dao.DataIntegrityViolationException;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.orm.jpa.EntityManagerFactoryUtils;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.TransactionTimedOutException;
@@ -44,6 +53,9 @@ import org.springframework.transaction.support.TransactionTemplate;
 
 /** Which failures of Spring's real transaction managers leave pushes in doubt, and which are plain rollbacks. */
 class CommitOutcomeTest {
+
+    @TempDir
+    Path directory;
 
     private final List<String> saved = new CopyOnWriteArrayList<>();
 
@@ -127,6 +139,99 @@ class CommitOutcomeTest {
             assertThatThrownBy(() -> order(context, status -> {})).isInstanceOf(DataAccessException.class);
             assertThat(saved).containsExactly("IN_DOUBT a");
         });
+    }
+
+    private ApplicationContextRunner onDisk(Access access) {
+        return application(access, "implementation=disk", "type=java.lang.String", "disk.directory=" + directory);
+    }
+
+    private static List<String> deadLetters(ApplicationContext context) {
+        return listener(context).deadLetters().list().stream()
+                .map(each -> each.error().getClass().getSimpleName() + " " + each.element())
+                .toList();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void onDiskACommitWhoseAnswerIsLostLeavesADeadLetterThatCanBeReplayed(Access access) {
+        onDisk(access).run(context -> {
+            assertThatThrownBy(() -> order(context, status -> unanswered = "commit"))
+                    .isInstanceOf(DataAccessException.class);
+            assertThat(deadLetters(context)).containsExactly("InDoubtException a");
+            assertThat(saved).containsExactly("IN_DOUBT a");
+            assertThat(handled(context)).isEmpty();
+
+            listener(context).deadLetters().replay();
+            assertThat(handled(context)).containsExactly("a");
+        });
+        onDisk(access).run(context -> assertThat(deadLetters(context)).isEmpty());
+    }
+
+    @Test
+    void onDiskAFlushThatFailsIsAPlainRollback() {
+        onDisk(Access.JPA).run(context -> {
+            order(context, status -> {});
+            assertThatThrownBy(() -> order(context, status -> {})).isInstanceOf(DataIntegrityViolationException.class);
+            assertThat(deadLetters(context)).isEmpty();
+            assertThat(saved).isEmpty();
+            assertThat(handled(context)).containsExactly("a");
+        });
+    }
+
+    @Test
+    void onDiskASessionThatIsFlushedByHandStaysUnflushed() {
+        onDisk(Access.JPA).run(context -> {
+            EntityManagerFactory factory = context.getBean(EntityManagerFactory.class);
+            order(
+                    context,
+                    status -> EntityManagerFactoryUtils.getTransactionalEntityManager(factory)
+                            .unwrap(Session.class)
+                            .setHibernateFlushMode(FlushMode.MANUAL));
+            assertThat(context.getBean(Rows.class).exists(1)).isFalse();
+            assertThat(handled(context)).containsExactly("a");
+        });
+    }
+
+    @Test
+    void onDiskACommitAfterTheCloseLeavesADeadLetter() {
+        onDisk(Access.JDBC).run(context -> {
+            order(context, status -> {
+                mail(context).push("b");
+                TransactionSynchronizationManager.registerSynchronization(
+                        beforeCompletion(() -> mail(context).close()));
+            });
+            assertThat(context.getBean(Rows.class).exists(1)).isTrue();
+            assertThat(deadLetters(context)).containsExactly("NotDurableException b", "NotDurableException a");
+        });
+        onDisk(Access.JDBC).run(context -> {
+            assertThat(listener(context).deadLetters().replay()).isEqualTo(2);
+            assertThat(handled(context)).containsExactly("b", "a");
+        });
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aTransactionRollsBackIfItsDiskQueueHasShutDown(Access access) {
+        onDisk(access).run(context -> {
+            DiskQueue<?> queue = (DiskQueue<?>) mail(context);
+            assertThatThrownBy(() -> order(
+                            context,
+                            status -> TransactionSynchronizationManager.registerSynchronization(
+                                    beforeCompletion(queue::shutdown))))
+                    .isInstanceOf(IllegalStateException.class)
+                    .hasMessageContaining("it has shut down");
+            assertThat(context.getBean(Rows.class).exists(1)).isFalse();
+            assertThat(saved).isEmpty();
+        });
+    }
+
+    private static TransactionSynchronization beforeCompletion(Runnable work) {
+        return new TransactionSynchronization() {
+            @Override
+            public void beforeCompletion() {
+                work.run();
+            }
+        };
     }
 
     @Test

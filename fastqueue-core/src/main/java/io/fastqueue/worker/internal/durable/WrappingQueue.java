@@ -86,7 +86,7 @@ public abstract class WrappingQueue<T> extends BackedQueue implements DurableQue
     protected void setProducerRules(ProducerRules rules) {
         HandOver unwrapping = (items, inDoubt) -> rules.handOver()
                 .accept(items.stream().<Object>map(this::leftover).toList(), inDoubt);
-        applyRules((BackedQueue) inbound(), new ProducerRules(rules.transactions(), rules.mayBlock(), unwrapping));
+        applyRules((BackedQueue) inbound(), rules.withHandOver(unwrapping));
     }
 
     @Override

@@ -15,6 +15,9 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  * <p>Spring's status does not say whether the outcome is known. A commit that fails with a {@code DataAccessException},
  * as on a broken connection, is reported as rolled back, and a rollback that fails as unknown. So this notes whether the
  * commit began. No callback gets that exception, so a flush that fails within the commit is in doubt too.
+ *
+ * <p>Pushes to durable queues are stored when the manager reports that the commit begins. A manager that reports nothing
+ * offers no callback that is sure to come before the commit and can still prevent it. There, each is stored as it is made.
  */
 public final class PushSynchronization implements TransactionSynchronization, PriorityOrdered {
     private static final Object KEY = PushSynchronization.class;
@@ -41,7 +44,14 @@ public final class PushSynchronization implements TransactionSynchronization, Pr
     /** Returns what further pushes join, or null after the commit. */
     @Nullable
     Transaction transaction() {
+        if (!managerReports) {
+            pushes.prepare();
+        }
         return committed ? null : pushes;
+    }
+
+    boolean hasDurablePushes() {
+        return pushes.hasDurablePushes();
     }
 
     /** Hears that the manager will report the start of the commit, by {@link #commitBegins}. */
@@ -49,7 +59,9 @@ public final class PushSynchronization implements TransactionSynchronization, Pr
         managerReports = true;
     }
 
+    /** Throws if the pushes cannot be stored, which makes the manager roll back. */
     void commitBegins() {
+        pushes.prepare();
         commitBegan = true;
     }
 

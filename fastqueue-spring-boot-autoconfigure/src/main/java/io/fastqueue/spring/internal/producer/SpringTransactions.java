@@ -4,6 +4,7 @@ import io.fastqueue.internal.Transaction;
 import io.fastqueue.internal.Transactions;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.transaction.ConfigurableTransactionManager;
@@ -11,6 +12,7 @@ import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.util.ClassUtils;
 
 /**
  * Ties pushes to the read-write Spring transaction of their thread.
@@ -21,6 +23,10 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  * The managers also report when a commit begins, which is after the last callback that could prevent it.
  */
 final class SpringTransactions implements Transactions, TransactionExecutionListener, BeanPostProcessor {
+    private static final boolean HAS_JPA = Stream.of(
+                    "org.springframework.orm.jpa.JpaTransactionManager", "jakarta.persistence.EntityManager")
+            .allMatch(name -> ClassUtils.isPresent(name, SpringTransactions.class.getClassLoader()));
+
     @Override
     public boolean mayBeActive() {
         return TransactionSynchronizationManager.isActualTransactionActive();
@@ -39,6 +45,9 @@ final class SpringTransactions implements Transactions, TransactionExecutionList
         if (bean instanceof ConfigurableTransactionManager manager) {
             // addListener would fail on an immutable list.
             List<TransactionExecutionListener> listeners = new ArrayList<>(manager.getTransactionExecutionListeners());
+            if (HAS_JPA) {
+                JpaFlush.of(manager).ifPresent(listeners::add);
+            }
             listeners.add(this);
             manager.setTransactionExecutionListeners(listeners);
         }
@@ -52,12 +61,16 @@ final class SpringTransactions implements Transactions, TransactionExecutionList
         }
     }
 
-    /** JPA and JTA roll a rollback-only transaction back by way of a commit. */
     @Override
     public void beforeCommit(TransactionExecution transaction) {
-        if (isSynchronizedWithThread(transaction) && !transaction.isRollbackOnly()) {
+        if (mayCommit(transaction)) {
             PushSynchronization.current().commitBegins();
         }
+    }
+
+    /** JPA and JTA roll a rollback-only transaction back by way of a commit. */
+    static boolean mayCommit(TransactionExecution transaction) {
+        return isSynchronizedWithThread(transaction) && !transaction.isRollbackOnly();
     }
 
     /** Managers also report savepoints and reactive transactions. */

@@ -1,0 +1,47 @@
+package io.fastqueue.spring.internal.producer;
+
+import jakarta.persistence.EntityManagerFactory;
+import jakarta.persistence.FlushModeType;
+import java.util.Optional;
+import org.springframework.orm.jpa.EntityManagerHolder;
+import org.springframework.orm.jpa.JpaTransactionManager;
+import org.springframework.transaction.TransactionExecution;
+import org.springframework.transaction.TransactionExecutionListener;
+import org.springframework.transaction.TransactionManager;
+import org.springframework.transaction.TransactionStatus;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/**
+ * Flushes JPA just before the commit of a transaction that has pushed to a durable queue. A flush that fails within the commit
+ * cannot be told from a broken connection. So every duplicate key or optimistic lock would leave a dead letter in doubt, and
+ * those would at last block the consumer. A flush that fails here is a plain rollback.
+ */
+final class JpaFlush implements TransactionExecutionListener {
+    private final JpaTransactionManager manager;
+
+    private JpaFlush(JpaTransactionManager manager) {
+        this.manager = manager;
+    }
+
+    /** Returns the listener for a manager, if that is JPA's. */
+    static Optional<TransactionExecutionListener> of(TransactionManager manager) {
+        return manager instanceof JpaTransactionManager jpa ? Optional.of(new JpaFlush(jpa)) : Optional.empty();
+    }
+
+    @Override
+    public void beforeCommit(TransactionExecution transaction) {
+        if (SpringTransactions.mayCommit(transaction)
+                && PushSynchronization.current().hasDurablePushes()
+                && commitWouldFlush()) {
+            ((TransactionStatus) transaction).flush();
+        }
+    }
+
+    /** Hibernate reports its manual mode, in which a commit writes nothing, as {@code COMMIT}. */
+    private boolean commitWouldFlush() {
+        EntityManagerFactory factory = manager.getEntityManagerFactory();
+        return factory != null
+                && TransactionSynchronizationManager.getResource(factory) instanceof EntityManagerHolder holder
+                && holder.getEntityManager().getFlushMode() == FlushModeType.AUTO;
+    }
+}
