@@ -19,8 +19,10 @@ public record Attempts(Kind kind, int failed, @Nullable Throwable lastError, lon
         NEW,
         /** It was a dead letter, so the user accepts that it is called again. */
         REPLAYED,
-        /** The key function threw for it, so it becomes a dead letter without a call. */
-        UNKEYED
+        /** Processes have died during its calls, so it gets a call of its own, and no other suspect runs meanwhile. */
+        SUSPECT,
+        /** It fails for good without a call: its key function threw, or it has killed the process too often. */
+        DOOMED
     }
 
     /** Those of an element that has only just come from the input. */
@@ -28,6 +30,16 @@ public record Attempts(Kind kind, int failed, @Nullable Throwable lastError, lon
 
     /** Any longer delay is as good as for ever, and could overflow the clock. */
     public static final long MAX_DELAY_NANOS = Long.MAX_VALUE / 4;
+
+    /** An element is a suspect after so many crashes. One proves little, since any call may be running at a kill. */
+    private static final int CRASHES_OF_A_SUSPECT = 2;
+
+    /** An element fails for good after so many crashes. */
+    public static final int MAX_CRASHES = 4;
+
+    /** Stands for the error of a call of which a durable queue has recorded only the number. It is never thrown. */
+    @SuppressWarnings("StaticAssignmentOfThrowable")
+    private static final Throwable EARLIER_ERROR = new Throwable("An earlier call failed", null, false, false) {};
 
     /** Returns those of a dead letter that is being replayed. */
     public static Attempts replayed() {
@@ -38,7 +50,24 @@ public record Attempts(Kind kind, int failed, @Nullable Throwable lastError, lon
     /** Returns those of an element for which the key function has thrown. */
     public static Attempts unkeyed(Throwable error) {
         long now = System.nanoTime();
-        return new Attempts(Kind.UNKEYED, 1, error, now, now);
+        return new Attempts(Kind.DOOMED, 1, error, now, now);
+    }
+
+    /**
+     * Returns these, of an element that a durable queue has just handed out, together with what that had recorded.
+     *
+     * @param firstSeenAt the {@link System#nanoTime()} from which the element counts as waiting
+     * @param retryAt the {@link System#nanoTime()} at which a recorded retry is due
+     */
+    public Attempts with(Acknowledgment.History history, long firstSeenAt, long retryAt) {
+        int crashes = history.crashes();
+        if (crashes >= MAX_CRASHES) {
+            String why = "The process has died " + crashes + " times while it handled the element";
+            return new Attempts(Kind.DOOMED, crashes, new IllegalStateException(why), firstSeenAt, retryAt);
+        }
+        Kind restored = crashes >= CRASHES_OF_A_SUSPECT ? Kind.SUSPECT : kind;
+        Throwable error = history.dueAtMillis() == 0 ? null : EARLIER_ERROR;
+        return new Attempts(restored, history.attempts(), error, firstSeenAt, retryAt);
     }
 
     /**
@@ -66,6 +95,12 @@ public record Attempts(Kind kind, int failed, @Nullable Throwable lastError, lon
     /** Returns whether an element with these attempts may share a call with one that has {@code other}. */
     @SuppressWarnings("ReferenceEquality")
     boolean goesWith(Attempts other) {
-        return this == other || (!isRetry() && !other.isRetry() && kind == other.kind);
+        if (this == other) {
+            return true;
+        }
+        boolean areAlike = kind == other.kind && kind != Kind.SUSPECT && lastError == other.lastError;
+        return areAlike
+                && (lastError == null
+                        || (lastError == EARLIER_ERROR && failed == other.failed && dueAt == other.dueAt));
     }
 }

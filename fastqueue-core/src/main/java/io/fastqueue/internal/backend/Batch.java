@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -117,6 +118,16 @@ public final class Batch {
     public @Nullable Envelope envelope(int index) {
         @Nullable Envelope[] all = envelopes;
         return all == null || index >= all.length ? null : all[index];
+    }
+
+    /** Passes the acknowledgments of the next elements, if they have any, to an action. */
+    public void forEachAcknowledgment(int count, Consumer<Acknowledgment> action) {
+        for (int i = position; i < position + count; i++) {
+            Acknowledgment acknowledgment = Envelope.acknowledgmentOf(envelope(i));
+            if (acknowledgment != null) {
+                action.accept(acknowledgment);
+            }
+        }
     }
 
     /** Returns how many of the next elements, up to {@code max}, have no envelope and are yet to be tried. */
@@ -380,6 +391,9 @@ public final class Batch {
             if (!Objects.requireNonNull(Envelope.acknowledgmentOf(all[i])).isStale() && --first != i) {
                 elements[first] = elements[i];
                 all[first] = all[i];
+                if (attempts != null) {
+                    setAttempts(first, 1, attempts(i));
+                }
                 if (sizes != null) {
                     sizes[first] = sizes[i];
                 }

@@ -81,6 +81,17 @@ public final class FailureLog {
                 null);
     }
 
+    public void keySlowed(Throwable error) {
+        log(
+                "key slowed",
+                Level.WARNING,
+                () ->
+                        " fails on every call for one key, so that key gets as few as one a second until one succeeds. Other"
+                                + " keys are not slowed.",
+                error,
+                null);
+    }
+
     public void blocked(int letters) {
         log(
                 "blocked",

@@ -15,11 +15,13 @@ import io.fastqueue.worker.Retry;
 import io.fastqueue.worker.RetryLaterException;
 import io.fastqueue.worker.internal.Causes;
 import io.fastqueue.worker.internal.FailureLog;
+import io.fastqueue.worker.internal.WorkerActivity;
 import io.fastqueue.worker.internal.deadletter.DeadLetterIds;
 import io.fastqueue.worker.internal.deadletter.LocalDeadLetters;
 import io.fastqueue.worker.internal.deadletter.MemoryDeadLetter;
 import io.fastqueue.worker.internal.plan.StageConfig;
 import io.fastqueue.worker.internal.schedule.CircuitBreaker;
+import io.fastqueue.worker.internal.schedule.FailingKey;
 import io.fastqueue.worker.internal.schedule.Scheduler;
 import java.time.Duration;
 import java.time.Instant;
@@ -38,12 +40,17 @@ import org.jspecify.annotations.Nullable;
  *   <li>A {@link RetryLaterException} is retried after its delay, at no cost in attempts.
  *   <li>An error that {@link Retry#notOn()} does not name is retried after a back-off, while attempts are left.
  *   <li>A batch is halved, if the user accepts repeated calls, and each half gets one call.
+ *   <li>A {@link FailingKey} that has helped to fill half of the dead-letter store gets no more of it. Its elements are
+ *       retried once a second, at no cost in attempts, until a call succeeds or there is room again.
  *   <li>The elements go to the recoverer or, if there is none or it throws, become dead letters.
  * </ol>
  */
 public final class FailurePolicy {
 
     private static final double JITTER = 0.25;
+
+    /** How much of the dead-letter store failing keys may fill. The rest is for all others. */
+    private static final double SHARE_OF_FAILING_KEYS = 0.5;
 
     private final String stage;
     private final Retry retry;
@@ -79,35 +86,71 @@ public final class FailurePolicy {
      * Deals with a failed call for a batch's next {@code count} elements. Returns whether they are to be retried, at the time
      * that their {@link Attempts} now give. Otherwise the batch has been split, or has moved past them.
      */
-    public boolean onFailure(Batch batch, int count, Throwable error, Invoker invoker) {
+    public boolean onFailure(Batch batch, int count, Throwable error, Invoker invoker, WorkerActivity worker) {
         Attempts before = batch.attempts(batch.position);
         RetryLaterException later = Causes.find(error, RetryLaterException.class);
         if (later != null) {
-            batch.setAttempts(batch.position, count, before.after(later, false, NANOSECONDS.convert(later.delay())));
+            retryAfter(NANOSECONDS.convert(later.delay()), batch, count, later, false);
             return true;
         }
+        countError(error);
+        boolean permanent = isPermanent(error);
+        FailingKey key = mayDrop ? null : scheduler.failuresOfKey(worker);
+        int start = batch.position;
+        boolean retries = false;
+        double filled = 0;
+        if (!permanent && before.failed() + 1 < retry.maxAttempts()) {
+            retryAfter(jitteredBackoff(retry, before.failed() + 1).toNanos(), batch, count, error, true);
+            retries = true;
+        } else if (count > 1 && (retry.maxAttempts() > 1 || before.kind() == Attempts.Kind.REPLAYED)) {
+            // An instance of its own makes each half a call of its own; see Attempts.
+            batch.setAttempts(start, count, before.after(error, true, 0));
+            batch.setAttempts(start, count / 2, before.after(error, true, 0));
+        } else if (key != null && key.floodsTheStore() && deadLetters.bounds().filled() >= SHARE_OF_FAILING_KEYS) {
+            retryAfter(FailingKey.MAX_WAIT_NANOS, batch, count, error, false);
+            retries = true;
+        } else {
+            batch.setAttempts(start, count, before.after(error, true, 0));
+            filled = giveUp(batch, count, invoker);
+        }
+        slowDown(key, batch.position - start, filled, permanent, error);
+        return retries;
+    }
+
+    private void countError(Throwable error) {
+        errors.increment();
         String errorClass = RecordedException.classNameOf(error);
         if (!errorClass.equals(lastError)) {
             lastError = errorClass;
         }
-        errors.increment();
-        boolean permanent = isPermanent(error);
-        boolean retries = !permanent && before.failed() + 1 < retry.maxAttempts();
-        long wait = retries ? jitteredBackoff(retry, before.failed() + 1).toNanos() : 0;
-        batch.setAttempts(batch.position, count, before.after(error, true, wait));
-        double filled = 0;
-        if (!retries && count > 1 && (retry.maxAttempts() > 1 || before.kind() == Attempts.Kind.REPLAYED)) {
-            // An instance of its own makes the first half a call of its own; see Attempts.
-            batch.setAttempts(batch.position, count / 2, before.after(error, true, 0));
-        } else if (!retries) {
-            filled = giveUp(batch, count, invoker);
+    }
+
+    /** Notes when a batch's next elements are to be retried, also in a durable queue. */
+    private void retryAfter(long nanos, Batch batch, int count, Throwable error, boolean counts) {
+        Attempts attempts = batch.attempts(batch.position).after(error, counts, nanos);
+        batch.setAttempts(batch.position, count, attempts);
+        if (Envelope.acknowledgmentOf(batch.envelope(batch.position)) != null) {
+            long dueAtMillis = System.currentTimeMillis() + NANOSECONDS.toMillis(nanos) + 1;
+            batch.forEachAcknowledgment(count, each -> each.defer(stage, attempts.failed(), dueAtMillis));
+        }
+    }
+
+    /**
+     * Counts a failed call against its key, and against the stage unless that key was failing already.
+     *
+     * @param givenUp how many elements have failed for good
+     * @param filled the share of the dead-letter store that they fill
+     */
+    private void slowDown(@Nullable FailingKey key, int givenUp, double filled, boolean permanent, Throwable error) {
+        boolean countsForStage = !mayDrop && (key == null || key.isNew() || breaker.isOpen());
+        if (key != null && key.onFailure(givenUp, filled > 0, !permanent)) {
+            log.keySlowed(error);
         }
         if (permanent) {
             breaker.onBadInput();
-        } else if (!mayDrop && breaker.onFailure(filled)) {
+        } else if (countsForStage && breaker.onFailure(filled)) {
             log.slowed(error);
         }
-        return retries;
     }
 
     private boolean isPermanent(Throwable error) {
@@ -152,7 +195,7 @@ public final class FailurePolicy {
                     stage,
                     batch.sequence(i),
                     (PushContext) Envelope.contextOf(envelope));
-            boolean recovered = recover(letter, invoker);
+            boolean recovered = recover(letter, acknowledgment, invoker);
             unrecovered += recovered ? 0 : 1;
             if (acknowledgment == null && !recovered) {
                 long bytes = batch.bytes(i);
@@ -178,12 +221,12 @@ public final class FailurePolicy {
     }
 
     /** Returns whether the recoverer has taken a letter. A halted worker begins no call, so a stop gets the letter. */
-    private boolean recover(DeadLetter<Object> letter, Invoker invoker) {
+    private boolean recover(DeadLetter<Object> letter, @Nullable Acknowledgment acknowledgment, Invoker invoker) {
         Handler<? super DeadLetter<Object>> handler = recoverer;
         if (handler == null || invoker.isHalted()) {
             return false;
         }
-        Throwable error = invoker.callAside(letter.context(), handler, letter);
+        Throwable error = invoker.callAside(letter.context(), acknowledgment, handler, letter);
         if (error != null) {
             log.notRecovered(error, letter.context());
         }

@@ -2,6 +2,7 @@ package io.fastqueue.worker.internal.call;
 
 import io.fastqueue.PushContext;
 import io.fastqueue.internal.Padded;
+import io.fastqueue.internal.backend.Acknowledgment;
 import io.fastqueue.internal.backend.Attempts;
 import io.fastqueue.internal.backend.Backend;
 import io.fastqueue.internal.backend.Batch;
@@ -180,8 +181,15 @@ public final class Invoker extends Padded {
 
     /** Makes a call that is not the stage's own, such as a recoverer's. Returns what it threw, if anything. */
     @SuppressWarnings("try")
-    <T> @Nullable Throwable callAside(@Nullable PushContext context, Handler<? super T> handler, T argument) {
+    <T> @Nullable Throwable callAside(
+            @Nullable PushContext context,
+            @Nullable Acknowledgment acknowledgment,
+            Handler<? super T> handler,
+            T argument) {
         CALLING.setRelease(this, 1L);
+        if (acknowledgment != null) {
+            acknowledgment.beginCall();
+        }
         try (AutoCloseable entered = enter(context)) {
             handler.handle(argument);
             checkNotCutShort();
@@ -189,6 +197,9 @@ public final class Invoker extends Padded {
         } catch (Throwable error) {
             return error;
         } finally {
+            if (acknowledgment != null) {
+                acknowledgment.endCall();
+            }
             Thread.interrupted();
             counters.otherCalls++;
             CALLING.setRelease(this, 0L);
@@ -287,7 +298,7 @@ public final class Invoker extends Padded {
             if (retry) {
                 CurrentAttempt.set(attempts.failed() + 1);
             }
-            int filtered = callInTime(in, count, out);
+            int filtered = acknowledges ? callOnRecord(in, count, out) : callInTime(in, count, out);
             halted = checkNotCutShort();
             counters.filtered += filtered;
             slice.measure(in, count, out, mark);
@@ -306,6 +317,16 @@ public final class Invoker extends Padded {
         counters.handled += count;
         counters.results += out.size - mark;
         moveTo(in, in.position + count, halted);
+    }
+
+    /** Tells a durable queue for which elements the call is, so that only those are blamed if the process dies in it. */
+    private int callOnRecord(Batch in, int count, Batch out) throws Exception {
+        in.forEachAcknowledgment(count, Acknowledgment::beginCall);
+        try {
+            return callInTime(in, count, out);
+        } finally {
+            in.forEachAcknowledgment(count, Acknowledgment::endCall);
+        }
     }
 
     private int callInTime(Batch in, int count, Batch out) throws Exception {

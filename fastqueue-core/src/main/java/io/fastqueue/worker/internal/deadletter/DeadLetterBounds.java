@@ -107,6 +107,11 @@ public final class DeadLetterBounds {
         return full;
     }
 
+    /** Returns how much of the store is filled with dead letters that may not be dropped. 1 is full. */
+    public synchronized double filled() {
+        return share(ofBlocking);
+    }
+
     /** Ends a block if the queue's byte budget has been raised enough. A blocked consumer polls this. */
     public void unblockIfThereIsRoom() {
         if (full && maxBytes.getAsLong() != checkedMaxBytes) {

@@ -97,10 +97,9 @@ final class Stage {
         this.link = feeding == null
                 ? null
                 : new Link(config.linkCapacity, budget, feeding.config().reorders());
-        LongSupplier clock = context.source.throttle().clock();
         this.input = link != null
-                ? new StageInput(link, config, budget, clock, null)
-                : new StageInput(context.source, config, budget, clock, whole.tracer());
+                ? new StageInput(plan, link, context.source, budget, null)
+                : new StageInput(plan, context.source, context.source, budget, whole.tracer());
 
         List<Branch> branches = successors.stream().map(Stage::asBranch).toList();
         this.maxResults =

@@ -17,6 +17,7 @@ import io.fastqueue.worker.internal.schedule.Scheduler;
 import io.fastqueue.worker.internal.stats.UtilizationTracker;
 import java.lang.invoke.VarHandle;
 import java.util.List;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -45,6 +46,12 @@ final class Worker {
 
     /** After a longer wait, the next call is timed. */
     private static final long LONG_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+    /** Held during a call for a suspect. A crash ends the whole process, so all its consumers share it. */
+    private static final Semaphore SUSPECT_RUNS = new Semaphore(1);
+
+    /** How long a suspect waits before it looks again whether another still runs. */
+    private static final long SUSPECT_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
     /** How much a thread does before it returns. */
     enum Turn {
@@ -270,7 +277,7 @@ final class Worker {
             return;
         }
         Attempts attempts = batch.attempts(batch.position);
-        if (attempts.kind() == Attempts.Kind.UNKEYED) {
+        if (attempts.kind() == Attempts.Kind.DOOMED) {
             stage.failurePolicy.giveUp(batch, 1, invoker);
             return;
         }
@@ -282,15 +289,36 @@ final class Worker {
                 return;
             }
         }
-        if (scheduler.awaitCall(activity, Math.max(unpaid, retried))) {
-            if (retried > 0) {
-                scheduler.payKeyTokens(activity, retried);
+        if (attempts.kind() != Attempts.Kind.SUSPECT) {
+            payAndCall(unpaid, retried);
+        } else if (SUSPECT_RUNS.tryAcquire()) {
+            try {
+                payAndCall(unpaid, retried);
+            } finally {
+                SUSPECT_RUNS.release();
             }
-            if (unpaid > 0) {
-                batch.paidAt = scheduler.clock().getAsLong();
-            }
-            call();
+        } else {
+            postpone(System.nanoTime() + SUSPECT_WAIT_NANOS);
         }
+    }
+
+    /** @param retried how many elements the next call is a retry for */
+    private void payAndCall(int unpaid, int retried) throws InterruptedException {
+        if (!scheduler.awaitCall(activity, Math.max(unpaid, retried))) {
+            return;
+        }
+        if (retried > 0) {
+            scheduler.payKeyTokens(activity, retried);
+        }
+        if (unpaid > 0) {
+            batch.paidAt = scheduler.clock().getAsLong();
+        }
+        long handledBefore = invoker.counters.handled;
+        Throwable error = invoker.callAll(batch, results);
+        if (step.takesBatches() && invoker.counters.handled != handledBefore) {
+            scheduler.forgetFailures(activity); // a key does not fail if a part of its split batch succeeds
+        }
+        afterCalls(handledBefore, error);
     }
 
     /** Returns the nanoseconds until a retry is due. Retries fall due in groups, for which one reading of the clock serves. */
@@ -326,7 +354,7 @@ final class Worker {
                     batch.position, count, batch.attempts(batch.position).after(error, false, 0));
         } else {
             Thread.interrupted(); // a flag that the call left set would close a log's channel
-            if (stage.failurePolicy.onFailure(batch, count, error, invoker) && mayDeferAtOnce()) {
+            if (stage.failurePolicy.onFailure(batch, count, error, invoker, activity) && mayDeferAtOnce()) {
                 defer(batch.attempts(batch.position).dueAt());
             }
         }
@@ -357,9 +385,10 @@ final class Worker {
         return true;
     }
 
-    /** What follows in a split batch may have the same keys, so it waits too. */
+    /** With keys, what follows in a split batch may have the same ones, so it waits too. */
     private void defer(long dueAt) {
-        scheduler.defer(activity, batch, step.takesBatches() ? batch.remaining() : 1, dueAt);
+        boolean keyed = stage.plan.config().key != null;
+        scheduler.defer(activity, batch, keyed ? batch.remaining() : step.inputsOfNextCall(batch), dueAt);
     }
 
     private boolean passOn(Outbox outbox) throws InterruptedException {

@@ -254,6 +254,7 @@ final class WorkerPool {
                 count,
                 stage.scheduler.isThrottled(),
                 stage.input.isThrottledByBackend(),
+                stage.scheduler.isSaturated(),
                 sum.handled,
                 stage.successors.isEmpty() ? sum.handled : sum.results,
                 sum.filtered,

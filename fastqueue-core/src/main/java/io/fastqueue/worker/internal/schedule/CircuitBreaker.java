@@ -11,7 +11,8 @@ import java.util.function.LongSupplier;
  * <p><b>In an outage it slows them.</b> That is a run of failed calls, with no success in between, which is 1,000 long or
  * has filled a tenth of the dead-letter store. The stage then makes one call at a time, with a wait before each that
  * doubles up to a second. The first success ends the run. An error that is not retried blames the input, so it neither
- * lengthens nor ends the run, and the call after it does not wait.
+ * lengthens nor ends the run, and the call after it does not wait. A key that goes on failing counts only once, since it
+ * is a {@code FailingKey} and no outage.
  *
  * <p><b>While the store is full it stops them</b>, unless the stage may drop dead letters.
  */
@@ -48,7 +49,7 @@ public final class CircuitBreaker {
     }
 
     /** Returns whether calls are being slowed or stopped. */
-    boolean isOpen() {
+    public boolean isOpen() {
         return waitNanos != 0 || blocked.getAsBoolean();
     }
 
@@ -78,10 +79,15 @@ public final class CircuitBreaker {
             return false;
         }
         boolean begins = waitNanos == 0;
-        long wait = begins ? MIN_WAIT_NANOS : Math.min(2 * waitNanos, MAX_WAIT_NANOS);
+        long wait = waitAfter(waitNanos);
         nextCallAt = clock.getAsLong() + wait;
         waitNanos = wait;
         return begins;
+    }
+
+    /** Returns the wait that follows another, or the first after 0. */
+    static long waitAfter(long previous) {
+        return previous == 0 ? MIN_WAIT_NANOS : Math.min(2 * previous, MAX_WAIT_NANOS);
     }
 
     /** Says that a call has failed with an error that is never slowed. */

@@ -1,50 +1,40 @@
 package io.fastqueue.worker.internal.schedule;
 
-import io.fastqueue.internal.backend.Batch;
+import io.fastqueue.internal.backend.Attempts;
 import java.util.List;
 
 /** Elements that wait for a retry, or replayed dead letters that wait for a worker. */
 final class DeferredBatch extends Waiting {
 
-    final Batch batch;
+    /** How its elements are taken when they are due. */
+    enum Kind {
+        /** All at once, by one worker. */
+        WHOLE,
+        /** In batches of any size. It has the unloaded retries, without keys, that fall due together. */
+        POOLED,
+        /** In batches of any size, which pay their tokens as new elements do. */
+        REPLAYS
+    }
+
+    final Kind kind;
 
     /** The lanes of its keys. They stay taken, so that later elements of those keys wait for it. */
     final List<Lane> lanes;
 
-    private final long since;
-
-    DeferredBatch(Batch batch, List<Lane> lanes) {
-        this.batch = batch;
+    DeferredBatch(Kind kind, List<Lane> lanes) {
+        this.kind = kind;
         this.lanes = lanes;
-        // It is older than what waits behind its keys, even if that arrived while the failing call still ran.
-        long oldest = batch.attempts(batch.position).since();
-        for (Lane lane : lanes) {
-            if (lane.size() > 0 && lane.since() - oldest <= 0) {
-                oldest = lane.since() - 1;
+    }
+
+    /** Returns the time from which it counts as waiting: that of its first failure, but before all that is behind it. */
+    long ageFor(Attempts attempts) {
+        long since = attempts.since();
+        for (int i = 0; i < lanes.size(); i++) {
+            Lane lane = lanes.get(i);
+            if (lane.size() > 0 && lane.since() - since <= 0) {
+                since = lane.since() - 1;
             }
         }
-        this.since = oldest;
-    }
-
-    /** Returns whether it has replayed dead letters, which may be taken in parts. A retry must be taken whole. */
-    boolean isReplay() {
-        return lanes.isEmpty() && !batch.attempts(batch.position).isRetry();
-    }
-
-    @Override
-    int size() {
-        return batch.remaining();
-    }
-
-    @Override
-    long since() {
         return since;
-    }
-
-    @Override
-    long moveTo(Batch target, int count) {
-        long bytes = batch.bytesOf(batch.position, batch.position + count);
-        batch.moveTo(target, count);
-        return bytes;
     }
 }

@@ -192,14 +192,10 @@ public final class FifoScheduler extends Scheduler {
 
     @Override
     void addReplay(Batch letter) {
-        DeferredBatch last = replays;
-        if (last != null && last.size() > 0 && last.batch.size < maxBatch) {
-            letter.copyTo(last.batch, 1);
-            held.added(last, 1, letter.bytes(0));
-        } else {
-            replays = new DeferredBatch(letter, List.of());
-            schedule(replays, timer.readClock());
+        if (replays == null || replays.size() == 0) {
+            replays = schedule(DeferredBatch.Kind.REPLAYS, List.of(), timer.readClock());
         }
+        held.add(replays, letter, 1, letter.attempts(0).since(), false);
     }
 
     @Override

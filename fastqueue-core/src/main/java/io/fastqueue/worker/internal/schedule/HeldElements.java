@@ -14,7 +14,14 @@ import org.jspecify.annotations.Nullable;
  */
 final class HeldElements {
 
+    /**
+     * How many keys and retries of a durable queue may wait. Each takes some 500 bytes, however its elements are stored, and
+     * together they get a sixteenth of the heap.
+     */
+    private static final long MAX_LINES = Runtime.getRuntime().maxMemory() / 16 / 512;
+
     private final Backend backend;
+    private final long maxLines;
     private final int capacity;
 
     private final Ring<Waiting> unsorted = new Ring<>(null);
@@ -25,14 +32,22 @@ final class HeldElements {
     private long ranksGiven;
 
     private int size;
+    private int loaded;
+    private int lines;
 
     HeldElements(Backend backend) {
         this.backend = backend;
         this.capacity = backend.capacity();
+        this.maxLines = backend.isDurable() ? MAX_LINES : Long.MAX_VALUE;
     }
 
     int size() {
         return size;
+    }
+
+    /** Returns how many of them are in memory. */
+    int loaded() {
+        return loaded;
     }
 
     /**
@@ -40,24 +55,64 @@ final class HeldElements {
      * does not count held elements against its own capacity, such as a link.
      */
     int room() {
-        return capacity - size;
+        return lines < maxLines ? capacity - size : 0;
     }
 
-    /** Counts elements that have just begun to wait. */
-    void added(Waiting waiting, int count, long bytes) {
-        size += count;
-        backend.hold(count, bytes);
-        if (waiting.size() == count) {
-            unsorted.add(waiting.unsorted);
+    /**
+     * Has a batch's next elements wait somewhere, from a {@link System#nanoTime()} on, and moves the batch past them.
+     *
+     * @param unloads whether to leave them to the backend, if that can keep them
+     */
+    void add(Waiting waiting, Batch batch, int count, long since, boolean unloads) {
+        int sizeBefore = waiting.size();
+        int loadedBefore = waiting.loaded();
+        long bytesBefore = waiting.bytes();
+        try {
+            for (int i = 0; i < count; i++) {
+                waiting.add(batch, batch.position, since, unloads ? backend : null);
+                batch.position++;
+            }
+        } finally {
+            account(waiting, sizeBefore, loadedBefore, bytesBefore);
         }
     }
 
-    /** Moves the first elements that wait somewhere to the end of a batch. */
-    void moveTo(Batch target, Waiting waiting, int count) {
-        long bytes = waiting.moveTo(target, count);
-        size -= count;
-        backend.hold(-count, -bytes);
-        if (waiting.size() == 0) {
+    /** Moves up to {@code count} of the first elements that wait somewhere to a batch. Returns whether any has left. */
+    boolean moveTo(Batch target, Waiting waiting, int count, Waiting.Loader loader) {
+        int sizeBefore = waiting.size();
+        int loadedBefore = waiting.loaded();
+        long bytesBefore = waiting.bytes();
+        try {
+            int moved = 0;
+            while (moved < count && waiting.moveFirst(target, loader)) {
+                moved++;
+            }
+            return moved > 0;
+        } finally {
+            account(waiting, sizeBefore, loadedBefore, bytesBefore);
+        }
+    }
+
+    /** Leaves all elements that wait somewhere to the backend, if that can keep them. */
+    void unload(Waiting waiting) {
+        int loadedBefore = waiting.loaded();
+        try {
+            waiting.unloadAll(backend);
+        } finally {
+            loaded += waiting.loaded() - loadedBefore;
+        }
+    }
+
+    /** Counts a change in what waits somewhere, which may have been cut short by a lack of memory. */
+    private void account(Waiting waiting, int sizeBefore, int loadedBefore, long bytesBefore) {
+        size += waiting.size() - sizeBefore;
+        loaded += waiting.loaded() - loadedBefore;
+        backend.hold(waiting.size() - sizeBefore, waiting.bytes() - bytesBefore);
+        if (sizeBefore == 0 && waiting.size() > 0) {
+            lines++;
+            unsorted.add(waiting.unsorted);
+        } else if (sizeBefore > 0 && waiting.size() == 0) {
+            lines--;
             waiting.unsorted.leave();
             removeRank(waiting);
         }

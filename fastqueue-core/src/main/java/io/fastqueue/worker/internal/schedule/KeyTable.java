@@ -1,11 +1,11 @@
 package io.fastqueue.worker.internal.schedule;
 
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -107,9 +107,8 @@ final class KeyTable {
         return free;
     }
 
-    /** Returns whether the key of any lane passes a test. */
-    boolean anyLane(Predicate<Lane> test) {
-        return lanes.values().stream().anyMatch(test);
+    Collection<Lane> lanes() {
+        return lanes.values();
     }
 
     void clear() {

@@ -24,6 +24,8 @@ import org.jspecify.annotations.Nullable;
  * Workers read on in the input only while too little is ready. Elements pay their tokens when they leave a lane, so one
  * that has filled behind a stall adds nothing to the burst.
  *
+ * <p>A lane also waits while its key {@linkplain FailingKey backs off}, which slows no other.
+ *
  * <p>Taking from the input and finding the key are one step under the lock, which is what keeps each key's order.
  */
 public final class KeyedScheduler extends Scheduler {
@@ -39,6 +41,9 @@ public final class KeyedScheduler extends Scheduler {
     private final KeyTable keys;
     private final boolean takesSingles;
 
+    /** How many held elements of a durable queue stay in memory, which spares those that wait briefly a second decoding. */
+    private final long maxLoaded;
+
     /** A lane that evictions have emptied stays here until a worker comes to it. */
     private final ArrayDeque<Lane> ready = new ArrayDeque<>();
 
@@ -53,6 +58,7 @@ public final class KeyedScheduler extends Scheduler {
         super(input, breaker, config.workers, lingerNanos);
         this.keyFunction = (Function<Object, ? extends @Nullable Object>) Objects.requireNonNull(config.key);
         this.rate = new KeyRate(config.ratePerKey, config.burstPerKey, input.clock());
+        this.maxLoaded = input.backend.isDurable() ? 2L * workers * maxBatch : Long.MAX_VALUE;
         this.takesSingles = maxBatch == 1 && !lingers();
         this.keys = new KeyTable(workers, takesSingles && !rate.isLimited());
     }
@@ -85,6 +91,27 @@ public final class KeyedScheduler extends Scheduler {
             fillWithOne(worker, batch, Math.min(readable, MAX_READ));
         } else {
             fillWithMany(worker, batch, max, readable);
+        }
+        if (batch.size == 0 && !hasReady() && held.loaded() > 0 && input.backend.isSaturated()) {
+            keys.lanes().forEach(held::unload); // they keep the elements of other keys from being handed out
+        }
+    }
+
+    @Override
+    void fillFromInput(int worker, Batch batch, int max) {
+        if (held.room() > 0 && max == 1) {
+            readOne(worker, batch);
+        } else if (held.room() > 0) {
+            int earlier = ready.size();
+            input.takeUnpaid(batch, Math.min(max, held.room()));
+            holdAll(batch);
+            int fresh = ready.size() - earlier;
+            for (int i = 0; i < fresh; i++) {
+                ready.addFirst(ready.removeLast());
+            }
+            if (fresh > 0) {
+                takeReady(worker, batch, max, fresh);
+            }
         }
     }
 
@@ -127,7 +154,7 @@ public final class KeyedScheduler extends Scheduler {
             return paid;
         }
         long now = rate.now();
-        boolean isFree = known == null || (known.isIdle() && known.size() == 0 && rate.untilTokens(known, 1, now) == 0);
+        boolean isFree = known == null || (known.isIdle() && known.size() == 0 && untilCall(known, now) == 0);
         if (!isFree || input.payUpTo(1) == 0) {
             return false;
         }
@@ -166,10 +193,9 @@ public final class KeyedScheduler extends Scheduler {
         try {
             return new Key(keyFunction.apply(batch.element(batch.position)));
         } catch (Throwable error) {
-            Batch one = batch.copyOf(1);
-            one.setAttempts(0, 1, Attempts.unkeyed(error));
-            schedule(new DeferredBatch(one, List.of()), timer.readClock());
-            batch.position++;
+            long now = timer.readClock();
+            batch.setAttempts(batch.position, 1, Attempts.unkeyed(error));
+            held.add(schedule(DeferredBatch.Kind.WHOLE, List.of(), now), batch, 1, now, false);
             return null;
         }
     }
@@ -188,10 +214,12 @@ public final class KeyedScheduler extends Scheduler {
     }
 
     private void hold(Lane lane, Batch batch, long now) {
-        long bytes = batch.bytes(batch.position);
+        Attempts attempts = batch.attempts(batch.position);
+        if (attempts.isRetry() && lane.size() == 0) { // an earlier run has deferred it
+            lane.pauseUntil(attempts.dueAt());
+        }
         lastArrival += Math.max(1, now - lastArrival);
-        lane.add(batch, lastArrival);
-        held.added(lane, 1, bytes);
+        held.add(lane, batch, 1, lastArrival, lane.endsUnloaded() || held.loaded() >= maxLoaded);
         if (lane.isReady) {
             readyElements++;
         } else if (lane.isIdle() && lane.size() == 1) {
@@ -234,7 +262,7 @@ public final class KeyedScheduler extends Scheduler {
             moveInOrderOfArrival(taken, batch);
         } else {
             for (int i = 0; i < taken.size(); i++) {
-                held.moveTo(batch, taken.get(i), taken.get(i).taken);
+                held.moveTo(batch, taken.get(i), taken.get(i).taken, loadWhileThereIsRoom);
             }
         }
     }
@@ -252,7 +280,7 @@ public final class KeyedScheduler extends Scheduler {
             if (fitting < allowed) {
                 break;
             }
-            bytesLeft -= lane.bytesOf(fitting);
+            bytesLeft = Math.max(0, bytesLeft - fitting * lane.meanBytes());
         }
         return Math.max(1, count);
     }
@@ -264,8 +292,7 @@ public final class KeyedScheduler extends Scheduler {
                 new PriorityQueue<>(lanes.size(), Comparator.comparingLong(run -> run.lane.since() - lastArrival));
         lanes.forEach(lane -> runs.add(new Run(lane, lane.size() - lane.taken)));
         for (Run run = runs.poll(); run != null; run = runs.poll()) {
-            held.moveTo(batch, run.lane, 1);
-            if (run.lane.size() > run.staying) {
+            if (held.moveTo(batch, run.lane, 1, loadWhileThereIsRoom) && run.lane.size() > run.staying) {
                 runs.add(run);
             }
         }
@@ -281,15 +308,34 @@ public final class KeyedScheduler extends Scheduler {
 
     private void releaseAll(List<Lane> lanes) {
         for (int i = 0; i < lanes.size(); i++) {
-            lanes.get(i).taken = 0;
-            place(lanes.get(i));
+            Lane lane = lanes.get(i);
+            lane.taken = 0;
+            if (lane.failures != null) {
+                backOff(lane, lane.failures);
+            }
+            place(lane);
         }
     }
 
-    /** Makes an idle lane ready, has it wait for a token, or sees that it is forgotten. */
+    /** Has a failing key wait before its next call, or ends its run of failures if its last call has succeeded. */
+    private void backOff(Lane lane, FailingKey failures) {
+        timer.cancel(lane);
+        if (failures.claimFailure()) {
+            lane.pauseUntil(timer.readClock() + failures.claimWait());
+        } else {
+            lane.failures = null;
+        }
+    }
+
+    /** Returns the nanoseconds until a lane's key has a token and no pause, at a time of the {@link #rate}. */
+    private long untilCall(Lane lane, long now) {
+        return Math.max(rate.untilTokens(lane, 1, now), lane.pauseLeft());
+    }
+
+    /** Makes an idle lane ready, has it wait for its next call, or sees that it is forgotten. */
     private void place(Lane lane) {
         if (lane.size() > 0) {
-            long wait = rate.untilTokens(lane, 1, rate.now());
+            long wait = untilCall(lane, rate.now());
             if (wait > 0) {
                 timer.schedule(lane, timer.readClock() + wait);
             } else {
@@ -297,7 +343,10 @@ public final class KeyedScheduler extends Scheduler {
                 lane.isReady = true;
                 readyElements += lane.size();
             }
+        } else if (lane.failures != null) {
+            timer.schedule(lane, timer.lastReading() + lane.failures.memoryNanos());
         } else if (!rate.isLimited()) {
+            timer.cancel(lane);
             keys.remove(lane);
         } else if (!lane.scheduled.isLinked()) {
             timer.schedule(lane, timer.lastReading() + KEEP_EMPTY_NANOS);
@@ -309,10 +358,13 @@ public final class KeyedScheduler extends Scheduler {
         if (!lane.isIdle()) {
             return; // it is placed again when it is released
         }
-        long untilFull = rate.untilFull(lane, rate.now());
         if (lane.size() > 0) {
             place(lane);
-        } else if (untilFull > 0) {
+            return;
+        }
+        lane.failures = null;
+        long untilFull = rate.untilFull(lane, rate.now());
+        if (untilFull > 0) {
             timer.schedule(lane, timer.lastReading() + Math.max(untilFull, KEEP_EMPTY_NANOS));
         } else {
             keys.remove(lane);
@@ -338,6 +390,35 @@ public final class KeyedScheduler extends Scheduler {
     @Override
     void assignLanes(int worker, List<Lane> lanes) {
         keys.assign(worker, lanes);
+        for (int i = 0; i < lanes.size(); i++) {
+            FailingKey failures = lanes.get(i).failures;
+            if (failures != null) {
+                failures.claimFailure(); // it is the retry that decides
+            }
+        }
+    }
+
+    @Override
+    public @Nullable FailingKey failuresOfKey(WorkerActivity worker) {
+        lock();
+        try {
+            List<Lane> lanes = keys.lanesOf(worker.index);
+            if (lanes.size() != 1) {
+                return null;
+            }
+            Lane lane = lanes.get(0);
+            if (lane.failures == null) {
+                lane.failures = new FailingKey();
+            }
+            return lane.failures;
+        } finally {
+            unlock();
+        }
+    }
+
+    @Override
+    public void forgetFailures(WorkerActivity worker) {
+        locked(() -> keys.lanesOf(worker.index).forEach(lane -> lane.failures = null));
     }
 
     @Override
@@ -384,7 +465,11 @@ public final class KeyedScheduler extends Scheduler {
     public boolean isThrottled() {
         return super.isThrottled()
                 || (rate.isLimited()
-                        && read(() -> !hasReady() && keys.anyLane(lane -> lane.isIdle() && lane.size() > 0)));
+                        && read(() -> !hasReady() && keys.lanes().stream().anyMatch(this::lacksToken)));
+    }
+
+    private boolean lacksToken(Lane lane) {
+        return lane.isIdle() && lane.size() > 0 && lane.pauseLeft() == 0;
     }
 
     @Override

@@ -10,6 +10,7 @@ import io.fastqueue.internal.backend.Envelope;
 import io.fastqueue.worker.DeadLetter;
 import io.fastqueue.worker.internal.WorkerActivity;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
@@ -34,10 +35,18 @@ import org.jspecify.annotations.Nullable;
  * after a pause, pays again in {@link #awaitCall}. While it waits for its tokens the other workers take nothing, or it
  * might never get enough at once.
  *
+ * <p><b>Stored waits.</b> What waits for a retry, or for long behind its key, is {@linkplain Backend#unload unloaded} if
+ * the backend can read it again. It is loaded when a worker is about to call it.
+ *
+ * <p><b>Replays</b> take turns with the input, so that many of them never stop live work.
+ *
  * <p><b>Outages.</b> While the {@link CircuitBreaker} is open, a worker gets one element at most, so that a long outage
  * makes few dead letters. Retries and new elements then take turns, since only a new one may be able to succeed.
  */
 public abstract class Scheduler implements Backend.Holder {
+
+    /** How often a lingering worker asks whether a durable queue can still hand out more. */
+    private static final long LINGER_LOOK_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
     final StageInput input;
     final HeldElements held;
@@ -47,6 +56,10 @@ public abstract class Scheduler implements Backend.Holder {
     /** The workers that wait for elements. */
     final Waiters waiters;
 
+    /** Loads elements for a worker until consumers have as much in hand as they may, but one at least. */
+    final Waiting.Loader loadWhileThereIsRoom;
+
+    private final Waiting.Loader loadInAnyCase;
     private final CircuitBreaker breaker;
     private final long lingerNanos;
     private final Mutex lock = new Mutex();
@@ -79,6 +92,10 @@ public abstract class Scheduler implements Backend.Holder {
         this.waiters = input.backend.consumers();
         this.held = new HeldElements(input.backend);
         this.timer = new Timer(waiters::signalNow);
+        this.loadInAnyCase = (handle, since, target) -> input.load(handle, since, timer.lastReading(), target);
+        this.loadWhileThereIsRoom = (handle, since, target) -> target.size > 0 && input.backend.isSaturated()
+                ? Waiting.Loader.NOT_NOW
+                : loadInAnyCase.load(handle, since, target);
     }
 
     /** Fills a worker's empty batch with up to {@code max} elements, waiting if need be. It may return false at any time. */
@@ -102,14 +119,18 @@ public abstract class Scheduler implements Backend.Holder {
         return takeLocked(worker, batch, max, true);
     }
 
-    /** Waits for an element, and then for a full batch or the end of the linger. Returns false on a pause or halt. */
+    /** Waits for an element, and then until the batch is full, can grow no more or has lingered enough. Returns false on a pause or halt. */
     private boolean linger(WorkerActivity worker, int max) throws InterruptedException {
         if (delay(1) > 0 && !worker.awaitIdly(awaitElements(), () -> delay(1) == 0)) {
             return false;
         }
-        LongSupplier untilFull = () -> worker.control.isDraining() ? 0 : delay(max);
-        if (untilFull.getAsLong() > 0) {
-            worker.awaitIdly(waiters.begin(lingerNanos, untilFull), () -> untilFull.getAsLong() == 0);
+        LongSupplier untilFull = () -> worker.control.isDraining() || input.source.isSaturated() ? 0 : delay(max);
+        long start = System.nanoTime();
+        long look = input.source.isDurable() ? LINGER_LOOK_NANOS : lingerNanos;
+        long left = lingerNanos;
+        while (left > 0 && untilFull.getAsLong() > 0 && worker.control.isRunning()) {
+            worker.awaitIdly(waiters.begin(Math.min(left, look), untilFull), () -> untilFull.getAsLong() == 0);
+            left = lingerNanos - (System.nanoTime() - start);
         }
         return worker.control.isRunning();
     }
@@ -145,19 +166,22 @@ public abstract class Scheduler implements Backend.Holder {
         lock();
         try {
             release(worker.index);
-            if (givesNothing()) {
+            boolean open = breaker.isOpen();
+            if (givesNothing() || (open && breaker.delay() > 0)) {
                 return false;
             }
-            if (!breaker.isOpen()) {
-                select(worker.index, batch, max, inputIsDue, false);
-            } else if (breaker.delay() == 0) {
-                inputsTurn = !inputsTurn && inputIsDue && input.delay(1) == 0;
-                select(worker.index, batch, 1, inputIsDue, inputsTurn);
-                if (batch.size > 0 && batch.attempts(0).isFresh()) {
-                    breaker.tryPass(); // claims the call; for a retry or replay, awaitCall does
-                }
+            boolean inputFirst = inputsTurn && inputIsDue && input.delay(1) == 0;
+            select(worker.index, batch, open ? 1 : max, inputIsDue, inputFirst);
+            if (batch.size == 0) {
+                release(worker.index); // the elements of its keys may have turned out to be unreadable
+                return false;
             }
-            return batch.size > 0;
+            Attempts first = batch.attempts(0);
+            inputsTurn = open ? !inputFirst : first.kind() == Attempts.Kind.REPLAYED;
+            if (open && first.isFresh()) {
+                breaker.tryPass(); // claims the call; for a retry or replay, awaitCall does
+            }
+            return true;
         } finally {
             unlock();
         }
@@ -166,7 +190,10 @@ public abstract class Scheduler implements Backend.Holder {
     /** Fills a batch with what is due or, if nothing is or it is the input's turn, with other elements. */
     void select(int worker, Batch batch, int max, boolean inputIsDue, boolean inputFirst) {
         try {
-            if (inputFirst || !takeDue(worker, batch, max)) {
+            if (inputFirst) {
+                fillFromInput(worker, batch, max);
+            }
+            if (batch.size == 0 && !takeDue(worker, batch, max)) {
                 fill(worker, batch, max, inputIsDue);
             }
         } finally { // also if memory ran out halfway, since the worker goes on with what it got
@@ -179,12 +206,16 @@ public abstract class Scheduler implements Backend.Holder {
         nextTicket.setRelease(batch.ticket + batch.size);
     }
 
-    /** Takes a whole retry that is due, or as many replayed dead letters as have tokens. Returns whether any was due. */
+    /** Takes retries that are due, or as many replayed dead letters as have tokens. Returns whether any was due. */
     private boolean takeDue(int worker, Batch batch, int max) {
         for (Waiting due = timer.firstDue(); due != null; due = timer.firstDue()) {
             if (due instanceof DeferredBatch deferred) {
-                int count = deferred.isReplay() ? input.payUpTo(Math.min(max, deferred.size())) : deferred.size();
-                held.moveTo(batch, deferred, count);
+                int part = Math.min(max, deferred.size());
+                switch (deferred.kind) {
+                    case WHOLE -> held.moveTo(batch, deferred, deferred.size(), loadInAnyCase);
+                    case POOLED -> held.moveTo(batch, deferred, part, loadWhileThereIsRoom);
+                    case REPLAYS -> held.moveTo(batch, deferred, input.payUpTo(part), loadWhileThereIsRoom);
+                }
                 if (deferred.size() == 0) {
                     timer.cancel(deferred);
                     assignLanes(worker, deferred.lanes);
@@ -205,19 +236,25 @@ public abstract class Scheduler implements Backend.Holder {
      * worker that has results of those keys passes them on first.
      */
     public final void defer(WorkerActivity worker, Batch batch, int count, long dueAt) {
-        Batch copy = batch.copyOf(count);
+        // Only its attempts know where a batch was split, so that stays in memory.
+        boolean unloads = input.backend.isDurable() && batch.runAhead() >= count;
+        Attempts attempts = batch.attempts(batch.position);
         lock();
         try {
-            schedule(new DeferredBatch(copy, removeLanes(worker.index)), dueAt);
-            batch.position += count;
+            List<Lane> lanes = removeLanes(worker.index);
+            boolean pools = unloads && lanes.isEmpty() && input.backend.remembersEachElement();
+            DeferredBatch deferred = pools ? timer.poolFor(dueAt) : schedule(DeferredBatch.Kind.WHOLE, lanes, dueAt);
+            held.add(deferred, batch, count, deferred.ageFor(attempts), unloads);
         } finally {
             unlock();
         }
     }
 
-    final void schedule(DeferredBatch deferred, long dueAt) {
+    /** Returns an empty batch that is due at a {@link System#nanoTime()}. */
+    final DeferredBatch schedule(DeferredBatch.Kind kind, List<Lane> lanes, long dueAt) {
+        DeferredBatch deferred = new DeferredBatch(kind, lanes);
         timer.schedule(deferred, dueAt);
-        held.added(deferred, deferred.size(), deferred.batch.remainingBytes());
+        return deferred;
     }
 
     /** Counts a batch's next elements as held, while their worker waits with them because no other may overtake them. */
@@ -226,15 +263,16 @@ public abstract class Scheduler implements Backend.Holder {
             wait.run();
             return;
         }
-        DeferredBatch copy = new DeferredBatch(batch.copyOf(count), List.of());
-        Batch discarded = new Batch(0);
-        locked(() -> held.added(copy, count, copy.batch.remainingBytes()));
+        Batch copy = batch.copyOf(count);
+        DeferredBatch counted = new DeferredBatch(DeferredBatch.Kind.WHOLE, List.of());
         try {
+            locked(() -> held.add(counted, copy, count, copy.attempts(0).since(), false));
             wait.run();
         } finally {
             lock();
             try {
-                held.moveTo(discarded, copy, copy.size());
+                copy.truncate(0); // its arrays take them back, so this needs no memory
+                held.moveTo(copy, counted, counted.size(), loadInAnyCase);
             } finally {
                 unlock();
             }
@@ -260,6 +298,14 @@ public abstract class Scheduler implements Backend.Holder {
 
     /** Takes the tokens that {@link #untilKeyTokens} has found. Nobody else can have spent them, as the keys are taken. */
     public void payKeyTokens(WorkerActivity worker, int count) {}
+
+    /** Returns the run of failures of the only key in a worker's batch, or null if that has no key or several. */
+    public @Nullable FailingKey failuresOfKey(WorkerActivity worker) {
+        return null;
+    }
+
+    /** Ends the runs of failures of a worker's keys. Releasing them after a call that succeeded does that too. */
+    public void forgetFailures(WorkerActivity worker) {}
 
     /** Waits until the circuit breaker allows a call, and takes some tokens for it. Returns false on a pause or halt. */
     public final boolean awaitCall(WorkerActivity worker, int tokens) throws InterruptedException {
@@ -314,6 +360,11 @@ public abstract class Scheduler implements Backend.Holder {
         return input.isThrottledByStage();
     }
 
+    /** Returns whether it holds elements, and a bound keeps it from taking any more. */
+    public final boolean isSaturated() {
+        return read(() -> held.size() > 0 && (held.room() <= 0 || input.source.isSaturated()));
+    }
+
     @Override
     public final long oldestAge() {
         return read(() -> {
@@ -325,17 +376,18 @@ public abstract class Scheduler implements Backend.Holder {
     @Override
     public final @Nullable Object evictOldest() {
         Batch evicted = new Batch(1);
-        return read(() -> moveOldestTo(evicted))
-                ? new Envelope(evicted.element(0), null, Envelope.acknowledgmentOf(evicted.envelope(0)))
-                : null;
+        if (!read(() -> moveOldestTo(evicted, (handle, since, target) -> input.backend.discard(handle)))) {
+            return null;
+        }
+        return new Envelope(evicted.elements[0], null, Envelope.acknowledgmentOf(evicted.envelope(0)));
     }
 
-    private boolean moveOldestTo(Batch target) {
+    private boolean moveOldestTo(Batch target, Waiting.Loader loader) {
         Waiting oldest = held.oldest();
         if (oldest == null) {
             return false;
         }
-        held.moveTo(target, oldest, 1);
+        held.moveTo(target, oldest, 1, loader);
         if (oldest instanceof DeferredBatch && oldest.size() == 0) {
             timer.cancel(oldest);
         }
@@ -353,7 +405,7 @@ public abstract class Scheduler implements Backend.Holder {
         Batch left = new Batch(0);
         locked(() -> {
             while (held.size() > 0) {
-                moveOldestTo(left);
+                moveOldestTo(left, (handle, since, target) -> 0); // what is unloaded stays with the backend
             }
             for (Waiting idle = timer.first(); idle != null; idle = timer.first()) {
                 timer.cancel(idle);
@@ -374,6 +426,11 @@ public abstract class Scheduler implements Backend.Holder {
      * @param inputIsDue false while the input's elements have yet to linger
      */
     abstract void fill(int worker, Batch batch, int max, boolean inputIsDue);
+
+    /** Like {@link #fill}, but with new elements of the input, whatever else is ready. */
+    void fillFromInput(int worker, Batch batch, int max) {
+        fill(worker, batch, max, true);
+    }
 
     /** Keeps a batch of one replayed dead letter. */
     abstract void addReplay(Batch letter);

@@ -1,11 +1,15 @@
 package io.fastqueue.worker.internal.schedule;
 
 import io.fastqueue.internal.Waiters;
+import io.fastqueue.internal.backend.Acknowledgment;
+import io.fastqueue.internal.backend.Attempts;
 import io.fastqueue.internal.backend.Backend;
 import io.fastqueue.internal.backend.Batch;
+import io.fastqueue.internal.backend.Envelope;
 import io.fastqueue.internal.backend.Throttle;
 import io.fastqueue.worker.internal.link.ByteBudget;
-import io.fastqueue.worker.internal.plan.StageConfig;
+import io.fastqueue.worker.internal.plan.Plan;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -18,29 +22,30 @@ public final class StageInput {
 
     public final Backend backend;
 
+    /** The backend of the queue, which for the first stage is the same. */
+    final Backend source;
+
+    private final String stage;
+    private final boolean isDurable;
     private final Throttle backendRate;
     private final Throttle stageRate;
     private final boolean hasStageRate;
     private final ByteBudget budget;
     private final @Nullable Consumer<Batch> tracer;
 
-    /**
-     * @param clock that of the queue, by which all its stages' rates go
-     * @param tracer gets each batch as it leaves the backend, unless it is null
-     */
+    /** @param tracer gets each batch as it leaves the backend, unless it is null */
     public StageInput(
-            Backend backend,
-            StageConfig config,
-            ByteBudget budget,
-            LongSupplier clock,
-            @Nullable Consumer<Batch> tracer) {
+            Plan.Stage stage, Backend backend, Backend source, ByteBudget budget, @Nullable Consumer<Batch> tracer) {
+        this.stage = stage.name();
         this.backend = backend;
+        this.source = source;
+        this.isDurable = source.isDurable();
         this.backendRate = backend.throttle();
-        this.stageRate = new Throttle(clock);
+        this.stageRate = new Throttle(source.throttle().clock());
+        this.hasStageRate = stage.config().rate > 0;
         this.budget = budget;
         this.tracer = tracer;
-        this.hasStageRate = config.rate > 0;
-        stageRate.setLimit(config.rate, config.burst);
+        stageRate.setLimit(stage.config().rate, stage.config().burst);
     }
 
     public LongSupplier clock() {
@@ -65,7 +70,56 @@ public final class StageInput {
             if (tracer != null) { // also for a batch that is half filled, since the worker goes on with what it got
                 tracer.accept(batch);
             }
+            if (isDurable) {
+                restoreAttempts(batch);
+            }
         }
+    }
+
+    /** Gives the elements of a batch the attempts, due times and crashes that their queue has recorded. */
+    private void restoreAttempts(Batch batch) {
+        long now = 0;
+        long nowMillis = 0;
+        for (int i = 0; i < batch.size; i++) {
+            Acknowledgment.History history = historyOf(batch, i);
+            if (history != null) {
+                if (nowMillis == 0) { // read once, so that elements which failed together are retried together
+                    nowMillis = System.currentTimeMillis();
+                    now = System.nanoTime();
+                }
+                long wait = TimeUnit.MILLISECONDS.toNanos(Math.max(0, history.dueAtMillis() - nowMillis));
+                long dueAt = now + Math.min(wait, Attempts.MAX_DELAY_NANOS);
+                batch.setAttempts(i, 1, batch.attempts(i).with(history, now, dueAt));
+            }
+        }
+    }
+
+    private Acknowledgment.@Nullable History historyOf(Batch batch, int index) {
+        Acknowledgment acknowledgment = Envelope.acknowledgmentOf(batch.envelope(index));
+        return acknowledgment == null ? null : acknowledgment.historyIn(stage);
+    }
+
+    /**
+     * Adds an unloaded element, whose wait is over, to a batch. Returns its size in bytes.
+     *
+     * @param since the {@link System#nanoTime()} from which it has waited
+     * @param dueAt a {@link System#nanoTime()} that has come
+     */
+    long load(long handle, long since, long dueAt, Batch target) {
+        target.reserve(target.size + 1);
+        Batch one = new Batch(1);
+        long bytes = backend.load(handle, one);
+        if (one.size > 0) {
+            one.openEnvelopes();
+            if (tracer != null) {
+                tracer.accept(one);
+            }
+            Acknowledgment.History history = historyOf(one, 0);
+            Attempts attempts =
+                    history == null ? one.attempts(0) : one.attempts(0).with(history, since, dueAt);
+            target.add(one.element(0), one.sequence(0), one.bytes(0), one.envelope(0), attempts);
+        }
+        return bytes;
     }
 
     /** Moves up to {@code max} elements to an empty batch, as far as there are tokens. */

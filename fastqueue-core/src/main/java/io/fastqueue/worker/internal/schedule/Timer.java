@@ -3,6 +3,7 @@ package io.fastqueue.worker.internal.schedule;
 import io.fastqueue.internal.Waiters;
 import io.fastqueue.internal.backend.Attempts;
 import io.fastqueue.worker.internal.Timekeeper;
+import java.util.List;
 import java.util.Objects;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +28,8 @@ final class Timer {
 
     private static final long MAX_SLOT_NANOS = 1 << 20;
     private static final int SLOTS_PER_DELAY = 8;
+    private static final long MAX_WIDE_SLOT_NANOS = 1 << 30;
+    private static final int WIDE_SLOTS_PER_DELAY = 32;
     private static final long NONE = Long.MAX_VALUE;
 
     /** The times of the slots count from here, so that they compare as plain numbers. */
@@ -69,8 +72,30 @@ final class Timer {
     /** Makes something due at a {@link System#nanoTime()} or a little later, in place of any time that it had. */
     void schedule(Waiting waiting, long dueAt) {
         cancel(waiting);
-        long width = Long.highestOneBit(Math.max(1, Math.min((dueAt - now) / SLOTS_PER_DELAY, MAX_SLOT_NANOS)));
-        long slot = (dueAt - origin + width - 1) & -width;
+        scheduleIn(waiting, slotOf(dueAt, Math.min((dueAt - now) / SLOTS_PER_DELAY, MAX_SLOT_NANOS)));
+    }
+
+    private long slotOf(long dueAt, long maxWidth) {
+        long width = Long.highestOneBit(Math.max(1, maxWidth));
+        return (dueAt - origin + width - 1) & -width;
+    }
+
+    /**
+     * Returns a pool of retries that is due at a {@link System#nanoTime()}, or up to a second later if that is within 3% of
+     * the delay. So any number of retries need only some thousand pools.
+     */
+    DeferredBatch poolFor(long dueAt) {
+        long slot = slotOf(dueAt, Math.min((dueAt - readClock()) / WIDE_SLOTS_PER_DELAY, MAX_WIDE_SLOT_NANOS));
+        Ring<Waiting> list = slots.get(slot);
+        if (list != null && list.first() instanceof DeferredBatch pool && pool.kind == DeferredBatch.Kind.POOLED) {
+            return pool;
+        }
+        DeferredBatch pool = new DeferredBatch(DeferredBatch.Kind.POOLED, List.of());
+        scheduleIn(pool, slot);
+        return pool;
+    }
+
+    private void scheduleIn(Waiting waiting, long slot) {
         Ring<Waiting> list = slots.computeIfAbsent(slot, time -> new Ring<>(null));
         list.add(waiting.scheduled);
         waiting.slot = slot;

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param throttled whether elements wait for the stage's own rate limit, or for that of their keys
  * @param throttledByQueue whether the stage is the first, and the queue's rate limit holds it back
+ * @param saturated whether elements wait behind keys or for retries, and a bound keeps it from taking more
  * @param handled inputs of calls that returned
  * @param out results; for a sink, the elements that it has handled
  * @param shares of the workers' recent time, by phase
@@ -19,6 +20,7 @@ public record StageSnapshot(
         int workers,
         boolean throttled,
         boolean throttledByQueue,
+        boolean saturated,
         long handled,
         long out,
         long filtered,
