@@ -53,6 +53,11 @@ public interface Acknowledgment {
     /** Says that every attempt failed. The durable queue keeps the dead letter. */
     void failed(Failure failure);
 
+    /** Returns false for a result whose source is unknown, so that {@link #failed} has the possible ones tried again. */
+    default boolean isFailureFinal() {
+        return true;
+    }
+
     /** Returns whether the queue has given the element to another instance, so that it must not be handled here. */
     boolean isStale();
 

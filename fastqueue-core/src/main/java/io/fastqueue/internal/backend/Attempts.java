@@ -19,6 +19,8 @@ public record Attempts(Kind kind, int failed, @Nullable Throwable lastError, lon
         NEW,
         /** It was a dead letter, so the user accepts that it is called again. */
         REPLAYED,
+        /** A result of its batch has failed in a later stage, so it gets a call of its own. */
+        ALONE,
         /** Processes have died during its calls, so it gets a call of its own, and no other suspect runs meanwhile. */
         SUSPECT,
         /** It fails for good without a call: its key function threw, or it has killed the process too often. */
@@ -45,6 +47,12 @@ public record Attempts(Kind kind, int failed, @Nullable Throwable lastError, lon
     public static Attempts replayed() {
         long now = System.nanoTime();
         return new Attempts(Kind.REPLAYED, 0, null, now, now);
+    }
+
+    /** Returns those of an element that is to get a call of its own. */
+    public static Attempts alone() {
+        long now = System.nanoTime();
+        return new Attempts(Kind.ALONE, 0, null, now, now);
     }
 
     /** Returns those of an element for which the key function has thrown. */
@@ -98,7 +106,8 @@ public record Attempts(Kind kind, int failed, @Nullable Throwable lastError, lon
         if (this == other) {
             return true;
         }
-        boolean areAlike = kind == other.kind && kind != Kind.SUSPECT && lastError == other.lastError;
+        boolean areAlike =
+                kind == other.kind && kind != Kind.SUSPECT && kind != Kind.ALONE && lastError == other.lastError;
         return areAlike
                 && (lastError == null
                         || (lastError == EARLIER_ERROR && failed == other.failed && dueAt == other.dueAt));

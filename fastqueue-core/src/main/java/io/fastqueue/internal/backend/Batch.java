@@ -182,6 +182,21 @@ public final class Batch {
         return end - position;
     }
 
+    /**
+     * Returns how many of the next elements, up to {@code max}, have the same {@linkplain Acknowledgment#remainingStages
+     * remaining stages}. The results of a call for others too would go to branches that have finished with some of them.
+     */
+    public int boundForSameStages(int max) {
+        Acknowledgment first = Envelope.acknowledgmentOf(envelope(position));
+        for (int count = 1; first != null && count < max; count++) {
+            Acknowledgment next = Envelope.acknowledgmentOf(envelope(position + count));
+            if (next != null && !next.remainingStages().equals(first.remainingStages())) {
+                return count;
+            }
+        }
+        return max;
+    }
+
     public long remainingBytes() {
         return bytesOf(position, size);
     }

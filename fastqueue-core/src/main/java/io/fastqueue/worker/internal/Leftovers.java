@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * What a stop hands over. A backlog may fill most of the heap, so it is kept in arrays that take no more room than its
  * slots in the queue did, and each {@link Leftover} is made when it is asked for.
  */
-public final class Leftovers extends AbstractList<Leftover<?>> implements RandomAccess {
+public final class Leftovers extends AbstractList<Leftover<?>> implements RandomAccess, WorkCollector {
 
     private static final int CHUNK_LENGTH = 1024;
 
@@ -62,11 +62,7 @@ public final class Leftovers extends AbstractList<Leftover<?>> implements Random
                 .toList());
     }
 
-    /**
-     * Lists the elements of a batch from an index on. A worker that outlasted its stop may still be adding to the batch.
-     *
-     * @param inCall how many of the first are in a call now
-     */
+    @Override
     public void append(Batch batch, int from, int inCall, String stage) {
         @Nullable Object[] elements = batch.elements;
         List<Leftover<?>> left = new ArrayList<>();

@@ -160,11 +160,11 @@ class KafkaPipelineTest extends KafkaFixture {
     }
 
     @Test
-    void aFailedResultThatIsANewObjectMakesEveryRecordOfItsBatchADeadLetter() throws Exception {
+    void aFailedResultThatIsANewObjectMakesOnlyItsRecordADeadLetter() throws Exception {
         assertThat(deadLettersAfter(batch -> batch.stream()
                         .<Object>map(order -> new Order(idOf(order)))
                         .toList()))
-                .containsExactlyInAnyOrder(json(0), json(1), json(2), json(3), json(4));
+                .containsExactly(json(1));
     }
 
     /** Sends ten orders through a function in two batches, to a sink that fails for the order 1. */

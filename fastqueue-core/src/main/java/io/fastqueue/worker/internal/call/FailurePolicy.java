@@ -183,6 +183,7 @@ public final class FailurePolicy {
         List<MemoryDeadLetter> kept = new ArrayList<>();
         double filled = 0;
         int unrecovered = 0;
+        int forGood = 0;
         for (int i = batch.position; i < batch.position + count; i++) {
             Envelope envelope = batch.envelope(i);
             Acknowledgment acknowledgment = Envelope.acknowledgmentOf(envelope);
@@ -197,6 +198,8 @@ public final class FailurePolicy {
                     (PushContext) Envelope.contextOf(envelope));
             boolean recovered = recover(letter, acknowledgment, invoker);
             unrecovered += recovered ? 0 : 1;
+            boolean isFinal = recovered || acknowledgment == null || acknowledgment.isFailureFinal();
+            forGood += isFinal ? 1 : 0;
             if (acknowledgment == null && !recovered) {
                 long bytes = batch.bytes(i);
                 kept.add(new MemoryDeadLetter(letter, bytes, () -> replay(letter, bytes)));
@@ -205,13 +208,15 @@ public final class FailurePolicy {
             } else if (acknowledgment != null) {
                 acknowledgment.failed(
                         new Acknowledgment.Failure(stage, Set.of(stage), attempts.failed(), error, mayDrop));
-                filled += 1.0 / deadLetters.bounds().capacity();
+                filled += isFinal ? 1.0 / deadLetters.bounds().capacity() : 0;
             }
         }
         filled += deadLetters.add(kept, mayDrop);
-        failed.add(count);
+        failed.add(forGood);
         batch.position += count;
-        log.failed(count, attempts.failed(), unrecovered == 0, error, context);
+        if (forGood > 0) {
+            log.failed(forGood, attempts.failed(), unrecovered == 0, error, context);
+        }
         return filled;
     }
 

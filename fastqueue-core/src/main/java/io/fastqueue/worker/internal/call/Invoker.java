@@ -19,6 +19,7 @@ import io.fastqueue.worker.internal.stats.Samples;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +41,7 @@ public final class Invoker extends Padded {
     private final @Nullable Supplier<?> capture;
     private final boolean acknowledges;
     private final boolean hasResults;
+    private final Consumer<Batch> takeBack;
 
     /** Whether a first attempt on an element without an envelope needs nothing but the call and its timeout. */
     private final boolean mayCallBare;
@@ -57,6 +59,7 @@ public final class Invoker extends Padded {
      * @param source the backend of the queue from which the elements first came
      * @param callTimes gets the sampled durations
      * @param alertWatchdog see {@link CallWatch}
+     * @param takeBack see {@link Lineage#passOn}
      */
     public Invoker(
             Plan.Stage stage,
@@ -65,7 +68,9 @@ public final class Invoker extends Padded {
             RunControl control,
             TimeSlice slice,
             Samples callTimes,
-            Runnable alertWatchdog) {
+            Runnable alertWatchdog,
+            Consumer<Batch> takeBack) {
+        this.takeBack = takeBack;
         this.step = stage.step();
         this.stageIndex = stageIndex;
         this.control = control;
@@ -303,7 +308,7 @@ public final class Invoker extends Padded {
             counters.filtered += filtered;
             slice.measure(in, count, out, mark);
             if (acknowledges || (capture != null && hasResults)) {
-                Lineage.passOn(in, count, out, mark);
+                Lineage.passOn(in, count, out, mark, takeBack);
             }
         } catch (Throwable error) {
             out.truncate(mark);

@@ -1,5 +1,6 @@
 package io.fastqueue.worker.internal.link;
 
+import io.fastqueue.internal.backend.Acknowledgment;
 import java.util.Collections;
 import java.util.Set;
 
@@ -9,12 +10,16 @@ import java.util.Set;
  * @param stage its name
  * @param link where its elements wait
  * @param related its own name, and those of the stages that lead to it or follow from it
+ * @param all the names of all the pipeline's stages
  */
-public record Branch(String stage, Link link, Set<String> related) {
+public record Branch(String stage, Link link, Set<String> related, Set<String> all) {
 
-    /** Returns whether an element that has failed in some stages, if any, must still pass through this one. */
-    boolean isOnTheWayOf(Set<String> failedIn) {
-        return failedIn.isEmpty() || !Collections.disjoint(failedIn, related);
+    /**
+     * Returns whether an element with some {@linkplain Acknowledgment#remainingStages remaining stages} must pass through this
+     * one. A stage that the pipeline no longer has may have become any other.
+     */
+    boolean isOnTheWayOf(Set<String> remaining) {
+        return remaining.isEmpty() || !Collections.disjoint(remaining, related) || !all.containsAll(remaining);
     }
 
     /** Wakes one of the stage's own threads, if there is work for it. */

@@ -6,36 +6,23 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The acknowledgment that several results share. Their inputs are done when the last of them is, and have all failed if one
  * of them has.
  */
-final class JointAcknowledgment implements Acknowledgment {
+class JointAcknowledgment implements Acknowledgment {
 
-    private final List<Acknowledgment> inputs;
+    /** They are all on their way to the same stages. */
+    final List<Acknowledgment> inputs;
+
     private final AtomicInteger open;
-    private final boolean replay;
-    private final Set<String> remainingStages;
     private final AtomicReference<@Nullable Failure> failure = new AtomicReference<>();
 
-    private JointAcknowledgment(List<Acknowledgment> inputs, int results) {
+    JointAcknowledgment(List<Acknowledgment> inputs, int results) {
         this.inputs = inputs;
         this.open = new AtomicInteger(results);
-        boolean allReplays = true;
-        for (int i = 0; allReplays && i < inputs.size(); i++) {
-            allReplays = inputs.get(i).isReplay();
-        }
-        this.replay = allReplays;
-        this.remainingStages = !replay
-                        || inputs.stream()
-                                .anyMatch(input -> input.remainingStages().isEmpty())
-                ? Set.of()
-                : inputs.stream()
-                        .flatMap(input -> input.remainingStages().stream())
-                        .collect(Collectors.toSet());
     }
 
     /** Returns the acknowledgment for each of some results, at least one, of some inputs. */
@@ -45,17 +32,35 @@ final class JointAcknowledgment implements Acknowledgment {
 
     @Override
     public void done() {
-        if (open.decrementAndGet() > 0) {
-            return;
+        if (open.decrementAndGet() == 0) {
+            settle(failure.get());
         }
-        Failure first = failure.get();
-        for (Acknowledgment input : inputs) {
-            if (first == null) {
-                input.done();
-            } else {
-                input.failed(first);
-            }
+    }
+
+    /** Passes the outcome on, once the last result has one. The failure is null if all have succeeded. */
+    void settle(@Nullable Failure outcome) {
+        for (int i = 0; i < inputs.size(); i++) {
+            report(inputs.get(i), outcome);
         }
+    }
+
+    static void report(Acknowledgment input, @Nullable Failure outcome) {
+        if (outcome == null) {
+            input.done();
+        } else {
+            input.failed(outcome);
+        }
+    }
+
+    /** Returns the acknowledgments that cannot be settled before this one is. */
+    List<Acknowledgment> heldBack() {
+        return inputs;
+    }
+
+    /** Returns the stages in which its results have failed so far. */
+    Set<String> failedStages() {
+        Failure soFar = failure.get();
+        return soFar == null ? Set.of() : soFar.stages();
     }
 
     @Override
@@ -104,17 +109,18 @@ final class JointAcknowledgment implements Acknowledgment {
     }
 
     @Override
-    public boolean isReplay() {
-        return replay;
+    public boolean isFailureFinal() {
+        return inputs.stream().anyMatch(Acknowledgment::isFailureFinal);
     }
 
     @Override
     public Set<String> remainingStages() {
-        return remainingStages;
+        return inputs.get(0).remainingStages();
     }
 
+    /** A stale element is skipped without an outcome, so nothing that is still ours may be waiting for it. */
     @Override
     public boolean isStale() {
-        return inputs.stream().allMatch(Acknowledgment::isStale);
+        return heldBack().stream().allMatch(Acknowledgment::isStale);
     }
 }

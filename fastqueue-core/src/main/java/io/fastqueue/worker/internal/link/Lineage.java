@@ -8,6 +8,8 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -18,13 +20,21 @@ import org.jspecify.annotations.Nullable;
  * <p>For a call with several inputs that is known only if it returns the very objects that it got, as a sort or a filter does.
  * A position proves nothing, since the function may have reordered its list. Any other result can be from all the inputs: it
  * has a context only if they share one, and holds back the acknowledgment of each. An input that is not returned may have
- * been merged into any that is, so all the results hold back its acknowledgment.
+ * been merged into any that is, so all the results hold back its acknowledgment. If such a result fails, a {@link
+ * BatchAcknowledgment} finds its source.
  */
 public final class Lineage {
     private Lineage() {}
 
-    /** Passes on what a batch's next {@code count} elements carry, to the results from index {@code first} on. */
-    public static void passOn(Batch in, int count, Batch out, int first) {
+    /**
+     * Passes on what a batch's next {@code count} elements carry, to the results from index {@code first} on.
+     *
+     * @param scheduler takes an input back to the stage, if a result that may be from it fails
+     */
+    public static void passOn(Batch in, int count, Batch out, int first, Consumer<Batch> scheduler) {
+        if (count == 1 && acknowledgmentAt(in, 0) instanceof BatchAcknowledgment.LoneCall call) {
+            call.onReturn(out, first);
+        }
         int results = out.size - first;
         if (count == 1 && results == 1) {
             return; // its envelope has travelled with it
@@ -37,9 +47,9 @@ public final class Lineage {
         }
         int[] sources = count == 1 ? new int[results] : sourcesByIdentity(in, count, out, first);
         if (sources == null) {
-            passOnJointly(in, count, out, first);
+            passOnJointly(in, count, out, first, scheduler);
         } else {
-            passOnEach(in, count, out, first, sources);
+            passOnEach(in, count, out, first, sources, scheduler);
         }
     }
 
@@ -71,7 +81,8 @@ public final class Lineage {
                 || (value instanceof Number number && number.longValue() == number.byteValue());
     }
 
-    private static void passOnEach(Batch in, int count, Batch out, int first, int[] sources) {
+    private static void passOnEach(
+            Batch in, int count, Batch out, int first, int[] sources, Consumer<Batch> scheduler) {
         int[] resultsOf = new int[count];
         for (int source : sources) {
             resultsOf[source]++;
@@ -84,41 +95,49 @@ public final class Lineage {
                     Envelope.contextOf(in.envelope(in.position + i)),
                     own == null || resultsOf[i] == 0 ? null : JointAcknowledgment.of(List.of(own), resultsOf[i]));
         }
-        List<Acknowledgment> dropped = IntStream.range(0, count)
-                .filter(offset -> resultsOf[offset] == 0)
-                .mapToObj(offset -> acknowledgmentAt(in, offset))
-                .filter(Objects::nonNull)
-                .toList();
-        Acknowledgment merged = dropped.isEmpty() ? null : JointAcknowledgment.of(dropped, sources.length);
+        Batch dropped = acknowledged(in, count, offset -> resultsOf[offset] == 0);
+        BatchAcknowledgment merged =
+                dropped.size == 0 ? null : new BatchAcknowledgment(dropped, resultsFrom(out, first), true, scheduler);
         for (int i = 0; i < sources.length; i++) {
             Envelope envelope = envelopes[sources[i]];
             Acknowledgment own = envelope.acknowledgment();
-            enclose(
-                    out,
-                    first + i,
-                    own == null || merged == null
-                            ? envelope
-                            : envelope.with(envelope.context(), JointAcknowledgment.of(List.of(own, merged), 1)));
+            if (own != null && merged != null) {
+                envelope =
+                        envelope.with(envelope.context(), JointAcknowledgment.of(List.of(own, merged.ofResult(i)), 1));
+            }
+            enclose(out, first + i, envelope);
         }
     }
 
-    private static void passOnJointly(Batch in, int count, Batch out, int first) {
-        List<Acknowledgment> inputs = IntStream.range(0, count)
-                .mapToObj(offset -> acknowledgmentAt(in, offset))
-                .filter(Objects::nonNull)
-                .toList();
-        Envelope joint = new Envelope(
-                null,
-                in.sharedContext(count),
-                inputs.isEmpty() ? null : JointAcknowledgment.of(inputs, out.size - first));
+    private static void passOnJointly(Batch in, int count, Batch out, int first, Consumer<Batch> scheduler) {
+        Envelope shared = new Envelope(null, in.sharedContext(count), null);
+        Batch inputs = acknowledged(in, count, offset -> true);
+        BatchAcknowledgment joint =
+                inputs.size == 0 ? null : new BatchAcknowledgment(inputs, resultsFrom(out, first), false, scheduler);
         for (int i = first; i < out.size; i++) {
-            enclose(out, i, joint);
+            enclose(out, i, joint == null ? shared : shared.with(shared.context(), joint.ofResult(i - first)));
         }
+    }
+
+    /** Returns those of a call's inputs that have an acknowledgment, and whose offset passes a test. */
+    private static Batch acknowledged(Batch in, int count, IntPredicate test) {
+        Batch chosen = new Batch(0);
+        for (int offset = 0; offset < count; offset++) {
+            int index = in.position + offset;
+            if (test.test(offset) && acknowledgmentAt(in, offset) != null) {
+                chosen.add(in.element(index), in.sequence(index), in.bytes(index), in.envelope(index));
+            }
+        }
+        return chosen;
+    }
+
+    private static Object[] resultsFrom(Batch out, int first) {
+        return IntStream.range(first, out.size).mapToObj(out::element).toArray();
     }
 
     /**
-     * Returns a copy of a batch for each branch. An element's acknowledgment then waits for all of them. A durable
-     * queue's replay starts at the first stage, so it is left out of the branches where it has not failed.
+     * Returns a copy of a batch for each branch. An element's acknowledgment then waits for all of them. An element that
+     * comes again, after a failure or a stop, is left out of the branches that have finished with it.
      */
     static Batch[] fork(Batch results, List<Branch> branches) {
         Batch[] copies = new Batch[branches.size()];
@@ -130,17 +149,14 @@ public final class Lineage {
         for (int i = 0; i < results.size; i++) {
             Envelope own = Objects.requireNonNull(results.envelope(i));
             Acknowledgment acknowledgment = Objects.requireNonNull(own.acknowledgment());
-            Set<String> failedIn = acknowledgment.remainingStages();
+            Set<String> remaining = acknowledgment.remainingStages();
             int wanting = 0;
             for (Branch branch : branches) {
-                wanting += branch.isOnTheWayOf(failedIn) ? 1 : 0;
+                wanting += branch.isOnTheWayOf(remaining) ? 1 : 0;
             }
-            // None wants it if the pipeline has changed since it failed.
-            Envelope shared = own.with(
-                    own.context(),
-                    JointAcknowledgment.of(List.of(acknowledgment), wanting == 0 ? copies.length : wanting));
+            Envelope shared = own.with(own.context(), JointAcknowledgment.of(List.of(acknowledgment), wanting));
             for (int index = 0; index < copies.length; index++) {
-                if (wanting == 0 || branches.get(index).isOnTheWayOf(failedIn)) {
+                if (branches.get(index).isOnTheWayOf(remaining)) {
                     copies[index].add(results.element(i), results.sequence(i), results.bytes(i), shared);
                 }
             }

@@ -1,7 +1,7 @@
 package io.fastqueue.worker.internal.link;
 
 import io.fastqueue.internal.backend.Batch;
-import io.fastqueue.worker.internal.Leftovers;
+import io.fastqueue.worker.internal.WorkCollector;
 import io.fastqueue.worker.internal.WorkerActivity;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -101,7 +101,7 @@ public final class Outbox {
     }
 
     /** Lists the results that have not left, and then some that were never loaded, as the backlog of the stages that follow. */
-    public void collect(Leftovers into, Batch unloaded) {
+    public void collect(WorkCollector into, Batch unloaded) {
         for (int i = 0; i < pending.length; i++) {
             Batch results = pending[i];
             if (results != null) {

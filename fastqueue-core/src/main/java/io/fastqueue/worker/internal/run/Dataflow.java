@@ -9,6 +9,7 @@ import io.fastqueue.worker.internal.PolledBackend;
 import io.fastqueue.worker.internal.deadletter.DeadLetterBounds;
 import io.fastqueue.worker.internal.deadletter.LocalDeadLetters;
 import io.fastqueue.worker.internal.durable.DurableSource;
+import io.fastqueue.worker.internal.link.UnfinishedBranches;
 import io.fastqueue.worker.internal.plan.Plan;
 import io.fastqueue.worker.internal.stats.StageSnapshot;
 import io.fastqueue.worker.internal.stats.Timings;
@@ -210,7 +211,8 @@ public final class Dataflow {
             // are taken again afterwards, for a recoverer that has outlasted the stop and has just thrown.
             Leftovers letters = new Leftovers();
             takeLetters(letters);
-            Leftovers left = ShutdownCoordinator.collect(pools());
+            Leftovers left = new Leftovers();
+            ShutdownCoordinator.collect(pools(), left);
             if (takesBacklog) {
                 left.drain(plan.queue(), plan.stages().get(0).name());
             }
@@ -259,14 +261,14 @@ public final class Dataflow {
         ShutdownCoordinator.suspend(
                 poolsOf(dataflows),
                 () -> poolsOf(dataflows.stream().filter(Dataflow::canDrain).toList()),
-                timeout);
-        dataflows.forEach(Dataflow::dropWhatComesAgain);
+                timeout,
+                () -> dataflows.forEach(Dataflow::dropWhatComesAgain));
     }
 
     /** Ends the threads of several once their calls in progress have returned. */
     public static void halt(List<Dataflow> dataflows, Duration timeout) {
-        ShutdownCoordinator.suspend(poolsOf(dataflows), List::of, timeout);
-        dataflows.forEach(Dataflow::dropWhatComesAgain);
+        ShutdownCoordinator.suspend(
+                poolsOf(dataflows), List::of, timeout, () -> dataflows.forEach(Dataflow::dropWhatComesAgain));
     }
 
     /** Returns false if waiting for the backlog is futile: it is blocked, or its own handler is asking for the stop. */
@@ -274,13 +276,20 @@ public final class Dataflow {
         return !isBlocked() && !runsCurrentThread();
     }
 
-    /** Forgets the unfinished elements of a durable queue, which will deliver them again. */
+    /** Forgets the unfinished elements of a durable queue, which will deliver them again to the branches that need them. */
     private void dropWhatComesAgain() {
         if (backend.isDurable() && lifeCycle.tryLock()) { // or else a start or stop sees to them
             try {
                 List<WorkerPool> pools = pools();
                 if (pools.stream().allMatch(pool -> !pool.isStarted() && pool.isAtRest())) {
-                    ShutdownCoordinator.collect(pools);
+                    UnfinishedBranches unfinished = new UnfinishedBranches(
+                            pools.stream().flatMap(WorkerPool::asSink).toList());
+                    try {
+                        ShutdownCoordinator.collect(pools, unfinished);
+                        unfinished.record();
+                    } finally {
+                        pools.forEach(WorkerPool::detach); // under the lock, since a start would prevent it
+                    }
                 }
             } finally {
                 lifeCycle.unlock();

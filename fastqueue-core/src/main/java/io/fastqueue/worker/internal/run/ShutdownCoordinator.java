@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.fastqueue.worker.internal.Leftovers;
+import io.fastqueue.worker.internal.WorkCollector;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
@@ -56,8 +56,10 @@ final class ShutdownCoordinator {
      * Drains, halts and finally interrupts the pools. An interrupt of the caller skips ahead, and its flag stays set.
      *
      * @param draining those of the pools that are worth waiting for
+     * @param beforeDetach runs once they are at rest, while their acknowledgments still count
      */
-    static void suspend(List<WorkerPool> pools, Supplier<List<WorkerPool>> draining, Duration timeout) {
+    static void suspend(
+            List<WorkerPool> pools, Supplier<List<WorkerPool>> draining, Duration timeout, Runnable beforeDetach) {
         long start = System.nanoTime();
         long total = Math.max(0, NANOSECONDS.convert(timeout));
         long grace = Math.min(MAX_GRACE, total / 10);
@@ -79,6 +81,7 @@ final class ShutdownCoordinator {
         pools.forEach(WorkerPool::interrupt);
         interrupted |= pollUninterruptibly(ended, Math.max(MIN_LAST_WAIT, grace));
         interrupted |= pollUninterruptibly(() -> pools.stream().allMatch(WorkerPool::isAtRest), Long.MAX_VALUE);
+        beforeDetach.run();
         pools.forEach(WorkerPool::detach);
         pools.forEach(WorkerPool::awaitDetached);
         if (interrupted) {
@@ -86,13 +89,14 @@ final class ShutdownCoordinator {
         }
     }
 
-    /** Removes all work from the halted stages of one consumer, oldest first. */
-    static Leftovers collect(List<WorkerPool> stages) {
-        Leftovers left = new Leftovers();
+    /**
+     * Removes all work from the halted stages of one consumer, oldest first. A call that outlasts the stop can send work
+     * back to an earlier stage, which this order finds too.
+     */
+    static void collect(List<WorkerPool> stages, WorkCollector into) {
         for (int i = stages.size() - 1; i >= 0; i--) {
-            stages.get(i).collect(left);
+            stages.get(i).collect(into);
         }
-        return left;
     }
 
     private static boolean poll(BooleanSupplier condition, long start, long timeout) throws InterruptedException {

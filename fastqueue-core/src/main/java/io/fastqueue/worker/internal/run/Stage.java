@@ -23,9 +23,11 @@ import io.fastqueue.worker.internal.stats.Samples;
 import io.fastqueue.worker.internal.stats.Timings;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -142,8 +144,9 @@ final class Stage {
                 whole.isPipeline() ? fusion : null);
     }
 
-    private Branch asBranch() {
-        return new Branch(plan.name(), Objects.requireNonNull(link), context.plan.namesRelatedTo(plan));
+    Branch asBranch() {
+        Set<String> all = context.plan.stages().stream().map(Plan.Stage::name).collect(Collectors.toSet());
+        return new Branch(plan.name(), Objects.requireNonNull(link), context.plan.namesRelatedTo(plan), all);
     }
 
     private static long slowestTurn(List<Branch> branches) {
@@ -165,7 +168,8 @@ final class Stage {
         TimeSlice slice =
                 new TimeSlice(plan.step(), input, successors.isEmpty() ? ByteBudget.NONE : budget, maxResults);
         Samples callTimes = context.timings.calls().get(index);
-        return new Invoker(plan, index, context.source, control, slice, callTimes, context.alertWatchdog);
+        return new Invoker(
+                plan, index, context.source, control, slice, callTimes, context.alertWatchdog, scheduler::takeBack);
     }
 
     /** Wakes one of its own threads, if there is work for it. */

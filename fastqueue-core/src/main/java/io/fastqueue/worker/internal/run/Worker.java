@@ -2,8 +2,8 @@ package io.fastqueue.worker.internal.run;
 
 import io.fastqueue.internal.backend.Attempts;
 import io.fastqueue.internal.backend.Batch;
-import io.fastqueue.worker.internal.Leftovers;
 import io.fastqueue.worker.internal.RunControl;
+import io.fastqueue.worker.internal.WorkCollector;
 import io.fastqueue.worker.internal.WorkerActivity;
 import io.fastqueue.worker.internal.call.AdaptiveBatchSizer;
 import io.fastqueue.worker.internal.call.FailurePolicy;
@@ -417,7 +417,7 @@ final class Worker {
     }
 
     /** Lists the work in progress of a halted worker: its results, as the next stages' backlog, and its inputs. */
-    void collect(Leftovers into) {
+    void collect(WorkCollector into) {
         batch.openEnvelopes(); // as in resume
         int inCall = invoker.isCalling() || invoker.hasThrown ? step.inputsOfNextCall(batch) : 0;
         int position = batch.position;

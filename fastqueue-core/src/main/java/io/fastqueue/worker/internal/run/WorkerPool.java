@@ -2,8 +2,9 @@ package io.fastqueue.worker.internal.run;
 
 import io.fastqueue.internal.backend.Backend;
 import io.fastqueue.internal.backend.Batch;
-import io.fastqueue.worker.internal.Leftovers;
 import io.fastqueue.worker.internal.RunControl;
+import io.fastqueue.worker.internal.WorkCollector;
+import io.fastqueue.worker.internal.link.Branch;
 import io.fastqueue.worker.internal.stats.Counters;
 import io.fastqueue.worker.internal.stats.StageSnapshot;
 import io.fastqueue.worker.internal.stats.UtilizationTracker;
@@ -206,7 +207,7 @@ final class WorkerPool {
      * Removes all work from a halted pool, oldest first. Its workers are replaced and stay halted for good, so one that
      * returns from the user's code later touches nothing.
      */
-    void collect(Leftovers into) {
+    void collect(WorkCollector into) {
         locked(() -> {
             collectInHand(into);
             workers().forEach(worker -> ofReplacedWorkers.add(worker.invoker.counters));
@@ -222,7 +223,7 @@ final class WorkerPool {
     }
 
     /** Collects what the workers have, and what they have given back, in the order of its tickets. */
-    private void collectInHand(Leftovers into) {
+    private void collectInHand(WorkCollector into) {
         record Part(long ticket, Runnable collect) {}
         Stream<Part> inHand = workers().map(worker -> new Part(worker.ticket(), () -> worker.collect(into)));
         Stream<Part> returned = stage.scheduler.drainReturned().stream()
@@ -230,6 +231,11 @@ final class WorkerPool {
         Stream.concat(inHand, returned)
                 .sorted(Comparator.comparingLong(Part::ticket))
                 .forEach(part -> part.collect.run());
+    }
+
+    /** Returns the stage if it ends a branch of a pipeline, and otherwise nothing. */
+    Stream<Branch> asSink() {
+        return stage.link != null && stage.successors.isEmpty() ? Stream.of(stage.asBranch()) : Stream.empty();
     }
 
     /** Returns the stage's figures. */

@@ -288,6 +288,11 @@ public abstract class Scheduler implements Backend.Holder {
         Envelope envelope = letter.context() == null ? null : new Envelope(null, letter.context(), null);
         Batch one = new Batch(1);
         one.add(letter.element(), letter.sequence(), bytes, envelope, Attempts.replayed());
+        takeBack(one);
+    }
+
+    /** Takes back a batch of one element that the stage has had before, in the same way as a dead letter. */
+    public final void takeBack(Batch one) {
         locked(() -> addReplay(one));
     }
 

@@ -46,8 +46,8 @@ class StaleElementsTest {
     void aResultIsStaleOnlyIfAllThatItCameFromIs() {
         Batch results = batchOf("xy");
 
-        Lineage.passOn(batchOf("Ab"), 2, results, 0);
-        Lineage.passOn(batchOf("AB"), 2, results, 1);
+        Lineage.passOn(batchOf("Ab"), 2, results, 0, input -> {});
+        Lineage.passOn(batchOf("AB"), 2, results, 1, input -> {});
 
         assertThat(results.skipStale(2)).isOne();
         assertThat(results.copyOfNext(1)).containsExactly('x');
