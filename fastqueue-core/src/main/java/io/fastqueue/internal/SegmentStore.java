@@ -30,11 +30,12 @@ import org.jspecify.annotations.Nullable;
  * by a slot, so it does not matter that on ARM the read of {@link Waiters}' flag may overtake the write of a slot: it
  * cannot overtake the CAS. Nothing relies on the order that x86 gives for free.
  */
-public final class SegmentStore extends ChainedStore {
+public sealed class SegmentStore extends IndexedStore permits LockedStore {
 
     /** Single polls consult the {@link Slip} once in so many slots. A power of two. */
     private static final int POLLS_PER_SLIP = 64;
 
+    private static final int RECENT_ITEMS = 64;
     private static final long CLOSED = 1L << 62;
     private static final VarHandle SLOT = MethodHandles.arrayElementVarHandle(Object[].class);
 
@@ -44,7 +45,15 @@ public final class SegmentStore extends ChainedStore {
 
     /** For tests, which need tiny segments and indexes near a boundary. */
     SegmentStore(int capacity, int segmentLength, long firstIndex, LongConsumer releaseBytes) {
-        super(capacity, segmentLength, firstIndex, releaseBytes);
+        super(capacity, firstIndex, releaseBytes);
+        Segment first = new Segment(firstIndex, segmentLength);
+        head.moveSegment(null, first);
+        tail.moveSegment(null, first);
+    }
+
+    /** Moves a side's index over some slots. Returns false if another thread of that side has moved it first. */
+    boolean claim(Cursor side, long from, long to) {
+        return side.move(from, to);
     }
 
     @Override
@@ -63,7 +72,7 @@ public final class SegmentStore extends ChainedStore {
                 continue;
             }
             long[] sizes = size == 0 ? null : segment.sizes();
-            if (tail.move(index, index + 1)) {
+            if (claim(tail, index, index + 1)) {
                 if (sizes != null) {
                     sizes[(int) offset] = size;
                 }
@@ -85,7 +94,7 @@ public final class SegmentStore extends ChainedStore {
             }
             if (index >= segment.end()) {
                 advanceTail(segment);
-            } else if (segment.prepareUpTo(index + count, sizes != null) && tail.move(index, index + count)) {
+            } else if (segment.prepareUpTo(index + count, sizes != null) && claim(tail, index, index + count)) {
                 segment.write(index, items, sizes, from, count);
                 return count;
             } else {
@@ -118,7 +127,7 @@ public final class SegmentStore extends ChainedStore {
                     return null;
                 }
                 awaitSlot(segment, index, index);
-            } else if (head.move(index, index + 1)) {
+            } else if (claim(head, index, index + 1)) {
                 slots[(int) offset] = null;
                 releaseSlot(segment, (int) offset, size);
                 if ((offset & (POLLS_PER_SLIP - 1)) == 0) {
@@ -159,7 +168,7 @@ public final class SegmentStore extends ChainedStore {
     }
 
     /** Takes up to {@code max} items from head index {@code index}. Returns -1 if another consumer interfered. */
-    private int take(Segment segment, long index, @Nullable Object[] into, long @Nullable [] sizes, int max) {
+    int take(Segment segment, long index, @Nullable Object[] into, long @Nullable [] sizes, int max) {
         max = available(index, max);
         if (max == 0) {
             return 0;
@@ -186,7 +195,7 @@ public final class SegmentStore extends ChainedStore {
                 break;
             }
         }
-        if (copied < max || !head.move(index, end)) {
+        if (copied < max || !claim(head, index, end)) {
             Arrays.fill(into, 0, max, null);
             return -1;
         }
@@ -262,5 +271,46 @@ public final class SegmentStore extends ChainedStore {
     @Override
     public boolean isClosed() {
         return tail.position() >= CLOSED;
+    }
+
+    /** Releases the bytes of the one item that was removed from a slot, and reports them to the caller of a poll. */
+    private void releaseSlot(Segment segment, int offset, long @Nullable [] size) {
+        long bytes = segment.sizeAt(offset);
+        if (size != null) {
+            size[0] = bytes;
+        }
+        release(bytes);
+    }
+
+    @Override
+    public int countWithin(int max, long bytes) {
+        Segment segment = head.segment();
+        long first = head.position();
+        long end = first + available(first, max);
+        long index = first;
+        for (long left = bytes; index < end && segment != null; ) {
+            if (index >= segment.end()) {
+                Segment next = segment.next;
+                segment = next == segment ? null : next;
+                continue;
+            }
+            int offset = (int) (index - segment.start);
+            boolean written = segment.slots[offset] != null;
+            VarHandle.acquireFence();
+            left -= segment.sizeAt(offset);
+            if (!written || left < 0) {
+                break;
+            }
+            index++;
+        }
+        return (int) Math.max(1, index - first);
+    }
+
+    @Override
+    public long recentSize() {
+        Segment segment = head.segment();
+        int end = (int) Math.min(segment.slots.length, head.position() - segment.start);
+        int count = Math.min(end, RECENT_ITEMS);
+        return count == 0 ? 0 : Math.max(0, segment.readSizes(end - count, count, null, 0) / count);
     }
 }
