@@ -3,6 +3,9 @@ package io.fastqueue.limit;
 import io.fastqueue.internal.Backoff;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 
@@ -20,7 +23,10 @@ public final class RateLimiter {
      * reads the clock ahead of the state, as ARM may, the time is too early, which grants fewer tokens and never more.
      */
     private final LongSupplier clock;
-    private final Sleepers sleepers = new Sleepers();
+
+    /** The threads in {@link #waitAcquire}. Each sleeps on a semaphore of its own, which keeps a wake-up that comes early. */
+    private final Queue<Semaphore> sleepers = new ConcurrentLinkedQueue<>();
+
     private volatile Bucket bucket;
 
     /**
@@ -68,7 +74,7 @@ public final class RateLimiter {
         while (!replace(bucket, perSecond, burst, 0, round)) {
             round++;
         }
-        sleepers.wakeAll();
+        wakeSleepers();
     }
 
     /** Makes one attempt to replace a bucket. The new one takes over the spent tokens, less {@code refund}. */
@@ -144,17 +150,30 @@ public final class RateLimiter {
         return tryAcquire(n) || (nanos > 0 && sleepUntilAcquired(n, nanos));
     }
 
+    /** No wake-up is lost: a sleeper registers and then looks at the bucket, while a waker does the reverse. */
     private boolean sleepUntilAcquired(long n, long timeoutNanos) throws InterruptedException {
         long start = System.nanoTime();
-        try (Sleepers.Sleeper sleeper = sleepers.register()) {
+        Semaphore wakeUps = new Semaphore(0);
+        sleepers.add(wakeUps);
+        try {
             do {
                 long remaining = timeoutNanos - (System.nanoTime() - start);
                 if (remaining <= 0) {
                     return false;
                 }
-                sleeper.sleep(Math.min(remaining, nanosUntil(n)));
+                boolean unused = wakeUps.tryAcquire(Math.min(remaining, nanosUntil(n)), TimeUnit.NANOSECONDS);
+                wakeUps.drainPermits();
             } while (!tryAcquire(n));
             return true;
+        } finally {
+            sleepers.remove(wakeUps);
+        }
+    }
+
+    /** Wakes every sleeper, since each may want a different number of tokens. */
+    private void wakeSleepers() {
+        if (!sleepers.isEmpty()) {
+            sleepers.forEach(Semaphore::release);
         }
     }
 
@@ -173,7 +192,7 @@ public final class RateLimiter {
             if (current.grantsUntimed() // untimed grants need a state that never falls, so replace it
                     ? replace(current, current.perSecond, current.burst, n, round)
                     : isLive(state, round) && current.state.move(state, Bucket.afterRefunding(state, n))) {
-                sleepers.wakeAll();
+                wakeSleepers();
                 return;
             }
         }
