@@ -145,7 +145,7 @@ class KafkaClientsTest extends KafkaSaslFixture {
     }
 
     @Test
-    void allQueuesShareOneMonitorAndOneThatIsRefusedDoesNotDisturbTheRest() throws Exception {
+    void allMonitorsShareOneClientAndOneThatIsRefusedDoesNotDisturbTheRest() throws Exception {
         write(List.of(record(json(0))));
         allow(ResourceType.GROUP, group + "-audit", AclOperation.DESCRIBE);
         AdminRequests.reset();
@@ -169,9 +169,6 @@ class KafkaClientsTest extends KafkaSaslFixture {
                     awaitHealthyWithLag(context, 2);
 
                     assertThat(AdminRequests.of("lag-monitor")).hasSize(1);
-                    assertThat(Thread.getAllStackTraces().keySet())
-                            .filteredOn(thread -> thread.getName().matches("fastqueue-.*lag-monitor.*"))
-                            .hasSize(1);
                 });
     }
 }

@@ -12,10 +12,10 @@ import io.fastqueue.spring.internal.properties.QueueDeclaration;
 import io.fastqueue.spring.internal.properties.QueueFactory;
 import io.fastqueue.spring.internal.properties.QueueProperties;
 import io.fastqueue.spring.kafka.KafkaQueue;
+import io.fastqueue.spring.kafka.internal.client.AdminClients;
 import io.fastqueue.spring.kafka.internal.client.Clients;
 import io.fastqueue.spring.kafka.internal.client.Route;
 import io.fastqueue.spring.kafka.internal.format.RecordFormat;
-import io.fastqueue.spring.kafka.internal.health.AdminPoller;
 import io.fastqueue.spring.kafka.internal.producer.LocalQueue;
 import io.fastqueue.spring.kafka.internal.producer.OutgoingRecord;
 import io.fastqueue.worker.DeadLetterOverflow;
@@ -44,7 +44,9 @@ public final class KafkaQueueFactory implements QueueFactory {
     private final Environment environment;
     private final ConfigurableListableBeanFactory beans;
     private final Map<List<String>, String> queuesByTopicAndGroup = new HashMap<>();
-    private @Nullable AdminPoller poller;
+    
+/** The context's queues share them. They are made late, since they need Kafka's classes. */
+private final Supplier<AdminClients> admins = SingletonSupplier.of(() -> new AdminClients());
 
     public KafkaQueueFactory(Environment environment, ConfigurableListableBeanFactory beans) {
         this.environment = environment;
@@ -86,7 +88,7 @@ public final class KafkaQueueFactory implements QueueFactory {
     private IQueue<Object> build(QueueDeclaration queue) {
         QueueProperties properties = queue.properties();
         Route route = routeOf(queue);
-        Clients clients = Clients.of(route, beans, environment);
+        Clients clients = Clients.of(route, admins.get(), beans, environment);
         if (clients == null) {
             throw invalid(
                     queue,
@@ -111,7 +113,7 @@ public final class KafkaQueueFactory implements QueueFactory {
                             "Set it to a SpEL expression on a " + type + ", such as accountId.")));
         }
         boolean mayCreateTopic = environment.getProperty("spring.kafka.admin.auto-create", Boolean.class, true);
-        return new TopicQueue<>(clients, poller(), format, localQueueOf(queue, format), mayCreateTopic);
+        return new TopicQueue<>(clients, format, localQueueOf(queue, format), mayCreateTopic);
     }
 
     @Override
@@ -134,13 +136,7 @@ public final class KafkaQueueFactory implements QueueFactory {
                 : new LocalQueue<>(settings, null, format, mayDrop);
     }
 
-    /** The context's queues share one. It is made late, since it needs Kafka's classes. */
-    private synchronized AdminPoller poller() {
-        if (poller == null) {
-            poller = new AdminPoller();
-        }
-        return poller;
-    }
+
 
     /** Returns the mapper that {@code kafka.mapper} names, if it is set. */
     private @Nullable Json mapperOf(QueueDeclaration queue) {

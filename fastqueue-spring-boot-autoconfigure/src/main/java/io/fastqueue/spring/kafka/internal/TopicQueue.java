@@ -17,7 +17,6 @@ import io.fastqueue.spring.kafka.internal.deadletter.DeadLetterKeeper;
 import io.fastqueue.spring.kafka.internal.deadletter.DeadLetterTopic;
 import io.fastqueue.spring.kafka.internal.deadletter.KafkaDeadLetters;
 import io.fastqueue.spring.kafka.internal.format.RecordFormat;
-import io.fastqueue.spring.kafka.internal.health.AdminPoller;
 import io.fastqueue.spring.kafka.internal.health.Backlog;
 import io.fastqueue.spring.kafka.internal.health.TopicMonitor;
 import io.fastqueue.spring.kafka.internal.producer.LocalQueue;
@@ -59,7 +58,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
     private final AtomicBoolean shutDown = new AtomicBoolean();
 
     /** Creates a queue with no rate or byte limit. It creates its dead-letter topic only if {@code mayCreateTopic}. */
-    TopicQueue(Clients clients, AdminPoller poller, RecordFormat format, LocalQueue<T> local, boolean mayCreateTopic) {
+    TopicQueue(Clients clients, RecordFormat format, LocalQueue<T> local, boolean mayCreateTopic) {
         this.route = clients.route();
         this.format = format;
         troubles = new KafkaTroubles(route.queue());
@@ -71,7 +70,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
         deadLetterTopic = letterKeeper.topic;
         deadLetters = new KafkaDeadLetters(letterKeeper, DeadLetterCatalog.of(unsendable()));
         resets = new OffsetResets(route.queue());
-        monitor = new TopicMonitor(poller, clients, sender, new Backlog(inbox::firstWaiting), troubles);
+        monitor = new TopicMonitor(clients, sender, new Backlog(inbox::firstWaiting), troubles);
         membership = new Membership(new Fetcher.Parts(
                 clients,
                 format,

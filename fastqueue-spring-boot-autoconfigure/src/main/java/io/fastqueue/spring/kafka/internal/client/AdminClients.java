@@ -5,12 +5,19 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.InterruptException;
 
-/** Makes admin clients with the address and credentials of another client, whose calls soon give up. */
+/**
+ * The admin clients of a context's queues. Each has the address and credentials of another client, and calls that soon give
+ * up. Users with equal settings share one, so the number of connections does not grow with the number of queues.
+ */
 public final class AdminClients {
 
     private static final int TIMEOUT_MILLIS = 10_000;
@@ -23,7 +30,36 @@ public final class AdminClients {
         FOREIGN.removeAll(AdminClientConfig.configNames());
     }
 
-    private AdminClients() {}
+    private final Map<Map<String, Object>, Shared> bySettings = new HashMap<>();
+
+    /** A client, which each of its users closes once. */
+    public final class Shared implements AutoCloseable {
+
+        public final Admin admin;
+        private int users;
+
+        private Shared(Map<String, Object> settings) {
+            this.admin = Admin.create(settings);
+        }
+
+        /** It may have failed, so it gets no further users: only a new client starts again from the bootstrap servers. */
+        @Override
+        public void close() {
+            synchronized (AdminClients.this) {
+                bySettings.values().remove(this);
+                if (--users > 0) {
+                    return;
+                }
+            }
+            RetryingThread.close(() -> admin.close(Duration.ZERO));
+        }
+    }
+
+    public synchronized Shared borrow(Map<String, Object> settings) {
+        Shared shared = bySettings.computeIfAbsent(settings, Shared::new);
+        shared.users++;
+        return shared;
+    }
 
     /**
      * Returns the settings of an admin client.
@@ -40,7 +76,18 @@ public final class AdminClients {
         return settings;
     }
 
-    public static void close(Admin admin) {
-        RetryingThread.close(() -> admin.close(Duration.ZERO));
+    /** Waits for the broker's answer. A failure is thrown as the Kafka exception that it is. */
+    public static <R> R await(Future<R> answer) {
+        try {
+            return answer.get();
+        } catch (InterruptedException e) {
+            throw new InterruptException(e);
+        } catch (ExecutionException e) {
+            throw e.getCause() instanceof KafkaException cause ? cause : new KafkaException(e);
+        }
+    }
+
+    public static String clusterOf(Admin admin) {
+        return await(admin.describeCluster().clusterId());
     }
 }

@@ -4,8 +4,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
-import java.util.concurrent.ExecutionException;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.CommonClientConfigs;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.Consumer;
@@ -20,6 +22,7 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.core.env.Environment;
 import org.springframework.kafka.config.KafkaStreamsConfiguration;
 import org.springframework.kafka.core.ConsumerFactory;
@@ -38,6 +41,7 @@ public record Clients(
         ProducerFactory<byte[], byte[]> producers,
         @Nullable ConsumerFactory<byte[], byte[]> consumers,
         @Nullable KafkaAdmin topicAdmin,
+        AdminClients admins,
         Environment environment) {
 
     private static final int DEFAULT_MAX_POLL_MILLIS = 300_000;
@@ -47,15 +51,21 @@ public record Clients(
     private static final Duration CLOSE_WAIT = Duration.ofSeconds(2);
     private static final int MAX_IDEMPOTENT_REQUESTS = 5;
 
+    /**
+     * Kafka's default is 50 MB for each broker. A consumer holds an answer, the records copied from it and the next answer,
+     * beside what the queue has decoded. A larger batch still comes whole.
+     */
+    private static final int FETCH_MAX_BYTES = 8 << 20;
+
     /** Returns null unless the application has one factory of producers, or a primary one. */
     @SuppressWarnings("unchecked") // only their settings, listeners and post-processors are used
-    public static @Nullable Clients of(Route route, BeanFactory beans, Environment environment) {
+    public static @Nullable Clients of(Route route, AdminClients admins, BeanFactory beans, Environment environment) {
         ProducerFactory<byte[], byte[]> producers =
                 beans.getBeanProvider(ProducerFactory.class).getIfUnique();
         ConsumerFactory<byte[], byte[]> consumers =
                 beans.getBeanProvider(ConsumerFactory.class).getIfUnique();
         KafkaAdmin topicAdmin = beans.getBeanProvider(KafkaAdmin.class).getIfUnique();
-        return producers == null ? null : new Clients(route, producers, consumers, topicAdmin, environment);
+        return producers == null ? null : new Clients(route, producers, consumers, topicAdmin, admins, environment);
     }
 
     /**
@@ -117,7 +127,10 @@ public record Clients(
         config.put(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, false);
         // A reset by the client would skip deleted records in silence. OffsetResets does it instead.
         config.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "none");
-        ConsumerSettings.applyDefaults(config, environment);
+        config.putIfAbsent(ConsumerConfig.FETCH_MAX_BYTES_CONFIG, FETCH_MAX_BYTES);
+        if (!choseUncommitted()) {
+            config.put(ConsumerConfig.ISOLATION_LEVEL_CONFIG, "read_committed");
+        }
         // An application's queues share a group, in which two members with one id would fence each other.
         config.computeIfPresent(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG, (key, given) -> given + "-" + route.topic());
         if (!"consumer".equalsIgnoreCase(String.valueOf(config.get(ConsumerConfig.GROUP_PROTOCOL_CONFIG)))) {
@@ -131,6 +144,16 @@ public record Clients(
         Consumer<byte[], byte[]> consumer = factory.createConsumer();
         consumers.getListeners().forEach(listener -> listener.consumerAdded(idOf("fetcher"), consumer));
         return consumer;
+    }
+
+    /** Asks the environment, since Boot gives its factory {@code read_uncommitted} also when nobody has chosen that. */
+    private boolean choseUncommitted() {
+        Binder binder = Binder.get(environment);
+        return Stream.of(
+                        "consumer.properties.isolation.level", "consumer.isolation-level", "properties.isolation.level")
+                .map(key -> binder.bind("spring.kafka." + key, String.class).orElse(null))
+                .filter(Objects::nonNull)
+                .anyMatch(level -> level.toLowerCase(Locale.ROOT).contains("uncommitted"));
     }
 
     /** Returns a consumer that is in no group and creates no topic, for reading up to an end that is known. */
@@ -165,52 +188,36 @@ public record Clients(
                 .anyMatch(streams -> group.equals(streams.asProperties().get("application.id")));
     }
 
-    /** Calls to an admin client. */
-    public interface AdminWork {
-        void run(Admin admin) throws InterruptedException, ExecutionException;
+    /** Borrows a client with the consumer's address and credentials, or else the producer's. */
+    public AdminClients.Shared admin(String role) {
+        return admin(
+                consumers == null ? producers.getConfigurationProperties() : consumers.getConfigurationProperties(),
+                role);
     }
 
-    /** Lends a client with the consumer's address and credentials, or else the producer's, and then closes it. */
-    public void withAdmin(String role, AdminWork work) throws InterruptedException, ExecutionException {
-        lend(
-                consumers == null ? producers.getConfigurationProperties() : consumers.getConfigurationProperties(),
-                role,
-                work);
+    private AdminClients.Shared admin(Map<String, Object> ofClient, String role) {
+        return admins.borrow(AdminClients.settings(named(ofClient, role), ADMIN_RETRIES));
     }
 
     /**
-     * Like {@link #withAdmin}, for work that creates a topic. Where the queue's own user may not, it is done again as the
-     * application's {@link KafkaAdmin}, which creates the {@code NewTopic} beans, unless that belongs to another cluster.
+     * Runs work that creates a topic. Where the queue's own user may not, it is done again as the application's {@link
+     * KafkaAdmin}, which creates the {@code NewTopic} beans, unless that belongs to another cluster.
      */
-    public void withTopicAdmin(AdminWork work) throws InterruptedException, ExecutionException {
-        withAdmin("creator", own -> {
+    public void withTopicAdmin(java.util.function.Consumer<Admin> work) {
+        try (AdminClients.Shared own = admin("creator")) {
             try {
-                work.run(own);
+                work.accept(own.admin);
             } catch (AuthorizationException e) {
                 if (topicAdmin == null) {
                     throw e;
                 }
-                lend(topicAdmin.getConfigurationProperties(), "topic-admin", other -> {
-                    if (!clusterOf(other).equals(clusterOf(own))) {
+                try (AdminClients.Shared other = admin(topicAdmin.getConfigurationProperties(), "topic-admin")) {
+                    if (!AdminClients.clusterOf(other.admin).equals(AdminClients.clusterOf(own.admin))) {
                         throw e;
                     }
-                    work.run(other);
-                });
+                    work.accept(other.admin);
+                }
             }
-        });
-    }
-
-    private static String clusterOf(Admin admin) throws InterruptedException, ExecutionException {
-        return admin.describeCluster().clusterId().get();
-    }
-
-    private void lend(Map<String, Object> ofClient, String role, AdminWork work)
-            throws InterruptedException, ExecutionException {
-        Admin admin = Admin.create(AdminClients.settings(named(ofClient, idOf(role)), ADMIN_RETRIES));
-        try {
-            work.run(admin);
-        } finally {
-            AdminClients.close(admin);
         }
     }
 

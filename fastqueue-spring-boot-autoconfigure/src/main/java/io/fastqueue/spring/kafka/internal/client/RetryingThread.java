@@ -2,6 +2,7 @@ package io.fastqueue.spring.kafka.internal.client;
 
 import io.fastqueue.worker.internal.plan.Plan;
 import java.time.Duration;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -28,6 +29,8 @@ public final class RetryingThread {
 
     /** Held by the thread that runs the task, so that two runs never overlap. */
     private final Object running = new Object();
+
+    private final Semaphore wakeUps = new Semaphore(0);
 
     // Written under this object's lock.
     private volatile @Nullable Thread current;
@@ -107,6 +110,18 @@ public final class RetryingThread {
             }
             started = true;
         }
+    }
+
+    /** Lets the task pause between two rounds of its work. After the least time, a {@link #wake()} ends the pause. */
+    public void pause(long leastMillis, long mostMillis) throws InterruptedException {
+        Thread.sleep(leastMillis);
+        boolean unused = wakeUps.tryAcquire(mostMillis - leastMillis, TimeUnit.MILLISECONDS);
+        wakeUps.drainPermits();
+    }
+
+    /** Shortens the task's present or next {@link #pause}. */
+    public void wake() {
+        wakeUps.release();
     }
 
     /** Returns whether it was ever started. */

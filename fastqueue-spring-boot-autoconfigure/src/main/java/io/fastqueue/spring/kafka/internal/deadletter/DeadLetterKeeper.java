@@ -15,10 +15,8 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
-import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
@@ -50,12 +48,10 @@ public final class DeadLetterKeeper {
     final DeadLetterService<TopicDeadLetter> service;
     final DeadLetterLog log;
 
-    private final Clients clients;
     private final Route route;
     private final Inbox inbox;
     private final RetryingThread thread;
     private final Queue<Request<?>> requests = new ConcurrentLinkedQueue<>();
-    private final Semaphore wanted = new Semaphore(0);
 
     private volatile long startedAt;
 
@@ -70,9 +66,10 @@ public final class DeadLetterKeeper {
 
     public DeadLetterKeeper(
             Clients clients, RecordFormat format, Inbox inbox, KafkaTroubles trouble, boolean mayCreate) {
-        this.clients = clients;
+
         this.route = clients.route();
         this.inbox = inbox;
+        this.thread = new RetryingThread(route.queue() + "-letter-keeper", this::run, this::fail);
         // The queue's byte budget is for what this instance holds, and so not for dead letters on a topic.
         this.bounds = new DeadLetterBounds(
                 "Queue '" + route.queue() + "'", () -> 0, DeadLetters.DEFAULT_CAPACITY, this::onRoom);
@@ -80,9 +77,8 @@ public final class DeadLetterKeeper {
                 new DeadLetterService<>(new TopicDeadLetterStore(this, new DeadLetterHeaders(route), format), bounds);
         this.open = new OpenDeadLetters(service, bounds, OpenDeadLetters.DEFAULT_ROOM);
         this.topic = new DeadLetterTopic(clients, trouble, mayCreate, bounds, open);
-        this.replays = new Replays(route, format, open, inbox, topic, wanted::release);
+        this.replays = new Replays(route, format, open, inbox, topic, thread::wake);
         this.log = new DeadLetterLog(clients, open, mayCreate);
-        this.thread = new RetryingThread(route.queue() + "-letter-keeper", this::run, this::fail);
     }
 
     private void onRoom() {
@@ -103,37 +99,22 @@ public final class DeadLetterKeeper {
 
     private void run() throws InterruptedException {
         while (!thread.isStopping()) {
-            try {
-                clients.withAdmin("letter-keeper", this::keep);
-            } catch (ExecutionException | RuntimeException e) {
+            try (log) {
+                while (!thread.isStopping()) {
+                    round();
+                    warned = false;
+                    thread.pause(MIN_INTERVAL_MILLIS, requests.isEmpty() ? INTERVAL_MILLIS : 0);
+                }
+            } catch (RuntimeException e) {
                 if (!thread.isStopping()) {
                     fail(e);
-                    awaitWanted(isOutage(e) ? INTERVAL_MILLIS : REFUSED_INTERVAL_MILLIS);
+                    thread.pause(MIN_INTERVAL_MILLIS, isOutage(e) ? INTERVAL_MILLIS : REFUSED_INTERVAL_MILLIS);
                 }
             }
         }
     }
 
-    private void keep(Admin admin) throws InterruptedException {
-        log.connect(admin);
-        try {
-            while (!thread.isStopping()) {
-                round(admin);
-                warned = false;
-                awaitWanted(requests.isEmpty() ? INTERVAL_MILLIS : 0);
-            }
-        } finally {
-            log.disconnect();
-        }
-    }
-
-    private void awaitWanted(long millis) throws InterruptedException {
-        Thread.sleep(MIN_INTERVAL_MILLIS);
-        boolean unused = wanted.tryAcquire(millis, TimeUnit.MILLISECONDS);
-        wanted.drainPermits();
-    }
-
-    private void round(Admin admin) {
+    private void round() {
         Request<?> request = requests.peek(); // before catching up, so that it sees all that came before it
         Runnable answer = () -> {};
         try {
@@ -143,7 +124,7 @@ public final class DeadLetterKeeper {
                 answer = serve(request);
                 requests.remove(request);
             }
-            replays.deliver(admin, log);
+            replays.deliver(log);
         } finally {
             open.updateBounds(); // only now, so that a blocked consumer finds the replays ahead of its backlog
             looked = true;
@@ -226,7 +207,7 @@ public final class DeadLetterKeeper {
             refuseRequests(stopped());
         } else {
             start();
-            wanted.release();
+            thread.wake();
         }
         return request;
     }

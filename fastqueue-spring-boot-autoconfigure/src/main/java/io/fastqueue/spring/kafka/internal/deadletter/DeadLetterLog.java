@@ -1,5 +1,8 @@
 package io.fastqueue.spring.kafka.internal.deadletter;
 
+import static io.fastqueue.spring.kafka.internal.client.AdminClients.await;
+
+import io.fastqueue.spring.kafka.internal.client.AdminClients;
 import io.fastqueue.spring.kafka.internal.client.Clients;
 import io.fastqueue.spring.kafka.internal.client.KafkaTroubles;
 import io.fastqueue.spring.kafka.internal.client.RetryingThread;
@@ -13,7 +16,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
@@ -37,7 +39,7 @@ import org.springframework.kafka.core.DefaultKafkaProducerFactory;
  * no group, commits nothing and adds nothing to the dead-letter topic, so that topic's consumers never notice it. One
  * thread uses it.
  */
-final class DeadLetterLog {
+final class DeadLetterLog implements AutoCloseable {
 
     private static final Duration POLL = Duration.ofMillis(100);
     private static final Duration PATIENCE = Duration.ofSeconds(10);
@@ -51,17 +53,20 @@ final class DeadLetterLog {
     private final DeadLetterHeaders format;
     private final OpenDeadLetters open;
     private final boolean mayCreate;
+
+    /** Makes its producer at the first mark after each reset. */
+    private final DefaultKafkaProducerFactory<byte[], byte[]> producers;
+
     private final AtomicLong expired = new AtomicLong();
     private final Map<TopicPartition, Long> marksReadTo = new HashMap<>();
 
     /** The ends of the partitions that there was no room to read. */
     private final Map<TopicPartition, Long> unreadEnds = new HashMap<>();
 
-    private @Nullable Admin admin;
+    private AdminClients.@Nullable Shared client;
     private @Nullable Uuid deadLetterTopicId;
     private @Nullable Uuid stateTopicId;
     private @Nullable Consumer<byte[], byte[]> reader;
-    private @Nullable DefaultKafkaProducerFactory<byte[], byte[]> producers;
 
     DeadLetterLog(Clients clients, OpenDeadLetters open, boolean mayCreate) {
         this.clients = clients;
@@ -70,15 +75,14 @@ final class DeadLetterLog {
         this.format = new DeadLetterHeaders(route);
         this.open = open;
         this.mayCreate = mayCreate;
+        this.producers = clients.producer("dead-letter-marks", DeadLetterTopic.producerSettings());
     }
 
-    /** Lends it a client until the next {@link #disconnect()}. */
-    void connect(Admin admin) {
-        this.admin = admin;
-    }
-
-    private Admin admin() {
-        return Objects.requireNonNull(admin);
+    Admin admin() {
+        if (client == null) {
+            client = clients.admin("letter-keeper");
+        }
+        return client.admin;
     }
 
     /** Returns how many open dead letters it has found deleted from the topic. */
@@ -147,11 +151,10 @@ final class DeadLetterLog {
     /** Forgets what a second queue in the same group has consumed and then, as lost, what retention has deleted. */
     private void forgetWhatIsGone(TopicDescription deadLetterTopic) {
         Map<TopicPartition, Long> firsts = reader().beginningOffsets(partitionsOf(deadLetterTopic));
-        Map<TopicPartition, OffsetAndMetadata> commits = Topics.ifAllowed(() ->
-                Topics.await(admin().listConsumerGroupOffsets(route.group()).partitionsToOffsetAndMetadata()));
+        Map<TopicPartition, OffsetAndMetadata> commits = Topics.ifAllowed(
+                () -> await(admin().listConsumerGroupOffsets(route.group()).partitionsToOffsetAndMetadata()));
         if (commits != null && !Collections.disjoint(commits.keySet(), firsts.keySet())) {
-            TopicIdentity identity =
-                    new TopicIdentity(Topics.await(admin().describeCluster().clusterId()), deadLetterTopic.topicId());
+            TopicIdentity identity = new TopicIdentity(AdminClients.clusterOf(admin()), deadLetterTopic.topicId());
             commits.forEach((partition, commit) -> {
                 if (firsts.containsKey(partition) && commit != null && !identity.isOfAnotherTopic(commit)) {
                     open.settle(partition.partition(), 0, commit.offset());
@@ -325,21 +328,19 @@ final class DeadLetterLog {
         if (stateTopicId == null) {
             createStateTopic();
         }
-        if (producers == null) {
-            producers = clients.producer("dead-letter-marks", DeadLetterTopic.producerSettings());
-        }
+
         try {
             Producer<byte[], byte[]> producer = producers.createProducer();
             List<Future<?>> answers = new ArrayList<>();
             for (Mark mark : marks) {
                 answers.add(producer.send(mark.write(stateTopic, scope()), (metadata, error) -> {}));
                 if (answers.size() == 1) {
-                    Topics.await(answers.get(0)); // if it timed out waiting for the topic, so would each of the rest
+                    await(answers.get(0)); // if it timed out waiting for the topic, so would each of the rest
                 }
             }
-            answers.forEach(Topics::await);
+            answers.forEach(AdminClients::await);
         } catch (RuntimeException e) {
-            closeProducer();
+            RetryingThread.close(producers::reset);
             throw e;
         }
         marks.forEach(open::apply);
@@ -354,8 +355,8 @@ final class DeadLetterLog {
             throw new KafkaException("Create the topic '" + stateTopic + "' with cleanup.policy=compact");
         }
         Map<String, String> compacted = Map.of(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT);
-        Topics.withCreator(
-                clients, creator -> Topics.createLike(creator, route.topic(), stateTopic, Optional.of(1), compacted));
+        clients.withTopicAdmin(
+                creator -> Topics.createLike(creator, route.topic(), stateTopic, Optional.of(1), compacted));
     }
 
     private Consumer<byte[], byte[]> reader() {
@@ -366,21 +367,17 @@ final class DeadLetterLog {
     }
 
     /** Closes the clients. The next call makes new ones, with the settings of that time. */
-    @SuppressWarnings("deprecation") // the only timed close of Kafka 3
-    void disconnect() {
+    @Override
+    @SuppressWarnings({"deprecation", "try"}) // the only timed close of Kafka 3
+    public void close() {
         Consumer<byte[], byte[]> consumer = reader;
-        reader = null;
-        admin = null;
-        closeProducer();
-        if (consumer != null) {
-            RetryingThread.close(() -> consumer.close(Duration.ZERO));
-        }
-    }
-
-    private void closeProducer() {
-        if (producers != null) {
+        try (AdminClients.Shared borrowed = client) {
+            reader = null;
+            client = null;
             RetryingThread.close(producers::reset);
-            producers = null;
+            if (consumer != null) {
+                RetryingThread.close(() -> consumer.close(Duration.ZERO));
+            }
         }
     }
 }

@@ -162,7 +162,7 @@ public final class DeadLetterTopic implements DeadLetterSink {
 
     private void create() {
         try {
-            Topics.withCreator(clients, admin -> Topics.createForDeadLetters(admin, route));
+            clients.withTopicAdmin(admin -> Topics.createForDeadLetters(admin, route));
         } catch (RetriableException e) {
             throw e; // or the write would have the broker create it, with its defaults
         } catch (ApiException e) {

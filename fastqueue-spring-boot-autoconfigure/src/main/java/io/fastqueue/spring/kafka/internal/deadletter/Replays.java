@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
@@ -133,9 +132,10 @@ public final class Replays {
     }
 
     /** Puts the oldest dead letters that wait for this instance at the front of the inbox, as far as there is room. */
-    void deliver(Admin admin, DeadLetterLog log) {
+    void deliver(DeadLetterLog log) {
         inHand.values().removeIf(Replay::isAbandoned);
-        TopicDescription topic = open.hasReplays() && inbox.isFetching() ? Topics.describe(admin, route.topic()) : null;
+        TopicDescription topic =
+                open.hasReplays() && inbox.isFetching() ? Topics.describe(log.admin(), route.topic()) : null;
         if (topic == null) {
             return;
         }

@@ -1,25 +1,21 @@
 package io.fastqueue.spring.kafka.internal.deadletter;
 
-import io.fastqueue.spring.kafka.internal.client.Clients;
+import static io.fastqueue.spring.kafka.internal.client.AdminClients.await;
+
 import io.fastqueue.spring.kafka.internal.client.KafkaTroubles;
 import io.fastqueue.spring.kafka.internal.client.Route;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Future;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.TopicDescription;
-import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.AuthorizationException;
-import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
@@ -31,31 +27,6 @@ final class Topics {
     private static final String UNLIMITED = "-1";
 
     private Topics() {}
-
-    /** Waits for the broker's answer. A failure is thrown as the Kafka exception that it is. */
-    static <R> R await(Future<R> answer) {
-        try {
-            return answer.get();
-        } catch (InterruptedException | ExecutionException e) {
-            throw unchecked(e);
-        }
-    }
-
-    /** Runs work that creates a topic, as {@link Clients#withTopicAdmin} does. */
-    static void withCreator(Clients clients, Consumer<Admin> work) {
-        try {
-            clients.withTopicAdmin(work::accept);
-        } catch (InterruptedException | ExecutionException e) {
-            throw unchecked(e);
-        }
-    }
-
-    private static KafkaException unchecked(Exception error) {
-        if (error instanceof InterruptedException interrupt) {
-            return new InterruptException(interrupt);
-        }
-        return error.getCause() instanceof KafkaException cause ? cause : new KafkaException(error);
-    }
 
     /** Returns the answer, or null without the right to ask. */
     static <R> @Nullable R ifAllowed(Supplier<@Nullable R> question) {

@@ -1,12 +1,14 @@
 package io.fastqueue.spring.kafka.internal.health;
 
-import io.fastqueue.spring.kafka.internal.client.Route;
+import static io.fastqueue.spring.kafka.internal.client.AdminClients.await;
+
 import io.fastqueue.spring.kafka.internal.client.TopicIdentity;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
@@ -15,17 +17,15 @@ import org.apache.kafka.clients.admin.ListOffsetsResult;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.TopicPartitionInfo;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.NestedExceptionUtils;
 
 /**
- * One measurement of a group's lag on a topic, made without blocking. A partition that fails does not spoil the rest: one that
- * has no leader is not asked, and one that gives no answer counts with the offsets that it gave last time.
+ * One measurement of a group's lag on a topic. A partition that fails does not spoil the rest: one that has no leader is not
+ * asked, and one that gives no answer counts with the offsets that it gave last time.
  */
 final class LagQuery {
 
@@ -64,42 +64,34 @@ final class LagQuery {
         }
     }
 
-    private static final Answer NO_TOPIC = new Answer(false, Uuid.ZERO_UUID, List.of(), List.of(), null);
+    static final Answer NO_TOPIC = new Answer(false, Uuid.ZERO_UUID, List.of(), List.of(), null);
 
     private final Admin admin;
-    private final Route route;
-    private final Map<Integer, Long> starts = new ConcurrentHashMap<>();
-    private final Map<Integer, Long> ends = new ConcurrentHashMap<>();
-    private volatile @Nullable Map<TopicPartition, OffsetAndMetadata> committed;
-    private volatile @Nullable Throwable error;
+    private final Map<Integer, Long> starts = new HashMap<>();
+    private final Map<Integer, Long> ends = new HashMap<>();
+    private @Nullable Throwable error;
 
-    LagQuery(Admin admin, Route route, List<Span> lastKnown) {
+    LagQuery(Admin admin, List<Span> lastKnown) {
         this.admin = admin;
-        this.route = route;
         for (Span span : lastKnown) {
             starts.put(span.partition, span.from);
             ends.put(span.partition, span.end);
         }
     }
 
-    /** Asks for the topic's description, with the client's rights to it if those are wanted. */
-    CompletableFuture<TopicDescription> describe(boolean withRights) {
+    /** Returns a topic's description, with the client's rights to it if those are wanted, or null if there is no such topic. */
+    static @Nullable TopicDescription describe(Admin admin, String topic, boolean withRights) {
         DescribeTopicsOptions options = new DescribeTopicsOptions().includeAuthorizedOperations(withRights);
-        return future(admin.describeTopics(List.of(route.topic()), options).allTopicNames())
-                .thenApply(topics -> topics.values().iterator().next());
+        try {
+            return await(admin.describeTopics(List.of(topic), options).allTopicNames())
+                    .get(topic);
+        } catch (UnknownTopicOrPartitionException e) {
+            return null;
+        }
     }
 
-    /** Asks for the offsets once the topic is described. The result fails only if the description does. */
-    CompletableFuture<Answer> measure(CompletableFuture<TopicDescription> description) {
-        return description
-                .thenCompose(this::readAllOffsets)
-                .exceptionallyCompose(failure -> cause(failure) instanceof UnknownTopicOrPartitionException
-                        ? CompletableFuture.completedFuture(NO_TOPIC)
-                        : CompletableFuture.failedFuture(cause(failure)));
-    }
-
-    /** The ends are read last, so that a lag of 0 was true at one moment. */
-    private CompletableFuture<Answer> readAllOffsets(TopicDescription topic) {
+    /** Asks for the offsets. The ends are read last, so that a lag of 0 was true at one moment. */
+    Answer measure(TopicDescription topic, String group) throws InterruptedException {
         List<TopicPartition> all = new ArrayList<>();
         List<TopicPartition> led = new ArrayList<>();
         List<Integer> leaderless = new ArrayList<>();
@@ -112,55 +104,43 @@ final class LagQuery {
                 led.add(partition);
             }
         }
-        return CompletableFuture.allOf(readOffsets(led, OffsetSpec.earliest(), starts), readCommitted(all))
-                .thenCompose(done -> readOffsets(led, OffsetSpec.latest(), ends))
-                .thenApply(done -> new Answer(true, topic.topicId(), spans(all, topic.topicId()), leaderless, error));
+        var ofGroup =
+                admin.listConsumerGroupOffsets(Map.of(group, new ListConsumerGroupOffsetsSpec().topicPartitions(all)));
+        readOffsets(led, OffsetSpec.earliest(), starts);
+        Map<TopicPartition, OffsetAndMetadata> committed = orNoteError(ofGroup.partitionsToOffsetAndMetadata());
+        readOffsets(led, OffsetSpec.latest(), ends);
+        List<Span> spans = committed == null || ends.isEmpty()
+                ? List.of()
+                : all.stream()
+                        .map(each -> span(each.partition(), committed.get(each), topic.topicId()))
+                        .toList();
+        return new Answer(true, topic.topicId(), spans, leaderless, error);
     }
 
-    private CompletableFuture<Void> readCommitted(List<TopicPartition> partitions) {
-        var query = Map.of(route.group(), new ListConsumerGroupOffsetsSpec().topicPartitions(partitions));
-        return future(admin.listConsumerGroupOffsets(query).partitionsToOffsetAndMetadata())
-                .thenAccept(offsets -> committed = offsets)
-                .exceptionally(this::noteError);
-    }
-
-    private CompletableFuture<Void> readOffsets(
-            List<TopicPartition> partitions, OffsetSpec which, Map<Integer, Long> into) {
+    private void readOffsets(List<TopicPartition> partitions, OffsetSpec which, Map<Integer, Long> into)
+            throws InterruptedException {
         ListOffsetsResult result =
                 admin.listOffsets(partitions.stream().collect(Collectors.toMap(key -> key, key -> which)));
-        return CompletableFuture.allOf(partitions.stream()
-                .map(partition -> future(result.partitionResult(partition))
-                        .thenAccept(info -> into.put(partition.partition(), info.offset()))
-                        .exceptionally(this::noteError))
-                .toArray(CompletableFuture<?>[]::new));
-    }
-
-    private @Nullable Void noteError(Throwable failure) {
-        error = cause(failure);
-        return null;
-    }
-
-    private List<Span> spans(List<TopicPartition> partitions, Uuid topicId) {
-        Map<TopicPartition, OffsetAndMetadata> offsets = committed;
-        if (offsets == null || ends.isEmpty()) {
-            return List.of();
-        }
-        List<Span> spans = new ArrayList<>();
         for (TopicPartition partition : partitions) {
-            int number = partition.partition();
-            OffsetAndMetadata done = offsets.get(partition);
-            long position = done == null || TopicIdentity.namesAnotherTopic(done, topicId) ? 0 : done.offset();
-            spans.add(new Span(
-                    number, Math.max(starts.getOrDefault(number, 0L), position), ends.getOrDefault(number, 0L)));
+            ListOffsetsResult.ListOffsetsResultInfo info = orNoteError(result.partitionResult(partition));
+            if (info != null) {
+                into.put(partition.partition(), info.offset());
+            }
         }
-        return spans;
     }
 
-    static <V> CompletableFuture<V> future(KafkaFuture<V> result) {
-        return result.toCompletionStage().toCompletableFuture();
+    private <V> @Nullable V orNoteError(Future<V> answer) throws InterruptedException {
+        try {
+            return answer.get();
+        } catch (ExecutionException e) {
+            error = e.getCause();
+            return null;
+        }
     }
 
-    private static Throwable cause(Throwable failure) {
-        return NestedExceptionUtils.getMostSpecificCause(failure);
+    private Span span(int partition, @Nullable OffsetAndMetadata done, Uuid topicId) {
+        long position = done == null || TopicIdentity.namesAnotherTopic(done, topicId) ? 0 : done.offset();
+        return new Span(
+                partition, Math.max(starts.getOrDefault(partition, 0L), position), ends.getOrDefault(partition, 0L));
     }
 }

@@ -1,11 +1,11 @@
 package io.fastqueue.spring.kafka.internal.health;
 
+import io.fastqueue.spring.kafka.internal.client.AdminClients;
 import io.fastqueue.spring.kafka.internal.client.KafkaTroubles;
 import io.fastqueue.spring.kafka.internal.client.KafkaTroubles.Kind;
 import io.fastqueue.spring.kafka.internal.client.TopicIdentity;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.acl.AclOperation;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Two things that a Kafka consumer does not tell about its topic: that the topic was deleted and created again, and that it may
  * be read after it was refused. Each consumer has one of these, which learns from the descriptions of the topic that the
- * {@link TopicMonitor} asks for. Those arrive on the admin client's thread.
+ * {@link TopicMonitor} asks for, on its thread.
  */
 public final class TopicAccess implements AutoCloseable {
 
@@ -32,22 +32,23 @@ public final class TopicAccess implements AutoCloseable {
         this.onClose = onClose;
     }
 
-    /** Takes a description that has just been asked for, by a client that logs in as the consumer does. */
-    void expect(Admin admin, CompletableFuture<TopicDescription> description) {
+    /** Describes the topic, with a client that logs in as the consumer does. Returns null if there is no such topic. */
+    @Nullable
+    TopicDescription describe(Admin admin, String name) {
         TopicAuthorizationException refusalWhenAsked = refusal;
         TopicIdentity known = identity;
-        CompletableFuture<String> cluster = known == null
-                ? LagQuery.future(admin.describeCluster().clusterId())
-                : CompletableFuture.completedFuture(known.cluster());
-        CompletableFuture<?> unused = description
-                .thenAcceptBoth(cluster, (topic, id) -> described(id, topic, refusalWhenAsked))
-                .whenComplete((done, error) -> {
-                    // The monitor reports this error, and all others.
-                    if (error != null && error.getCause() instanceof TopicAuthorizationException hidden) {
-                        refuse(hidden);
-                    }
-                    answered = true;
-                });
+        try {
+            TopicDescription topic = LagQuery.describe(admin, name, true);
+            if (topic != null) {
+                described(known == null ? AdminClients.clusterOf(admin) : known.cluster(), topic, refusalWhenAsked);
+            }
+            return topic;
+        } catch (TopicAuthorizationException hidden) {
+            refuse(hidden);
+            throw hidden; // the monitor reports this error, and all others
+        } finally {
+            answered = true;
+        }
     }
 
     private synchronized void described(

@@ -1,11 +1,12 @@
 package io.fastqueue.spring.kafka.internal.health;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.fastqueue.spring.kafka.internal.client.AdminClients;
 import io.fastqueue.spring.kafka.internal.client.Clients;
 import io.fastqueue.spring.kafka.internal.client.KafkaTroubles;
 import io.fastqueue.spring.kafka.internal.client.KafkaTroubles.Kind;
+import io.fastqueue.spring.kafka.internal.client.RetryingThread;
 import io.fastqueue.spring.kafka.internal.producer.Sender;
 import io.fastqueue.worker.internal.durable.DurableSource.Lag;
 import java.util.ArrayList;
@@ -13,8 +14,6 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.errors.AuthorizationException;
@@ -23,9 +22,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
 /**
- * One queue's part of the {@link AdminPoller}: when to ask about the topic, with whose credentials, and what the answers mean.
- * They give the group's lag and the consumer's {@link TopicAccess}. They are also what shows an outage, since Kafka's producer
- * and consumer wait one out in silence.
+ * Asks Kafka about a queue's topic every few seconds, on a thread of its own. The answers give the group's lag and the
+ * consumer's {@link TopicAccess}. They are also what shows an outage, since Kafka's producer and consumer wait one out in
+ * silence.
  */
 public final class TopicMonitor {
 
@@ -42,38 +41,34 @@ public final class TopicMonitor {
             LagQuery.Answer answer,
             @Nullable Lag waiting) {}
 
-    private static final long INTERVAL_NANOS = SECONDS.toNanos(2);
-    private static final long MIN_INTERVAL_NANOS = MILLISECONDS.toNanos(20);
+    private static final long INTERVAL_MILLIS = 2000;
+    private static final long MIN_INTERVAL_MILLIS = 20;
+    private static final long ELECTION_SECONDS = 2;
     private static final long STALL_SECONDS = 10;
-    private static final long STALL_NANOS = SECONDS.toNanos(STALL_SECONDS);
 
-    private final AdminPoller poller;
     private final Clients clients;
     private final String topic;
     private final Sender sender;
     private final KafkaTroubles troubles;
+    private final RetryingThread thread;
+
     private volatile @Nullable Reading reading;
 
     /** That of the latest consumer, or null if the queue has never had one. */
     private volatile @Nullable TopicAccess access;
 
-    private volatile boolean hurried;
     private volatile boolean started;
-    private boolean finished;
 
-    // Only the poller's thread uses these.
+    // Only the thread uses these.
     private final Backlog backlog;
-    private @Nullable TopicAccess accessWhenAsked;
     private List<LagQuery.Span> lastSpans = List.of();
     private long askedAt;
-    private long sentWhenAsked;
-    private long endedAt = System.nanoTime() - INTERVAL_NANOS;
 
     /** For each fault that the latest answer shows, when the first answer that showed it was asked for. */
     private final Map<Kind, Long> faultsSince = new EnumMap<>(Kind.class);
 
     /** The pause before a query that somebody waits for. It doubles while the answers are incomplete. */
-    private long backoffNanos = MIN_INTERVAL_NANOS;
+    private long backoffMillis = MIN_INTERVAL_MILLIS;
 
     /** How many sets of credentials there were to choose from for the last query, and which of them is in use. */
     private int choices = 1;
@@ -83,47 +78,48 @@ public final class TopicMonitor {
     /** The failures since the last answer or report. The first is that of the credentials that last worked. */
     private final List<Throwable> failures = new ArrayList<>();
 
-    public TopicMonitor(AdminPoller poller, Clients clients, Sender sender, Backlog backlog, KafkaTroubles troubles) {
-        this.poller = poller;
+    public TopicMonitor(Clients clients, Sender sender, Backlog backlog, KafkaTroubles troubles) {
         this.clients = clients;
         this.topic = clients.route().topic();
         this.sender = sender;
         this.backlog = backlog;
         this.troubles = troubles;
+        this.thread = new RetryingThread(clients.route().queue() + "-lag-monitor", this::run, this::failed);
     }
 
     /** Starts polling, unless the monitor has finished. This is cheap when repeated, since each durable push calls it. */
     public void start() {
         if (!started) {
             started = true;
-            updateRegistration();
+            startOrStop();
         }
     }
 
     /** Stops polling until the next start, as soon as no consumer needs it. */
     public void suspend() {
         started = false;
-        updateRegistration();
+        startOrStop();
     }
 
     public synchronized void finish() {
-        finished = true;
-        updateRegistration();
+        thread.abort();
+        reading = null;
     }
 
     /** Returns the access of a consumer that is about to start. The topic is polled at least until that is closed. */
-    public TopicAccess openAccess() {
-        TopicAccess opened = new TopicAccess(troubles, this::updateRegistration);
+    public synchronized TopicAccess openAccess() {
+        TopicAccess opened = new TopicAccess(troubles, this::startOrStop);
+        thread.suspend(); // a consumer cannot start without an answer, so it does not wait for a slow query to end
         access = opened;
-        updateRegistration();
+        thread.start();
         return opened;
     }
 
-    private synchronized void updateRegistration() {
-        if (!finished && (started || isConsuming())) {
-            poller.add(this);
+    private synchronized void startOrStop() {
+        if (started || isConsuming()) {
+            thread.start();
         } else {
-            poller.remove(this);
+            thread.suspend();
             reading = null;
         }
     }
@@ -135,69 +131,81 @@ public final class TopicMonitor {
 
     /** Has the next query made soon, and not after the usual interval. */
     public void hurry() {
-        hurried = true;
-        poller.wake();
+        thread.wake();
     }
 
-    long nanosUntilDue() {
-        return (hurried ? backoffNanos : INTERVAL_NANOS) - (System.nanoTime() - endedAt);
-    }
-
-    boolean hasNewConsumer() {
-        return !Objects.equals(access, accessWhenAsked);
+    /** Keeps a client until it fails, or its settings are no longer the right ones. */
+    private void run() throws InterruptedException {
+        TopicAccess consumer = access;
+        while (!thread.isStopping()) {
+            Map<String, Object> settings = settings(consumer != null);
+            try (AdminClients.Shared client = clients.admins().borrow(settings)) {
+                while (!thread.isStopping() && settings.equals(settings(consumer != null))) {
+                    boolean complete = measure(client.admin, consumer);
+                    backoffMillis = complete ? MIN_INTERVAL_MILLIS : Math.min(INTERVAL_MILLIS, 2 * backoffMillis);
+                    thread.pause(backoffMillis, INTERVAL_MILLIS);
+                }
+            }
+        }
     }
 
     /**
-     * Starts a query, with the client that a function returns for some settings. Those are the consumer's once the queue has had
-     * one, or else the producer's once it has had a push. Before either, the application may have set up only one of the two,
-     * so they take turns until one works.
+     * Returns the consumer's settings once the queue has had one, or else the producer's once it has had a push. Before
+     * either, the application may have set up only one of the two, so they take turns until one works.
      */
-    CompletableFuture<LagQuery.Answer> ask(Function<Map<String, Object>, Admin> clientWith) {
-        TopicAccess consumer = access;
-        accessWhenAsked = consumer;
-        hurried = false;
-        askedAt = System.nanoTime();
-        sentWhenAsked = sender.sent();
-        boolean hasPushed = sentWhenAsked + sender.unsent() > 0;
-        List<Map<String, Object>> usable = clients.monitorSettings(consumer == null, consumer != null || !hasPushed);
+    private Map<String, Object> settings(boolean hadConsumer) {
+        boolean hasPushed = sender.sent() + sender.unsent() > 0;
+        List<Map<String, Object>> usable = clients.monitorSettings(!hadConsumer, hadConsumer || !hasPushed);
         choices = usable.size();
-        Admin admin = clientWith.apply(usable.get(choice % choices));
-        LagQuery query = new LagQuery(admin, clients.route(), lastSpans);
-        CompletableFuture<TopicDescription> description = query.describe(consumer != null);
-        if (consumer != null) {
-            consumer.expect(admin, description);
-        }
-        return query.measure(description);
+        return usable.get(choice % choices);
     }
 
-    void answered(LagQuery.Answer answer) {
+    /** Makes one query, and returns whether every partition has answered. A refusal is no reason for a new client. */
+    private boolean measure(Admin admin, @Nullable TopicAccess consumer) throws InterruptedException {
+        askedAt = System.nanoTime();
+        long sent = sender.sent();
+        try {
+            TopicDescription description =
+                    consumer == null ? LagQuery.describe(admin, topic, false) : consumer.describe(admin, topic);
+            LagQuery.Answer answer = description == null
+                    ? LagQuery.NO_TOPIC
+                    : new LagQuery(admin, lastSpans)
+                            .measure(description, clients.route().group());
+            answered(answer, sent);
+            return answer.isComplete();
+        } catch (AuthorizationException refusal) {
+            failed(refusal);
+            return false;
+        }
+    }
+
+    private void answered(LagQuery.Answer answer, long sent) {
         Reading previous = reading;
-        reading = new Reading(askedAt, sentWhenAsked, answer, backlog.update(answer, askedAt, System.nanoTime()));
+        boolean stuck = previous != null && previous.sent == sent && sender.isSending();
+        reading = new Reading(askedAt, sent, answer, backlog.update(answer, askedAt, System.nanoTime()));
         lastSpans = answer.topicExists() && answer.spans().isEmpty() ? lastSpans : answer.spans();
         failures.clear();
-        scheduleNext(answer.isComplete());
         troubles.clear(Kind.BROKER);
         troubles.clear(Kind.RIGHTS);
-        observe(Kind.TOPIC, stallOf(answer, previous), STALL_NANOS);
-        observe(Kind.LEADER, describeLeaderless(answer.leaderless()), INTERVAL_NANOS); // an election is no trouble
+        observe(Kind.TOPIC, stallOf(answer, stuck), STALL_SECONDS);
+        observe(Kind.LEADER, describeLeaderless(answer.leaderless()), ELECTION_SECONDS);
         // An instance that only pushes may have no right to the group.
         Throwable error = answer.error() instanceof GroupAuthorizationException ? null : answer.error();
-        observe(Kind.OFFSETS, error == null ? null : KafkaTroubles.describe(error), STALL_NANOS);
+        observe(Kind.OFFSETS, error == null ? null : KafkaTroubles.describe(error), STALL_SECONDS);
     }
 
     /** Reports a fault once the answers have shown it for a grace period. A null cause means that the fault is absent. */
-    private void observe(Kind kind, @Nullable String cause, long graceNanos) {
+    private void observe(Kind kind, @Nullable String cause, long graceSeconds) {
         if (cause == null) {
             faultsSince.remove(kind);
             troubles.clear(kind);
-        } else if (askedAt - faultsSince.computeIfAbsent(kind, first -> askedAt) >= graceNanos) {
+        } else if (askedAt - faultsSince.computeIfAbsent(kind, first -> askedAt) >= SECONDS.toNanos(graceSeconds)) {
             troubles.report(kind, cause);
         }
     }
 
     /** A broker that answers may still lack the topic, or the replicas that an acknowledgment needs. */
-    private @Nullable String stallOf(LagQuery.Answer answer, @Nullable Reading previous) {
-        boolean stuck = previous != null && previous.sent == sentWhenAsked && sender.isSending();
+    private @Nullable String stallOf(LagQuery.Answer answer, boolean stuck) {
         if (!answer.topicExists()) {
             return stuck || isConsuming() ? "'" + topic + "' does not exist" : null;
         }
@@ -213,26 +221,21 @@ public final class TopicMonitor {
     }
 
     /** Moves on to the other credentials, and reports the failure once all have failed. */
-    void failed(Throwable failure) {
+    private void failed(Throwable failure) {
         reading = null;
         faultsSince.clear(); // the time without answers does not count towards a grace period
-        scheduleNext(false);
+
         choice = (choice + 1) % choices;
         failures.add(failure);
         if (failures.size() < choices) {
-            hurried = true;
+            hurry();
             return;
         }
         Throwable error = failures.get(0);
         failures.clear();
-        boolean refused = error.getCause() instanceof AuthorizationException;
+        boolean refused = error instanceof AuthorizationException;
         troubles.forget(refused ? Kind.BROKER : Kind.RIGHTS);
         troubles.report(refused ? Kind.RIGHTS : Kind.BROKER, error);
-    }
-
-    private void scheduleNext(boolean complete) {
-        endedAt = System.nanoTime();
-        backoffNanos = complete ? MIN_INTERVAL_NANOS : Math.min(INTERVAL_NANOS, 2 * backoffNanos);
     }
 
     /** Returns how many records the whole group has not committed, or null if that is unknown. */
