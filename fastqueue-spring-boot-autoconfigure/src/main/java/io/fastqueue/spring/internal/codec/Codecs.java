@@ -42,12 +42,14 @@ public final class Codecs {
         }
         requireJackson(queue, type, beans);
         Json json = mapper != null ? mapper : Json.standard(beans.getBeanClassLoader());
-        String problem = TypeCheck.problemOf(type, json);
-        if (problem != null) {
-            throw queue.invalid(
-                    "type",
-                    "The queue '" + queue.name() + "' cannot store a " + type + " as JSON. " + problem,
-                    "Change the type so that Jackson can read it, or push a record that has what the handler needs.");
+        for (TypePart part : TypePart.allOf(type)) {
+            String problem = part.problemIn(json);
+            if (problem != null) {
+                throw queue.invalid(
+                        "type",
+                        "The queue '" + queue.name() + "' cannot store a " + type + " as JSON. " + problem,
+                        "Change the type so that Jackson can read it, or push a record that has what the handler needs.");
+            }
         }
         return new JsonCodec(queue.name(), type, json, mapper != null);
     }
@@ -58,9 +60,9 @@ public final class Codecs {
             return null;
         }
         ClassLoader loader = beans.getBeanClassLoader();
-        return new ContextCodecs(
-                ClassUtils.isPresent("org.slf4j.MDC", loader) ? new MdcCodec() : ContextCodecs.NONE,
-                ClassUtils.isPresent(TRACER, loader) ? TraceCodec.of(queue.name(), beans) : ContextCodecs.NONE);
+        return new MdcAndTrace(
+                ClassUtils.isPresent("org.slf4j.MDC", loader),
+                ClassUtils.isPresent(TRACER, loader) ? TraceCodec.of(queue.name(), beans) : null);
     }
 
     /** Returns the queue's {@code type}. What that leaves open comes from the parameter of its listener. */

@@ -47,6 +47,7 @@ import org.springframework.core.ResolvableType;
 import org.springframework.util.MimeType;
 
 /** JSON on Boot 3. It is set to write what {@link Jackson3} does. */
+@SuppressWarnings("serial") // Jackson's base classes are serializable, but no mapper of ours is ever serialized
 final class Jackson2 extends Json {
 
     /**
@@ -63,11 +64,9 @@ final class Jackson2 extends Json {
             "FIX_FIELD_NAME_UPPER_CASE_PREFIX");
 
     private final ObjectMapper mapper;
-    private final ObjectWriter anyWriter;
 
     private Jackson2(ObjectMapper mapper) {
         this.mapper = mapper;
-        this.anyWriter = mapper.writer(SerializationFeature.WRITE_DATES_WITH_ZONE_ID);
     }
 
     static @Nullable Json adopt(Object bean) {
@@ -107,23 +106,17 @@ final class Jackson2 extends Json {
     }
 
     @Override
-    public byte[] write(Object value) {
-        return write(anyWriter, value);
-    }
-
-    private static byte[] write(ObjectWriter writer, Object value) {
-        try {
-            return writer.writeValueAsBytes(value);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
-
-    @Override
     Function<Object, byte[]> writerFor(ResolvableType type) {
+        ObjectWriter anyWriter = mapper.writer(SerializationFeature.WRITE_DATES_WITH_ZONE_ID);
         ObjectWriter writer =
                 isWrittenAsDeclared(type) ? anyWriter.forType(mapper.constructType(type.getType())) : anyWriter;
-        return element -> write(writer, element);
+        return element -> {
+            try {
+                return writer.writeValueAsBytes(element);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        };
     }
 
     @Override
@@ -155,7 +148,6 @@ final class Jackson2 extends Json {
     }
 
     private static final class StoredForm extends SimpleModule {
-        private static final long serialVersionUID = 1L;
 
         StoredForm() {
             super("fastqueue");
@@ -174,7 +166,6 @@ final class Jackson2 extends Json {
     }
 
     private static final class LanguageTags extends ToStringSerializerBase {
-        private static final long serialVersionUID = 1L;
 
         LanguageTags() {
             super(Locale.class);
@@ -188,7 +179,6 @@ final class Jackson2 extends Json {
 
     /** By default Jackson 3 writes a month's number, which Jackson 2 would take for its ordinal. */
     private static final class Months extends StdScalarDeserializer<Month> {
-        private static final long serialVersionUID = 1L;
 
         Months() {
             super(Month.class);
@@ -203,7 +193,6 @@ final class Jackson2 extends Json {
     }
 
     private static final class Aliases extends NopAnnotationIntrospector {
-        private static final long serialVersionUID = 1L;
 
         @Override
         public @Nullable List<PropertyName> findPropertyAliases(Annotated annotated) {
@@ -216,7 +205,6 @@ final class Jackson2 extends Json {
     }
 
     private static final class DerivedCollections extends BeanDeserializerModifier {
-        private static final long serialVersionUID = 1L;
 
         @Override
         public List<BeanPropertyDefinition> updateProperties(

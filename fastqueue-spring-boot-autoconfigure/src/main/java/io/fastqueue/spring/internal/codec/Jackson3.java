@@ -37,6 +37,7 @@ import tools.jackson.databind.module.SimpleModule;
 import tools.jackson.databind.ser.std.ToStringSerializer;
 
 /** JSON on Boot 4. {@link Jackson2} must write the same. */
+@SuppressWarnings("serial") // Jackson's base classes are serializable, but no mapper of ours is ever serialized
 final class Jackson3 extends Json {
 
     private final JsonMapper mapper;
@@ -79,11 +80,6 @@ final class Jackson3 extends Json {
     }
 
     @Override
-    public byte[] write(Object value) {
-        return mapper.writeValueAsBytes(value);
-    }
-
-    @Override
     Function<Object, byte[]> writerFor(ResolvableType type) {
         ObjectWriter writer =
                 isWrittenAsDeclared(type) ? mapper.writerFor(mapper.constructType(type.getType())) : mapper.writer();
@@ -111,7 +107,6 @@ final class Jackson3 extends Json {
     }
 
     private static final class StoredForm extends SimpleModule {
-        private static final long serialVersionUID = 1L;
 
         StoredForm() {
             super("fastqueue");
@@ -129,7 +124,6 @@ final class Jackson3 extends Json {
     }
 
     private static final class Aliases extends NopAnnotationIntrospector {
-        private static final long serialVersionUID = 1L;
 
         @Override
         public @Nullable List<PropertyName> findPropertyAliases(MapperConfig<?> config, Annotated annotated) {
@@ -142,7 +136,6 @@ final class Jackson3 extends Json {
     }
 
     private static final class DerivedCollections extends ValueDeserializerModifier {
-        private static final long serialVersionUID = 1L;
 
         @Override
         public List<BeanPropertyDefinition> updateProperties(

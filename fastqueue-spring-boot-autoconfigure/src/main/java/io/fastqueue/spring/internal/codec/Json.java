@@ -42,8 +42,10 @@ public abstract class Json {
         return JACKSON_2 ? Jackson2.adopt(bean) : Jackson3.adopt(bean);
     }
 
-    /** Writes a value by its own class. */
-    public abstract byte[] write(Object value);
+    /** Returns a function that writes any value by its own class. */
+    public final Function<Object, byte[]> writer() {
+        return writerFor(ResolvableType.forClass(Object.class));
+    }
 
     /** Returns a function that writes elements of a type. It checks nothing, and its errors may quote the element. */
     abstract Function<Object, byte[]> writerFor(ResolvableType type);

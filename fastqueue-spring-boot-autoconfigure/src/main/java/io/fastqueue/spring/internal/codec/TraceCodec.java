@@ -9,6 +9,7 @@ import io.micrometer.tracing.propagation.Propagator;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 
 /**
@@ -17,13 +18,11 @@ import org.springframework.beans.factory.BeanFactory;
  */
 record TraceCodec(String spanName, Tracer tracer, Propagator propagator) implements ContextCodec {
 
-    /** Returns the codec of a queue, which carries nothing unless the application has a tracer and a propagator. */
-    static ContextCodec of(String queue, BeanFactory beans) {
+    /** Returns the codec of a queue, or null unless the application has a tracer and a propagator. */
+    static @Nullable ContextCodec of(String queue, BeanFactory beans) {
         Tracer tracer = beans.getBeanProvider(Tracer.class).getIfAvailable();
         Propagator propagator = beans.getBeanProvider(Propagator.class).getIfAvailable();
-        return tracer == null || propagator == null
-                ? ContextCodecs.NONE
-                : new TraceCodec(queue + " process", tracer, propagator);
+        return tracer == null || propagator == null ? null : new TraceCodec(queue + " process", tracer, propagator);
     }
 
     @Override

@@ -1,11 +1,15 @@
 package io.fastqueue.spring.internal.codec;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.fastqueue.spring.internal.properties.ElementTypes;
 import java.lang.reflect.Field;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
 
 /**
@@ -39,6 +43,25 @@ record TypePart(ResolvableType type, String place) {
             Stream.of(type.getGenerics())
                     .skip(Map.class.isAssignableFrom(type.toClass()) ? 1 : 0)
                     .forEach(item -> collect(item, place, parts));
+        }
+    }
+
+    /**
+     * Returns why this part can never be read, or null: it is a class with no usable constructor, an interface with no type
+     * information, or a map whose keys cannot be made from text. It lets Jackson read an empty object, and looks only at
+     * an error that is about the class and not about the input.
+     */
+    @Nullable
+    String problemIn(Json json) {
+        try {
+            Object unused = json.readerFor(type).apply("{}".getBytes(UTF_8));
+            return null;
+        } catch (RuntimeException e) {
+            String problem = json.definitionProblem(e);
+            String advice = KotlinDetector.isKotlinType(type.toClass())
+                    ? " A Kotlin class needs the dependency jackson-module-kotlin."
+                    : "";
+            return problem == null ? null : place + problem + "." + advice;
         }
     }
 }

@@ -23,6 +23,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -44,9 +45,9 @@ public final class KafkaQueueFactory implements QueueFactory {
     private final Environment environment;
     private final ConfigurableListableBeanFactory beans;
     private final Map<List<String>, String> queuesByTopicAndGroup = new HashMap<>();
-    
-/** The context's queues share them. They are made late, since they need Kafka's classes. */
-private final Supplier<AdminClients> admins = SingletonSupplier.of(() -> new AdminClients());
+
+    /** The context's queues share them. They are made late, since they need Kafka's classes. */
+    private final Supplier<AdminClients> admins = SingletonSupplier.of(() -> new AdminClients());
 
     public KafkaQueueFactory(Environment environment, ConfigurableListableBeanFactory beans) {
         this.environment = environment;
@@ -98,15 +99,16 @@ private final Supplier<AdminClients> admins = SingletonSupplier.of(() -> new Adm
         ResolvableType type = Codecs.typeOf(queue, beans);
         Json mapper = mapperOf(queue);
         ClassLoader loader = beans.getBeanClassLoader();
-        Supplier<Json> keyJson = SingletonSupplier.of(() -> mapper != null ? mapper : jsonForKeys(loader));
+        Supplier<Function<Object, byte[]>> keyWriter =
+                SingletonSupplier.of(() -> (mapper != null ? mapper : jsonForKeys(loader)).writer());
         RecordFormat format = new RecordFormat(
-                route.topic(), Codecs.elements(queue, beans, mapper), Codecs.contexts(queue, beans), keyJson);
+                route.topic(), Codecs.elements(queue, beans, mapper), Codecs.contexts(queue, beans), keyWriter);
         String key = properties.kafka().key();
         if (key != null) {
             format.keyBy(KeyExpression.compile(
                     key,
                     type,
-                    beans.getBeanClassLoader(),
+                    loader,
                     problem -> queue.invalid(
                             "kafka.key",
                             "The key '" + key + "' cannot be used: " + problem,
@@ -135,8 +137,6 @@ private final Supplier<AdminClients> admins = SingletonSupplier.of(() -> new Adm
                 ? DiskQueueFactory.open(queue, directory -> new LocalQueue<>(settings, directory, format, mayDrop))
                 : new LocalQueue<>(settings, null, format, mayDrop);
     }
-
-
 
     /** Returns the mapper that {@code kafka.mapper} names, if it is set. */
     private @Nullable Json mapperOf(QueueDeclaration queue) {

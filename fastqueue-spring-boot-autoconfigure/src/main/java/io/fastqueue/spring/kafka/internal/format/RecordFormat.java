@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.fastqueue.Codec;
 import io.fastqueue.ContextCodec;
 import io.fastqueue.PushContext;
-import io.fastqueue.spring.internal.codec.Json;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
@@ -26,14 +25,18 @@ public final class RecordFormat {
     private final String topic;
     private final Codec<Object> codec;
     private final @Nullable ContextCodec contexts;
-    private final Supplier<Json> keyJson;
+    private final Supplier<Function<Object, byte[]>> keyWriter;
     private volatile @Nullable Function<Object, ? extends @Nullable Object> keyOf;
 
-    public RecordFormat(String topic, Codec<Object> codec, @Nullable ContextCodec contexts, Supplier<Json> keyJson) {
+    public RecordFormat(
+            String topic,
+            Codec<Object> codec,
+            @Nullable ContextCodec contexts,
+            Supplier<Function<Object, byte[]>> keyWriter) {
         this.topic = topic;
         this.codec = codec;
         this.contexts = contexts;
-        this.keyJson = keyJson;
+        this.keyWriter = keyWriter;
     }
 
     /** Sets the function that computes a record's key, unless one is set already. */
@@ -129,7 +132,7 @@ public final class RecordFormat {
                 || key instanceof Character) {
             return key.toString().getBytes(UTF_8);
         }
-        return keyJson.get().write(key);
+        return keyWriter.get().apply(key);
     }
 
     public Object read(byte @Nullable [] value) {
