@@ -15,6 +15,7 @@ import com.tngtech.archunit.core.importer.ImportOption;
 import io.fastqueue.worker.internal.FailureLog;
 import io.fastqueue.worker.internal.Leftovers;
 import io.fastqueue.worker.internal.deadletter.DeadLetterCatalog;
+import io.fastqueue.worker.internal.deadletter.DeadLetterSelection;
 import io.fastqueue.worker.internal.deadletter.DeadLetterSummary;
 import io.fastqueue.worker.internal.durable.DurableSource;
 import io.fastqueue.worker.internal.stats.Samples;
@@ -118,6 +119,7 @@ class ArchitectureTest {
                                 "org.springframework.kafka..")
                         .and(not(belongToAnyOf(
                                 DeadLetterCatalog.class,
+                                DeadLetterSelection.class,
                                 DeadLetterSummary.class,
                                 DurableSource.class,
                                 FailureLog.class,

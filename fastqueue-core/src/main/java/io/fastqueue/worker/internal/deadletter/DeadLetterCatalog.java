@@ -62,12 +62,4 @@ public interface DeadLetterCatalog extends DeadLetters<Object> {
     default int discard(Collection<Long> ids) {
         return discard(DeadLetterSelection.of(ids));
     }
-
-    default int replayGroup(String errorClass) {
-        return replay(new DeadLetterSelection(null, errorClass));
-    }
-
-    default int discardGroup(String errorClass) {
-        return discard(new DeadLetterSelection(null, errorClass));
-    }
 }

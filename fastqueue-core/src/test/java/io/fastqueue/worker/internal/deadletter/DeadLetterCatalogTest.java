@@ -31,10 +31,10 @@ class DeadLetterCatalogTest {
             String group = RecordedException.classNameOf(error);
             switch (random.nextInt(20)) {
                 case 0 -> {
-                    store.discardGroup(group);
+                    store.discard(new DeadLetterSelection(null, group));
                     assertThat(countsIn(store)).doesNotContainKey(group);
                 }
-                case 1 -> store.replayGroup(group);
+                case 1 -> store.replay(new DeadLetterSelection(null, group));
                 default -> {
                     DeadLetter<Object> letter = new DeadLetter<>(
                             DeadLetterIds.SHARED.next(), "element", error, 1, Instant.EPOCH, "store", -1, null);

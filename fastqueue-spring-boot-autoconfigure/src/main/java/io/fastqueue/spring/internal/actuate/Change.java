@@ -7,8 +7,10 @@ import io.fastqueue.IQueue;
 import io.fastqueue.Sizes;
 import io.fastqueue.spring.internal.Amounts;
 import io.fastqueue.spring.internal.Labels;
+import io.fastqueue.worker.internal.deadletter.DeadLetterSelection;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -95,6 +97,11 @@ public record Change(
                 .filter(action -> Labels.of(action).equals(text))
                 .findFirst()
                 .orElseThrow(IllegalArgumentException::new);
+    }
+
+    /** Returns the dead letters that a replay or discard is for. */
+    DeadLetterSelection selection() {
+        return new DeadLetterSelection(ids == null ? null : Set.copyOf(ids), error);
     }
 
     /** Sets the limits of a queue of {@code elementType}. The byte budget is set first, because it is the only one that can still be refused. */

@@ -5,12 +5,10 @@ import static io.fastqueue.spring.internal.actuate.RequestFields.refused;
 import io.fastqueue.IQueue;
 import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.spring.internal.MonitoredQueues;
-import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.QueueConsumer;
 import io.fastqueue.worker.internal.deadletter.DeadLetterCatalog;
 import io.fastqueue.worker.internal.deadletter.DeadLetterCatalog.Page;
 import io.fastqueue.worker.internal.durable.DurableSource;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -66,7 +64,7 @@ public final class QueueRequests {
             long afterId = DeadLetterPages.after(after);
             int count = DeadLetterPages.limit(limit);
             Page page = deadLettersOf(queue)
-                    .map(letters -> DeadLetterCatalog.of(letters).page(afterId, count))
+                    .map(letters -> letters.page(afterId, count))
                     .orElse(Page.EMPTY);
             return DeadLetterPages.describe(page, properties.showErrors().isShown(user, properties.roles()));
         });
@@ -123,12 +121,12 @@ public final class QueueRequests {
             case PAUSE -> required(queues.consumerOf(queue))::pause;
             case RESUME -> required(queues.consumerOf(queue))::resume;
             case REPLAY -> {
-                DeadLetters<?> dead = required(deadLettersOf(queue));
-                yield () -> answer.put("replayed", replay(dead, change.ids(), change.error()));
+                DeadLetterCatalog dead = required(deadLettersOf(queue));
+                yield () -> answer.put("replayed", dead.replay(change.selection()));
             }
             case DISCARD -> {
-                DeadLetters<?> dead = required(deadLettersOf(queue));
-                yield () -> answer.put("discarded", discard(dead, change.ids(), change.error()));
+                DeadLetterCatalog dead = required(deadLettersOf(queue));
+                yield () -> answer.put("discarded", dead.discard(change.selection()));
             }
         };
     }
@@ -140,24 +138,10 @@ public final class QueueRequests {
         }
     }
 
-    private static int replay(DeadLetters<?> dead, @Nullable List<Long> ids, @Nullable String error) {
-        if (error != null) {
-            return DeadLetterCatalog.of(dead).replayGroup(error);
-        }
-        return ids == null ? dead.replay() : dead.replay(ids);
-    }
-
-    private static int discard(DeadLetters<?> dead, @Nullable List<Long> ids, @Nullable String error) {
-        if (error != null) {
-            return DeadLetterCatalog.of(dead).discardGroup(error);
-        }
-        return ids == null ? dead.discard() : dead.discard(ids);
-    }
-
-    private Optional<DeadLetters<?>> deadLettersOf(IQueue<?> queue) {
+    private Optional<DeadLetterCatalog> deadLettersOf(IQueue<?> queue) {
         return queue instanceof DurableSource durable
-                ? Optional.of(durable.deadLetters())
-                : queues.consumerOf(queue).map(QueueConsumer::deadLetters);
+                ? Optional.of(DeadLetterCatalog.of(durable.deadLetters()))
+                : queues.consumerOf(queue).map(consumer -> DeadLetterCatalog.of(consumer.deadLetters()));
     }
 
     private static <V> V required(Optional<V> ofConsumer) {
