@@ -2,7 +2,6 @@ package io.fastqueue.worker.internal;
 
 import io.fastqueue.PushContext;
 import java.io.IOException;
-import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -30,7 +29,12 @@ public final class FailureLog {
     /** One frame is too few: it is often a factory or a check, such as {@code requireNonNull}, that many places share. */
     private static final int FRAMES_PER_KIND = 8;
 
-    private static volatile Logger logger = System.getLogger(NAME);
+    /** Where the lines go. */
+    public interface Output {
+        void log(Level level, String line, @Nullable Throwable error);
+    }
+
+    private static volatile Output logger = System.getLogger(NAME)::log;
 
     private final String title;
     private final AtomicLong failures = new AtomicLong();
@@ -47,7 +51,7 @@ public final class FailureLog {
      * Sends all further lines to another logger. The default one goes through {@code java.util.logging}, which drops its
      * handlers as soon as the JVM begins to shut down, and so before the queues have drained.
      */
-    public static void redirectTo(Logger other) {
+    public static void redirectTo(Output other) {
         logger = other;
     }
 
@@ -143,7 +147,7 @@ public final class FailureLog {
     /** Logs a line that is never left out, and goes on from the title. */
     public void always(Level level, String what) {
         try {
-            logger.log(level, title + what);
+            logger.log(level, title + what, null);
         } catch (RuntimeException ignored) {
             // As in log.
         }

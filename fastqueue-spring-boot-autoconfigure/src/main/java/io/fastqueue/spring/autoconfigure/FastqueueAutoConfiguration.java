@@ -17,6 +17,8 @@ import io.fastqueue.spring.listener.internal.Consumers;
 import io.fastqueue.spring.listener.internal.PauseLifecycle;
 import io.fastqueue.spring.listener.internal.QueuedEventListenerFactory;
 import io.fastqueue.worker.internal.FailureLog;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
@@ -34,7 +36,15 @@ import org.springframework.core.env.Environment;
 public final class FastqueueAutoConfiguration {
 
     static {
-        FailureLog.redirectTo(new CommonsLogger(FailureLog.NAME));
+        // The core's own way leads through java.util.logging, which drops its handlers at a SIGTERM.
+        Log log = LogFactory.getLog(FailureLog.NAME);
+        FailureLog.redirectTo((level, line, error) -> {
+            switch (level) {
+                case ERROR -> log.error(line, error);
+                case WARNING -> log.warn(line, error);
+                default -> log.info(line, error);
+            }
+        });
     }
 
     private FastqueueAutoConfiguration() {}
