@@ -36,16 +36,15 @@ final class BulkPush {
         }
     }
 
-    /** Adds the prefix that fits now, and returns its length. */
-    int pushNow() {
+    /**
+     * Adds the prefix that fits now, and returns its length.
+     *
+     * @param evicting whether it is in a transaction whose commit will evict to make room
+     */
+    int pushNow(boolean evicting) {
+        mayEvict = evicting;
         offer();
         return finish();
-    }
-
-    /** Like {@link #pushNow}, in a transaction whose commit will evict to make room. */
-    int pushEvicting() {
-        mayEvict = true;
-        return pushNow();
     }
 
     /** Adds the items in order, waiting up to a timeout, and returns how many went in. */

@@ -110,30 +110,9 @@ abstract class QueueFront<T> extends BackedQueue implements IQueue<T> {
     }
 
     private boolean pushByPolicy(T element, @Nullable Transaction transaction) {
-        return switch (overflow) {
-            case REJECT -> pushNow(element, transaction);
-            case DROP_OLDEST -> pushEvicting(element, transaction);
-            case BLOCK -> pushBlocking(element, transaction);
-        };
-    }
-
-    private boolean pushNow(T element, @Nullable Transaction transaction) {
-        if (transaction != null) {
-            return prepare(new Object[] {element}, transaction).pushNow() == 1;
+        if (overflow != Overflow.BLOCK) {
+            return pushNow(element, overflow == Overflow.DROP_OLDEST, transaction);
         }
-        long size = measure(element);
-        return inlet.put(wrap(element), size);
-    }
-
-    private boolean pushEvicting(T element, @Nullable Transaction transaction) {
-        if (transaction != null) {
-            return prepare(new Object[] {element}, transaction).pushEvicting() == 1;
-        }
-        long size = measure(element);
-        return inlet.putEvicting(wrap(element), size);
-    }
-
-    private boolean pushBlocking(T element, @Nullable Transaction transaction) {
         boolean waits = !WorkerThread.consumes(consumers, name) && mayBlock.getAsBoolean();
         try {
             return pushWithin(element, waits ? Waiters.FOREVER : 0, transaction);
@@ -141,6 +120,14 @@ abstract class QueueFront<T> extends BackedQueue implements IQueue<T> {
             Thread.currentThread().interrupt();
             return false;
         }
+    }
+
+    private boolean pushNow(T element, boolean evicting, @Nullable Transaction transaction) {
+        if (transaction != null) {
+            return prepare(new Object[] {element}, transaction).pushNow(evicting) == 1;
+        }
+        long size = measure(element);
+        return evicting ? inlet.putEvicting(wrap(element), size) : inlet.put(wrap(element), size);
     }
 
     private boolean pushWithin(T element, long nanos, @Nullable Transaction transaction) throws InterruptedException {
@@ -153,7 +140,7 @@ abstract class QueueFront<T> extends BackedQueue implements IQueue<T> {
 
     @Override
     public boolean tryPush(T element) {
-        return pushPlainly(element) || pushNow(element, transaction());
+        return pushPlainly(element) || pushNow(element, false, transaction());
     }
 
     @Override
@@ -164,7 +151,7 @@ abstract class QueueFront<T> extends BackedQueue implements IQueue<T> {
 
     @Override
     public int tryPushBulk(List<? extends T> elements) {
-        return prepare(elements.toArray(), transaction()).pushNow();
+        return prepare(elements.toArray(), transaction()).pushNow(false);
     }
 
     @Override
