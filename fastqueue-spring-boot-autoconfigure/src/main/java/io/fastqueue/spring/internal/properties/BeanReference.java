@@ -1,10 +1,10 @@
 package io.fastqueue.spring.internal.properties;
 
-import io.fastqueue.spring.internal.Beans;
 import io.fastqueue.spring.internal.QueueConfigurationException;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.context.properties.source.ConfigurationProperty;
+import org.springframework.core.ResolvableType;
 
 /**
  * The name of a bean, as the value of a key such as {@code sizer} or {@code recoverer}.
@@ -21,22 +21,22 @@ public record BeanReference(String name, ConfigurationProperty property) {
     public <T> T resolve(ConfigurableListableBeanFactory beans, Class<T> type, @Nullable Class<?> input) {
         String action = "Set it to the name of a " + type.getName() + " bean"
                 + (input == null ? "." : " that takes a " + input.getTypeName() + ".");
-        String problem = "There is no " + type.getSimpleName() + " bean named '" + name + "'.";
-        if (!beans.containsBean(name)) {
-            throw QueueConfigurationException.of(
-                    property, problem + " There is no bean named '" + name + "' at all.", action);
+        Object bean = beans.containsBean(name) ? beans.getBean(name) : null;
+        if (bean == null || !type.isInstance(bean)) {
+            String problem = "There is no " + type.getSimpleName() + " bean named '" + name + "'. ";
+            String found = bean == null
+                    ? "There is no bean named '" + name + "' at all."
+                    : "The bean of that name is not a " + type.getSimpleName() + ".";
+            throw QueueConfigurationException.of(property, problem + found, action);
         }
-        Object bean = beans.getBean(name);
-        if (!type.isInstance(bean)) {
-            throw QueueConfigurationException.of(
-                    property, problem + " The bean of that name is not a " + type.getSimpleName() + ".", action);
-        }
-        Class<?> taken = Beans.typeArgument(beans, name, type);
+        ResolvableType declared = beans.containsBeanDefinition(name)
+                ? beans.getMergedBeanDefinition(name).getResolvableType()
+                : ResolvableType.forInstance(bean);
+        Class<?> taken = declared.as(type).getGeneric().toClass();
         if (input != null && !taken.isAssignableFrom(input)) {
-            throw QueueConfigurationException.of(
-                    property,
-                    "The bean '" + name + "' takes a " + taken.getTypeName() + ", not a " + input.getSimpleName() + ".",
-                    action);
+            String problem =
+                    "The bean '" + name + "' takes a " + taken.getTypeName() + ", not a " + input.getSimpleName() + ".";
+            throw QueueConfigurationException.of(property, problem, action);
         }
         return type.cast(bean);
     }

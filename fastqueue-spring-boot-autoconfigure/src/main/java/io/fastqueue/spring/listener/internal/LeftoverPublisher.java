@@ -3,16 +3,26 @@ package io.fastqueue.spring.listener.internal;
 import io.fastqueue.spring.internal.Threads;
 import io.fastqueue.spring.listener.LeftoverEvent;
 import io.fastqueue.worker.Leftover;
+import java.lang.reflect.Method;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Objects;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationEvent;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.PayloadApplicationEvent;
+import org.springframework.context.event.AbstractApplicationEventMulticaster;
+import org.springframework.context.event.ApplicationEventMulticaster;
+import org.springframework.context.event.SimpleApplicationEventMulticaster;
+import org.springframework.context.support.AbstractApplicationContext;
+import org.springframework.core.ResolvableType;
+import org.springframework.util.ReflectionUtils;
 
 /**
  * Publishes {@link LeftoverEvent}s so that a listener which throws or hangs costs no other call its turn.
@@ -28,6 +38,13 @@ public final class LeftoverPublisher {
 
     /** How long a transaction's thread waits for each listener. */
     private static final Duration TRANSACTION_GRACE_PERIOD = Duration.ofSeconds(20);
+
+    /** The method is protected, but only the multicaster knows every listener, however it was registered. */
+    private static final @Nullable Method LOOKUP = ReflectionUtils.findMethod(
+            AbstractApplicationEventMulticaster.class,
+            "getApplicationListeners",
+            ApplicationEvent.class,
+            ResolvableType.class);
 
     private static final Log log = LogFactory.getLog(LeftoverPublisher.class);
 
@@ -65,12 +82,31 @@ public final class LeftoverPublisher {
     void publish(LeftoverEvent leftovers) {
         ApplicationEvent event = new PayloadApplicationEvent<>(context, leftovers);
         for (ApplicationContext each = context; each != null; each = each.getParent()) {
-            EventListeners.of(each, event).forEach(listener -> call(listener, event, leftovers.queue()));
+            listenersOf(each, event).forEach(listener -> call(listener, event, leftovers.queue()));
         }
     }
 
+    /** Returns a context's own listeners of an event, in order. A multicaster of an unknown kind counts as one listener. */
+    @SuppressWarnings("unchecked")
+    private static Collection<ApplicationListener<?>> listenersOf(ApplicationContext context, ApplicationEvent event) {
+        ApplicationEventMulticaster multicaster = context.getAutowireCapableBeanFactory()
+                .getBean(
+                        AbstractApplicationContext.APPLICATION_EVENT_MULTICASTER_BEAN_NAME,
+                        ApplicationEventMulticaster.class);
+        if (LOOKUP == null || !(multicaster instanceof AbstractApplicationEventMulticaster)) {
+            ApplicationListener<ApplicationEvent> all = multicaster::multicastEvent;
+            return List.of(all);
+        }
+        ReflectionUtils.makeAccessible(LOOKUP);
+        return (Collection<ApplicationListener<?>>) Objects.requireNonNull(
+                ReflectionUtils.invokeMethod(LOOKUP, multicaster, event, ResolvableType.forInstance(event)));
+    }
+
     private void call(ApplicationListener<?> listener, ApplicationEvent event, String queue) {
-        Runnable save = () -> isolated(queue, () -> EventListeners.call(listener, event));
+        // A multicaster calls it as Spring does, and so passes over a lambda that turns out to take another type.
+        SimpleApplicationEventMulticaster single = new SimpleApplicationEventMulticaster();
+        single.addApplicationListener(listener);
+        Runnable save = () -> isolated(queue, () -> single.multicastEvent(event));
         Thread thread = Threads.startDaemon("fastqueue-handover-" + queue, save);
         Duration wait = gracePeriods.getOrDefault(listener, firstGracePeriod);
         if (!Threads.joinUninterruptibly(thread, wait)) {

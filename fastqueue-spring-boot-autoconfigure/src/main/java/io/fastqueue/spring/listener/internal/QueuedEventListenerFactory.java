@@ -10,7 +10,9 @@ import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
+import org.springframework.context.ApplicationEvent;
 import org.springframework.context.ApplicationListener;
+import org.springframework.context.event.ApplicationListenerMethodAdapter;
 import org.springframework.context.event.EventListenerFactory;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.AnnotatedElementUtils;
@@ -75,6 +77,19 @@ public final class QueuedEventListenerFactory implements EventListenerFactory, O
             return new QueuedTransactionalEventListener(
                     beanName, type, method, queue, () -> followsTransactions.test(name));
         }
-        return new QueuedEventListener(beanName, type, method, queue);
+        return new ApplicationListenerMethodAdapter(beanName, type, method) {
+            @Override
+            public void processEvent(ApplicationEvent event) {
+                if (shouldHandle(event)) {
+                    queue.push(event, resolveArguments(event));
+                }
+            }
+
+            /** The push stays on the publisher's thread, which has the transaction and must hear of a refusal. */
+            @Override
+            public boolean supportsAsyncExecution() {
+                return false;
+            }
+        };
     }
 }
