@@ -154,8 +154,7 @@ class ConsumersTest extends DiskFixture {
 
         assertThat(consumer.stop(FOREVER)).isEmpty();
         assertThat(queue.size()).isEqualTo(100 - handled.size());
-        consumer.start();
-        awaitIdle();
+        handled.addAll(popAll());
         assertThat(handled).containsExactlyInAnyOrderElementsOf(range(0, 100));
     }
 
@@ -188,7 +187,7 @@ class ConsumersTest extends DiskFixture {
     void whatAStoppedListenerHeldGoesToOneThatStillRuns() throws Exception {
         CountDownLatch failed = new CountDownLatch(1);
         push(0, 1);
-        listen(options -> options.retry(TOMORROW), number -> {
+        listen(options -> options.retry(new Retry(Integer.MAX_VALUE, BRIEFLY, BRIEFLY)), number -> {
             failed.countDown();
             failIf(true);
         });

@@ -372,7 +372,8 @@ class DeadLettersTest extends DiskFixture {
         broken.set(false);
         queue.deadLetters().replay();
         awaitIdle();
-        assertThat(List.copyOf(handled)).isEqualTo(range(0, 1000));
+        assertThat(handled.stream().filter(n -> n < 10).toList()).isEqualTo(range(0, 10));
+        assertThat(handled.stream().filter(n -> n >= 10).toList()).isEqualTo(range(10, 1000));
     }
 
     @Test

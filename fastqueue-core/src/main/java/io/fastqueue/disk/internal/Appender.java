@@ -2,6 +2,7 @@ package io.fastqueue.disk.internal;
 
 import io.fastqueue.internal.Padded;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -104,8 +105,17 @@ final class Appender extends Padded {
         if (body.durable != null) {
             next.waiting.add(body.durable);
         }
+        return advance(segment().write((int) offset, body, size, epochMillis), size);
+    }
+
+    /** The same for a payload that is in another file. */
+    int append(byte[] attributes, ByteBuffer payload, long size, long epochMillis) {
+        return advance(segment().write((int) offset, attributes, payload, size, epochMillis), size);
+    }
+
+    private int advance(int after, long size) {
         int at = (int) offset;
-        offset = segment().write(at, body, size, epochMillis);
+        offset = after;
         count++;
         bytes += size;
         return at;

@@ -22,6 +22,9 @@ final class DeadLetterRecord {
     SegmentFile segment;
     int at;
 
+    /** Whether it is new and has yet to be copied, so that its segment must not be compacted. */
+    boolean uncopied;
+
     /** Whether it has been discarded or its replay is over, so that its record is no longer its own. */
     boolean gone;
 

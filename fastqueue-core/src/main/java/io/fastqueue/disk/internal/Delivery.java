@@ -8,40 +8,44 @@ import org.jspecify.annotations.Nullable;
 
 /** A record in a consumer's hands: its element's envelope, and the acknowledgment in it. */
 final class Delivery extends Envelope implements Acknowledgment {
-    private final SegmentFile segment;
-    private final int at;
+    /** Is lower than any handle, and so stale. */
+    static final long SETTLED = -1;
+
     final int footprint;
     final int crashes;
 
     /** The dead letter that it replays, if any. */
     final @Nullable DeadLetterRecord replayed;
 
-    /** The store's epoch when it was taken. It is changed once the delivery is settled, under the take lock. */
-    int epoch;
+    // The take lock guards these. The record may move, so its place is checked before each use.
+    long handle;
+    SegmentFile segment;
+    int at;
+    int runningCalls;
+
+    /** Whether the consumer was told the element's size, which it is only under a byte budget. */
+    boolean measured;
 
     // Null once they are decoded.
     byte @Nullable [] attributes;
     byte @Nullable [] payload;
 
-    private final DiskStore store;
+    private final Deliveries deliveries;
+    private final Notes notes;
 
-    Delivery(DiskStore store, SegmentFile segment, int at, int crashes, @Nullable DeadLetterRecord replayed) {
+    /** Copies a record to the heap. */
+    Delivery(Deliveries deliveries, long handle, SegmentFile segment, int at, @Nullable DeadLetterRecord replayed) {
         super(null, null, null);
-        this.store = store;
+        this.deliveries = deliveries;
+        this.handle = handle;
         this.segment = segment;
         this.at = at;
         this.footprint = segment.after(at) - at;
-        this.crashes = crashes;
+        this.crashes = segment.state(at) & SegmentFile.CRASHES;
         this.replayed = replayed;
-    }
-
-    /** Returns where its record is now. A dead letter moves, under the take lock, until its replay is settled. */
-    SegmentFile segment() {
-        return replayed == null ? segment : replayed.segment;
-    }
-
-    int at() {
-        return replayed == null ? at : replayed.at;
+        this.notes = segment.notes(at);
+        this.attributes = segment.attributes(at);
+        this.payload = segment.payload(at);
     }
 
     void decoded(Object element, @Nullable PushContext context) {
@@ -56,18 +60,46 @@ final class Delivery extends Envelope implements Acknowledgment {
     }
 
     @Override
+    public @Nullable History historyIn(String stage) {
+        return notes.historyIn(stage, crashes);
+    }
+
+    @Override
+    public void beginCall() {
+        deliveries.countCall(this, 1);
+    }
+
+    @Override
+    public void endCall() {
+        deliveries.countCall(this, -1);
+    }
+
+    @Override
+    public void defer(String stage, int attempts, long dueAtMillis) {
+        deliveries.note(this, stored -> stored.withRetry(stage, attempts, dueAtMillis));
+    }
+
+    @Override
+    public void leaveTo(Set<String> stages) {
+        if (!isStale()) {
+            int key = deliveries.stageSets.add(stages);
+            deliveries.note(this, stored -> stored.withRemainingStages(key));
+        }
+    }
+
+    @Override
     public void done() {
-        store.finish(this);
+        deliveries.finish(this);
     }
 
     @Override
     public void failed(Failure failure) {
-        store.deadLetter(this, failure);
+        deliveries.deadLetter(this, failure);
     }
 
     @Override
     public boolean isStale() {
-        return epoch != store.epoch();
+        return deliveries.handles.isStale(handle);
     }
 
     @Override
@@ -77,6 +109,7 @@ final class Delivery extends Envelope implements Acknowledgment {
 
     @Override
     public Set<String> remainingStages() {
-        return replayed == null ? Set.of() : replayed.stages;
+        Set<String> leftAtStop = deliveries.stageSets.get(notes.remainingStages());
+        return replayed != null && leftAtStop.isEmpty() ? replayed.stages : leftAtStop;
     }
 }

@@ -2,13 +2,15 @@ package io.fastqueue.disk.internal;
 
 import io.fastqueue.ContextCodec;
 import io.fastqueue.IQueue;
+import io.fastqueue.internal.backend.Acknowledgment;
+import io.fastqueue.internal.backend.Batch;
 import io.fastqueue.worker.internal.durable.DurableBackend;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What a disk queue's workers take from. It tells the {@link DiskStore} when they start and stop. */
+/** What a disk queue's workers take from. It tells the {@link Deliveries} when they start and stop. */
 final class DiskBackend extends DurableBackend {
 
     private final DiskStore store;
@@ -30,12 +32,6 @@ final class DiskBackend extends DurableBackend {
     }
 
     @Override
-    public void attachRelay(Object consumer) {
-        store.ignoreCrashes();
-        attach(consumer);
-    }
-
-    @Override
     public synchronized void beginDrain(Object consumer) {
         if (consumers.contains(consumer) && draining.add(consumer)) {
             tellStore(false);
@@ -51,7 +47,27 @@ final class DiskBackend extends DurableBackend {
     }
 
     private void tellStore(boolean oneHasStopped) {
-        store.setConsumed(!consumers.isEmpty(), draining.size() == consumers.size(), oneHasStopped);
+        store.deliveries.setConsumed(!consumers.isEmpty(), draining.size() == consumers.size(), oneHasStopped);
+    }
+
+    @Override
+    public long unload(Acknowledgment acknowledgment) {
+        return acknowledgment instanceof Delivery delivery ? store.deliveries.unload(delivery) : NOT_UNLOADED;
+    }
+
+    @Override
+    public long load(long handle, Batch batch) {
+        return store.deliveries.load(handle, batch);
+    }
+
+    @Override
+    public long discard(long handle) {
+        return store.deliveries.discard(handle);
+    }
+
+    @Override
+    public boolean isSaturated() {
+        return store.deliveries.isSaturated();
     }
 
     @Override

@@ -11,6 +11,7 @@ import io.fastqueue.worker.internal.deadletter.LocalDeadLetter;
 import io.fastqueue.worker.internal.deadletter.LocalDeadLetters;
 import io.fastqueue.worker.internal.deadletter.RetainedSize;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,6 +30,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class DiskDeadLetters {
     private static final int MAX_MESSAGE_LENGTH = 4096;
+
+    /** The most that an element on disk counts against the heap's share, so that one or two large ones block no consumer. */
+    private static final int MAX_COUNTED_BYTES = (int) Math.min(DeadLetterBounds.MAX_HEAP_BYTES / 4, Integer.MAX_VALUE);
 
     // The names of a dead letter's own attributes, beside those of its context.
     private static final String PREFIX = "fastqueue.letter.";
@@ -89,7 +93,7 @@ final class DiskDeadLetters {
 
         @Override
         public long heapBytes(RetainedSize estimator) {
-            return estimator.of(null, summary.error(), record.footprint);
+            return estimator.of(null, summary.error(), Math.min(record.footprint, MAX_COUNTED_BYTES));
         }
 
         @Override
@@ -98,7 +102,7 @@ final class DiskDeadLetters {
             if (payload == null) {
                 return null;
             }
-            boolean crashesTheCodec = record.stages.isEmpty() && summary.attempts() > Window.MAX_CRASHES;
+            boolean crashesTheCodec = record.stages.isEmpty() && summary.attempts() > Deliveries.MAX_CRASHES;
             return summary.withElement(crashesTheCodec ? payload : records.elementOrBytes(payload));
         }
 
@@ -113,7 +117,7 @@ final class DiskDeadLetters {
         }
     }
 
-    /** Reads the dead letters in the log. One whose replay had not yet reached a consumer is replayed again. */
+    /** Reads the dead letters in the log. A replay goes on, unless the process died during a call for it. */
     void load(Damage damage) throws IOException {
         List<Runnable> later = new ArrayList<>(); // once their segments are sealed
         Recovery.ofAll(log, damage, (segment, at) -> {
@@ -132,7 +136,7 @@ final class DiskDeadLetters {
         DeadLetterRecord record = new DeadLetterRecord(stages, segment, at);
         long id = Long.parseLong(Objects.requireNonNull(text.get(ID)));
         ids.skipPast(id);
-        if ((segment.state(at) & (SegmentFile.REPLAYED | SegmentFile.TAKEN)) == SegmentFile.REPLAYED) {
+        if ((segment.state(at) & (SegmentFile.REPLAYED | SegmentFile.RUNNING)) == SegmentFile.REPLAYED) {
             stored.replay(record);
             return;
         }
@@ -202,10 +206,7 @@ final class DiskDeadLetters {
         try {
             for (int left = uncopied.size(); left > 0; left--) {
                 Uncopied next = uncopied.element();
-                byte[] payload = stored.payloadOf(next.record);
-                if (payload != null) {
-                    moves.add(copy(next, new Body(next.attributes, payload)));
-                }
+                stored.withPayload(next.record, payload -> moves.add(copy(next, payload)));
                 uncopied.remove();
             }
         } finally {
@@ -214,13 +215,13 @@ final class DiskDeadLetters {
         }
     }
 
-    private Runnable copy(Uncopied next, Body body) throws IOException {
-        int footprint = SegmentFile.footprint(body.length());
+    private Runnable copy(Uncopied next, ByteBuffer payload) throws IOException {
+        int footprint = SegmentFile.footprint(next.attributes.length + payload.limit());
         if (!appender.fits(footprint)) {
             appender.roll(footprint);
         }
         SegmentFile segment = appender.segment();
-        int at = appender.append(body, next.record.size, next.failedAt);
+        int at = appender.append(next.attributes, payload, next.record.size, next.failedAt);
         stored.adopt(segment);
         return () -> stored.move(next.record, segment, at);
     }

@@ -23,7 +23,7 @@ import java.util.regex.Pattern;
 
 /** A queue's folder, locked for this process. Only its owner can read what is made here. */
 final class Folder {
-    static final int FORMAT = 1;
+    static final int FORMAT = 2;
 
     private static final String FORMAT_PREFIX = "fastqueue disk format ";
     private static final Pattern FORMAT_LINE = Pattern.compile(FORMAT_PREFIX + "(\\d{1,9})");

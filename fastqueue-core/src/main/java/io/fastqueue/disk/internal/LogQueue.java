@@ -51,6 +51,7 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
     private final TransactionLog journal;
     private final IQueue<Object> front;
     private final DiskStore store;
+    private final Compactor compactor;
     private final DiskDeadLetters deadLetters;
     private final DeadLetterBounds deadLetterBounds;
     private final Backend backend;
@@ -91,21 +92,28 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         this.journalLog = new SegmentLog(
                 folder.path.resolve("transactions"), device, device.segmentBytes() / DEAD_LETTER_SEGMENT_DIVISOR);
         Recovery.ofBacklog(backlog, damage);
+        SegmentCopy.upgrade(backlog, damage, log);
+        StageSets stageSets = new StageSets(folder.path.resolve("stages"));
         Writer writer = new Writer(backlog, log);
         DiskStore[] made = new DiskStore[1];
         BackedQueue queue = QueueSettings.front(
                 settings,
-                (capacity, release) ->
-                        made[0] = new DiskStore(capacity, release, backlog, writer, damage, new Decoding()),
+                (capacity, release) -> made[0] = new DiskStore(
+                        capacity,
+                        release,
+                        backlog,
+                        writer,
+                        owner -> new Deliveries(owner, backlog, damage, stageSets, new Decoding())),
                 this::unwrap,
                 item -> ((Body) item).payload.length);
         this.front = (IQueue<Object>) queue;
         this.store = made[0];
+        this.compactor = new Compactor(backlog, store.deliveries, damage);
         this.backend = new DiskBackend(front, store, records.contexts());
         this.deadLetterBounds = new DeadLetterBounds(
-                title, front::maxBytes, DeadLetters.DEFAULT_CAPACITY, () -> store.setJammed(false));
-        this.deadLetters = new DiskDeadLetters(deadLetterLog, store.deadLetters, records, deadLetterBounds);
-        this.journal = new TransactionLog(records.queue(), journalLog, store.deadLetters, deadLetters, log);
+                title, front::maxBytes, DeadLetters.DEFAULT_CAPACITY, () -> store.deliveries.setJammed(false));
+        this.deadLetters = new DiskDeadLetters(deadLetterLog, store.deliveries.deadLetters, records, deadLetterBounds);
+        this.journal = new TransactionLog(records.queue(), journalLog, store.deliveries.deadLetters, deadLetters, log);
         this.syncer = new Syncer(records.queue(), writer, log, this::runMaintenance);
     }
 
@@ -120,6 +128,7 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
                 shutdown();
             }
         });
+        store.deliveries.open();
         syncer.start();
         return this;
     }
@@ -130,6 +139,7 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         backlog.trim(SPARES);
         deadLetterLog.trim(0);
         deadLetters.copyNewOnes();
+        compactor.run();
     }
 
     private void maintainStore() {
@@ -187,23 +197,20 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         return result;
     }
 
-    private final class Decoding implements DiskStore.Decoder {
+    private final class Decoding implements Deliveries.Decoder {
         @Override
         public boolean decode(Delivery delivery) {
-            if (delivery.crashes == Window.MAX_CRASHES) {
-                // Decode now, so that a codec that crashes the JVM is blamed on this element. A listing then shows its
-                // bytes.
-                records.elementOrBytes(Objects.requireNonNull(delivery.payload));
-            }
-            if (delivery.crashes >= Window.MAX_CRASHES) {
+            if (delivery.crashes > Deliveries.MAX_CRASHES) {
                 String why = "The process has died " + delivery.crashes + " times while it handled the element";
                 giveUp(delivery, delivery.crashes, new IllegalStateException(why), why);
                 return false;
             }
             try {
+                delivery.beginCall(); // so that a codec that kills the process is blamed on this element
                 delivery.decoded(
                         records.elementOf(Objects.requireNonNull(delivery.payload)),
                         records.contextOf(Objects.requireNonNull(delivery.attributes)));
+                delivery.endCall();
                 return true;
             } catch (Throwable error) {
                 // The error's message may quote the element.
@@ -220,9 +227,9 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
             delivery.failed(new Acknowledgment.Failure(name(), Set.of(), attempts, error, false));
             log.unhandled(why);
             if (deadLetterBounds.isFull()) {
-                store.setJammed(true);
+                store.deliveries.setJammed(true);
                 if (!deadLetterBounds.isFull()) { // room has come in between
-                    store.setJammed(false);
+                    store.deliveries.setJammed(false);
                 }
             }
         }
@@ -306,7 +313,7 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         syncer.attempt(deadLetters::copyNewOnes);
         deadLetters.seal();
         maintainStore();
-        store.release();
+        store.deliveries.release();
         close(); // again, to wake those who wait for the backlog
         for (SegmentLog each : List.of(backlog, deadLetterLog, journalLog)) {
             syncer.attempt(() -> syncStates(each));

@@ -1,6 +1,7 @@
 package io.fastqueue.disk.internal;
 
 import io.fastqueue.internal.Padded;
+import java.util.Collection;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -22,12 +23,14 @@ final class Reader extends Padded {
     private final Writer writer;
     private final Damage damage;
     private final Loss loss;
+    private final Handles handles;
     private @Nullable SegmentFile segment;
 
-    /** All segments up to this id have been read. */
-    private long leftId = -1;
+    /** All segments up to this place in the log have been read. */
+    private long leftAt = -1;
 
-    Reader(SegmentLog log, Writer writer, Damage damage, Loss loss) {
+    Reader(SegmentLog log, Writer writer, Damage damage, Handles handles, Loss loss) {
+        this.handles = handles;
         this.log = log;
         this.writer = writer;
         this.damage = damage;
@@ -76,16 +79,17 @@ final class Reader extends Padded {
 
     private void advance() {
         leaveIfRead();
-        segment = log.segments.higherEntry(leftId).getValue();
+        segment = log.segments.higherEntry(leftAt).getValue();
         offset = SegmentFile.HEADER_BYTES;
         segment.setTouched(true);
+        handles.assignTo(segment);
     }
 
     /** Leaves a segment that has nothing more to read, so that it can be retired before the next record comes. */
     private void leaveIfRead() {
         SegmentFile current = segment;
         if (current != null && isRead(current)) {
-            leftId = current.id;
+            leftAt = current.name.first();
             segment = null;
             retireIfFinished(current);
         }
@@ -112,9 +116,10 @@ final class Reader extends Padded {
     }
 
     /** Moves past the record that {@link #peek} has found, which is open from now on. */
-    void pass(SegmentFile current, int after, long size) {
-        offset = after;
+    void pass(SegmentFile current, int footprint, long size) {
+        offset += footprint;
         SegmentFile.Progress progress = current.progress;
+        progress.openFootprint += footprint;
         progress.passed++;
         progress.passedBytes += size;
         progress.open++;
@@ -123,9 +128,24 @@ final class Reader extends Padded {
     /** Says that an open record of any log is finished. */
     void finish(SegmentFile owner, int at) {
         owner.setState(at, SegmentFile.DONE);
+        owner.progress.openFootprint -= owner.after(at) - at;
+        unpin(owner);
+    }
+
+    /** Keeps a segment from being retired, so that it can be read without the lock. A pin counts as an open record. */
+    void pin(SegmentFile owner) {
+        owner.progress.open++;
+    }
+
+    void unpin(SegmentFile owner) {
         if (--owner.progress.open == 0 && owner.summary != null) {
             retireIfFinished(owner);
         }
+    }
+
+    /** Returns the segments that have been read to their end, in order. Each has open records. */
+    Collection<SegmentFile> segmentsRead() {
+        return log.segments.headMap(leftAt, true).values();
     }
 
     /** Retires the segments of the backlog that were finished before they were sealed. */
@@ -136,9 +156,10 @@ final class Reader extends Padded {
     void retireIfFinished(SegmentFile candidate) {
         if (candidate.progress.open == 0 && isRead(candidate)) {
             if (candidate == segment) {
-                leftId = candidate.id;
+                leftAt = candidate.name.first();
                 segment = null;
             }
+            handles.forget(candidate);
             candidate.log.retire(candidate);
         }
     }
@@ -147,8 +168,8 @@ final class Reader extends Padded {
     SegmentFile.Summary rewind() {
         int count = 0;
         long bytes = 0;
-        long lastId = segment == null ? leftId : segment.id;
-        for (SegmentFile each : log.segments.headMap(lastId, true).values()) {
+        long last = segment == null ? leftAt : segment.name.first();
+        for (SegmentFile each : log.segments.headMap(last, true).values()) {
             SegmentFile.Progress progress = each.progress;
             int limit = each == segment
                     ? (int) offset
@@ -157,8 +178,11 @@ final class Reader extends Padded {
             int at = progress.open == 0 ? SegmentFile.NO_RECORD : each.find(SegmentFile.HEADER_BYTES, limit);
             for (; at != SegmentFile.NO_RECORD; at = each.find(each.after(at), limit)) {
                 int state = each.state(at);
-                if (isDeliverable(state) && (state & SegmentFile.TAKEN) != 0) {
-                    each.setState(at, state & SegmentFile.CRASHES);
+                if (isDeliverable(state) && progress.open > 0) {
+                    if ((state & SegmentFile.RUNNING) != 0) {
+                        each.setState(at, state & SegmentFile.CRASHES);
+                    }
+                    progress.openFootprint -= each.after(at) - at;
                     progress.open--;
                     progress.passed--;
                     progress.passedBytes -= each.size(at);
@@ -168,7 +192,7 @@ final class Reader extends Padded {
             }
         }
         segment = null;
-        leftId = -1;
+        leftAt = -1;
         return new SegmentFile.Summary(0, count, bytes);
     }
 }

@@ -19,7 +19,7 @@ final class Recovery {
 
     private Recovery() {}
 
-    /** Recovers a backlog. An element that was in a consumer's hands counts one more crash. */
+    /** Recovers a backlog. An element for which a call was running counts one more crash. */
     static void ofBacklog(SegmentLog log, Damage damage) throws IOException {
         Map.Entry<Long, SegmentFile> newest = log.segments.lastEntry();
         for (SegmentFile segment : log.segments.values()) {
@@ -35,7 +35,7 @@ final class Recovery {
 
     private static void countCrash(SegmentFile segment, int at) {
         int state = segment.state(at);
-        int crashes = (state & SegmentFile.CRASHES) + ((state & SegmentFile.TAKEN) == 0 ? 0 : 1);
+        int crashes = (state & SegmentFile.CRASHES) + ((state & SegmentFile.RUNNING) == 0 ? 0 : 1);
         if (state != 0) {
             segment.setState(at, Math.min(crashes, SegmentFile.CRASHES));
         }

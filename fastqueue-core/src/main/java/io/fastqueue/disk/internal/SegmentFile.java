@@ -2,6 +2,7 @@ package io.fastqueue.disk.internal;
 
 import io.fastqueue.internal.Padded;
 import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
 import java.nio.MappedByteBuffer;
 import java.nio.file.Path;
 import java.util.zip.CRC32C;
@@ -12,20 +13,20 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A record's header has a <em>check</em>, a hash of the header, the record's offset and the segment's id. It is written
  * last, so a process that dies leaves a whole record or none. It tells a record from what an earlier use of the file left,
- * and lets a reader find the next record after damage in linear time. The <em>state</em> beside it is the only part that
- * changes, and says what has become of the element.
+ * and lets a reader find the next record after damage in linear time. Only the <em>state</em> and the {@link Notes}
+ * change, and say what has become of the element. A record of format 1 has no notes.
  */
 final class SegmentFile {
     static final int HEADER_BYTES = 32;
-    static final int RECORD_HEADER_BYTES = 32;
+    static final int RECORD_HEADER_BYTES = 48;
     static final int MAX_ATTRIBUTE_BYTES = (1 << 20) - 1;
     static final int NO_RECORD = -1;
 
-    /** In a state: how many processes have died while they had the element in hand. */
+    /** In a state: how many processes have died during a call for the element. */
     static final int CRASHES = 0x0f;
 
-    /** In a state: a consumer has the element. */
-    static final int TAKEN = 0x10;
+    /** In a state: the user's code is running for the element. */
+    static final int RUNNING = 0x10;
 
     /** In a state: the element is a dead letter, or was one. */
     static final int DEAD = 0x20;
@@ -36,7 +37,11 @@ final class SegmentFile {
     /** What {@link #state} returns for an element that is finished. The file has a value that damage cannot make by chance. */
     static final int DONE = -1;
 
-    private static final int ALIGNMENT = 8;
+    static final int ALIGNMENT = 8;
+
+    /** The top bit of the size field, which is clear in a record of format 1. */
+    private static final long HAS_NOTES = Long.MIN_VALUE;
+
     private static final int ATTRIBUTE_BITS = 20;
     private static final long GOLDEN_RATIO = 0x9e3779b97f4a7c15L;
 
@@ -46,6 +51,9 @@ final class SegmentFile {
     private static final int LENGTH = 12;
     private static final int SIZE = 16;
     private static final int TIME = 24;
+    private static final int NOTES = 32;
+    private static final int NOTES_CHECK = 40;
+    private static final int NOTES_STAGES = 44;
 
     // Those of the segment's.
     private static final int SUMMARY_END = 0;
@@ -64,9 +72,12 @@ final class SegmentFile {
     record Summary(int end, int count, long bytes) {}
 
     final SegmentLog log;
-    final long id;
-    final Path path;
+    final SegmentName name;
     final MappedByteBuffer buffer;
+    private final long id;
+
+    /** It changes once, if the segment is written to replace others. */
+    volatile Path path;
 
     /** The file's length, which is less than the buffer's after a torn tail was cut off. */
     int length;
@@ -88,8 +99,20 @@ final class SegmentFile {
 
         long passedBytes;
 
-        /** Those of them that are in a consumer's hands, or dead letters. */
+        /** Those of them that are not finished: they are in a consumer's hands, unloaded, or dead letters. */
         long open;
+
+        /** What the open records take of the file. */
+        long openFootprint;
+
+        /** The open records that are dead letters, and have yet to be copied to their own log. */
+        long deadLetters;
+
+        /** The lowest of the {@link Handles} that lead here. */
+        long firstHandle;
+
+        /** Whether its open records have been moved to another segment. */
+        boolean replaced;
 
         /** How far the reader had come before it last went back. */
         long readTo;
@@ -97,9 +120,10 @@ final class SegmentFile {
         private long q0, q1, q2, q3, q4, q5, q6, q7;
     }
 
-    SegmentFile(SegmentLog log, long id, Path path, MappedByteBuffer buffer) {
+    SegmentFile(SegmentLog log, SegmentName name, Path path, MappedByteBuffer buffer) {
         this.log = log;
-        this.id = id;
+        this.name = name;
+        this.id = name.id();
         this.path = path;
         this.buffer = buffer;
         this.length = buffer.capacity();
@@ -107,22 +131,55 @@ final class SegmentFile {
 
     /** Returns the bytes that a record takes, given the length of its body. */
     static int footprint(int bodyLength) {
-        return (RECORD_HEADER_BYTES + bodyLength + ALIGNMENT - 1) & -ALIGNMENT;
+        return align(RECORD_HEADER_BYTES + bodyLength);
+    }
+
+    static int align(int bytes) {
+        return (bytes + ALIGNMENT - 1) & -ALIGNMENT;
     }
 
     /** Writes a record, and returns the offset after it. */
     int write(int at, Body body, long size, long epochMillis) {
-        MappedByteBuffer buffer = this.buffer;
-        long lengthAndCrc = (long) body.length() << Integer.SIZE | Integer.toUnsignedLong(body.crc);
-        long time = epochMillis << ATTRIBUTE_BITS | body.attributes.length;
-        buffer.putLong(at + CRC, lengthAndCrc).putLong(at + SIZE, size).putLong(at + TIME, time);
         if (body.attributes.length > 0) {
             buffer.put(at + RECORD_HEADER_BYTES, body.attributes);
         }
         buffer.put(at + RECORD_HEADER_BYTES + body.attributes.length, body.payload);
+        return writeHeader(at, body.length(), body.crc, size, epochMillis << ATTRIBUTE_BITS | body.attributes.length);
+    }
+
+    /** The same for a payload that is in another file, and need not fit the heap. */
+    int write(int at, byte[] attributes, ByteBuffer payload, long size, long epochMillis) {
+        int length = attributes.length + payload.limit();
+        buffer.put(at + RECORD_HEADER_BYTES, attributes);
+        buffer.put(at + RECORD_HEADER_BYTES + attributes.length, payload, 0, payload.limit());
+        int crc = crcOf(at + RECORD_HEADER_BYTES, length);
+        return writeHeader(at, length, crc, size, epochMillis << ATTRIBUTE_BITS | attributes.length);
+    }
+
+    /** Writes a copy of a record, and returns the offset after it. A damaged body keeps the CRC that gives it away. */
+    int writeCopy(int at, SegmentFile source, int from) {
+        int length = source.bodyLength(from);
+        buffer.put(at + RECORD_HEADER_BYTES, source.buffer, source.body(from), length);
+        int after = writeHeader(
+                at, length, source.buffer.getInt(from + CRC), source.size(from), source.buffer.getLong(from + TIME));
+        copyStateAndNotes(at, source, from);
+        return after;
+    }
+
+    void copyStateAndNotes(int at, SegmentFile source, int from) {
+        setState(at, source.state(from));
+        setNotes(at, source.notes(from));
+    }
+
+    private int writeHeader(int at, int length, int crc, long size, long time) {
+        MappedByteBuffer buffer = this.buffer;
+        long lengthAndCrc = (long) length << Integer.SIZE | Integer.toUnsignedLong(crc);
+        long sizeField = size | HAS_NOTES;
+        buffer.putLong(at + CRC, lengthAndCrc).putLong(at + SIZE, sizeField).putLong(at + TIME, time);
+        buffer.putLong(at + NOTES, 0).putLong(at + NOTES_CHECK, 0);
         VarHandle.releaseFence();
-        buffer.putLong(at, Integer.toUnsignedLong(check(at, lengthAndCrc, size, time))); // with a state of 0
-        return at + footprint(body.length());
+        buffer.putLong(at, Integer.toUnsignedLong(check(at, lengthAndCrc, sizeField, time))); // with a state of 0
+        return at + footprint(length);
     }
 
     /** It is odd, so zeros are never a record. */
@@ -130,13 +187,13 @@ final class SegmentFile {
         return (int) (mix(mix(mix(mix(id, at), first), second), third) >>> Integer.SIZE) | 1;
     }
 
-    private static long mix(long hash, long word) {
+    static long mix(long hash, long word) {
         return (Long.rotateLeft(hash * GOLDEN_RATIO, Integer.SIZE) ^ word) * GOLDEN_RATIO;
     }
 
     /** Returns whether a record with a sound header lies at an offset, and ends by a limit. */
     boolean isRecord(int at, int limit) {
-        if (at > limit - RECORD_HEADER_BYTES) {
+        if (at > limit - NOTES) {
             return false;
         }
         MappedByteBuffer buffer = this.buffer;
@@ -145,13 +202,12 @@ final class SegmentFile {
         int length = buffer.getInt(at + LENGTH);
         return buffer.getInt(at) == check(at, buffer.getLong(at + CRC), size, time)
                 && length >= (time & MAX_ATTRIBUTE_BYTES)
-                && length <= limit - at - RECORD_HEADER_BYTES
-                && size >= 0;
+                && length <= limit - body(at);
     }
 
     /** Returns the offset of the first such record from an offset on, or {@link #NO_RECORD}. */
     int find(int from, int limit) {
-        for (int at = from; at <= limit - RECORD_HEADER_BYTES; at += ALIGNMENT) {
+        for (int at = from; at <= limit - NOTES; at += ALIGNMENT) {
             if (isRecord(at, limit)) {
                 return at;
             }
@@ -161,11 +217,38 @@ final class SegmentFile {
 
     /** Returns the offset after a record. */
     int after(int at) {
-        return at + footprint(buffer.getInt(at + LENGTH));
+        return align(body(at) + bodyLength(at));
+    }
+
+    private int body(int at) {
+        return at + (hasNotes(at) ? RECORD_HEADER_BYTES : NOTES);
+    }
+
+    int bodyLength(int at) {
+        return buffer.getInt(at + LENGTH);
+    }
+
+    boolean hasNotes(int at) {
+        return (buffer.getLong(at + SIZE) & HAS_NOTES) != 0;
+    }
+
+    Notes notes(int at) {
+        return !hasNotes(at) || buffer.getLong(at + NOTES_CHECK) == 0
+                ? Notes.NONE
+                : new Notes(
+                        buffer.getLong(at + NOTES), buffer.getInt(at + NOTES_CHECK), buffer.getInt(at + NOTES_STAGES));
+    }
+
+    void setNotes(int at, Notes notes) {
+        if (hasNotes(at)) {
+            buffer.putLong(at + NOTES, notes.retry())
+                    .putInt(at + NOTES_CHECK, notes.check())
+                    .putInt(at + NOTES_STAGES, notes.remainingStages());
+        }
     }
 
     long size(int at) {
-        return buffer.getLong(at + SIZE);
+        return buffer.getLong(at + SIZE) & ~HAS_NOTES;
     }
 
     long epochMillis(int at) {
@@ -178,7 +261,7 @@ final class SegmentFile {
         if (state == (buffer.getInt(at) | Integer.MIN_VALUE)) {
             return DONE;
         }
-        return (state & ~(CRASHES | TAKEN | DEAD | REPLAYED)) == 0 ? state : 0;
+        return (state & ~(CRASHES | RUNNING | DEAD | REPLAYED)) == 0 ? state : 0;
     }
 
     void setState(int at, int state) {
@@ -187,12 +270,18 @@ final class SegmentFile {
 
     byte[] attributes(int at) {
         int length = attributeLength(at);
-        return length == 0 ? Attributes.NONE : copy(at + RECORD_HEADER_BYTES, length);
+        return length == 0 ? Attributes.NONE : copy(body(at), length);
     }
 
     byte[] payload(int at) {
         int skipped = attributeLength(at);
-        return copy(at + RECORD_HEADER_BYTES + skipped, buffer.getInt(at + LENGTH) - skipped);
+        return copy(body(at) + skipped, bodyLength(at) - skipped);
+    }
+
+    /** Returns a view of a payload, which is good while the segment is not retired. */
+    ByteBuffer payloadView(int at) {
+        int skipped = attributeLength(at);
+        return buffer.slice(body(at) + skipped, bodyLength(at) - skipped);
     }
 
     private int attributeLength(int at) {
@@ -212,9 +301,13 @@ final class SegmentFile {
 
     /** The same without copies, so that opening a queue needs no heap for its largest element. */
     boolean isIntact(int at) {
+        return crcOf(body(at), bodyLength(at)) == buffer.getInt(at + CRC);
+    }
+
+    private int crcOf(int from, int length) {
         CRC32C crc = new CRC32C();
-        crc.update(buffer.slice(at + RECORD_HEADER_BYTES, buffer.getInt(at + LENGTH)));
-        return (int) crc.getValue() == buffer.getInt(at + CRC);
+        crc.update(buffer.slice(from, length));
+        return (int) crc.getValue();
     }
 
     /** Stores a summary of all records, so that the next start need not read them. */
@@ -232,7 +325,7 @@ final class SegmentFile {
                 new Summary(buffer.getInt(SUMMARY_END), buffer.getInt(SUMMARY_COUNT), buffer.getLong(SUMMARY_BYTES));
         boolean sound = buffer.getInt(SUMMARY_CHECK) == check(0, stored.end, stored.count, stored.bytes)
                 && stored.count >= 0
-                && stored.count <= stored.end / RECORD_HEADER_BYTES
+                && stored.count <= stored.end / NOTES
                 && stored.bytes >= 0;
         return sound ? stored : null;
     }

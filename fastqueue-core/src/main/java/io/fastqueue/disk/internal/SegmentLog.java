@@ -7,23 +7,24 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.security.SecureRandom;
-import java.util.HexFormat;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The segments in one directory, in the order of their ids. A segment whose records are all finished is <em>retired</em>,
+ * The segments in one directory, in the order of their {@linkplain SegmentName names}. A segment whose records are all finished is <em>retired</em>,
  * wherever it is in the log. Its file is then a spare, which is renamed for the next segment or soon deleted. Writing to a
  * file that is mapped already is ten times as fast as to a new one.
  */
 final class SegmentLog {
-    private static final Pattern NAME = Pattern.compile("[0-7][0-9a-f]{15}\\.seg");
+    private static final String DRAFT_SUFFIX = ".draft";
 
     /** Under a large bound the segments grow, since the number of a process's mappings is limited. */
     private static final int MAX_USUAL_FILES = 1024;
@@ -33,9 +34,13 @@ final class SegmentLog {
 
     final Path directory;
     final Device device;
+
+    /** The segments by {@link SegmentName#first}. */
     final ConcurrentSkipListMap<Long, SegmentFile> segments = new ConcurrentSkipListMap<>();
+
     private final int leastBytes;
     private final Queue<SegmentFile> spares = new ConcurrentLinkedQueue<>();
+    private final Queue<SegmentFile> replaced = new ConcurrentLinkedQueue<>();
     private final AtomicLong fileBytes = new AtomicLong();
 
     /** The most that the files may take. */
@@ -45,28 +50,50 @@ final class SegmentLog {
      * Each start leaps ahead at random, so that no element can be made to look like a record. Nor does an id come again,
      * whose records and summary may still be in a file that lost its new name in a power cut.
      */
-    private long nextId;
+    private final AtomicLong nextId = new AtomicLong();
 
     /** Maps the segments that are there. Their records are for a {@link Recovery} to read. */
     SegmentLog(Path directory, Device device, int segmentBytes) throws IOException {
         this.directory = Folder.createDirectories(directory);
         this.device = device;
         this.leastBytes = segmentBytes;
-        List<Path> files;
-        try (Stream<Path> all = Files.list(directory)) {
-            files = all.filter(
-                            file -> NAME.matcher(file.getFileName().toString()).matches())
-                    .sorted()
-                    .toList();
-        }
-        for (Path file : files) {
-            long id = Long.parseLong(file.getFileName().toString().substring(0, 16), 16);
+        for (SegmentName name : namesNewestFirst()) {
+            Path file = directory.resolve(name.toString());
             int length = (int) Math.min(Files.size(file), MAX_SEGMENT_BYTES);
-            segments.put(id, new SegmentFile(this, id, file, Device.map(file, length)));
+            SegmentFile segment = new SegmentFile(this, name, file, Device.map(file, length));
+            Map.Entry<Long, SegmentFile> before = segments.floorEntry(name.first());
+            if (before != null && before.getValue().name.last() >= name.last()) {
+                replaced.add(segment);
+            } else {
+                segments.put(name.first(), segment);
+            }
             fileBytes.addAndGet(length);
-            nextId = id + 1;
+            nextId.accumulateAndGet(name.id() + 1, Math::max);
         }
-        nextId += new SecureRandom().nextLong() >>> (Long.SIZE - LEAP_BITS);
+        nextId.addAndGet(new SecureRandom().nextLong() >>> (Long.SIZE - LEAP_BITS));
+        deleteReplaced();
+    }
+
+    /** Lists the segments, and deletes any draft that a crash has left. */
+    private List<SegmentName> namesNewestFirst() throws IOException {
+        List<SegmentName> names = new ArrayList<>();
+        try (Stream<Path> files = Files.list(directory)) {
+            for (Path file : files.toList()) {
+                String name = file.getFileName().toString();
+                SegmentName.parse(name).ifPresent(names::add);
+                if (name.endsWith(SegmentName.SUFFIX + DRAFT_SUFFIX)) {
+                    Files.delete(file);
+                }
+            }
+        }
+        names.sort(Comparator.comparingLong(SegmentName::id).reversed());
+        return names;
+    }
+
+    /** Returns the length of a segment that has no large record. */
+    int usualLength() {
+        long usual = Math.max(leastBytes, maxFileBytes == Long.MAX_VALUE ? 0 : maxFileBytes / MAX_USUAL_FILES);
+        return (int) Math.min(usual, MAX_SEGMENT_BYTES);
     }
 
     long fileBytes() {
@@ -79,15 +106,54 @@ final class SegmentLog {
 
     /** Adds a segment with room for a record; {@link Device#allocate} explains {@code bulk}. One thread calls this at a time. */
     SegmentFile add(int footprint, boolean bulk) throws IOException {
-        long usual = Math.max(leastBytes, maxFileBytes == Long.MAX_VALUE ? 0 : maxFileBytes / MAX_USUAL_FILES);
-        int length = (int) Math.max(Math.min(usual, MAX_SEGMENT_BYTES), SegmentFile.HEADER_BYTES + footprint);
-        Path path = directory.resolve(HexFormat.of().toHexDigits(nextId) + ".seg");
+        int length = Math.max(usualLength(), SegmentFile.HEADER_BYTES + footprint);
+        SegmentName name = SegmentName.of(nextId.getAndIncrement());
+        Path path = directory.resolve(name.toString());
         MappedByteBuffer buffer = reuse(length, path);
-        SegmentFile segment =
-                new SegmentFile(this, nextId++, path, buffer != null ? buffer : create(length, path, bulk));
+        if (buffer == null && length > maxFileBytes - fileBytes()) {
+            throw new IOException(
+                    "its files have reached their limit of " + maxFileBytes + " bytes, which max-bytes raises");
+        }
+        SegmentFile segment = new SegmentFile(this, name, path, buffer != null ? buffer : create(length, path, bulk));
         segment.setTouched(false);
-        segments.put(segment.id, segment);
+        segments.put(name.first(), segment);
         return segment;
+    }
+
+    /**
+     * Creates a segment that is to {@link #replace} some neighbours, and is no part of the log until then. It may exceed the
+     * limit on the files, since it is what makes room.
+     */
+    SegmentFile draft(List<SegmentFile> run, long length) throws IOException {
+        if (length > MAX_SEGMENT_BYTES) {
+            throw new IOException("a file would need " + length + " bytes");
+        }
+        SegmentName name = new SegmentName(
+                run.get(0).name.first(), run.get(run.size() - 1).name.last(), nextId.getAndIncrement());
+        Path path = directory.resolve(name + DRAFT_SUFFIX);
+        return new SegmentFile(this, name, path, create((int) length, path, false));
+    }
+
+    /** Puts a draft that is synced in the place of its run. The rename decides which of the two a later start reads. */
+    void replace(List<SegmentFile> run, SegmentFile draft) throws IOException {
+        Path path = directory.resolve(draft.name.toString());
+        Files.move(draft.path, path, StandardCopyOption.ATOMIC_MOVE);
+        draft.path = path;
+        run.forEach(old -> segments.remove(old.name.first()));
+        segments.put(draft.name.first(), draft);
+        replaced.addAll(run);
+    }
+
+    /** Deletes the segments that were replaced, once the names of their replacements would survive a power cut. */
+    void deleteReplaced() throws IOException {
+        if (!replaced.isEmpty()) {
+            device.force(directory);
+        }
+        for (SegmentFile old = replaced.peek(); old != null; old = replaced.peek()) {
+            old.retired = true;
+            delete(old);
+            replaced.remove();
+        }
     }
 
     private @Nullable MappedByteBuffer reuse(int length, Path path) throws IOException {
@@ -102,10 +168,6 @@ final class SegmentLog {
     }
 
     private MappedByteBuffer create(int length, Path path, boolean bulk) throws IOException {
-        if (length > maxFileBytes - fileBytes()) {
-            throw new IOException(
-                    "its files have reached their limit of " + maxFileBytes + " bytes, which max-bytes raises");
-        }
         Folder.createFile(path);
         try {
             device.allocate(path, length, bulk);
@@ -122,13 +184,14 @@ final class SegmentLog {
     void retire(SegmentFile segment) {
         if (!segment.retired) {
             segment.retired = true;
-            segments.remove(segment.id);
+            segments.remove(segment.name.first());
             spares.add(segment);
         }
     }
 
     /** Deletes all spares but a number. */
     void trim(int kept) throws IOException {
+        deleteReplaced();
         for (int surplus = spares.size() - kept; surplus > 0; surplus--) {
             SegmentFile spare = spares.poll();
             if (spare != null) {
@@ -141,7 +204,7 @@ final class SegmentLog {
      * A mapping lasts until it is collected, and would keep the file's space till then, so the file is also emptied. That
      * comes second, since an empty segment is damage to the next start.
      */
-    private void delete(SegmentFile spare) throws IOException {
+    void delete(SegmentFile spare) throws IOException {
         try (RandomAccessFile file = new RandomAccessFile(spare.path.toFile(), "rw")) {
             Files.delete(spare.path);
             shorten(spare, file, 0);

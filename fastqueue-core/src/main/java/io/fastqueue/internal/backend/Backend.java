@@ -127,11 +127,6 @@ public interface Backend {
      */
     default void attach(Object consumer) {}
 
-    /** Attaches a consumer that only passes elements on, so that a crash is never blamed on those that it has in hand. */
-    default void attachRelay(Object consumer) {
-        attach(consumer);
-    }
-
     /** Says that a consumer is about to stop. If it is the last, a durable backend hands out no more. */
     default void beginDrain(Object consumer) {}
 

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 public final class Batch {
 
     /** The sequence number of an element that is in no pipeline. */
-    private static final long UNNUMBERED = -1;
+    public static final long UNNUMBERED = -1;
 
     /** As a limit in bytes, it lets elements of any size through. */
     public static final long ANY_SIZE = Long.MAX_VALUE;

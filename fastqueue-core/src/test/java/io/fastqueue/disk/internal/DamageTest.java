@@ -115,7 +115,7 @@ class DamageTest {
         List<Layout.Entry> entries = entriesOf(name);
         for (int index : List.of(0, entries.size() / 2, entries.size() - 1)) {
             Layout.Entry entry = entries.get(index);
-            List.of(0, 4, 8, 12, 16, 24, 32).forEach(field -> offsets.add(entry.at() + field));
+            List.of(0, 4, 8, 12, 16, 24, 32, 40, 48).forEach(field -> offsets.add(entry.at() + field));
             offsets.addAll(List.of(entry.end() - 1, entry.end()));
         }
         offsets.removeIf(at -> at >= files.get(name).length);
@@ -237,7 +237,7 @@ class DamageTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {0, 15, 32})
+    @ValueSource(ints = {0, 15, 48})
     void damageWhileTheQueueIsOpenCostsOnlyItsRecord(int field) throws IOException {
         Path directory = Disks.write(Map.of(), scratch);
         DiskQueue<String> queue = device.open(directory);
@@ -251,7 +251,7 @@ class DamageTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {14, 15, 23, 32})
+    @ValueSource(ints = {14, 15, 23, 48})
     void aLetterThatIsDamagedWhileItWaitsCostsOnlyItself(int field) throws IOException {
         Path directory = Disks.write(files, scratch);
         DiskQueue<String> queue = device.open(directory);
@@ -267,7 +267,7 @@ class DamageTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {14, 15, 23, 32})
+    @ValueSource(ints = {14, 15, 23, 48})
     void aListLeavesOutADeadLetterThatWasDamagedWhileItWaited(int field) throws IOException {
         Path directory = Disks.write(files, scratch);
         DiskQueue<String> queue = device.open(directory);

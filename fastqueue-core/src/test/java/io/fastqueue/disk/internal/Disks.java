@@ -6,6 +6,7 @@ import io.fastqueue.PushContext;
 import io.fastqueue.disk.DiskQueue;
 import io.fastqueue.internal.backend.Acknowledgment;
 import io.fastqueue.internal.backend.BackedQueue;
+import io.fastqueue.internal.backend.Backend;
 import io.fastqueue.internal.backend.Batch;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -41,7 +42,22 @@ final class Disks {
     /** Takes an element as a worker does, or returns null. */
     static Delivery take(DiskQueue<?> queue) {
         Batch batch = new Batch(1);
-        BackedQueue.backendOf((BackedQueue) queue).take(batch, 1, Batch.ANY_SIZE);
+        backendOf(queue).take(batch, 1, Batch.ANY_SIZE);
+        return firstOf(batch);
+    }
+
+    static Backend backendOf(DiskQueue<?> queue) {
+        return BackedQueue.backendOf((BackedQueue) queue);
+    }
+
+    /** Loads an unloaded element as a worker does, or returns null. */
+    static Delivery load(DiskQueue<?> queue, long handle) {
+        Batch batch = new Batch(1);
+        backendOf(queue).load(handle, batch);
+        return firstOf(batch);
+    }
+
+    private static Delivery firstOf(Batch batch) {
         Delivery delivery = (Delivery) batch.envelope(0);
         if (delivery != null) { // the batch has taken the element out of its envelope
             delivery.decoded(batch.element(0), (PushContext) delivery.context());

@@ -129,7 +129,7 @@ class FolderTest {
             harm.run();
 
             assertThat(backlog()).isEqualTo(Disks.texts(0, 30));
-            assertThat(folder.resolve("format")).hasContent("fastqueue disk format 1");
+            assertThat(folder.resolve("format")).hasContent("fastqueue disk format 2");
         }
     }
 
@@ -138,12 +138,12 @@ class FolderTest {
         leave(Disks.texts(0, 30));
         Disks.flip(Disks.segments(folder).get(0), 16);
         Map<String, byte[]> before = Disks.read(directory);
-        Files.writeString(folder.resolve("format"), "fastqueue disk format 2\n");
+        Files.writeString(folder.resolve("format"), "fastqueue disk format 3\n");
 
         assertThat(Other.attempt(directory.toString()))
-                .endsWith("it has format 2, from a newer fastqueue, and this one reads format 1");
+                .endsWith("it has format 3, from a newer fastqueue, and this one reads format 2");
         assertThat(Disks.read(directory)).containsExactlyEntriesOf(before);
-        assertThat(folder.resolve("format")).hasContent("fastqueue disk format 2");
+        assertThat(folder.resolve("format")).hasContent("fastqueue disk format 3");
     }
 
     @ParameterizedTest

@@ -9,9 +9,11 @@ import io.fastqueue.PushContext;
 import io.fastqueue.QueueBuilder;
 import io.fastqueue.disk.DiskQueue;
 import io.fastqueue.internal.backend.Acknowledgment;
+import io.fastqueue.worker.Logs;
 import io.fastqueue.worker.RecordedException;
 import io.fastqueue.worker.internal.deadletter.DeadLetterIds;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -19,15 +21,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.zip.CRC32C;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * The files in {@code disk-format-1} are what {@link #write} left in the first release with a disk queue. Users have such
+ * The files in {@code disk-format-1} are what {@link #write} left in the first release with a disk queue, and those in
+ * {@code disk-format-2} what {@link #upgradeAndWrite} left in the first with format 2. Users have such
  * files, so never write them again: a new format gets a folder of its own.
  */
 class FormatTest {
     private static final Map<String, String> TRACE = Map.of("trace", "4bf9");
+    private static final long DUE = 1_800_000_000_000L;
 
     @TempDir
     Path scratch;
@@ -36,6 +42,8 @@ class FormatTest {
     private final DeadLetterIds idsFromOne = new DeadLetterIds(() -> 0);
 
     private Map<String, String> context = Map.of();
+    private volatile Syncer.Chores beforeForce = () -> {};
+    private boolean full;
 
     private record Restored(Map<String, String> text) implements PushContext {
         @Override
@@ -58,6 +66,24 @@ class FormatTest {
         };
         QueueBuilder<String> settings = QueueBuilder.<String>named("q").maxBytes(1 << 20);
         return LogQueue.open(settings, directory, Codec.ofString(), contexts, new SmallDevice(512) {
+            @Override
+            void allocate(Path file, int length, boolean bulk) throws IOException {
+                if (full) {
+                    throw new IOException("No space left on device");
+                }
+                super.allocate(file, length, bulk);
+            }
+
+            @Override
+            void force(SegmentFile segment, int from, int to) throws IOException {
+                beforeForce.run();
+            }
+
+            @Override
+            void force(Path folder) throws IOException {
+                beforeForce.run();
+            }
+
             @Override
             DeadLetterIds deadLetterIds() {
                 return idsFromOne;
@@ -83,7 +109,7 @@ class FormatTest {
         queue.push("traced");
         context = Map.of();
         queue.tryPushBulk(List.of("x".repeat(3000), "last", "torn"));
-        Disks.take(queue);
+        Disks.take(queue).beginCall();
         queue.tryPop();
         queue.deadLetters().replay(List.of(3L));
         NavigableMap<String, byte[]> files = Disks.read(directory);
@@ -95,14 +121,85 @@ class FormatTest {
         return files;
     }
 
-    private static Path released() throws Exception {
-        return Path.of(FormatTest.class.getResource("/disk-format-1").toURI());
+    /** Returns the directory of a process that upgraded format 1, and was killed while an element waited for a retry. */
+    private Path upgradeAndWrite() throws Exception {
+        Path directory = copyOf(released(1));
+        DiskQueue<String> queue = open(directory);
+        queue.push("new");
+        Disks.take(queue);
+        Delivery waiting = Disks.take(queue);
+        waiting.defer("send", 2, DUE);
+        waiting.leaveTo(Set.of("send", "archive it"));
+        Path killed = copyOf(directory);
+        queue.shutdown();
+        return killed;
+    }
+
+    private static Path released(int format) throws Exception {
+        return Path.of(FormatTest.class.getResource("/disk-format-" + format).toURI());
+    }
+
+    private Path copyOf(Path original) throws IOException {
+        Path directory = Disks.write(Disks.read(original), scratch);
+        for (String file : List.of("q/format", "q/stages")) {
+            if (Files.exists(original.resolve(file))) {
+                Files.copy(original.resolve(file), directory.resolve(file));
+            }
+        }
+        return directory;
     }
 
     @Test
     void theFilesOfTheFirstReleaseAreRead() throws Exception {
-        Path directory = Disks.write(Disks.read(released()), scratch);
-        Files.copy(released().resolve("q/format"), directory.resolve("q/format"));
+        assertHasAllOfTheFirstRelease(copyOf(released(1)));
+    }
+
+    @Test
+    void aKillAtAnyStepOfTheUpgradeLosesNothing() throws Exception {
+        Path directory = copyOf(released(1));
+        List<Path> kills = new CopyOnWriteArrayList<>();
+        Thread opener = Thread.currentThread();
+        beforeForce = () -> {
+            if (Thread.currentThread() == opener) {
+                kills.add(copyOf(directory));
+            }
+        };
+        DiskQueue<String> queue = open(directory);
+        beforeForce = () -> {};
+        queue.shutdown();
+
+        assertThat(kills).hasSizeGreaterThan(6);
+        for (Path killed : kills) {
+            assertHasAllOfTheFirstRelease(killed);
+        }
+    }
+
+    @Test
+    void withoutSpaceForTheUpgradeTheFilesAreReadWhereTheyAre() throws Exception {
+        full = true;
+        try (Logs logs = new Logs()) {
+            assertHasAllOfTheFirstRelease(copyOf(released(1)));
+            assertThat(logs.lines()).anyMatch(line -> line.contains("cannot upgrade"));
+        }
+    }
+
+    @Test
+    void theFilesOfFormatTwoAreRead() throws Exception {
+        DiskQueue<String> queue = open(copyOf(released(2)));
+
+        assertThat(Disks.letters(queue)).containsExactly("dead", "droppable");
+        assertThat(queue.tryPop()).isEqualTo("replayed");
+        Delivery waiting = Disks.take(queue);
+        assertThat(waiting.open()).isEqualTo("taken");
+        assertThat(waiting.historyIn("send")).isEqualTo(new Acknowledgment.History(1, 2, DUE));
+        assertThat(waiting.historyIn("archive it")).isEqualTo(new Acknowledgment.History(1, 0, 0));
+        assertThat(waiting.remainingStages()).containsExactlyInAnyOrder("send", "archive it");
+        assertThat(Disks.drain(queue)).containsExactly("grüße", "", "traced", "x".repeat(3000), "last", "new");
+        assertThat(queue.diskStats().damaged()).isZero();
+        queue.shutdown();
+    }
+
+    private void assertHasAllOfTheFirstRelease(Path directory) {
         DiskQueue<String> queue = open(directory);
 
         assertThat(queue.deadLetters().list())
@@ -131,8 +228,8 @@ class FormatTest {
                         Delivery::remainingStages)
                 .containsExactly(
                         tuple("replayed", TRACE, 0, Set.of()),
-                        tuple("dead", TRACE, 0, Set.of("send")),
                         tuple("taken", Map.of(), 1, Set.of()),
+                        tuple("dead", TRACE, 0, Set.of("send")),
                         tuple("grüße", Map.of(), 0, Set.of()),
                         tuple("", Map.of(), 0, Set.of()),
                         tuple("traced", TRACE, 0, Set.of()),
@@ -144,7 +241,18 @@ class FormatTest {
 
     @Test
     void aReaderThatFollowsTheDocumentFindsTheSameInNewFilesAsInThose() throws Exception {
-        assertThat(contentOf(write())).hasSize(10).isEqualTo(contentOf(Disks.read(released())));
+        assertThat(contentOf(write())).hasSize(10).containsExactlyElementsOf(contentOf(Disks.read(released(1))));
+
+        Path written = upgradeAndWrite();
+        assertThat(contentOf(Disks.read(written))).isEqualTo(contentOf(Disks.read(released(2))));
+        CRC32C line = new CRC32C();
+        line.update("archive+it send".getBytes(StandardCharsets.UTF_8));
+        for (Path directory : List.of(written, released(2))) {
+            Map.Entry<String, byte[]> first = Disks.read(directory).firstEntry();
+            assertThat(Layout.of(first.getKey(), first.getValue()).notes(32, "send"))
+                    .containsExactly(DUE, 2L, line.getValue());
+            assertThat(directory.resolve("q/stages")).hasContent("\narchive+it send");
+        }
     }
 
     private static List<List<Object>> contentOf(Map<String, byte[]> files) {
@@ -153,8 +261,7 @@ class FormatTest {
             Layout layout = Layout.of(name, bytes);
             for (Layout.Entry entry : layout.entries()) {
                 Object state = entry.done() ? "done" : entry.state();
-                content.add(List.of(
-                        layout.hasSummary(), entry.at(), state, entry.size(), entry.attributes(), entry.text()));
+                content.add(List.of(layout.hasSummary(), state, entry.size(), entry.attributes(), entry.text()));
             }
         });
         return content;

@@ -47,26 +47,40 @@ record Layout(long id, ByteBuffer bytes) {
         List<Entry> entries = new ArrayList<>();
         for (int at = 32; at + 32 <= bytes.limit(); at += 8) {
             int length = bytes.getInt(at + 12);
-            if (bytes.getInt(at) == recordCheck(at) && length <= bytes.limit() - at - 32) {
+            if (bytes.getInt(at) == recordCheck(at) && length <= bytes.limit() - body(at)) {
                 CRC32C crc = new CRC32C();
-                crc.update(bytes.slice(at + 32, length));
+                crc.update(bytes.slice(body(at), length));
                 if ((int) crc.getValue() == bytes.getInt(at + 8)) {
-                    entries.add(entry(at, at + 32 + length));
+                    entries.add(entry(at, body(at) + length));
                 }
             }
         }
         return entries;
     }
 
+    /** Returns the due time, attempts and key of the remaining stages in a record's notes, if those are a stage's. */
+    List<Long> notes(int at, String stage) {
+        long retry = bytes.getLong(at + 32);
+        int check = new Layout((1L << 32) + Integer.toUnsignedLong(stage.hashCode()), bytes).check(retry);
+        return bytes.getInt(at + 40) == check
+                ? List.of(retry >>> 20, retry & 0xfffff, Integer.toUnsignedLong(bytes.getInt(at + 44)))
+                : List.of();
+    }
+
+    private int body(int at) {
+        return at + (bytes.getLong(at + 16) < 0 ? 48 : 32);
+    }
+
     private Entry entry(int at, int end) {
-        int payload = at + 32 + (bytes.getInt(at + 24) & 0xfffff);
+        int payload = body(at) + (bytes.getInt(at + 24) & 0xfffff);
         Map<String, String> attributes = new LinkedHashMap<>();
-        for (bytes.position(at + 32); bytes.position() < payload; ) {
+        for (bytes.position(body(at)); bytes.position() < payload; ) {
             attributes.put(text(bytes.getInt()), text(bytes.getInt()));
         }
         int state = bytes.getInt(at + 4);
         boolean done = state == (bytes.getInt(at) | 0x80000000);
-        return new Entry(at, end, done, state, bytes.getLong(at + 16), attributes, text(end - payload));
+        return new Entry(
+                at, end, done, state, bytes.getLong(at + 16) & Long.MAX_VALUE, attributes, text(end - payload));
     }
 
     private String text(int length) {

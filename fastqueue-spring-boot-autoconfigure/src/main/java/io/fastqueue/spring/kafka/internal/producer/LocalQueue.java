@@ -98,7 +98,7 @@ public final class LocalQueue<T> {
         ThreadFactory threads = RetryingThread.threads(queue.name() + "-durable");
         this.results = new ThreadPoolExecutor(
                 0, 1, 1, TimeUnit.MINUTES, new LinkedBlockingQueue<>(), threads, (task, pool) -> task.run());
-        backend.attachRelay(this);
+        backend.attach(this);
     }
 
     public IQueue<OutgoingRecord> queue() {

@@ -1,0 +1,177 @@
+package io.fastqueue.disk.internal;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Moves scattered waiting records together, so that the files follow what is queued. It works on the segments that the reader
+ * has left, and runs on the syncer's thread.
+ *
+ * <p>It picks a <em>run</em> of neighbours that are more than half empty, and without the take lock makes a synced {@link
+ * SegmentCopy} of their open records. Under the lock it then catches up with what has become of those meanwhile, and renames
+ * the copy into the run's place in the log. A start finds either the run or the copy, so a crash loses nothing and keeps the
+ * order. A move frees more than it writes, so all moves together write less than the pushes did.
+ */
+final class Compactor {
+    /** The waste that is left alone, in segments. Records that are about to finish are thus seldom moved. */
+    private static final int SLACK_SEGMENTS = 2;
+
+    /** These two keep the next periodic sync from being late. */
+    private static final int MAX_RUN_SEGMENTS = 32;
+
+    private static final long TIME_SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(Syncer.INTERVAL_MILLIS / 2);
+
+    private final SegmentLog log;
+    private final Deliveries deliveries;
+    private final Handles handles;
+    private final Damage damage;
+
+    Compactor(SegmentLog log, Deliveries deliveries, Damage damage) {
+        this.log = log;
+        this.deliveries = deliveries;
+        this.handles = deliveries.handles;
+        this.damage = damage;
+    }
+
+    /** Moves runs until little is wasted or its time is up. */
+    void run() throws IOException {
+        long start = System.nanoTime();
+        boolean moved;
+        do {
+            Move move = deliveries.locked(() -> new Move(mostWastefulRun()));
+            moved = !move.run.isEmpty() && move.carryOut();
+            log.deleteReplaced();
+        } while (moved && System.nanoTime() - start < TIME_SLICE_NANOS);
+    }
+
+    /** Cuts the segments into runs whose open records fit one segment. Returns none if all together waste little. */
+    private List<SegmentFile> mostWastefulRun() {
+        List<SegmentFile> best = List.of();
+        long bestWaste = 0;
+        long totalWaste = 0;
+        List<SegmentFile> run = new ArrayList<>();
+        long needed = 0;
+        long waste = 0;
+        for (SegmentFile segment : deliveries.reader.segmentsRead()) {
+            long own = segment.progress.openFootprint + segment.progress.open * Handles.INDEX_ENTRY_BYTES;
+            boolean movable = segment.progress.deadLetters == 0;
+            if (!movable || needed + own > log.usualLength() || run.size() == MAX_RUN_SEGMENTS) {
+                run = new ArrayList<>();
+                needed = 0;
+                waste = 0;
+            }
+            if (movable) {
+                long beyondTwice = segment.length - 2 * (own + SegmentFile.HEADER_BYTES);
+                run.add(segment);
+                needed += own;
+                waste += beyondTwice;
+                totalWaste += beyondTwice;
+                if (waste > bestWaste) {
+                    best = List.copyOf(run);
+                    bestWaste = waste;
+                }
+            }
+        }
+        return totalWaste > (long) SLACK_SEGMENTS * log.usualLength() ? best : List.of();
+    }
+
+    /** The move of one run. It is created under the take lock, and pins the run. */
+    private final class Move implements SegmentCopy.HandleSource {
+        final List<SegmentFile> run;
+
+        /** Goes stale with all other handles if a consumer stops, which calls the move off. */
+        private final long guard = handles.next();
+
+        /** The indexes of those segments that are copies themselves, each positioned at the next entry to look at. */
+        private final Map<SegmentFile, ByteBuffer> indexes = new HashMap<>();
+
+        Move(List<SegmentFile> run) {
+            this.run = run;
+            for (SegmentFile segment : run) {
+                ByteBuffer index = handles.indexOf(segment);
+                if (index != null) {
+                    indexes.put(segment, index.duplicate());
+                }
+            }
+            run.forEach(deliveries.reader::pin);
+        }
+
+        @Override
+        public long handleOf(SegmentFile segment, int at) {
+            ByteBuffer index = indexes.get(segment);
+            if (index == null) {
+                return segment.progress.firstHandle + at;
+            }
+            long handle;
+            do {
+                handle = index.getLong();
+            } while (index.getInt() != at);
+            return handle;
+        }
+
+        /** Returns whether the run has been replaced. */
+        boolean carryOut() throws IOException {
+            try {
+                SegmentCopy copy;
+                try {
+                    copy = new SegmentCopy(run, damage, true);
+                } catch (IOException noSpace) {
+                    return false; // the writer reports that, if it gets in the way of a push
+                }
+                try {
+                    copy.write(this);
+                    return switchTo(copy);
+                } finally {
+                    if (!run.get(0).progress.replaced) {
+                        log.delete(copy.draft);
+                    }
+                }
+            } finally {
+                if (!run.get(0).progress.replaced) {
+                    deliveries.change(() -> run.forEach(deliveries.reader::unpin));
+                }
+            }
+        }
+
+        private boolean switchTo(SegmentCopy copy) throws IOException {
+            deliveries.lock.lock();
+            try {
+                if (handles.isStale(guard) || run.stream().anyMatch(segment -> segment.progress.deadLetters > 0)) {
+                    return false;
+                }
+                catchUp(copy.draft, copy.index);
+                log.replace(run, copy.draft);
+                run.forEach(segment -> segment.progress.replaced = true);
+                handles.redirect(run, copy.draft, copy.index);
+                deliveries.reader.retireIfFinished(copy.draft);
+                return true;
+            } finally {
+                deliveries.lock.unlock();
+            }
+        }
+
+        /** Gives the copies their originals' latest states and notes, and counts them as read. */
+        private void catchUp(SegmentFile draft, ByteBuffer index) {
+            SegmentFile.Summary summary = Objects.requireNonNull(draft.summary);
+            SegmentFile.Progress progress = draft.progress;
+            progress.passed = summary.count();
+            progress.passedBytes = summary.bytes();
+            progress.readTo = summary.end();
+            for (int i = 0; i < summary.count(); i++) {
+                Handles.Place original = Objects.requireNonNull(handles.find(Handles.handleAt(index, i)));
+                int at = Handles.offsetAt(index, i);
+                draft.copyStateAndNotes(at, original.segment(), original.at());
+                if (draft.state(at) != SegmentFile.DONE) {
+                    progress.open++;
+                    progress.openFootprint += draft.after(at) - at;
+                }
+            }
+        }
+    }
+}
