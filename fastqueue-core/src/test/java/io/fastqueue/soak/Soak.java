@@ -3,9 +3,11 @@ package io.fastqueue.soak;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.lang.management.ManagementFactory;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -16,7 +18,7 @@ import java.util.stream.IntStream;
 /**
  * Drives queues, listeners and pipelines of random settings through short rounds of disturbed traffic, and balances a
  * {@link Ledger} after each. Most rounds get a new {@link Rig}. The others go to residents, which are never closed or
- * stopped, so that whatever they leak adds up.
+ * stopped, so that whatever they leak adds up. Now and then a {@link DiskRound} comes in between.
  *
  * <p>Progress goes to standard error and a failure to standard output. {@link SoakTest} lists the options.
  */
@@ -31,7 +33,9 @@ public final class Soak {
     private static final long REPORT_NANOS = TimeUnit.SECONDS.toNanos(10);
     private static final long HEAP_SLACK = 4 << 20;
     private static final int RESIDENTS = 2 * Rig.Kind.values().length;
+    private static final int ROUNDS_PER_DISK_ROUND = 7;
 
+    private final Path directory;
     private final SplittableRandom seeds = new SplittableRandom(SEED);
     private final Threads threads = new Threads(Boolean.getBoolean("soak.virtual"));
     private final Logger workerLog = Logger.getLogger("io.fastqueue.worker");
@@ -40,7 +44,8 @@ public final class Soak {
     private Ledger.Totals totals = Ledger.Totals.ZERO;
     private int rounds;
 
-    private Soak() throws ReflectiveOperationException {
+    private Soak(Path directory) throws ReflectiveOperationException {
+        this.directory = directory;
         residents = IntStream.range(0, RESIDENTS).mapToObj(n -> newRig(n, true)).toList();
         workerLog.setFilter(line -> {
             if (line.getMessage().contains("outside a handler")) {
@@ -50,9 +55,10 @@ public final class Soak {
         });
     }
 
+    /** Takes the directory for the disk queue. */
     public static void main(String[] args) {
         try {
-            new Soak().run();
+            new Soak(Path.of(args[0])).run();
         } catch (Throwable failure) {
             failure.printStackTrace(System.out);
             System.exit(1);
@@ -63,12 +69,16 @@ public final class Soak {
         for (Rig resident : residents) {
             play(resident);
         }
+        playOnDisk();
         long baseline = liveHeap();
         long end = start + TimeUnit.SECONDS.toNanos(SECONDS);
         do {
             long report = System.nanoTime() + Math.min(REPORT_NANOS, end - System.nanoTime());
             do {
                 play(rounds % 4 == 0 ? residents.get(rounds / 4 % RESIDENTS) : newRig(seeds.nextInt(1 << 16), false));
+                if (rounds % ROUNDS_PER_DISK_ROUND == 0) {
+                    playOnDisk();
+                }
             } while (System.nanoTime() - report < 0);
             long heap = liveHeap();
             report(heap);
@@ -83,10 +93,19 @@ public final class Soak {
         return new Rig(kinds.get(number % kinds.size()), resident, seeds.split(), threads);
     }
 
-    /** Plays a round on another thread, and is its watchdog. */
     private void play(Rig rig) throws InterruptedException {
         Round round = new Round(rig, rounds++, seeds.split(), threads);
-        CompletableFuture<Ledger.Totals> outcome = threads.direct(round::play);
+        watch(round, round::play);
+    }
+
+    private void playOnDisk() throws InterruptedException {
+        DiskRound round = new DiskRound(directory, rounds++, seeds.split(), threads);
+        watch(round, round::play);
+    }
+
+    /** Plays a round on another thread, and is its watchdog. */
+    private void watch(Object round, Callable<Ledger.Totals> play) throws InterruptedException {
+        CompletableFuture<Ledger.Totals> outcome = threads.direct(play);
         try {
             totals = totals.plus(outcome.get(PATIENCE.toSeconds(), TimeUnit.SECONDS));
         } catch (TimeoutException e) {

@@ -36,7 +36,8 @@ class SoakTest {
         System.getProperties().stringPropertyNames().stream()
                 .filter(name -> name.startsWith("soak."))
                 .forEach(name -> command.add("-D" + name + "=" + System.getProperty(name)));
-        command.addAll(List.of("-cp", System.getProperty("java.class.path"), Soak.class.getName()));
+        command.addAll(
+                List.of("-cp", System.getProperty("java.class.path"), Soak.class.getName(), directory.toString()));
         Path failure = directory.resolve("failure");
 
         Process soak = new ProcessBuilder(command)

@@ -8,16 +8,19 @@ import static io.fastqueue.spring.service.ListenerFixture.mail;
 import static io.fastqueue.spring.service.ListenerFixture.mailWith;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatRuntimeException;
+import static org.awaitility.Awaitility.await;
 
 import io.fastqueue.DurableQueue;
 import io.fastqueue.IQueue;
 import io.fastqueue.Refusal;
 import io.fastqueue.disk.DiskQueue;
+import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.spring.autoconfigure.AutoConfigureFastqueue;
 import io.fastqueue.spring.autoconfigure.FastqueueAutoConfiguration;
 import io.fastqueue.spring.listener.LeftoverEvent;
 import io.fastqueue.spring.listener.QueueListener;
 import io.fastqueue.spring.service.ListenerFixture.Recorder;
+import io.fastqueue.worker.Handler;
 import io.fastqueue.worker.RecordedException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -25,6 +28,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
 import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -40,6 +44,7 @@ import org.springframework.boot.env.RandomValuePropertySource;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.context.annotation.Bean;
 import org.springframework.context.event.EventListener;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -71,6 +76,17 @@ class DiskQueueTest {
     }
 
     record Injected(IQueue<Mail> plain, DurableQueue<Mail> durable, DiskQueue<Mail> mail) {}
+
+    record Branches(Handler<Mail> archive, Handler<Mail> send) {}
+
+    static class Branching {
+        @Bean
+        Pipeline delivery(IQueue<Mail> mail, Branches branches) {
+            return Pipeline.from("delivery", mail)
+                    .branch(side -> side.sink("archive", branches.archive()))
+                    .sink("send", branches.send());
+        }
+    }
 
     @AutoConfigureFastqueue
     static class Slice {}
@@ -129,6 +145,28 @@ class DiskQueueTest {
                 .run(context -> assertThat(handled(context))
                         .isEqualTo(mails(100).subList(first.seen().size(), 100)));
         assertBacklogIs(List.of());
+    }
+
+    @Test
+    void aCloseWhileOneBranchIsSlowRepeatsNothingInTheOther() {
+        List<Mail> sent = new CopyOnWriteArrayList<>();
+        List<Mail> archived = new CopyOnWriteArrayList<>();
+        ApplicationContextRunner branching =
+                onDisk().withPropertyValues("fastqueue.shutdown-timeout=200ms").withUserConfiguration(Branching.class);
+        branching
+                .withBean(Branches.class, () -> new Branches(mail -> new CountDownLatch(1).await(), sent::add))
+                .run(context -> {
+                    mail(context).tryPushBulk(mails(100));
+                    await().until(() -> sent.size() == 100);
+                });
+
+        branching
+                .withBean(Branches.class, () -> new Branches(archived::add, sent::add))
+                .run(context -> assertThat(context.getBean(Pipeline.class).awaitIdle(Duration.ofMinutes(1)))
+                        .isTrue());
+
+        assertThat(sent).isEqualTo(mails(100));
+        assertThat(archived).isEqualTo(mails(100));
     }
 
     @Test
