@@ -133,6 +133,21 @@ final class Outlet implements Backend {
         }
     }
 
+    /** An element without a size or a context only has to replace the other, which saves a third ({@code listener-1}). */
+    @Override
+    public void takeNext(Batch batch) {
+        if (measured || capture != null) {
+            Backend.super.takeNext(batch);
+            return;
+        }
+        Object element = store.poll(null);
+        if (element != null) {
+            batch.elements[0] = element;
+            batch.position = 0;
+            afterTaking();
+        }
+    }
+
     @Override
     public int drain(@Nullable Object[] into) {
         return takePaid(null, into, null, into.length);

@@ -68,6 +68,19 @@ class HungCallTest extends ConsumerFixture {
     }
 
     @Test
+    void aTimeoutStillEndsACallThatAHaltWaitsFor() throws Exception {
+        push(0, 1);
+        start(options -> options.timeout(Duration.ofMillis(300)), n -> stall());
+        stalled.await();
+
+        QueueConsumer.halt(List.of(consumer), FOREVER);
+
+        assertThat(consumer.stop(Duration.ZERO))
+                .singleElement()
+                .satisfies(left -> assertThat(left.error()).isInstanceOf(TimeoutException.class));
+    }
+
+    @Test
     void aCallWithinItsTimeoutIsLeftAlone() throws Exception {
         push(0, 100);
 

@@ -5,6 +5,7 @@ import static io.fastqueue.testing.Call.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fastqueue.IQueue;
+import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.Collections;
@@ -102,20 +103,68 @@ class KeyIsolationTest extends ListenerFixture {
         Queue<WeakReference<Object>> keys = new ConcurrentLinkedQueue<>();
         run(on(queueOf(5000))
                 .concurrency(2)
-                .key(n -> {
-                    Object key = new Object();
-                    keys.add(new WeakReference<>(key));
-                    return key;
-                })
+                .key(n -> newKey(keys))
                 .ratePerKey(ratePerKey, 1)
                 .handle(n -> {}));
 
         clock.advance(Duration.ofMillis(1));
 
         assertThat(keys).hasSize(5000);
+        awaitCollected(keys);
+    }
+
+    @Test
+    void forgettingAKeyDoesNotCutALingerShort() throws Exception {
+        Queue<WeakReference<Object>> keys = new ConcurrentLinkedQueue<>();
+        IQueue<Integer> queue = queueOf(2);
+        Listener<Integer> listener = start(on(queue)
+                .key(n -> newKey(keys))
+                .ratePerKey(1000, 1)
+                .batchSize(2)
+                .linger(FOREVER)
+                .handleBatches(seen::addAll));
+        awaitSeen(2);
+        queue.push(2);
+
+        clock.advance(Duration.ofMillis(1));
+
+        awaitCollected(keys);
+        assertBusy(listener);
+        assertThat(seen).containsExactlyInAnyOrder(0, 1);
+    }
+
+    @Test
+    void aQueueKeepsNothingOfAListenerThatWasStoppedWithElementsDue() throws Exception {
+        IQueue<Integer> queue = queueOf(1);
+        Queue<WeakReference<Object>> handlers = new ConcurrentLinkedQueue<>();
+
+        stopWithAReplayWaiting(queue, newKey(handlers));
+
+        awaitCollected(handlers);
+        assertThat(queue.size()).isZero();
+    }
+
+    private static void stopWithAReplayWaiting(IQueue<Integer> queue, Object state) throws InterruptedException {
+        Listener<Integer> listener = Listener.on(queue).key(n -> state).handle(n -> {
+            throw new IOException("down");
+        });
+        listener.start();
+        assertThat(listener.awaitIdle(PATIENCE)).isTrue();
+        listener.pause();
+        assertThat(listener.deadLetters().replay()).isOne();
+        assertThat(listener.stop(Duration.ZERO)).hasSize(1);
+    }
+
+    private static Object newKey(Queue<WeakReference<Object>> made) {
+        Object key = new Object();
+        made.add(new WeakReference<>(key));
+        return key;
+    }
+
+    private static void awaitCollected(Queue<WeakReference<Object>> references) {
         eventually().until(() -> {
             System.gc();
-            return keys.stream().allMatch(key -> key.refersTo(null));
+            return references.stream().allMatch(reference -> reference.refersTo(null));
         });
     }
 }

@@ -43,6 +43,12 @@ public interface Backend {
      */
     void take(Batch batch, int max, long maxBytes);
 
+    /** Like {@link #take}, for one element, in place of a batch's only one, which is done and was no retry. */
+    default void takeNext(Batch batch) {
+        batch.clear();
+        take(batch, 1, Batch.ANY_SIZE);
+    }
+
     /**
      * Returns the nanoseconds until {@code count} elements and their tokens are there, or {@link Waiters#FOREVER} if that
      * takes a signal to the {@link #consumers()}. If waiting for more would be in vain, as in a closed or congested
@@ -123,7 +129,8 @@ public interface Backend {
 
     /**
      * Says that a consumer has started, or still runs. A durable backend fetches elements only while it has one. A
-     * consumer is any object, compared by identity. This call and the next three may be repeated, and do not wait.
+     * consumer is any object, compared by identity. This call, {@link #beginDrain} and {@link #detach} may be repeated, and
+     * do not wait.
      */
     default void attach(Object consumer) {}
 

@@ -171,7 +171,7 @@ public final class Batch {
     }
 
     /** Returns how many of the next elements may go into one call. */
-    public int runAhead() {
+    public int sizeOfNextCall() {
         if (attempts == null) {
             return remaining();
         }

@@ -9,10 +9,12 @@ import io.fastqueue.internal.backend.Batch;
 import io.fastqueue.worker.Handler;
 import io.fastqueue.worker.Transform;
 import io.fastqueue.worker.internal.RunControl;
+import io.fastqueue.worker.internal.WorkerActivity;
 import io.fastqueue.worker.internal.link.CallObserver;
 import io.fastqueue.worker.internal.link.Lineage;
 import io.fastqueue.worker.internal.plan.Plan;
 import io.fastqueue.worker.internal.plan.Step;
+import io.fastqueue.worker.internal.schedule.Scheduler;
 import io.fastqueue.worker.internal.stats.CallSampler;
 import io.fastqueue.worker.internal.stats.Counters;
 import io.fastqueue.worker.internal.stats.Samples;
@@ -44,7 +46,7 @@ public final class Invoker extends Padded {
     private final Consumer<Batch> takeBack;
 
     /** Whether a first attempt on an element without an envelope needs nothing but the call and its timeout. */
-    private final boolean mayCallBare;
+    private final boolean needsOnlyTheCall;
 
     /** Set from a call's exception until the worker has recorded it, so that a stop sees that the call was made. */
     public boolean hasThrown;
@@ -81,7 +83,7 @@ public final class Invoker extends Padded {
         this.hasResults = step.hasResults();
         this.watch = new CallWatch(
                 stage.config().timeout, this::progress, source.throttle().clock(), alertWatchdog);
-        this.mayCallBare = capture == null && step.isSimple();
+        this.needsOnlyTheCall = capture == null && step.isSimple();
     }
 
     public void timeNextCall() {
@@ -112,7 +114,7 @@ public final class Invoker extends Padded {
         CALLING.setRelease(this, 1L);
         try {
             int start = in.position;
-            boolean plainly = mayCallBare && !watch.hasTimeout() && !slice.checksEachCall();
+            boolean plainly = needsOnlyTheCall && !watch.hasTimeout() && !slice.checksEachCall();
             while (in.position < in.size && mayCall() && (in.position == start || !slice.isOver(in, out))) {
                 int plain = plainly ? in.plainAhead((int) untimedCallsLeft) : 0;
                 if (plain > 0) {
@@ -133,12 +135,12 @@ public final class Invoker extends Padded {
     }
 
     /** Returns whether the first call for a batch's only element needs neither a context, a sample nor a measurement. */
-    public boolean isBare(Batch in) {
-        return untimedCallsLeft > 0 && mayCallBare && in.envelope(0) == null && !slice.measuresResults();
+    public boolean mayCallFast(Batch in) {
+        return untimedCallsLeft > 0 && needsOnlyTheCall && in.envelope(0) == null && !slice.measuresResults();
     }
 
-    /** Makes a call that {@link #isBare}, after {@link #mayCall}. Returns as {@link #callAll} does. */
-    public @Nullable Throwable callBare(Batch in, Batch out) {
+    /** Makes a call that {@link #mayCallFast}, after {@link #mayCall}. Returns as {@link #callAll} does. */
+    public @Nullable Throwable callFast(Batch in, Batch out) {
         untimedCallsLeft--;
         CALLING.setRelease(this, 1L);
         try {
@@ -153,6 +155,33 @@ public final class Invoker extends Padded {
         } finally {
             CALLING.setRelease(this, 0L);
         }
+    }
+
+    /**
+     * Like {@link #callFast}, for a sink. It then takes and handles further elements, up to the next that is to be timed. Nearly
+     * all elements of a listener pass through this loop, which keeps what it can in local variables.
+     */
+    public @Nullable Throwable sinkEach(Batch in, Scheduler scheduler, WorkerActivity worker) {
+        Handler<Object> handler = step.handler;
+        boolean hasTimeout = watch.hasTimeout();
+        do {
+            CALLING.setRelease(this, 1L);
+            try {
+                if (hasTimeout) {
+                    applyInTime(in.element(0));
+                } else {
+                    handler.handle(in.element(0));
+                }
+                checkNotCutShort();
+                counters.handled++;
+                in.position = 1;
+            } catch (Throwable error) {
+                return thrown(error);
+            } finally {
+                CALLING.setRelease(this, 0L);
+            }
+        } while (--untimedCallsLeft > 0 && mayCall() && scheduler.tryTakeNext(worker, in) && in.envelope(0) == null);
+        return null;
     }
 
     private @Nullable Object applyInTime(Object element) throws Exception {

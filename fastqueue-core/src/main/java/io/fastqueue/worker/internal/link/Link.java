@@ -124,7 +124,7 @@ public final class Link implements Backend {
             } else {
                 results.copyTo(last, results.size);
             }
-            added.add(results.size);
+            added.advanceAlone(results.size); // no fence, since the signal follows the lock of a later offer
             addBytes(size);
             return true;
         } finally {

@@ -69,7 +69,7 @@ public final class Step {
 
     /** Returns how many elements of a batch the next call takes. */
     public int inputsOfNextCall(Batch batch) {
-        int count = takesBatches() ? batch.runAhead() : 1;
+        int count = takesBatches() ? batch.sizeOfNextCall() : 1;
         return kind == Kind.MAP_BATCH ? batch.boundForSameStages(count) : count;
     }
 

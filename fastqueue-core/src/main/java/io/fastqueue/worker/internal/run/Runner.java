@@ -24,7 +24,8 @@ import java.util.function.LongSupplier;
  *
  * <p><b>No lost wake-up.</b> Links do not signal their stages. Every turn is followed by {@link #serve}, which signals each
  * successor after it has given back what it borrowed. If it blocks on the way, the thread that takes over its lease
- * signals in its place.
+ * signals in its place. If it blocks in a run of single elements, whose earlier results are in the link already, the
+ * watchdog does.
  */
 final class Runner implements Runnable {
 
@@ -85,12 +86,12 @@ final class Runner implements Runnable {
 
     private void work() {
         if (!ownStage().context.plan().isPipeline()) {
-            own.worker.work(Worker.Turn.UNTIL_STOPPED);
+            own.worker.work(Worker.Mode.UNTIL_STOPPED);
             return;
         }
         while (isRunning()) {
             Stage stage = ownStage();
-            if (own.worker.work(stage.isFusable ? Worker.Turn.IF_READY : Worker.Turn.ONE_BATCH)) {
+            if (own.worker.work(stage.isFusable ? Worker.Mode.IF_READY : Worker.Mode.ONE_BATCH)) {
                 serve(stage.successors);
             } else if (stage.isFusable) {
                 awaitElements(stage);
@@ -150,18 +151,18 @@ final class Runner implements Runnable {
             if (borrowed.tryBorrow(own)) {
                 try {
                     borrowed.worker.invoker.watch.beginSlice();
-                    return borrowed.worker.work(Worker.Turn.IF_READY);
+                    return borrowed.worker.work(Worker.Mode.IF_READY);
                 } finally {
-                    giveBack(stage, borrowed);
+                    endLoan(stage, borrowed);
                 }
             }
         }
         return false;
     }
 
-    private void giveBack(Stage stage, WorkerLease borrowed) {
+    private void endLoan(Stage stage, WorkerLease borrowed) {
         boolean unfinished = borrowed.worker.hasUnfinishedWork();
-        if (!borrowed.giveBack(own)) {
+        if (!borrowed.endLoan(own)) {
             own = borrowed;
         } else if (unfinished) {
             stage.recall(borrowed);

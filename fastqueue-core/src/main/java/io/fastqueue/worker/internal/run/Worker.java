@@ -54,7 +54,7 @@ final class Worker {
     private static final long SUSPECT_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
     /** How much a thread does before it returns. */
-    enum Turn {
+    enum Mode {
         /** Batch after batch, until a pause or halt. */
         UNTIL_STOPPED,
         /** One batch, for which it waits. */
@@ -68,7 +68,8 @@ final class Worker {
      *
      * @param branches the stages that get its results. A sink has none.
      * @param maxBatch the most elements that a worker takes at once
-     * @param takesSingles whether that is 1, and the results need no reordering
+     * @param takesSingles whether the step takes one element, a worker takes no more than that, and the results need no
+     *     reordering
      * @param defersRetries whether a worker goes on with other elements while one waits for a retry, which a promise of
      *     order can forbid
      * @param fusion hears how long batches take. It is null for a listener, whose workers do not account for their time.
@@ -114,11 +115,11 @@ final class Worker {
                 step.takesBatches() ? stage.maxBatch : 1, stage.takesSingles ? MAX_SINGLES : stage.maxBatch);
     }
 
-    /** Takes a turn. Returns false if it has left no results in a link without waking that link's stage. */
-    boolean work(Turn turn) {
+    /** Takes a turn. Returns whether the caller must wake the next stages. */
+    boolean work(Mode mode) {
         activity.setActive(true);
         try {
-            return batch.size > 0 ? resume() : takeBatches(turn);
+            return batch.size > 0 ? resume() : takeBatches(mode);
         } catch (InterruptedException expected) {
             return true; // the caller looks for a halt next
         } finally {
@@ -132,27 +133,27 @@ final class Worker {
         }
     }
 
-    private boolean takeBatches(Turn turn) throws InterruptedException {
+    private boolean takeBatches(Mode mode) throws InterruptedException {
         usesLeft = 0; // a take in which memory ran out may have left the batch half written
         while (control.isRunning()) {
             if (--usesLeft < 0) {
                 usesLeft = USES_PER_BATCH;
                 batch = new Batch(1);
             }
-            if (!take(turn)) {
-                if (turn == Turn.IF_READY) {
+            if (!take(mode)) {
+                if (mode == Mode.IF_READY) {
                     break;
                 }
-            } else if (!complete(0, stage.takesSingles) || turn != Turn.UNTIL_STOPPED) {
+            } else if (!complete(0, stage.takesSingles) || mode != Mode.UNTIL_STOPPED) {
                 return true;
             }
         }
         return false;
     }
 
-    private boolean take(Turn turn) throws InterruptedException {
+    private boolean take(Mode mode) throws InterruptedException {
         int max = stage.takesSingles ? 1 : sizer.size();
-        return turn == Turn.IF_READY ? scheduler.tryTake(activity, batch, max) : scheduler.take(activity, batch, max);
+        return mode == Mode.IF_READY ? scheduler.tryTake(activity, batch, max) : scheduler.take(activity, batch, max);
     }
 
     /** Completes a batch that was put aside. It pays again, since old tokens would add to a bucket that has refilled. */
@@ -165,25 +166,25 @@ final class Worker {
     /**
      * Works through the batch and passes its results on. Returns false if a pause or halt cuts that short.
      *
-     * @param unpaid how many tokens to take before the first call. A retry takes its own in any case.
-     * @param goesOn whether to go on with further single elements, for as long as they are there
+     * @param tokensOwed how many tokens to take before the first call. A retry takes its own in any case.
+     * @param takesMore whether to go on with further single elements, for as long as they are there
      */
-    private boolean complete(int unpaid, boolean goesOn) throws InterruptedException {
+    private boolean complete(int tokensOwed, boolean takesMore) throws InterruptedException {
         if (utilization != null) {
             beginSlice(utilization);
         }
         int singles = 0;
-        if (unpaid == 0
+        if (tokensOwed == 0
                 && batch.remaining() > 0
                 && batch.attempts(batch.position).isFresh()) {
             // The scheduler has asked the circuit breaker, and taken the tokens.
-            if (goesOn) {
+            if (takesMore) {
                 singles = callSingles();
             } else {
                 call();
             }
         }
-        for (int owed = unpaid; batch.remaining() > 0 && control.isRunning(); owed = 0) {
+        for (int owed = tokensOwed; batch.remaining() > 0 && control.isRunning(); owed = 0) {
             if (utilization != null && invoker.slice.isOver(batch, results)) {
                 scheduler.giveBack(batch);
             } else {
@@ -239,9 +240,14 @@ final class Worker {
         Throwable error = null;
         int finished = 0;
         while (invoker.mayCall()) {
-            if (invoker.isBare(one)) {
-                error = invoker.callBare(one, out);
-            } else {
+            if (invoker.mayCallFast(one)) {
+                if (outbox == null) {
+                    error = invoker.sinkEach(one, scheduler, activity);
+                    finished = (int) (invoker.counters.handled - handledBefore);
+                    break;
+                }
+                error = invoker.callFast(one, out);
+            } else if (one.attempts(0).isFresh()) {
                 error = invoker.callAll(one, out);
                 noteSuccessSince(handledBefore);
             }
@@ -249,10 +255,7 @@ final class Worker {
                 break;
             }
             finished++;
-            one.clear();
-            if (!control.isRunning()
-                    || !scheduler.tryTake(activity, one, 1)
-                    || !one.attempts(0).isFresh()) {
+            if (!control.isRunning() || !scheduler.tryTakeNext(activity, one)) {
                 break;
             }
         }
@@ -268,11 +271,12 @@ final class Worker {
         } else if (finished == 0) {
             return false; // a lone element, for which the watchdog need not wake up
         }
-        return !invoker.slice.isOverdue() && !control.isHalted() && outbox.tryPassOn(results);
+        // In this order: the watchdog signals only once, so a result that follows its signal must end the run.
+        return !control.isHalted() && outbox.tryPassOn(results) && !invoker.slice.isOverdue();
     }
 
     /** Makes the next calls, once their time has come and the circuit breaker and the rate limits allow. */
-    private void callWhenAllowed(int unpaid) throws InterruptedException {
+    private void callWhenAllowed(int tokensOwed) throws InterruptedException {
         if (outbox != null && outbox.isLoaded() && !passOnEarly(outbox)) {
             return;
         }
@@ -285,32 +289,32 @@ final class Worker {
         if (retried > 0) {
             long wait = Math.max(untilDue(attempts), scheduler.untilKeyTokens(activity, retried));
             if (wait > 0) {
-                postpone(System.nanoTime() + wait);
+                awaitRetry(System.nanoTime() + wait);
                 return;
             }
         }
         if (attempts.kind() != Attempts.Kind.SUSPECT) {
-            payAndCall(unpaid, retried);
+            payAndCall(tokensOwed, retried);
         } else if (SUSPECT_RUNS.tryAcquire()) {
             try {
-                payAndCall(unpaid, retried);
+                payAndCall(tokensOwed, retried);
             } finally {
                 SUSPECT_RUNS.release();
             }
         } else {
-            postpone(System.nanoTime() + SUSPECT_WAIT_NANOS);
+            awaitRetry(System.nanoTime() + SUSPECT_WAIT_NANOS);
         }
     }
 
     /** @param retried how many elements the next call is a retry for */
-    private void payAndCall(int unpaid, int retried) throws InterruptedException {
-        if (!scheduler.awaitCall(activity, Math.max(unpaid, retried))) {
+    private void payAndCall(int tokensOwed, int retried) throws InterruptedException {
+        if (!scheduler.awaitCall(activity, Math.max(tokensOwed, retried))) {
             return;
         }
         if (retried > 0) {
             scheduler.payKeyTokens(activity, retried);
         }
-        if (unpaid > 0) {
+        if (tokensOwed > 0) {
             batch.paidAt = scheduler.clock().getAsLong();
         }
         long handledBefore = invoker.counters.handled;
@@ -336,7 +340,7 @@ final class Worker {
     private void afterCalls(long handledBefore, @Nullable Throwable error) {
         noteSuccessSince(handledBefore);
         if (error != null) {
-            recover(error);
+            onThrown(error);
         }
     }
 
@@ -347,7 +351,7 @@ final class Worker {
     }
 
     /** Deals with a call that threw, for the batch's next elements. */
-    private void recover(Throwable error) {
+    private void onThrown(Throwable error) {
         int count = step.inputsOfNextCall(batch);
         if (control.isHalted()) { // probably our own interrupt, so it does not count against the elements
             batch.setAttempts(
@@ -367,7 +371,7 @@ final class Worker {
     }
 
     /** Has the batch's next elements wait for their retry until a {@link System#nanoTime()}. */
-    private void postpone(long dueAt) throws InterruptedException {
+    private void awaitRetry(long dueAt) throws InterruptedException {
         if (!stage.defersRetries) {
             scheduler.holdDuring(batch, step.inputsOfNextCall(batch), () -> control.sleepUntil(dueAt));
         } else if (outbox == null || mayDeferAtOnce() || passOnEarly(outbox)) {

@@ -5,7 +5,7 @@ import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Says which thread runs a {@link Worker}. The lease is <em>held</em> by its owner, <em>vacant</em> while the owner waits
+ * Says which thread runs a {@link Worker}. The lease is <em>in use</em> by its owner, <em>vacant</em> while the owner waits
  * for elements, or <em>lent</em> to the owner of another lease. Each change is atomic, so one thread at a time runs the
  * worker, and it sees all that earlier ones wrote.
  *
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class WorkerLease {
 
     private enum Use {
-        HELD,
+        IN_USE,
         VACANT
     }
 
@@ -38,7 +38,7 @@ final class WorkerLease {
     final Runnable onEnd = () -> live = false;
 
     /** A {@link Use}, or the lease whose owner has borrowed this one. */
-    private volatile Object state = Use.HELD;
+    private volatile Object state = Use.IN_USE;
 
     private volatile boolean recalled;
 
@@ -55,11 +55,11 @@ final class WorkerLease {
 
     /** Ends the owner's wait. Returns the lease that it owns from now on: this one or, if this is lent, the borrower's. */
     WorkerLease reclaim() {
-        return STATE.compareAndSet(this, Use.VACANT, Use.HELD) ? this : swap();
+        return STATE.compareAndSet(this, Use.VACANT, Use.IN_USE) ? this : swap();
     }
 
     private synchronized WorkerLease swap() {
-        if (!(STATE.getAndSet(this, Use.HELD) instanceof WorkerLease left)) {
+        if (!(STATE.getAndSet(this, Use.IN_USE) instanceof WorkerLease left)) {
             return this;
         }
         Thread borrower = Objects.requireNonNull(left.owner);
@@ -83,7 +83,7 @@ final class WorkerLease {
     }
 
     /** Ends a loan. Returns false if the borrower owns this lease now, and no longer its former one. */
-    boolean giveBack(WorkerLease own) {
+    boolean endLoan(WorkerLease own) {
         if (STATE.compareAndSet(this, own, Use.VACANT)) {
             return true;
         }

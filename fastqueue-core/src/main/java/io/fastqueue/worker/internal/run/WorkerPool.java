@@ -48,12 +48,13 @@ final class WorkerPool {
 
     void start() {
         change(() -> {
-            setTimed(true);
+            stage.scheduler.setRunning(true);
+            setWatched(true);
             // The new threads wait for the lock, and so first see the new state.
             stage.leases.stream().filter(lease -> !isLive(lease)).forEach(this::startThread);
             started = true;
             draining = false;
-            stage.scheduler.setClosed(false);
+            stage.scheduler.setOnlyReturned(false);
             backend.attach(this);
         });
     }
@@ -83,7 +84,7 @@ final class WorkerPool {
             if (stage.successors.isEmpty()) {
                 halt();
             } else {
-                change(() -> stage.scheduler.setClosed(draining));
+                change(() -> stage.scheduler.setOnlyReturned(draining));
             }
         }
     }
@@ -91,14 +92,14 @@ final class WorkerPool {
     void halt() {
         change(() -> {
             started = false;
-            setTimed(false);
+            stage.scheduler.setRunning(false);
         });
     }
 
-    private void setTimed(boolean timed) {
-        stage.scheduler.setRunning(timed);
+    /** The watch outlasts a halt, since the calls in progress keep their timeouts. */
+    private void setWatched(boolean watched) {
         if (stage.index == 0) {
-            watchdog.setEnabled(timed);
+            watchdog.setEnabled(watched);
         }
     }
 
@@ -125,7 +126,10 @@ final class WorkerPool {
 
     /** Tells the backend that the pool has halted, unless it has been started again. */
     void detach() {
-        unlessStarted(() -> backend.detach(this));
+        unlessStarted(() -> {
+            setWatched(false);
+            backend.detach(this);
+        });
     }
 
     void awaitDetached() {

@@ -73,12 +73,26 @@ public final class FifoScheduler extends Scheduler {
     }
 
     @Override
-    void select(int worker, Batch batch, int max, boolean inputIsDue, boolean inputFirst) {
+    public boolean tryTakeNext(WorkerActivity worker, Batch batch) {
+        if (!isInputNext()) {
+            return false;
+        }
+        if (input.isPlain()) {
+            input.backend.takeNext(batch);
+        } else {
+            batch.clear();
+            input.take(batch, 1);
+        }
+        return batch.remaining() > 0;
+    }
+
+    @Override
+    void select(int worker, Batch batch, int max, boolean mayReadInput, boolean inputFirst) {
         try {
             if (hasReturned()) {
                 takeReturned(batch, max);
             } else {
-                super.select(worker, batch, max, inputIsDue, inputFirst);
+                super.select(worker, batch, max, mayReadInput, inputFirst);
                 stampPayment(batch);
             }
         } finally {
@@ -96,8 +110,8 @@ public final class FifoScheduler extends Scheduler {
 
     /** A batch that has lingered is not shared out. */
     @Override
-    void fill(int worker, Batch batch, int max, boolean inputIsDue) {
-        if (!inputIsDue || held.room() <= 0) {
+    void fill(int worker, Batch batch, int max, boolean mayReadInput) {
+        if (!mayReadInput || held.room() <= 0) {
             return;
         }
         int shares = lingers() ? 1 : freeWorkers();
@@ -140,7 +154,7 @@ public final class FifoScheduler extends Scheduler {
         Batch rest = batch.copyOf(batch.remaining());
         rest.ticket = batch.ticket + batch.position;
         rest.paidAt = batch.paidAt;
-        locked(() -> {
+        runLocked(() -> {
             returned.add(rest);
             batch.truncate(batch.position);
             firstReturned = returned.peek();
@@ -182,7 +196,7 @@ public final class FifoScheduler extends Scheduler {
 
     @Override
     public List<Batch> drainReturned() {
-        return read(() -> {
+        return locked(() -> {
             List<Batch> all = List.copyOf(returned);
             returned.clear();
             firstReturned = null;

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * Knows which keys are in use, and which of them each worker has.
  *
  * <p>A key in use normally has a {@link Lane} in a hash table. But a few workers that take single elements seldom meet on
- * a key, so such a worker only writes the key in its slot, where the others find it by a scan. The key gets a lane if one
+ * a key, so such a worker only notes the key, where the others find it by a scan. The key gets a lane if one
  * of them does. The scheduler's lock guards all of it.
  */
 final class KeyTable {
@@ -27,10 +27,10 @@ final class KeyTable {
     private static final int USES_PER_ARRAY = 256;
 
     /** Whether a worker may have a key that has no lane. */
-    final boolean allowsBareKeys;
+    final boolean allowsKeysWithoutLanes;
 
     /** What each worker has: a {@link Key} without a lane, a list of lanes, or null. */
-    private @Nullable Object[] slots;
+    private @Nullable Object[] byWorker;
 
     private int usesLeft;
     private Map<Key, Lane> lanes = new HashMap<>();
@@ -38,15 +38,15 @@ final class KeyTable {
 
     /** @param mayLackLanes whether workers take single elements, and a key has no state to keep between them */
     KeyTable(int workers, boolean mayLackLanes) {
-        this.slots = new Object[workers];
-        this.allowsBareKeys = mayLackLanes && workers <= MAX_SCAN;
+        this.byWorker = new Object[workers];
+        this.allowsKeysWithoutLanes = mayLackLanes && workers <= MAX_SCAN;
     }
 
-    /** Returns the lane of a key, or null if the key is not in use. */
+    /** Returns the lane of a key, or null if the key is not in use. If a worker has it without a lane, it gets one now. */
     @Nullable
     Lane find(Key key) {
-        for (int worker = 0; allowsBareKeys && worker < slots.length; worker++) {
-            if (key.equals(slots[worker])) {
+        for (int worker = 0; allowsKeysWithoutLanes && worker < byWorker.length; worker++) {
+            if (key.equals(byWorker[worker])) {
                 return lanesOf(worker).get(0);
             }
         }
@@ -71,37 +71,41 @@ final class KeyTable {
 
     /** Gives a worker that has nothing a {@link Key} without a lane, or a list of taken lanes. */
     void assign(int worker, Object keyOrLanes) {
-        slots[worker] = keyOrLanes;
+        byWorker[worker] = keyOrLanes;
     }
 
     /** Returns the lanes that a worker has. A key without one gets it now. */
     @SuppressWarnings("unchecked")
     List<Lane> lanesOf(int worker) {
-        if (slots[worker] instanceof Key key) {
-            Lane lane = add(key);
-            lane.taken = 1;
-            slots[worker] = List.of(lane);
+        if (byWorker[worker] instanceof Key key) {
+            List<Lane> one = List.of(add(key));
+            one.get(0).taken = 1;
+            byWorker[worker] = one;
         }
-        return Objects.requireNonNullElse((List<Lane>) slots[worker], List.of());
+        return Objects.requireNonNullElse((List<Lane>) byWorker[worker], List.of());
     }
 
-    /** Takes from a worker all that it has. Returns the lanes among that, or null if there are none. */
+    /** Like {@link #lanesOf}, but returns null in place of making a lane or an empty list. */
     @SuppressWarnings("unchecked")
     @Nullable
-    List<Lane> unassign(int worker) {
+    List<Lane> assignedLanes(int worker) {
+        Object has = byWorker[worker];
+        return has instanceof Key ? null : (List<Lane>) has;
+    }
+
+    /** Takes from a worker all that it has. */
+    void unassign(int worker) {
+        byWorker[worker] = null;
         if (--usesLeft < 0) {
-            slots = slots.clone();
-            usesLeft = Math.max(USES_PER_ARRAY, slots.length);
+            usesLeft = Math.max(USES_PER_ARRAY, byWorker.length);
+            byWorker = byWorker.clone();
         }
-        Object had = slots[worker];
-        slots[worker] = null;
-        return had instanceof Key ? null : (List<Lane>) had;
     }
 
     /** Returns how many workers have no key. */
     int freeWorkers() {
         int free = 0;
-        for (Object slot : slots) {
+        for (Object slot : byWorker) {
             free += slot == null ? 1 : 0;
         }
         return free;
@@ -112,7 +116,7 @@ final class KeyTable {
     }
 
     void clear() {
-        Arrays.fill(slots, null);
+        Arrays.fill(byWorker, null);
         lanes = new HashMap<>();
     }
 }

@@ -4,10 +4,11 @@ import io.fastqueue.internal.backend.Attempts;
 import io.fastqueue.internal.backend.Batch;
 import io.fastqueue.worker.internal.WorkerActivity;
 import io.fastqueue.worker.internal.plan.StageConfig;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.Deque;
 import java.util.Iterator;
+import java.util.LinkedList;
 import java.util.List;
 import java.util.Objects;
 import java.util.PriorityQueue;
@@ -30,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class KeyedScheduler extends Scheduler {
 
-    /** How many elements one turn at the lock may read from the input, unless its batches are larger. */
+    /** How many elements one locked section may read from the input, unless its batches are larger. */
     private static final int MAX_READ = 1024;
 
     /** How long an empty lane with a token bucket stays at least, so that a busy key need not be added again and again. */
@@ -39,13 +40,15 @@ public final class KeyedScheduler extends Scheduler {
     private final Function<Object, ? extends @Nullable Object> keyFunction;
     private final KeyRate rate;
     private final KeyTable keys;
-    private final boolean takesSingles;
-
     /** How many held elements of a durable queue stay in memory, which spares those that wait briefly a second decoding. */
     private final long maxLoaded;
 
-    /** A lane that evictions have emptied stays here until a worker comes to it. */
-    private final ArrayDeque<Lane> ready = new ArrayDeque<>();
+    /**
+     * A lane that evictions have emptied stays here until a worker comes to it. An {@code ArrayDeque} would lose
+     * its content if memory ran out while it grew.
+     */
+    @SuppressWarnings("JdkObsolete")
+    private final Deque<Lane> ready = new LinkedList<>();
 
     private int readyElements;
 
@@ -59,24 +62,27 @@ public final class KeyedScheduler extends Scheduler {
         this.keyFunction = (Function<Object, ? extends @Nullable Object>) Objects.requireNonNull(config.key);
         this.rate = new KeyRate(config.ratePerKey, config.burstPerKey, input.clock());
         this.maxLoaded = input.backend.isDurable() ? 2L * workers * maxBatch : Long.MAX_VALUE;
-        this.takesSingles = maxBatch == 1 && !lingers();
-        this.keys = new KeyTable(workers, takesSingles && !rate.isLimited());
+        this.keys = new KeyTable(workers, maxBatch == 1 && !rate.isLimited());
     }
 
     @Override
-    public boolean tryTake(WorkerActivity worker, Batch batch, int max) {
-        return (takesSingles && tryTakeNextOfInput(worker.index, batch)) || super.tryTake(worker, batch, max);
-    }
-
-    /** The short way, which nearly all single elements take: nothing goes before the input's next, and its key is free. */
-    private boolean tryTakeNextOfInput(int worker, Batch batch) {
+    public boolean tryTakeNext(WorkerActivity worker, Batch batch) {
+        if (!isInputNext()) {
+            return false;
+        }
         lock();
         try {
-            release(worker);
-            if (!hasReady() && isInputNext()) {
-                readOne(worker, batch);
+            release(worker.index);
+            if (hasReady()) {
+                return false;
             }
-            return batch.size > 0;
+            if (input.isPlain()) {
+                input.backend.takeNext(batch);
+            } else {
+                batch.clear();
+                input.takeUnpaid(batch, 1);
+            }
+            return batch.remaining() > 0 && takeKeyOrHold(worker.index, batch);
         } finally {
             issueTickets(batch);
             unlock();
@@ -84,9 +90,9 @@ public final class KeyedScheduler extends Scheduler {
     }
 
     @Override
-    void fill(int worker, Batch batch, int max, boolean inputIsDue) {
+    void fill(int worker, Batch batch, int max, boolean mayReadInput) {
         // If a call is to be made for ready lanes anyway, a full batch in the input need not linger.
-        int readable = inputIsDue || (hasReady() && input.delay(max) == 0) ? held.room() : 0;
+        int readable = mayReadInput || (hasReady() && input.delay(max) == 0) ? held.room() : 0;
         if (max == 1) {
             fillWithOne(worker, batch, Math.min(readable, MAX_READ));
         } else {
@@ -129,9 +135,15 @@ public final class KeyedScheduler extends Scheduler {
     /** Takes the input's next element, and leaves it in the batch unless it must wait. Returns false if there is none. */
     private boolean readOne(int worker, Batch batch) {
         input.takeUnpaid(batch, 1);
-        if (batch.size == 0) {
-            return false;
+        boolean found = batch.size > 0;
+        if (found) {
+            takeKeyOrHold(worker, batch);
         }
+        return found;
+    }
+
+    /** Gives a worker the key of its batch's only element and returns true, or else holds that and clears the batch. */
+    private boolean takeKeyOrHold(int worker, Batch batch) {
         Key key = keyOfNext(batch);
         if (key != null) {
             Lane lane = keys.find(key);
@@ -141,12 +153,12 @@ public final class KeyedScheduler extends Scheduler {
             hold(lane != null ? lane : keys.add(key), batch, timer.readClock());
         }
         batch.clear();
-        return true;
+        return false;
     }
 
     /** Gives a worker the key of one element, if that is free and the tokens are there. */
     private boolean tryTakeKey(int worker, Key key, @Nullable Lane known) {
-        if (known == null && keys.allowsBareKeys) {
+        if (known == null && keys.allowsKeysWithoutLanes) {
             boolean paid = !input.isLimited() || input.payUpTo(1) == 1;
             if (paid) {
                 keys.assign(worker, key);
@@ -300,20 +312,24 @@ public final class KeyedScheduler extends Scheduler {
 
     @Override
     void release(int worker) {
-        List<Lane> lanes = keys.unassign(worker);
+        List<Lane> lanes = keys.assignedLanes(worker);
         if (lanes != null) {
             releaseAll(lanes);
         }
+        keys.unassign(worker);
     }
 
+    /** If memory runs out, it can be called again for the same lanes. */
     private void releaseAll(List<Lane> lanes) {
         for (int i = 0; i < lanes.size(); i++) {
             Lane lane = lanes.get(i);
-            lane.taken = 0;
-            if (lane.failures != null) {
-                backOff(lane, lane.failures);
+            if (lane.taken > 0) {
+                if (lane.failures != null) {
+                    backOff(lane, lane.failures);
+                }
+                place(lane);
+                lane.taken = 0;
             }
-            place(lane);
         }
     }
 
@@ -381,10 +397,13 @@ public final class KeyedScheduler extends Scheduler {
     }
 
     @Override
-    List<Lane> removeLanes(int worker) {
-        List<Lane> lanes = keys.lanesOf(worker);
+    List<Lane> lanesOf(int worker) {
+        return keys.lanesOf(worker);
+    }
+
+    @Override
+    void unassignLanes(int worker) {
         keys.unassign(worker);
-        return lanes;
     }
 
     @Override
@@ -418,7 +437,7 @@ public final class KeyedScheduler extends Scheduler {
 
     @Override
     public void forgetFailures(WorkerActivity worker) {
-        locked(() -> keys.lanesOf(worker.index).forEach(lane -> lane.failures = null));
+        runLocked(() -> keys.lanesOf(worker.index).forEach(lane -> lane.failures = null));
     }
 
     @Override
@@ -426,7 +445,7 @@ public final class KeyedScheduler extends Scheduler {
         if (!rate.isLimited()) {
             return 0;
         }
-        return read(() -> keys.lanesOf(worker.index).stream()
+        return locked(() -> keys.lanesOf(worker.index).stream()
                 .mapToLong(lane -> rate.untilTokens(lane, costOfRetry(lane, count), rate.now()))
                 .max()
                 .orElse(0));
@@ -435,7 +454,7 @@ public final class KeyedScheduler extends Scheduler {
     @Override
     public void payKeyTokens(WorkerActivity worker, int count) {
         if (rate.isLimited()) {
-            locked(() -> keys.lanesOf(worker.index)
+            runLocked(() -> keys.lanesOf(worker.index)
                     .forEach(lane -> rate.charge(lane, costOfRetry(lane, count), rate.now())));
         }
     }
@@ -448,7 +467,7 @@ public final class KeyedScheduler extends Scheduler {
     /** A stuck call would hold up the other keys of its slice, so a keyed worker takes no more than it calls at once. */
     @Override
     public void giveBack(Batch batch) {
-        throw new IllegalStateException("A keyed stage has no time slices");
+        throw new IllegalStateException("A keyed worker never has a rest to give back");
     }
 
     @Override
@@ -465,7 +484,9 @@ public final class KeyedScheduler extends Scheduler {
     public boolean isThrottled() {
         return super.isThrottled()
                 || (rate.isLimited()
-                        && read(() -> !hasReady() && keys.lanes().stream().anyMatch(this::lacksToken)));
+                        && locked(() -> held.size() > 0
+                                && !hasReady()
+                                && keys.lanes().stream().anyMatch(this::lacksToken)));
     }
 
     private boolean lacksToken(Lane lane) {

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * the elements that are not waiting for a time. What is due goes before what is still in the input.
  *
  * <p><b>Locking.</b> One lock guards the state, and only the subclasses take it too. A parked worker cannot take it to see
- * whether there is work, so each turn at the lock ends by copying the answers to volatile fields, and signals a worker if
+ * whether there is work, so each locked section ends by copying the answers to volatile fields, and signals a worker if
  * there is.
  *
  * <p><b>Lingering.</b> A batch that is to fill up does so inside the input, and is then taken in one go. So lingering
@@ -74,14 +74,14 @@ public abstract class Scheduler implements Backend.Holder {
     final AtomicLong nextTicket = new AtomicLong();
 
     // Guarded by the lock.
-    private boolean inputsTurn;
+    private boolean inputGoesFirst;
     private boolean isKnownToBackend;
 
     // Written under the lock, and only when they change, since volatile stores are slow.
-    private volatile boolean anyDue;
+    private volatile boolean anyTakeable;
     private volatile boolean full;
 
-    private volatile boolean closed;
+    private volatile boolean onlyReturned;
 
     /** @param lingerNanos how long a batch may wait to fill up */
     Scheduler(StageInput input, CircuitBreaker breaker, int workers, long lingerNanos) {
@@ -108,7 +108,7 @@ public abstract class Scheduler implements Backend.Holder {
         }
         worker.lockIdly(lingering);
         try {
-            return linger(worker, max) && tryTake(worker, batch, max);
+            return linger(worker, batch, max);
         } finally {
             lingering.unlock();
         }
@@ -119,20 +119,32 @@ public abstract class Scheduler implements Backend.Holder {
         return takeLocked(worker, batch, max, true);
     }
 
-    /** Waits for an element, and then until the batch is full, can grow no more or has lingered enough. Returns false on a pause or halt. */
-    private boolean linger(WorkerActivity worker, int max) throws InterruptedException {
+    /**
+     * The short way to a single element, for a worker that takes one after another. It replaces the batch's only element,
+     * which is done, if nothing has a claim to go before the input's next. It never waits.
+     */
+    public abstract boolean tryTakeNext(WorkerActivity worker, Batch batch);
+
+    /** Waits for an element, and then takes a batch once that is full, can grow no more or has lingered enough. */
+    private boolean linger(WorkerActivity worker, Batch batch, int max) throws InterruptedException {
         if (delay(1) > 0 && !worker.awaitIdly(awaitElements(), () -> delay(1) == 0)) {
             return false;
         }
         LongSupplier untilFull = () -> worker.control.isDraining() || input.source.isSaturated() ? 0 : delay(max);
         long start = System.nanoTime();
         long look = input.source.isDurable() ? LINGER_LOOK_NANOS : lingerNanos;
-        long left = lingerNanos;
-        while (left > 0 && untilFull.getAsLong() > 0 && worker.control.isRunning()) {
+        while (worker.control.isRunning()) {
+            // What has fallen due goes at once. If that was only a key to forget, the input's elements linger on.
+            if (takeLocked(worker, batch, max, false) || delay(1) == Waiters.FOREVER) {
+                return batch.size > 0;
+            }
+            long left = lingerNanos - (System.nanoTime() - start);
+            if (left <= 0 || untilFull.getAsLong() == 0) {
+                return tryTake(worker, batch, max);
+            }
             worker.awaitIdly(waiters.begin(Math.min(left, look), untilFull), () -> untilFull.getAsLong() == 0);
-            left = lingerNanos - (System.nanoTime() - start);
         }
-        return worker.control.isRunning();
+        return false;
     }
 
     private Waiter awaitElements() {
@@ -146,23 +158,28 @@ public abstract class Scheduler implements Backend.Holder {
 
     /** Like {@link #delay}, but whatever the circuit breaker says. */
     long untilElements(int count) {
-        if (anyDue || timer.hasFired()) {
+        if (anyTakeable || timer.hasFired()) {
             return input.untilTokens(1);
         }
         return full || roomAhead() == 0 ? Waiters.FOREVER : input.delay(count);
     }
 
     private boolean givesNothing() {
-        return tokenWaiters.get() > 0 || (closed && !hasReturned());
+        return tokenWaiters.get() > 0 || (onlyReturned && !hasReturned());
     }
 
     /** Returns whether nothing has a claim to go before the input's next element. It needs no lock. */
     final boolean isInputNext() {
-        return !anyDue && !timer.hasFired() && !full && !breaker.isOpen() && tokenWaiters.get() == 0 && !closed;
+        return !anyTakeable
+                && !timer.hasFired()
+                && !full
+                && !breaker.isOpen()
+                && tokenWaiters.get() == 0
+                && !onlyReturned;
     }
 
-    /** @param inputIsDue false while the input's elements have yet to linger */
-    private boolean takeLocked(WorkerActivity worker, Batch batch, int max, boolean inputIsDue) {
+    /** @param mayReadInput false while the input's elements have yet to linger */
+    private boolean takeLocked(WorkerActivity worker, Batch batch, int max, boolean mayReadInput) {
         lock();
         try {
             release(worker.index);
@@ -170,14 +187,14 @@ public abstract class Scheduler implements Backend.Holder {
             if (givesNothing() || (open && breaker.delay() > 0)) {
                 return false;
             }
-            boolean inputFirst = inputsTurn && inputIsDue && input.delay(1) == 0;
-            select(worker.index, batch, open ? 1 : max, inputIsDue, inputFirst);
+            boolean inputFirst = inputGoesFirst && mayReadInput && input.delay(1) == 0;
+            select(worker.index, batch, open ? 1 : max, mayReadInput, inputFirst);
             if (batch.size == 0) {
                 release(worker.index); // the elements of its keys may have turned out to be unreadable
                 return false;
             }
             Attempts first = batch.attempts(0);
-            inputsTurn = open ? !inputFirst : first.kind() == Attempts.Kind.REPLAYED;
+            inputGoesFirst = open ? !inputFirst : first.kind() == Attempts.Kind.REPLAYED;
             if (open && first.isFresh()) {
                 breaker.tryPass(); // claims the call; for a retry or replay, awaitCall does
             }
@@ -188,13 +205,13 @@ public abstract class Scheduler implements Backend.Holder {
     }
 
     /** Fills a batch with what is due or, if nothing is or it is the input's turn, with other elements. */
-    void select(int worker, Batch batch, int max, boolean inputIsDue, boolean inputFirst) {
+    void select(int worker, Batch batch, int max, boolean mayReadInput, boolean inputFirst) {
         try {
             if (inputFirst) {
                 fillFromInput(worker, batch, max);
             }
             if (batch.size == 0 && !takeDue(worker, batch, max)) {
-                fill(worker, batch, max, inputIsDue);
+                fill(worker, batch, max, mayReadInput);
             }
         } finally { // also if memory ran out halfway, since the worker goes on with what it got
             issueTickets(batch);
@@ -228,7 +245,7 @@ public abstract class Scheduler implements Backend.Holder {
         return false;
     }
 
-    /** Says that a worker is done with its batch, and has passed the results on. */
+    /** Says that a worker is done with its batch, and has passed the results on. Its keys are released by its next take. */
     public void finish() {}
 
     /**
@@ -237,14 +254,22 @@ public abstract class Scheduler implements Backend.Holder {
      */
     public final void defer(WorkerActivity worker, Batch batch, int count, long dueAt) {
         // Only its attempts know where a batch was split, so that stays in memory.
-        boolean unloads = input.backend.isDurable() && batch.runAhead() >= count;
+        boolean unloads = input.backend.isDurable() && batch.sizeOfNextCall() >= count;
         Attempts attempts = batch.attempts(batch.position);
         lock();
         try {
-            List<Lane> lanes = removeLanes(worker.index);
+            List<Lane> lanes = lanesOf(worker.index);
             boolean pools = unloads && lanes.isEmpty() && input.backend.remembersEachElement();
             DeferredBatch deferred = pools ? timer.poolFor(dueAt) : schedule(DeferredBatch.Kind.WHOLE, lanes, dueAt);
-            held.add(deferred, batch, count, deferred.ageFor(attempts), unloads);
+            try {
+                held.add(deferred, batch, count, deferred.ageFor(attempts), unloads);
+            } finally { // if memory runs out, the keys stay with whoever has their first element
+                if (deferred.size() > 0) {
+                    unassignLanes(worker.index);
+                } else {
+                    timer.cancel(deferred);
+                }
+            }
         } finally {
             unlock();
         }
@@ -266,7 +291,7 @@ public abstract class Scheduler implements Backend.Holder {
         Batch copy = batch.copyOf(count);
         DeferredBatch counted = new DeferredBatch(DeferredBatch.Kind.WHOLE, List.of());
         try {
-            locked(() -> held.add(counted, copy, count, copy.attempts(0).since(), false));
+            runLocked(() -> held.add(counted, copy, count, copy.attempts(0).since(), false));
             wait.run();
         } finally {
             lock();
@@ -293,7 +318,7 @@ public abstract class Scheduler implements Backend.Holder {
 
     /** Takes back a batch of one element that the stage has had before, in the same way as a dead letter. */
     public final void takeBack(Batch one) {
-        locked(() -> addReplay(one));
+        runLocked(() -> addReplay(one));
     }
 
     /** Returns the nanoseconds until the keys of a worker's batch have the tokens for a retry of {@code count} elements. */
@@ -344,8 +369,8 @@ public abstract class Scheduler implements Backend.Holder {
     }
 
     /** Says whether to hand out only what has been {@linkplain #giveBack given back}, which the next stage waits for. */
-    public final void setClosed(boolean closed) {
-        this.closed = closed;
+    public final void setOnlyReturned(boolean onlyReturned) {
+        this.onlyReturned = onlyReturned;
     }
 
     /** Makes every waiting worker look again. */
@@ -357,7 +382,7 @@ public abstract class Scheduler implements Backend.Holder {
 
     /** Returns whether no element waits for a worker. */
     public final boolean isEmpty() {
-        return read(() -> !hasReturned() && (closed || (held.size() == 0 && input.backend.available(1) == 0)));
+        return locked(() -> !hasReturned() && (onlyReturned || (held.size() == 0 && input.backend.available(1) == 0)));
     }
 
     /** Returns whether elements wait for the stage's own rate, or for that of their keys. */
@@ -367,12 +392,12 @@ public abstract class Scheduler implements Backend.Holder {
 
     /** Returns whether it holds elements, and a bound keeps it from taking any more. */
     public final boolean isSaturated() {
-        return read(() -> held.size() > 0 && (held.room() <= 0 || input.source.isSaturated()));
+        return locked(() -> held.size() > 0 && (held.room() <= 0 || input.source.isSaturated()));
     }
 
     @Override
     public final long oldestAge() {
-        return read(() -> {
+        return locked(() -> {
             Waiting oldest = held.oldest();
             return oldest == null ? 0 : Math.max(1, System.nanoTime() - oldest.since());
         });
@@ -381,7 +406,7 @@ public abstract class Scheduler implements Backend.Holder {
     @Override
     public final @Nullable Object evictOldest() {
         Batch evicted = new Batch(1);
-        if (!read(() -> moveOldestTo(evicted, (handle, since, target) -> input.backend.discard(handle)))) {
+        if (!locked(() -> moveOldestTo(evicted, (handle, since, target) -> input.backend.discard(handle)))) {
             return null;
         }
         return new Envelope(evicted.elements[0], null, Envelope.acknowledgmentOf(evicted.envelope(0)));
@@ -408,8 +433,8 @@ public abstract class Scheduler implements Backend.Holder {
     /** Removes the held elements, oldest first, and starts afresh. The workers are halted, and about to be replaced. */
     public final Batch drainHeld() {
         Batch left = new Batch(0);
-        locked(() -> {
-            while (held.size() > 0) {
+        runLocked(() -> {
+            while (held.oldest() != null) {
                 moveOldestTo(left, (handle, since, target) -> 0); // what is unloaded stays with the backend
             }
             for (Waiting idle = timer.first(); idle != null; idle = timer.first()) {
@@ -417,6 +442,8 @@ public abstract class Scheduler implements Backend.Holder {
             }
             reset();
             nextTicket.set(0);
+            anyTakeable = false;
+            full = false;
             input.backend.setHolder(this, false);
             isKnownToBackend = false;
         });
@@ -428,9 +455,9 @@ public abstract class Scheduler implements Backend.Holder {
     /**
      * Fills a worker's empty batch with elements that wait for no time, as far as there are tokens.
      *
-     * @param inputIsDue false while the input's elements have yet to linger
+     * @param mayReadInput false while the input's elements have yet to linger
      */
-    abstract void fill(int worker, Batch batch, int max, boolean inputIsDue);
+    abstract void fill(int worker, Batch batch, int max, boolean mayReadInput);
 
     /** Like {@link #fill}, but with new elements of the input, whatever else is ready. */
     void fillFromInput(int worker, Batch batch, int max) {
@@ -458,13 +485,16 @@ public abstract class Scheduler implements Backend.Holder {
         return false;
     }
 
-    /** Releases the keys of a worker's last batch. Doing that at its next take saves a turn at the lock. */
+    /** Releases the keys of a worker's last batch. Doing that at its next take saves a locked section. */
     void release(int worker) {}
 
-    /** Takes a worker's lanes from it, for a batch that is to wait for a retry. */
-    List<Lane> removeLanes(int worker) {
+    /** Returns the lanes of the keys that a worker has. */
+    List<Lane> lanesOf(int worker) {
         return List.of();
     }
+
+    /** Takes a worker's lanes from it, for a batch that is to wait for a retry. */
+    void unassignLanes(int worker) {}
 
     /** Gives a worker the lanes of a batch that it retries. */
     void assignLanes(int worker, List<Lane> lanes) {}
@@ -479,14 +509,14 @@ public abstract class Scheduler implements Backend.Holder {
         return lingerNanos > 0;
     }
 
-    final void locked(Runnable section) {
-        read(() -> {
+    final void runLocked(Runnable section) {
+        locked(() -> {
             section.run();
             return true;
         });
     }
 
-    final <R> R read(Supplier<R> section) {
+    final <R> R locked(Supplier<R> section) {
         lock();
         try {
             return section.get();
@@ -500,9 +530,9 @@ public abstract class Scheduler implements Backend.Holder {
         timer.catchUp();
     }
 
-    /** Ends a turn at the lock. The first test is all that it costs a stage in which nothing waits. */
+    /** Ends a locked section. The first test is all that it costs a stage in which nothing waits. */
     final void unlock() {
-        if (held.size() == 0 && timer.isEmpty() && !anyDue && !full) {
+        if (held.size() == 0 && timer.isEmpty() && !anyTakeable && !full) {
             lock.unlock();
         } else {
             publishAndUnlock();
@@ -514,8 +544,8 @@ public abstract class Scheduler implements Backend.Holder {
         boolean roomMade = full && held.room() > 0;
         boolean alarmSet = timer.rearm();
         try {
-            if (anyDue != due) {
-                anyDue = due;
+            if (anyTakeable != due) {
+                anyTakeable = due;
             }
             if (full != (held.room() <= 0)) {
                 full = held.room() <= 0;
@@ -528,7 +558,7 @@ public abstract class Scheduler implements Backend.Holder {
         } finally {
             lock.unlock();
             if (alarmSet) {
-                timer.ring();
+                timer.notifyTimekeeper();
             }
             if (due || roomMade) {
                 waiters.signal();

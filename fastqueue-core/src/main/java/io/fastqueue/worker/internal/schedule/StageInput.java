@@ -27,6 +27,7 @@ public final class StageInput {
 
     private final String stage;
     private final boolean isDurable;
+    private final boolean isAlwaysPlain;
     private final Throttle backendRate;
     private final Throttle stageRate;
     private final boolean hasStageRate;
@@ -43,6 +44,7 @@ public final class StageInput {
         this.backendRate = backend.throttle();
         this.stageRate = new Throttle(source.throttle().clock());
         this.hasStageRate = stage.config().rate > 0;
+        this.isAlwaysPlain = !hasStageRate && !isDurable && tracer == null;
         this.budget = budget;
         this.tracer = tracer;
         stageRate.setLimit(stage.config().rate, stage.config().burst);
@@ -120,6 +122,11 @@ public final class StageInput {
             target.add(one.element(0), one.sequence(0), one.bytes(0), one.envelope(0), attempts);
         }
         return bytes;
+    }
+
+    /** Returns whether the next element needs neither tokens, a number nor its history, so that {@link Backend#takeNext} will do. */
+    boolean isPlain() {
+        return isAlwaysPlain && !backendRate.isLimited();
     }
 
     /** Moves up to {@code max} elements to an empty batch, as far as there are tokens. */

@@ -11,16 +11,17 @@ import org.jspecify.annotations.Nullable;
 /**
  * All that a scheduler must do at a later time: retries, and lanes that wait for a token or to be forgotten.
  *
- * <p><b>Slots.</b> A due time is rounded up, by less than an eighth of its delay and about a millisecond at most. All that
+ * <p><b>Slots.</b> A due time is rounded up, by about a millisecond at most, and by less than an eighth of its distance
+ * from the last reading of the clock. All that
  * then has one time shares a list. So a stream of retries needs only a few entries in the sorted map, and few alarms
  * ({@code scheduler-retry}).
  *
  * <p><b>No clock on the workers' path.</b> What is due is judged by the last reading of the clock. The {@link Timekeeper}
- * waits for the earliest time that had not come by then. It then sets {@code fired} and wakes a worker, whose next turn at
- * the lock reads the clock. So a waiting retry costs the other elements one volatile read.
+ * waits for the earliest time that had not come by then. It then sets {@code fired} and wakes a worker, whose next locked
+ * section reads the clock. So a waiting retry costs the other elements one volatile read.
  *
- * <p><b>No lost alarm.</b> Every turn at the lock ends with {@link #rearm}, which sets the alarm unless it is already set
- * early enough. An alarm stays set until a turn has seen it fire. One that fires needlessly only costs a turn.
+ * <p><b>No lost alarm.</b> Every locked section ends with {@link #rearm}, which sets the alarm unless it is already set
+ * early enough. An alarm stays set until a section has seen it fire. One that fires needlessly does no harm.
  *
  * <p>The scheduler's lock guards it, except where a method says otherwise.
  */
@@ -95,7 +96,7 @@ final class Timer {
         return pool;
     }
 
-    private void scheduleIn(Waiting waiting, long slot) {
+    private void scheduleIn(Waiting waiting, Long slot) {
         Ring<Waiting> list = slots.computeIfAbsent(slot, time -> new Ring<>(null));
         list.add(waiting.scheduled);
         waiting.slot = slot;
@@ -138,12 +139,12 @@ final class Timer {
         return firstSlot <= now - origin;
     }
 
-    /** Returns whether more may be due than the last turn has seen. It needs no lock. */
+    /** Returns whether more may be due than the last locked section has seen. It needs no lock. */
     boolean hasFired() {
         return fired;
     }
 
-    /** Begins a turn at the lock: reads the clock if the alarm has fired. */
+    /** Begins a locked section: reads the clock if the alarm has fired. */
     void catchUp() {
         if (fired) {
             fired = false;
@@ -152,10 +153,10 @@ final class Timer {
         }
     }
 
-    /** Ends a turn at the lock. Returns whether it has set the alarm, so that the caller must {@link #ring}. */
+    /** Ends a locked section. Returns whether it has set the alarm, so that the caller must {@link #notifyTimekeeper}. */
     boolean rearm() {
         if (isEmpty() || isAnyDue()) {
-            return false; // the turn that takes what is due comes here again
+            return false; // the section that takes what is due comes here again
         }
         long time = origin + firstSlot;
         if (armed && firesAt - time <= 0) {
@@ -167,7 +168,7 @@ final class Timer {
     }
 
     /** Tells the timekeeper of the new alarm. That is a system call, so the caller has released the lock. */
-    void ring() {
+    void notifyTimekeeper() {
         alarm.ring();
     }
 

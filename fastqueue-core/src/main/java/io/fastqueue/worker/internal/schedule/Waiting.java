@@ -82,8 +82,8 @@ abstract class Waiting {
     /** Its place in the scheduler's {@code Timer}. */
     final Ring<Waiting> scheduled = new Ring<>(this);
 
-    /** The time for which it is scheduled, on the timer's own scale. */
-    long slot;
+    /** The time for which it is scheduled, on the timer's own scale. It stays boxed, so that cancelling needs no memory. */
+    Long slot = 0L;
 
     /** Its place among the {@code HeldElements} that are not yet sorted by age. */
     final Ring<Waiting> unsorted = new Ring<>(this);

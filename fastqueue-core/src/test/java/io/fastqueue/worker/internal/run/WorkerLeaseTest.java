@@ -27,7 +27,7 @@ class WorkerLeaseTest {
         lease.vacate();
         assertThat(lease.tryBorrow(earlier)).isTrue();
 
-        assertThat(lease.giveBack(earlier)).isTrue();
+        assertThat(lease.endLoan(earlier)).isTrue();
 
         assertThat(lease.isLent()).isFalse();
         assertThat(lease.reclaim()).isSameAs(lease);
@@ -47,7 +47,7 @@ class WorkerLeaseTest {
         owner.start();
 
         assertThat(reclaim.get(30, TimeUnit.SECONDS)).isSameAs(earlier);
-        assertThat(lease.giveBack(earlier)).isFalse();
+        assertThat(lease.endLoan(earlier)).isFalse();
         assertThat(lease.tryBorrow(earlier)).isFalse();
         assertThat(lease.owner).isSameAs(borrower);
         assertThat(earlier.owner).isSameAs(owner);
