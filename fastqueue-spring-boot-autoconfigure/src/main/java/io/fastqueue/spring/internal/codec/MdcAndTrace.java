@@ -16,7 +16,7 @@ import org.slf4j.MDC;
  * @param hasMdc whether the application has SLF4J
  * @param trace null unless it has a tracer
  */
-record MdcAndTrace(boolean hasMdc, @Nullable ContextCodec trace) implements ContextCodec {
+public record MdcAndTrace(boolean hasMdc, @Nullable ContextCodec trace) implements ContextCodec {
 
     /** Keeps the keys of the MDC apart from the headers of a trace. */
     private static final String MDC_PREFIX = "fastqueue.mdc.";
@@ -48,7 +48,8 @@ record MdcAndTrace(boolean hasMdc, @Nullable ContextCodec trace) implements Cont
         }
     }
 
-    private record Restored(MdcAndTrace codec, Map<String, String> captured) implements PushContext {
+    /** A context that keeps the text that it was restored from. */
+    public record Restored(MdcAndTrace codec, Map<String, String> captured) implements PushContext {
 
         /** The MDC is set first and restored last, because a tracer writes to it when its scope opens and closes. */
         @Override

@@ -10,6 +10,7 @@ import io.fastqueue.internal.backend.Backend;
 import io.fastqueue.internal.backend.Batch;
 import io.fastqueue.internal.backend.Envelope;
 import io.fastqueue.spring.internal.MappedList;
+import io.fastqueue.spring.internal.codec.MdcAndTrace;
 import io.fastqueue.spring.kafka.NotDurableException;
 import io.fastqueue.spring.kafka.NotDurableException.Reason;
 import io.fastqueue.spring.kafka.internal.client.RetryingThread;
@@ -82,7 +83,7 @@ public final class LocalQueue<T> {
      */
     public LocalQueue(
             QueueBuilder<OutgoingRecord> settings, @Nullable Path directory, RecordFormat format, boolean mayDrop) {
-        this.queue = directory == null ? settings.build() : DiskCodecs.open(settings, directory, format.contexts());
+        this.queue = directory == null ? settings.build() : DiskCodec.open(settings, directory, format.contexts());
         this.disk = queue instanceof DurableSource source ? source : null;
         this.backend = BackedQueue.backendOf((BackedQueue) queue);
         this.format = format;
@@ -195,8 +196,8 @@ public final class LocalQueue<T> {
         record.budgetBytes = batch.bytes(index);
         Envelope fromDisk = batch.envelope(index);
         record.stored = Envelope.acknowledgmentOf(fromDisk);
-        if (Envelope.contextOf(fromDisk) instanceof DiskCodecs.StoredContext context) {
-            record.headers = context.text();
+        if (Envelope.contextOf(fromDisk) instanceof MdcAndTrace.Restored context) {
+            record.headers = context.captured();
         }
         return record;
     }
