@@ -241,16 +241,10 @@ final class Assignment implements ConsumerRebalanceListener {
     }
 
     private void warnOfRepeats(Map<TopicPartition, OffsetTracker> gone) {
-        Set<TopicPartition> repeating = new HashSet<>();
-        gone.forEach((partition, tracker) -> {
-            tracker.advance();
-            if (tracker.wouldRepeat()) {
-                repeating.add(partition);
-            }
-        });
+        Set<TopicPartition> repeating = uncommitted(gone).keySet();
         if (!repeating.isEmpty()) {
             KafkaTroubles.log.warn("Queue '" + parts.clients().route().queue() + "' gave up " + repeating
-                    + " without a last commit, so some records will be handled again.");
+                    + " without a last commit, so some records may be handled again.");
         }
     }
 

@@ -25,7 +25,7 @@ public final class OffsetTracker {
     private long addedBytes;
     private long finished = NONE;
     private long committed = NONE;
-    private long lastHandled = NONE;
+
     private volatile long polledTo;
     private volatile boolean owned = true;
 
@@ -69,8 +69,7 @@ public final class OffsetTracker {
     /** Forgets the oldest records as far as they are done, and returns how many remain. */
     public int advance() {
         while (!decoded.isEmpty() && decoded.getFirst().state() == FetchedRecord.State.DONE) {
-            lastHandled = decoded.remove().offset;
-            finished = lastHandled + 1;
+            finished = decoded.remove().offset + 1;
         }
         return decoded.size() + undecoded.size();
     }
@@ -96,11 +95,6 @@ public final class OffsetTracker {
 
     boolean isCommitted() {
         return finished == committed;
-    }
-
-    /** Returns whether the partition's next owner would get a record that is finished here. */
-    boolean wouldRepeat() {
-        return lastHandled != NONE && lastHandled >= committed;
     }
 
     void committed(long offset) {
