@@ -3,16 +3,21 @@ package io.fastqueue.spring.kafka.internal.client;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AdminClientConfig;
+import org.apache.kafka.clients.admin.DescribeTopicsOptions;
+import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The admin clients of a context's queues. Each has the address and credentials of another client, and calls that soon give
@@ -89,5 +94,16 @@ public final class AdminClients {
 
     public static String clusterOf(Admin admin) {
         return await(admin.describeCluster().clusterId());
+    }
+
+    /** Returns a topic's description, with the client's rights to it if those are wanted, or null if there is no such topic. */
+    public static @Nullable TopicDescription describe(Admin admin, String topic, boolean withRights) {
+        DescribeTopicsOptions options = new DescribeTopicsOptions().includeAuthorizedOperations(withRights);
+        try {
+            return await(admin.describeTopics(List.of(topic), options).allTopicNames())
+                    .get(topic);
+        } catch (UnknownTopicOrPartitionException e) {
+            return null;
+        }
     }
 }

@@ -104,10 +104,11 @@ final class DeadLetterLog implements AutoCloseable {
 
     /** Brings the open dead letters up to the present ends of both topics. */
     void catchUp() {
-        TopicDescription deadLetterTopic = Topics.describe(admin(), route.deadLetterTopic());
+        TopicDescription deadLetterTopic = AdminClients.describe(admin(), route.deadLetterTopic(), false);
         // Listing needs no right to the state topic.
-        TopicDescription states =
-                deadLetterTopic == null ? null : Topics.ifAllowed(() -> Topics.describe(admin(), stateTopic));
+        TopicDescription states = deadLetterTopic == null
+                ? null
+                : Topics.ifAllowed(() -> AdminClients.describe(admin(), stateTopic, false));
         if (isReplaced(deadLetterTopicId, deadLetterTopic) || isReplaced(stateTopicId, states)) {
             open.clear();
             marksReadTo.clear();
@@ -348,7 +349,7 @@ final class DeadLetterLog implements AutoCloseable {
 
     /** A broker that created it unasked would let the marks expire, and settled dead letters would come back. */
     private void createStateTopic() {
-        if (Topics.describe(admin(), stateTopic) != null) {
+        if (AdminClients.describe(admin(), stateTopic, false) != null) {
             return;
         }
         if (!mayCreate) {

@@ -1,5 +1,6 @@
 package io.fastqueue.spring.kafka.internal.deadletter;
 
+import io.fastqueue.spring.kafka.internal.client.AdminClients;
 import io.fastqueue.spring.kafka.internal.client.Route;
 import io.fastqueue.spring.kafka.internal.consumer.FetchedRecord;
 import io.fastqueue.spring.kafka.internal.consumer.Inbox;
@@ -134,8 +135,9 @@ public final class Replays {
     /** Puts the oldest dead letters that wait for this instance at the front of the inbox, as far as there is room. */
     void deliver(DeadLetterLog log) {
         inHand.values().removeIf(Replay::isAbandoned);
-        TopicDescription topic =
-                open.hasReplays() && inbox.isFetching() ? Topics.describe(log.admin(), route.topic()) : null;
+        TopicDescription topic = open.hasReplays() && inbox.isFetching()
+                ? AdminClients.describe(log.admin(), route.topic(), false)
+                : null;
         if (topic == null) {
             return;
         }

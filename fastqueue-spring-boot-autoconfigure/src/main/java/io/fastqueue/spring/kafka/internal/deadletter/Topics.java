@@ -2,6 +2,7 @@ package io.fastqueue.spring.kafka.internal.deadletter;
 
 import static io.fastqueue.spring.kafka.internal.client.AdminClients.await;
 
+import io.fastqueue.spring.kafka.internal.client.AdminClients;
 import io.fastqueue.spring.kafka.internal.client.KafkaTroubles;
 import io.fastqueue.spring.kafka.internal.client.Route;
 import java.util.HashMap;
@@ -12,16 +13,14 @@ import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.NewTopic;
-import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.TopicExistsException;
-import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
 
-/** Looks topics up, and creates those that go with a queue's own. */
+/** Creates the topics that go with a queue's own. */
 final class Topics {
 
     private static final String UNLIMITED = "-1";
@@ -33,15 +32,6 @@ final class Topics {
         try {
             return question.get();
         } catch (AuthorizationException e) {
-            return null;
-        }
-    }
-
-    /** Returns null if there is no such topic. */
-    static @Nullable TopicDescription describe(Admin admin, String name) {
-        try {
-            return await(admin.describeTopics(List.of(name)).allTopicNames()).get(name);
-        } catch (UnknownTopicOrPartitionException e) {
             return null;
         }
     }
@@ -73,7 +63,7 @@ final class Topics {
     static void createLike(
             Admin admin, String model, String name, Optional<Integer> partitions, Map<String, String> cleanup) {
         // The least, since a partition has more replicas while it is being moved.
-        Optional<Short> replicas = Optional.ofNullable(ifAllowed(() -> describe(admin, model)))
+        Optional<Short> replicas = Optional.ofNullable(ifAllowed(() -> AdminClients.describe(admin, model, false)))
                 .flatMap(topic -> topic.partitions().stream()
                         .map(partition -> (short) partition.replicas().size())
                         .min(Short::compare));

@@ -1,7 +1,5 @@
 package io.fastqueue.spring.kafka.internal.health;
 
-import static io.fastqueue.spring.kafka.internal.client.AdminClients.await;
-
 import io.fastqueue.spring.kafka.internal.client.TopicIdentity;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -11,7 +9,6 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
 import org.apache.kafka.clients.admin.ListOffsetsResult;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -20,7 +17,6 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.TopicPartitionInfo;
 import org.apache.kafka.common.Uuid;
-import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -76,17 +72,6 @@ final class LagQuery {
         for (Span span : lastKnown) {
             starts.put(span.partition, span.from);
             ends.put(span.partition, span.end);
-        }
-    }
-
-    /** Returns a topic's description, with the client's rights to it if those are wanted, or null if there is no such topic. */
-    static @Nullable TopicDescription describe(Admin admin, String topic, boolean withRights) {
-        DescribeTopicsOptions options = new DescribeTopicsOptions().includeAuthorizedOperations(withRights);
-        try {
-            return await(admin.describeTopics(List.of(topic), options).allTopicNames())
-                    .get(topic);
-        } catch (UnknownTopicOrPartitionException e) {
-            return null;
         }
     }
 

@@ -38,7 +38,7 @@ public final class TopicAccess implements AutoCloseable {
         TopicAuthorizationException refusalWhenAsked = refusal;
         TopicIdentity known = identity;
         try {
-            TopicDescription topic = LagQuery.describe(admin, name, true);
+            TopicDescription topic = AdminClients.describe(admin, name, true);
             if (topic != null) {
                 described(known == null ? AdminClients.clusterOf(admin) : known.cluster(), topic, refusalWhenAsked);
             }

@@ -166,7 +166,7 @@ public final class TopicMonitor {
         long sent = sender.sent();
         try {
             TopicDescription description =
-                    consumer == null ? LagQuery.describe(admin, topic, false) : consumer.describe(admin, topic);
+                    consumer == null ? AdminClients.describe(admin, topic, false) : consumer.describe(admin, topic);
             LagQuery.Answer answer = description == null
                     ? LagQuery.NO_TOPIC
                     : new LagQuery(admin, lastSpans)

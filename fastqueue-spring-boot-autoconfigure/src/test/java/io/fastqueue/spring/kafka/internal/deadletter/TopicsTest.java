@@ -1,7 +1,9 @@
 package io.fastqueue.spring.kafka.internal.deadletter;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.mockito.ArgumentMatchers.any;
 import static org.mockito.ArgumentMatchers.anyCollection;
+import static org.mockito.ArgumentMatchers.eq;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.when;
 
@@ -29,7 +31,7 @@ class TopicsTest {
         Admin admin = mock(Admin.class);
         DescribeTopicsResult noModel = mock(DescribeTopicsResult.class);
         when(noModel.allTopicNames()).thenReturn(KafkaFuture.completedFuture(Map.of()));
-        when(admin.describeTopics(List.of("orders"))).thenReturn(noModel);
+        when(admin.describeTopics(eq(List.of("orders")), any())).thenReturn(noModel);
         when(admin.createTopics(anyCollection())).thenAnswer(call -> {
             Map<String, String> settings =
                     call.<Collection<NewTopic>>getArgument(0).iterator().next().configs();
