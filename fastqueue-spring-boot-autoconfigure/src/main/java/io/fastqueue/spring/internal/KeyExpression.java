@@ -14,7 +14,6 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
-import org.springframework.expression.EvaluationContext;
 import org.springframework.expression.ParseException;
 import org.springframework.expression.spel.SpelCompilerMode;
 import org.springframework.expression.spel.SpelNode;
@@ -76,19 +75,14 @@ public final class KeyExpression {
         key.refuseUnbound(expression.getAST());
         Path path = key.follow(expression.getAST()).orElse(null);
         if (path == null) {
-            EvaluationContext context = context(loader);
+            StandardEvaluationContext context = new StandardEvaluationContext();
+            context.setTypeLocator(new StandardTypeLocator(loader));
             return input -> expression.getValue(context, input);
         }
         if (path.type().toClass() == void.class) {
             throw failure.apply("it has no value, since the method returns void.");
         }
         return Handles.function(path.reader());
-    }
-
-    private static EvaluationContext context(@Nullable ClassLoader loader) {
-        StandardEvaluationContext context = new StandardEvaluationContext();
-        context.setTypeLocator(new StandardTypeLocator(loader));
-        return context;
     }
 
     /** SpEL would read an unknown variable as null, and so give every element the same key. */

@@ -5,15 +5,15 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
-import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * An executor's {@code invokeAny}. The JDK's wraps each future in a second one, and so waits for ever if the executor
@@ -29,32 +29,27 @@ public final class FirstResult {
         if (tasks.isEmpty()) {
             throw new IllegalArgumentException("invokeAny needs at least one task");
         }
-        long start = System.nanoTime();
-        BlockingQueue<Future<T>> finished = new LinkedBlockingQueue<>();
+        CompletableFuture<T> first = new CompletableFuture<>();
+        AtomicInteger notFailed = new AtomicInteger(tasks.size());
         List<FutureTask<T>> futures = new ArrayList<>();
         for (Callable<T> task : tasks) {
             futures.add(new FutureTask<>(task) {
                 @Override
                 protected void done() {
-                    finished.add(this);
+                    try {
+                        first.complete(get());
+                    } catch (ExecutionException | CancellationException | InterruptedException e) {
+                        if (notFailed.decrementAndGet() == 0) {
+                            first.completeExceptionally(
+                                    new CompletionException(e instanceof ExecutionException ? e.getCause() : e));
+                        }
+                    }
                 }
             });
         }
         try {
             futures.forEach(executor::execute);
-            for (int left = futures.size(); ; left--) {
-                Future<T> next = finished.poll(Math.max(0, timeoutNanos) - (System.nanoTime() - start), NANOSECONDS);
-                if (next == null) {
-                    throw new TimeoutException("No task succeeded in time");
-                }
-                try {
-                    return next.get();
-                } catch (ExecutionException | CancellationException e) {
-                    if (left == 1) {
-                        throw e instanceof ExecutionException failure ? failure : new ExecutionException(e);
-                    }
-                }
-            }
+            return first.get(timeoutNanos, NANOSECONDS);
         } finally {
             futures.forEach(future -> future.cancel(true));
         }

@@ -2,10 +2,14 @@ package io.fastqueue.spring.internal.actuate.ui;
 
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.springframework.boot.actuate.endpoint.Access;
+import org.springframework.boot.actuate.endpoint.EndpointId;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
+import org.springframework.boot.actuate.endpoint.OperationType;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
+import org.springframework.boot.actuate.endpoint.web.ExposableWebEndpoint;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointsSupplier;
 import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
@@ -13,6 +17,7 @@ import org.springframework.core.io.ClassPathResource;
 import org.springframework.lang.Nullable;
 import org.springframework.util.MimeType;
 import org.springframework.util.MimeTypeUtils;
+import org.springframework.util.StringUtils;
 
 /**
  * Serves the live page, its files and its data.
@@ -74,7 +79,7 @@ public class FastqueueUiEndpoint {
             return new WebEndpointResponse<>(dataWithLink(), MimeTypeUtils.APPLICATION_JSON);
         }
         if (name.equals("csrf.json")
-                && EndpointLink.among(exposed).filter(EndpointLink::writable).isPresent()) {
+                && find("fastqueue").filter(FastqueueUiEndpoint::isWritable).isPresent()) {
             return new WebEndpointResponse<>(csrf.headers(), MimeTypeUtils.APPLICATION_JSON);
         }
         String type = FILES.get(name);
@@ -85,10 +90,30 @@ public class FastqueueUiEndpoint {
                 new ClassPathResource(name, FastqueueUiEndpoint.class), MimeType.valueOf(type));
     }
 
+    /** Adds where the page finds the {@code fastqueue} endpoint, if that is exposed over HTTP. */
     private Map<String, Object> dataWithLink() {
         Map<String, Object> answer = new LinkedHashMap<>(data.get());
-        EndpointLink.among(exposed)
-                .ifPresent(link -> answer.put("endpoint", Map.of("path", link.path(), "writable", link.writable())));
+        find("fastqueue").ifPresent(endpoint -> {
+            // Relative to the page, so that it holds under any port, context path, base path or proxy.
+            String up = "../".repeat(Math.max(0, segments(find(ID).orElseThrow()).length - 1));
+            String path = "./" + up + String.join("/", segments(endpoint));
+            answer.put("endpoint", Map.of("path", path, "writable", isWritable(endpoint)));
+        });
         return OperationResponseBody.of(answer);
+    }
+
+    /** Actuator leaves out the operations that the access level does not permit. Security rules may still refuse a write. */
+    private static boolean isWritable(ExposableWebEndpoint endpoint) {
+        return endpoint.getOperations().stream().anyMatch(operation -> operation.getType() == OperationType.WRITE);
+    }
+
+    private Optional<ExposableWebEndpoint> find(String id) {
+        return exposed.getEndpoints().stream()
+                .filter(endpoint -> endpoint.getEndpointId().equals(EndpointId.of(id)))
+                .findFirst();
+    }
+
+    private static String[] segments(ExposableWebEndpoint endpoint) {
+        return StringUtils.tokenizeToStringArray(endpoint.getRootPath(), "/");
     }
 }
