@@ -2,6 +2,7 @@ package io.fastqueue.worker;
 
 import io.fastqueue.IQueue;
 import io.fastqueue.worker.internal.run.Dataflow;
+import io.fastqueue.worker.internal.stats.StageSnapshot;
 import io.fastqueue.worker.internal.stats.Timed;
 import io.fastqueue.worker.internal.stats.Timings;
 import java.time.Duration;
@@ -183,6 +184,11 @@ public abstract class QueueConsumer<T> extends Timed {
     @Override
     protected final Timings timings() {
         return dataflow.timings();
+    }
+
+    @Override
+    protected final List<StageSnapshot> snapshots() {
+        return dataflow.snapshots();
     }
 
     private static List<Dataflow> dataflowsOf(Collection<? extends QueueConsumer<?>> consumers) {

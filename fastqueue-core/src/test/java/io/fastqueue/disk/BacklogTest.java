@@ -10,6 +10,7 @@ import io.fastqueue.QueueStats;
 import io.fastqueue.Refusal;
 import io.fastqueue.disk.internal.QuickDevice;
 import io.fastqueue.testing.Call;
+import io.fastqueue.worker.internal.durable.DurableSource;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -95,13 +96,20 @@ class BacklogTest extends DiskFixture {
     @Test
     void theAgeOfTheOldestElementGoesOnAcrossARestart() {
         push(0, 1);
-        eventually().until(() -> !queue.stats().heldAge().isZero());
-        Duration before = queue.stats().heldAge();
+        eventually().until(() -> !oldestAge().isZero());
+        Duration before = oldestAge();
         restart();
 
-        assertThat(queue.stats().heldAge()).isGreaterThanOrEqualTo(before);
+        assertThat(oldestAge()).isGreaterThanOrEqualTo(before);
+        assertThat(queue.stats().heldAge())
+                .as("the wait behind a key or for a retry")
+                .isZero();
         queue.tryPop();
-        assertThat(queue.stats().heldAge()).isZero();
+        assertThat(oldestAge()).isZero();
+    }
+
+    private Duration oldestAge() {
+        return ((DurableSource) queue).report().oldestAge();
     }
 
     @Test

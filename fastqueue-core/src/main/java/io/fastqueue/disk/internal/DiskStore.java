@@ -2,7 +2,6 @@ package io.fastqueue.disk.internal;
 
 import io.fastqueue.internal.IndexedStore;
 import io.fastqueue.internal.Waiters;
-import io.fastqueue.internal.backend.Backend;
 import java.util.Collection;
 import java.util.Objects;
 import java.util.function.Function;
@@ -14,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * through {@link Deliveries}. Each side has its lock as in {@code LockedStore}, whose memory ordering it shares. Whoever needs
  * both takes the consumers' lock first. The head index moves back when records are to be delivered again.
  */
-final class DiskStore extends IndexedStore implements Backend.Holder {
+final class DiskStore extends IndexedStore {
     /** Single polls consult the {@code Slip} once in so many records. A power of two. */
     private static final int POLLS_PER_SLIP = 64;
 
@@ -131,14 +130,8 @@ final class DiskStore extends IndexedStore implements Backend.Holder {
         }
     }
 
-    @Override
-    public long oldestAge() {
+    long oldestAge() {
         return deliveries.oldestAge();
-    }
-
-    @Override
-    public @Nullable Object evictOldest() {
-        return null; // its records are evicted as a store's items
     }
 
     @Override

@@ -122,7 +122,6 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         budgetChanged();
         deadLetters.load(damage);
         journal.load(damage);
-        backend.setHolder(store, true);
         folder.onReopen(() -> {
             if (isClosed()) {
                 shutdown();
@@ -268,8 +267,8 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
                 new Metric("up", false, "1, or 0 while the disk is full or fails", stats.trouble() == null ? 1 : 0),
                 new Metric("files", false, "Bytes in the queue's files", (double) stats.fileBytes()),
                 new Metric("damaged", true, "Damaged places that were set aside", (double) stats.damaged()));
-        return new Report(
-                stats, stats.trouble() == null ? null : diagnosis(obstacle != null), false, null, null, metrics);
+        Diagnosis trouble = stats.trouble() == null ? null : diagnosis(obstacle != null);
+        return new Report(stats, trouble, false, null, Duration.ofNanos(store.oldestAge()), null, metrics);
     }
 
     private Diagnosis diagnosis(boolean lacksSpace) {

@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.jayway.jsonpath.JsonPath;
+import io.fastqueue.IQueue;
 import io.fastqueue.spring.internal.actuate.FastqueueEndpoint;
 import io.fastqueue.spring.internal.actuate.JmxOperations;
 import io.fastqueue.spring.internal.metrics.QueueMetrics;
@@ -19,8 +20,11 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -87,6 +91,25 @@ class DiskOperationsTest {
             assertThat(JsonPath.<Long>read(health(context).getDetails(), "queues.orders.disk.damaged"))
                     .isZero();
         });
+    }
+
+    @Test
+    void aHandlerThatPushesToItsOwnFullQueueIsRefusedAtOnceThoughAContextTravels() {
+        CompletableFuture<IQueue<Object>> orders = new CompletableFuture<>();
+        CompletableFuture<Boolean> accepted = new CompletableFuture<>();
+        Handler<Object> handler = element -> {
+            if (element.equals("first")) {
+                orders.get().tryPushBulk(Collections.nCopies(IQueue.MIN_CAPACITY, "filler"));
+                accepted.complete(orders.get().push("too many"));
+            }
+        };
+        onDisk(handler, "propagate-context=true", "overflow=block", "capacity=" + IQueue.MIN_CAPACITY)
+                .run(context -> {
+                    orders.complete(queue(context, "orders"));
+                    push(context, "orders", "first");
+
+                    assertThat(accepted).succeedsWithin(Duration.ofSeconds(20)).isEqualTo(false);
+                });
     }
 
     @Test

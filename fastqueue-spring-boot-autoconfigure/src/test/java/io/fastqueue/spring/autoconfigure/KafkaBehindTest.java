@@ -2,12 +2,20 @@ package io.fastqueue.spring.autoconfigure;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fastqueue.internal.backend.BackedQueue;
+import io.fastqueue.spring.internal.monitor.QueueMonitor;
+import io.fastqueue.spring.internal.monitor.Trouble;
+import io.fastqueue.spring.listener.QueueListener;
+import io.fastqueue.worker.Handler;
+import io.fastqueue.worker.RetryLaterException;
 import io.fastqueue.worker.internal.durable.DurableSource;
 import io.fastqueue.worker.internal.durable.DurableSource.Lag;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -55,6 +63,45 @@ class KafkaBehindTest extends KafkaFixture {
             awaitLag(context, 0);
             assertThat(waiting(context)).isNull();
         });
+    }
+
+    /** Order 0 has one key, and all others have another. */
+    record TwoKeys(Handler<Integer> handler, Queue<Integer> seen) {
+        @QueueListener(value = "orders", key = "id > 0")
+        void on(Contexts.Order order) throws Exception {
+            handler.handle(order.id());
+            seen.add(order.id());
+        }
+    }
+
+    @Test
+    void aKeyWhoseWaitingRecordsFillTheBoundIsATrouble() {
+        AtomicBoolean away = new AtomicBoolean(true);
+        Handler<Integer> handler = id -> {
+            if (id > 0 && away.get()) {
+                throw new RetryLaterException(Duration.ofMillis(200));
+            }
+        };
+        String[] keys = {KEYS + "listener.concurrency=2", KEYS + "listener.retry.max-attempts=100000"};
+        application(keys)
+                .withBean(TwoKeys.class, () -> new TwoKeys(handler, seen))
+                .run(context -> {
+                    String padding = " ".repeat(512 << 10);
+                    write(ids(1, 81).stream()
+                            .map(id -> record(padding + json(id)))
+                            .toList());
+                    write(List.of(record(json(0))));
+                    QueueMonitor monitor = context.getBean(QueueMonitor.class);
+                    eventually().until(() -> monitor.snapshot(orders(context)).has(Trouble.Kind.SATURATED));
+                    assertThat(seen).isEmpty();
+
+                    away.set(false);
+                    awaitIdle(context);
+                    assertThat(seen).hasSize(81);
+                    assertThat(BackedQueue.backendOf((BackedQueue) orders(context))
+                                    .isSaturated())
+                            .isFalse();
+                });
     }
 
     @Test

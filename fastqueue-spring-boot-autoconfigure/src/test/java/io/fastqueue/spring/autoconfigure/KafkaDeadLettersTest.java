@@ -27,6 +27,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -202,7 +203,7 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
             awaitIdle(consuming);
         });
 
-        assertThat(seen).containsExactlyElementsOf(ids(0, 4));
+        assertThat(seen).hasSize(4).containsSubsequence(0, 1).containsSubsequence(0, 2, 3);
     }
 
     @Test
@@ -279,7 +280,7 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
     }
 
     @Test
-    void anOutageBlocksTheListenerAlsoAfterARestartAndTheReplayGoesAheadOfTheBacklog() throws Exception {
+    void anOutageBlocksTheListenerAlsoAfterARestartAndTheReplayTakesTurnsWithTheBacklog() throws Exception {
         ApplicationContextRunner application = listening(database, KEYS + "listener.max-dead-letters=3");
         application.run(context -> {
             push(context, 0, 100);
@@ -295,7 +296,39 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
             assertThat(letters(context).replay()).isEqualTo(3);
             awaitIdle(context);
         });
-        assertThat(seen).containsExactlyElementsOf(ids(0, 100));
+        assertThat(seen)
+                .startsWith(0, 3, 1, 4, 2)
+                .endsWith(5, ids(6, 100).toArray(Integer[]::new))
+                .hasSize(100);
+    }
+
+    @Test
+    void liveRecordsGoOnWhileThousandsOfReplaysFailAgain() {
+        AtomicInteger failures = new AtomicInteger();
+        AtomicInteger failuresAtLastLive = new AtomicInteger();
+        Handler<Integer> handler = id -> {
+            if (id < 3000) {
+                failures.incrementAndGet();
+                throw new IllegalArgumentException("Bad order");
+            }
+            failuresAtLastLive.set(failures.get());
+        };
+        listening(handler, KEYS + "listener.retry.not-on=java.lang.IllegalArgumentException")
+                .run(context -> {
+                    pushAndAwait(context, 0, 3000);
+                    listener(context).pause();
+                    assertThat(letters(context).replay()).isEqualTo(3000);
+                    eventually().until(() -> orders(context).kafkaStats().fetched() == 3000);
+                    push(context, 3000, 3010);
+                    eventually().until(() -> orders(context).kafkaStats().fetched() == 3010);
+                    failures.set(0);
+                    listener(context).resume();
+                    awaitIdle(context);
+                });
+
+        assertThat(seen).containsExactlyElementsOf(ids(3000, 3010));
+        assertThat(failuresAtLastLive).hasValue(10);
+        assertThat(failures).hasValue(3000);
     }
 
     @Test

@@ -53,6 +53,7 @@ class OperationsManualTest {
                       - { value: 1, labels: '{alertname="FastqueueEvicting",name="between-scrapes"}' }
                       - { value: 1, labels: '{alertname="FastqueueTrouble",name="failing"}' }
                       - { value: 1, labels: '{alertname="FastqueueTrouble",name="stuck"}' }
+                      - { value: 1, labels: '{alertname="FastqueueTrouble",name="saturated"}' }
                       - { value: 1, labels: '{alertname="FastqueueTrouble",name="full-slots"}' }
                       - { value: 1, labels: '{alertname="FastqueueTrouble",name="full-bytes"}' }
                       - { value: 1, labels: '{alertname="FastqueueTrouble",name="behind"}' }

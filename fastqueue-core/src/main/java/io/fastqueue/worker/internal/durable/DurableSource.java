@@ -22,6 +22,7 @@ public interface DurableSource {
      * @param trouble what keeps the queue from working now, which makes the health DOWN, or null
      * @param logsRecovery whether the queue itself logs the end of such trouble, as it does the beginning
      * @param whenFull why the queue fills up, or null if that is for its consumer to explain
+     * @param oldestAge how long the oldest element of the queue's own size is known to have waited, also before a restart
      * @param lag what waits for this instance's consumer beyond the queue's own size, or null if nothing is known to
      * @param metrics the same ones in every report, in the same order
      */
@@ -30,6 +31,7 @@ public interface DurableSource {
             @Nullable Diagnosis trouble,
             boolean logsRecovery,
             @Nullable Diagnosis whenFull,
+            Duration oldestAge,
             @Nullable Lag lag,
             List<Metric> metrics) {}
 

@@ -199,6 +199,6 @@ public abstract class WrappingQueue<T> extends BackedQueue implements DurableQue
                 popped,
                 in.evicted(),
                 in.rejectedByReason(),
-                in.heldAge().compareTo(out.heldAge()) > 0 ? in.heldAge() : out.heldAge());
+                out.heldAge());
     }
 }

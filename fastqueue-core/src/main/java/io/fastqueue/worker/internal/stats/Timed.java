@@ -1,10 +1,20 @@
 package io.fastqueue.worker.internal.stats;
 
-/** A listener or pipeline. Extending this class gives monitoring its {@link Timings}, and adds nothing to its public API. */
+import java.util.List;
+
+/** A listener or pipeline. Extending this class gives monitoring its internal figures, and adds nothing to its public API. */
 public abstract class Timed {
 
     /** Returns the timings, which are always the same. */
     protected abstract Timings timings();
+
+    /** Returns the figures of the stages, in the order of the public statistics. */
+    protected abstract List<StageSnapshot> snapshots();
+
+    /** See {@link #snapshots()}. */
+    public static List<StageSnapshot> snapshotsOf(Timed consumer) {
+        return consumer.snapshots();
+    }
 
     /** See {@link #timings()}. */
     public static Timings timingsOf(Timed consumer) {

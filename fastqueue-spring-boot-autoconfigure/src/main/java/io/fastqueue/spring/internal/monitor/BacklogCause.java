@@ -68,6 +68,9 @@ record BacklogCause(
             String cause = "Its " + queue.failing().stage().noun() + " is failing.";
             return new BacklogCause(cause, "Mend what makes it fail", null);
         }
+        if (consumer.saturated() != null) {
+            return ofSaturated(consumer.saturated());
+        }
         StageStatus bottleneck = consumer.bottleneck();
         if (bottleneck != null && bottleneck.throttledBy() != null) {
             String cause = "The rate limit of its " + bottleneck.noun() + " holds it back.";
@@ -86,12 +89,23 @@ record BacklogCause(
         }
         if (waitsForRetryOrKey(queue, age)) {
             StageStatus first = consumer.stages().get(0);
-            String action = "Look for a busy key, or shorten the waits under " + first.keyPrefix() + "retry";
-            return new BacklogCause("Its elements wait for a retry, or behind their key.", action, first.workersKey());
+            return new BacklogCause(
+                    "Its elements wait for a retry, or behind their key.", shortenWaits(first), first.workersKey());
         }
         String slowest = bottleneck == null ? consumer.noun() : bottleneck.noun();
         String action = bottleneck == null ? "Consume faster" : "Consume faster with " + bottleneck.workersKey();
         return new BacklogCause("Its " + slowest + " takes less than is pushed.", action, suspect);
+    }
+
+    /** More workers would not help such a stage, as it has idle ones. */
+    static BacklogCause ofSaturated(StageStatus stage) {
+        String cause =
+                "Elements that wait for a retry, or behind their key, fill all that its " + stage.noun() + " may hold.";
+        return new BacklogCause(cause, shortenWaits(stage), stage.throttledBy());
+    }
+
+    private static String shortenWaits(StageStatus stage) {
+        return "Look for a busy key, or shorten the waits under " + stage.keyPrefix() + "retry";
     }
 
     /** Returns whether a wait for a retry or behind a key makes up half of {@code age} or more. */

@@ -7,6 +7,9 @@ import io.fastqueue.worker.Listener;
 import io.fastqueue.worker.ListenerStats;
 import io.fastqueue.worker.QueueConsumer;
 import io.fastqueue.worker.QueueConsumer.State;
+import io.fastqueue.worker.internal.stats.StageSnapshot;
+import io.fastqueue.worker.internal.stats.Timed;
+import io.fastqueue.worker.internal.stats.UtilizationTracker;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
@@ -20,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param stats the {@link ListenerStats} or {@link PipelineStats} that the rest is taken from
  * @param noun what messages call it: "listener", or "pipeline 'logs'"
  * @param bottleneck the stage that limits it, if one does
+ * @param saturated the stage whose waiting elements fill a bound, if it is they that limit it and not a lack of workers
  */
 record ConsumerSnapshot(
         @Nullable Record stats,
@@ -27,9 +31,13 @@ record ConsumerSnapshot(
         State state,
         int deadLetters,
         List<StageStatus> stages,
-        @Nullable StageStatus bottleneck) {
+        @Nullable StageStatus bottleneck,
+        @Nullable StageStatus saturated) {
 
-    static final ConsumerSnapshot NONE = new ConsumerSnapshot(null, "", State.RUNNING, 0, List.of(), null);
+    static final ConsumerSnapshot NONE = new ConsumerSnapshot(null, "", State.RUNNING, 0, List.of(), null, null);
+
+    /** A stage can do more if its workers' time outside calls adds up to this much of one worker. */
+    private static final double SPARE_WORKER = 0.5;
 
     /**
      * A listener, or one stage of a pipeline.
@@ -56,12 +64,13 @@ record ConsumerSnapshot(
     /** Reads a consumer. If it is a listener, its property keys begin with {@code listenerPrefix}. */
     static ConsumerSnapshot of(@Nullable QueueConsumer<?> consumer, String listenerPrefix) {
         if (consumer instanceof Listener<?> listener) {
-            return ofListener(listener.stats(), listenerPrefix);
+            return ofListener(listener, listenerPrefix);
         }
-        return consumer instanceof Pipeline pipeline ? ofPipeline(pipeline.name(), pipeline.stats()) : NONE;
+        return consumer instanceof Pipeline pipeline ? ofPipeline(pipeline) : NONE;
     }
 
-    private static ConsumerSnapshot ofListener(ListenerStats listener, String prefix) {
+    private static ConsumerSnapshot ofListener(Listener<?> consumer, String prefix) {
+        ListenerStats listener = consumer.stats();
         StageStatus only = new StageStatus(
                 "listener",
                 prefix,
@@ -74,16 +83,54 @@ record ConsumerSnapshot(
                 0,
                 listener.longestCall(),
                 listener.stuck());
-        return new ConsumerSnapshot(listener, only.noun, listener.state(), listener.deadLetters(), List.of(only), only);
+        List<StageStatus> stages = List.of(only);
+        return new ConsumerSnapshot(
+                listener,
+                only.noun,
+                listener.state(),
+                listener.deadLetters(),
+                stages,
+                only,
+                saturated(consumer, stages));
     }
 
-    private static ConsumerSnapshot ofPipeline(String name, PipelineStats pipeline) {
+    private static ConsumerSnapshot ofPipeline(Pipeline consumer) {
+        String name = consumer.name();
+        PipelineStats pipeline = consumer.stats();
         List<StageStatus> stages =
                 pipeline.stages().stream().map(stage -> ofStage(name, stage)).toList();
         int index = pipeline.stages().stream().map(StageStats::name).toList().indexOf(pipeline.bottleneck());
         StageStatus bottleneck = index < 0 ? null : stages.get(index);
         String noun = "pipeline '" + name + "'";
-        return new ConsumerSnapshot(pipeline, noun, pipeline.state(), pipeline.deadLetters(), stages, bottleneck);
+        return new ConsumerSnapshot(
+                pipeline,
+                noun,
+                pipeline.state(),
+                pipeline.deadLetters(),
+                stages,
+                bottleneck,
+                saturated(consumer, stages));
+    }
+
+    /**
+     * Returns the last stage that is saturated, since it backs up those before it. A bound also fills behind a slow stage or a
+     * rate limit, and then what waits is not to blame.
+     */
+    private static @Nullable StageStatus saturated(QueueConsumer<?> consumer, List<StageStatus> stages) {
+        List<StageSnapshot> snapshots = Timed.snapshotsOf(consumer);
+        StageStatus last = null;
+        for (int i = 0; i < stages.size(); i++) {
+            StageSnapshot snapshot = snapshots.get(i);
+            StageStatus stage = stages.get(i);
+            boolean busy = (1 - snapshot.share(UtilizationTracker.Phase.BUSY)) * snapshot.workers() < SPARE_WORKER;
+            if (busy || snapshot.throttledByQueue() || (stage.keyPrefix + "rate").equals(stage.throttledBy)) {
+                return null;
+            }
+            if (snapshot.saturated()) {
+                last = stage;
+            }
+        }
+        return last;
     }
 
     private static StageStatus ofStage(String pipeline, StageStats stage) {

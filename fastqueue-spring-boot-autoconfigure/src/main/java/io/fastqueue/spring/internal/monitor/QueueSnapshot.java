@@ -37,7 +37,13 @@ public record QueueSnapshot(
      * @param oldestAge how long the oldest element has waited at least, or zero if there is none
      * @param waitTime the time spent in the queue, from the samples of the last minute
      */
-    public record Traffic(double pushedPerSecond, double poppedPerSecond, Duration oldestAge, Percentiles waitTime) {}
+    public record Traffic(double pushedPerSecond, double poppedPerSecond, Duration oldestAge, Percentiles waitTime) {
+
+        /** Adds what a storage knows of the oldest element, whose push the monitor may not have seen. */
+        Traffic noYoungerThan(Duration age) {
+            return age.compareTo(oldestAge) > 0 ? new Traffic(pushedPerSecond, poppedPerSecond, age, waitTime) : this;
+        }
+    }
 
     /** Returns false for a queue of the user's own class whose {@code stats()} has thrown. Its consumer is still known. */
     public boolean hasStats() {

@@ -74,7 +74,8 @@ final class QueueWatch {
 
     private QueueSnapshot snapshotWithoutTroubles(long now, QueueStats stats, ConsumerSnapshot consumed) {
         DurableSource.Report report = queue instanceof DurableSource durable ? durable.report() : null;
-        QueueSnapshot.Traffic traffic = history.traffic(now, stats);
+        QueueSnapshot.Traffic traffic =
+                history.traffic(now, stats).noYoungerThan(report == null ? Duration.ZERO : report.oldestAge());
         return new QueueSnapshot(name, keyPrefix, stats, traffic, consumed, failing, report, List.of());
     }
 

@@ -25,6 +25,8 @@ public record Trouble(Kind kind, String cause, String remedy) {
         FAILING,
         /** A call does not return. */
         STUCK,
+        /** Elements that wait for a retry or behind their key fill a bound, which keeps the others from idle workers. */
+        SATURATED,
         /** Most of the capacity is used. */
         FULL_SLOTS,
         /** Most of the byte budget is used. */

@@ -37,6 +37,7 @@ final class TroubleRules {
             loss(Kind.EVICTING, "evicted %s element(s) (drop-oldest)", QueueStats::evicted, TroubleRules::evicting),
             level(Kind.FAILING, "was failing", (queue, active) -> failing(queue), LogLine.REMINDER),
             state(Kind.STUCK, "had a stuck call", TroubleRules::stuck, LogLine.FIRST),
+            level(Kind.SATURATED, "was held up by waiting elements", (queue, active) -> saturated(queue)),
             level(Kind.FULL_SLOTS, "was short of slots", TroubleRules::fullSlots),
             level(Kind.FULL_BYTES, "was short of bytes", TroubleRules::fullBytes),
             level(Kind.BEHIND, "was behind", TroubleRules::behind));
@@ -75,7 +76,10 @@ final class TroubleRules {
         if (consumer.state() != State.BLOCKED) {
             return Optional.empty();
         }
-        StageStatus worst = Collections.max(consumer.stages(), Comparator.comparingLong(StageStatus::failed));
+        // A failure is counted a moment after its dead letter, so the errors break a tie.
+        StageStatus worst = Collections.max(
+                consumer.stages(),
+                Comparator.comparingLong(StageStatus::failed).thenComparingLong(StageStatus::errors));
         String error =
                 worst.lastError() == null ? "" : " Its " + worst.noun() + " last threw " + worst.lastError() + ".";
         return Optional.of(new Finding(
@@ -128,6 +132,17 @@ final class TroubleRules {
                 .map(stage -> new Finding(
                         "has a call of its " + stage.noun() + " that has run for " + inWords(stage.longestCall()) + ".",
                         "Look at its stack in the log, and set " + stage.keyPrefix() + "timeout."));
+    }
+
+    /** A first stage that holds the whole queue keeps nothing from its workers. That queue is simply full. */
+    private static Optional<Finding> saturated(QueueSnapshot queue) {
+        ConsumerSnapshot consumer = queue.consumer();
+        boolean isFull = queue.stats().size() >= queue.stats().capacity();
+        return Optional.ofNullable(consumer.saturated())
+                .filter(stage -> consumer.state() == State.RUNNING)
+                .filter(stage -> !(isFull && stage.equals(consumer.stages().get(0))))
+                .map(stage -> BacklogCause.ofSaturated(stage)
+                        .explain("is held up: the rest of its backlog cannot reach its idle workers. "));
     }
 
     private static Optional<Finding> fullSlots(QueueSnapshot queue, boolean active) {

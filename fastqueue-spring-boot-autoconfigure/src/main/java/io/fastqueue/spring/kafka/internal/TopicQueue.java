@@ -64,7 +64,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
         troubles = new KafkaTroubles(route.queue());
         this.local = local;
         sender = new Sender(local, clients, format, troubles);
-        inbox = new Inbox(route.queue());
+        inbox = new Inbox(route.queue(), format::hasKey);
         backend = new TopicBackend();
         letterKeeper = new DeadLetterKeeper(clients, format, inbox, troubles, mayCreateTopic);
         deadLetterTopic = letterKeeper.topic;
@@ -222,11 +222,13 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
         for (Metric each : disk == null ? List.<Metric>of() : disk.metrics()) {
             metrics.add(new Metric("disk." + each.name(), each.isCounter(), each.description(), each.value()));
         }
+        Duration inSender = local.queue().stats().heldAge();
         return new Report(
                 stats,
                 onDisk != null ? onDisk : troubles.diagnosis(),
                 onDisk == null,
                 new Diagnosis("gets more than Kafka takes", "Check the broker"),
+                disk != null && disk.oldestAge().compareTo(inSender) > 0 ? disk.oldestAge() : inSender,
                 monitor.waiting(),
                 metrics);
     }
@@ -268,6 +270,11 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
         @Override
         public long delay(int count) {
             return super.delay(count > 1 && inbox.isPaused() ? Math.max(1, Math.min(count, depth())) : count);
+        }
+
+        @Override
+        public boolean isSaturated() {
+            return inbox.isSaturated();
         }
 
         @Override

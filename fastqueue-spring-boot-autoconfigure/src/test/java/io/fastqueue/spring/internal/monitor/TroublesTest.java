@@ -19,11 +19,13 @@ import static org.mockito.Mockito.doAnswer;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.withSettings;
 
+import io.fastqueue.Codec;
 import io.fastqueue.IQueue;
 import io.fastqueue.Overflow;
 import io.fastqueue.QueueBuilder;
 import io.fastqueue.QueueStats;
 import io.fastqueue.Refusal;
+import io.fastqueue.disk.DiskQueue;
 import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Handler;
@@ -35,6 +37,7 @@ import io.fastqueue.worker.WorkerOptions;
 import io.fastqueue.worker.internal.durable.DurableSource;
 import io.fastqueue.worker.internal.durable.DurableSource.Diagnosis;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -48,6 +51,7 @@ import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -59,6 +63,7 @@ import org.springframework.boot.test.system.OutputCaptureExtension;
 class TroublesTest {
 
     private static final Duration LONG = Duration.ofSeconds(60);
+    private static final Retry FOR_EVER = new Retry(Integer.MAX_VALUE, Duration.ZERO, Duration.ZERO);
     private static final String SECRET = "secret";
 
     /** The two kinds of consumer. The pipeline's handler is the second of its two stages. */
@@ -310,6 +315,100 @@ class TroublesTest {
                         + (shape == Shape.LISTENER ? "concurrency" : "workers"));
     }
 
+    /** The second stage has one key for each element's text, and a link of 64 slots. */
+    private void startWithASmallLink() {
+        consumer = Pipeline.from("p", queue)
+                .map("parse", element -> element)
+                .sink(
+                        "store",
+                        element -> {
+                            calls.incrementAndGet();
+                            if (broken && element.equals("away")) {
+                                throw new RetryLaterException(Duration.ofMillis(200));
+                            }
+                        },
+                        stage -> stage.workers(2)
+                                .key(element -> element)
+                                .linkCapacity(64)
+                                .retry(FOR_EVER));
+        consumer.start();
+    }
+
+    private boolean isSaturated() {
+        return ConsumerSnapshot.of(consumer, "").saturated() != null;
+    }
+
+    @Test
+    void aStageWhoseWaitingElementsKeepOthersFromItsIdleWorkersIsSaturatedUntilTheyGo(CapturedOutput output) {
+        broken = true;
+        push(5000, "away");
+        push(1, "good");
+        startWithASmallLink();
+        until(() -> {
+            pass(1);
+            return kinds().contains(Trouble.Kind.SATURATED);
+        });
+
+        String text = text(Trouble.Kind.SATURATED);
+        assertThat(text)
+                .isEqualTo(
+                        "Queue 'q' is held up: the rest of its backlog cannot reach its idle workers. Elements that wait"
+                                + " for a retry, or behind their key, fill all that its stage 'store' may hold. Look for a busy"
+                                + " key, or shorten the waits under fastqueue.pipelines.p.stages.store.retry.");
+        assertThat(lines(output)).contains(text);
+
+        broken = false;
+        deliver(0, "");
+        pass(6);
+        assertThat(list()).isEmpty();
+    }
+
+    @Test
+    void aFewWaitingElementsDoNotSaturateAStage() {
+        broken = true;
+        push(10, "away");
+        push(1000, "good");
+        startWithASmallLink();
+        until(() -> calls.get() > 1000 && queue.isEmpty());
+        pass(10);
+
+        assertThat(isSaturated()).isFalse();
+        assertThat(changes).containsExactly(List.of());
+        broken = false; // or the stop would wait for the retries
+    }
+
+    @Test
+    void aListenerThatHoldsItsWholeQueueIsFullAndNotSaturated() {
+        push(10_000, "later");
+        start(Shape.LISTENER, options -> options.workers(2).key(element -> element));
+        until(this::isSaturated);
+        pass(10);
+
+        assertThat(kinds()).containsExactly(FULL_SLOTS);
+        assertThat(text(FULL_SLOTS)).contains("wait for a retry, or behind their key");
+    }
+
+    @Test
+    void aSlowListenerIsTheCauseOfABacklogOnDisk(@TempDir Path directory) {
+        DiskQueue<String> onDisk = DiskQueue.open(builder(), directory, Codec.ofString());
+        queue = onDisk;
+        try {
+            start(Shape.LISTENER);
+            push(1, "slow");
+            until(() -> calls.get() == 1);
+            push(10_000, "good");
+            until(() -> !((DurableSource) onDisk).report().oldestAge().isZero());
+
+            // A history that has seen no push leaves the age to the disk, as after a restart.
+            QueueSnapshot snapshot = watchWith(new QueueHistory(0, nanos -> {})).snapshot(0);
+            assertThat(snapshot.traffic().oldestAge()).isPositive();
+            assertThat(BacklogCause.of(snapshot).cause()).isEqualTo("Its listener takes less than is pushed.");
+        } finally {
+            stop();
+            onDisk.shutdown();
+        }
+    }
+
     @ParameterizedTest
     @EnumSource
     void aPausedConsumerIsTheCauseOfAllThatFollows(Shape shape) {
@@ -348,6 +447,7 @@ class TroublesTest {
                         null,
                         true,
                         new Diagnosis("gets more than its store takes", "Check the store"),
+                        Duration.ZERO,
                         new DurableSource.Lag(1200, Duration.ofSeconds(seconds.get())),
                         List.of()))
                 .when((DurableSource) queue)
@@ -569,7 +669,8 @@ class TroublesTest {
         doAnswer(call -> {
                     reports.incrementAndGet();
                     Diagnosis trouble = broken ? new Diagnosis("cannot reach its store", "Check it") : null;
-                    return new DurableSource.Report(new Details(), trouble, logsRecovery, null, null, List.of());
+                    return new DurableSource.Report(
+                            new Details(), trouble, logsRecovery, null, Duration.ZERO, null, List.of());
                 })
                 .when((DurableSource) queue)
                 .report();

@@ -3,6 +3,7 @@ package io.fastqueue.spring.kafka.internal.consumer;
 import io.fastqueue.PushContext;
 import io.fastqueue.internal.backend.Acknowledgment;
 import io.fastqueue.internal.backend.Envelope;
+import java.nio.ByteBuffer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -46,6 +47,12 @@ public class FetchedRecord extends Envelope implements Acknowledgment {
 
     public State state() {
         return state;
+    }
+
+    /** Returns the key of an open record, in a form that can be compared, or null if it has none. */
+    @Nullable
+    ByteBuffer key() {
+        return record == null || record.key() == null ? null : ByteBuffer.wrap(record.key());
     }
 
     @Override

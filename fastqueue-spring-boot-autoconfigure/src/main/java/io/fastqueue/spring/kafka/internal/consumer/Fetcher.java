@@ -128,7 +128,9 @@ public final class Fetcher {
             }
             try {
                 assignment.startUnchecked();
-                boolean pause = assignment.isFull() || !parts.inbox.wantsMore() || topic.isRefused();
+                boolean saturated = assignment.isFull();
+                parts.inbox.setSaturated(saturated);
+                boolean pause = saturated || !parts.inbox.wantsMore() || topic.isRefused();
                 pause |= parts.mustPause.getAsBoolean();
                 if (pause) {
                     consumer.pause(assignment.partitions()); // each time, since a new partition is not paused

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * The records that are fetched and not yet taken. Pops and workers read from this queue, and it has the rate limit. The
  * {@link Fetcher} keeps it short, so an addition always fits.
  *
- * <p>To drop some records or to put replays first, all are taken out and put back. The monitor keeps additions out meanwhile,
+ * <p>To drop some records, or to let replays {@linkplain ReplayTurns take turns} with live ones, all are taken out and put back. The monitor keeps additions out meanwhile,
  * since they would overtake those records.
  */
 public final class Inbox {
@@ -33,12 +33,20 @@ public final class Inbox {
     /** How many records were taken out by this class, and not by a consumer. */
     private long purged;
 
+    /** How many replays waited when records were last added. They take no part of the {@link #PREFETCH}. */
+    private volatile int replays;
+
+    private final BooleanSupplier hasKey;
+
     private volatile boolean hasFetched;
     private volatile boolean paused;
+    private volatile boolean saturated;
 
     private volatile boolean fetching;
 
-    public Inbox(String name) {
+    /** {@code hasKey} says whether records with equal keys have to stay in order. */
+    public Inbox(String name, BooleanSupplier hasKey) {
+        this.hasKey = hasKey;
         queue = QueueBuilder.<FetchedRecord>named(name)
                 .capacity(IQueue.MAX_CAPACITY)
                 .build();
@@ -80,6 +88,7 @@ public final class Inbox {
     /** Drops all that waits, and all that the fetcher adds from now on. */
     synchronized void stopFetching() {
         fetching = false;
+        saturated = false;
         purge(record -> true);
     }
 
@@ -88,29 +97,48 @@ public final class Inbox {
     }
 
     boolean wantsMore() {
-        return fetching && backend.available(PREFETCH) < PREFETCH;
+        int wanted = PREFETCH + replays;
+        return fetching && backend.available(wanted) < wanted;
     }
 
     /** Adds records. They are dropped if fetching has stopped, or if the consumer that polled them is leaving its group. */
     synchronized void add(List<FetchedRecord> records, BooleanSupplier leaving) {
-        int added = fetching && !leaving.getAsBoolean() ? queue.tryPushBulk(records) : 0;
+        if (!fetching || leaving.getAsBoolean()) {
+            records.forEach(FetchedRecord::drop);
+        } else if (replays == 0 || records.isEmpty()) {
+            append(records);
+        } else {
+            merge(records);
+        }
+    }
+
+    private void append(List<FetchedRecord> records) {
+        int added = fetching ? queue.tryPushBulk(records) : 0;
         records.subList(added, records.size()).forEach(FetchedRecord::drop);
     }
 
-    /** Adds replays at the front, behind any earlier replays. They are dropped if nothing is being fetched. */
-    public synchronized void addFirst(List<FetchedRecord> replays) {
+    private void merge(List<FetchedRecord> more) {
+        List<FetchedRecord> all = takeAll(record -> false);
+        // The turn stays with whichever kind is next, or frequent additions would always give it to the same.
+        boolean replayFirst =
+                all.stream().noneMatch(FetchedRecord::isReplay) || all.get(0).isReplay();
+        all.addAll(more);
+        replays = (int) all.stream().filter(FetchedRecord::isReplay).count();
+        append(ReplayTurns.arrange(all, replayFirst, hasKey.getAsBoolean()));
+    }
+
+    /** Adds replays, behind any earlier ones. They are dropped if nothing is being fetched. */
+    public synchronized void addReplays(List<FetchedRecord> records) {
         if (!isFetching()) {
-            replays.forEach(FetchedRecord::drop);
-        } else if (!replays.isEmpty()) {
-            List<FetchedRecord> all = takeAll(record -> false);
-            all.addAll((int) all.stream().takeWhile(FetchedRecord::isReplay).count(), replays);
-            add(all, () -> false);
+            records.forEach(FetchedRecord::drop);
+        } else if (!records.isEmpty()) {
+            merge(records);
         }
     }
 
     /** Drops some of the records, without charging the rate limit. */
     synchronized void purge(Predicate<FetchedRecord> unwanted) {
-        add(takeAll(unwanted), () -> false);
+        append(takeAll(unwanted));
     }
 
     /** Empties the queue, drops some of the records, and returns the others. */
@@ -136,6 +164,15 @@ public final class Inbox {
         if (begins) {
             backend.consumers().wakeAll();
         }
+    }
+
+    void setSaturated(boolean saturated) {
+        this.saturated = saturated;
+    }
+
+    /** Returns whether the unfinished records have reached their bound, so that no more are fetched until some finish. */
+    public boolean isSaturated() {
+        return saturated && fetching;
     }
 
     public boolean isPaused() {

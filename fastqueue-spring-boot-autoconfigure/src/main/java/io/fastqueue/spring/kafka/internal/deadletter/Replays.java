@@ -132,7 +132,7 @@ public final class Replays {
         done.forEach(inHand::remove);
     }
 
-    /** Puts the oldest dead letters that wait for this instance at the front of the inbox, as far as there is room. */
+    /** Puts the oldest dead letters that wait for this instance in the inbox, as far as there is room. */
     void deliver(DeadLetterLog log) {
         inHand.values().removeIf(Replay::isAbandoned);
         TopicDescription topic = open.hasReplays() && inbox.isFetching()
@@ -157,7 +157,7 @@ public final class Replays {
                 }
             });
         } finally {
-            inbox.addFirst(readable);
+            inbox.addReplays(readable);
         }
         // The fetch has counted those that the topic no longer has as lost. The other instances still wait for them.
         Set<TopicDeadLetter> left = Set.copyOf(open.replaying());
