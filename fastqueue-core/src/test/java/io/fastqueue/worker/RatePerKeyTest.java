@@ -1,5 +1,6 @@
 package io.fastqueue.worker;
 
+import static io.fastqueue.testing.Call.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fastqueue.IQueue;
@@ -62,6 +63,26 @@ class RatePerKeyTest extends ListenerFixture {
         fill(queue, List.of(0, 0, 0));
 
         assertSeenStopsAt(4, listener);
+    }
+
+    /** With so many tokens, the key spends some without a reading of the clock. */
+    @Test
+    void aLargeBurstIsExactAndNeverExceededAfterAnIdleTime() throws Exception {
+        IQueue<Integer> queue = zeros(1010);
+        Listener<Integer> listener =
+                start(limited(queue, 1000).concurrency(1).key(n -> n).handle(seen::add));
+        assertSeenStopsAt(1000, listener);
+        clock.advance(Duration.ofHours(1));
+        awaitIdle(listener);
+        fill(queue, Collections.nCopies(10, 0));
+        awaitIdle(listener);
+
+        clock.advance(Duration.ofHours(1));
+        fill(queue, Collections.nCopies(2000, 0));
+
+        eventually().until(() -> seen.size() >= 1020 + 985);
+        assertBusy(listener);
+        assertThat(seen).hasSizeLessThanOrEqualTo(1020 + 1000);
     }
 
     @Test

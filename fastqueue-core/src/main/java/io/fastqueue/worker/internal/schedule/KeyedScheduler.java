@@ -147,34 +147,33 @@ public final class KeyedScheduler extends Scheduler {
         Key key = keyOfNext(batch);
         if (key != null) {
             Lane lane = keys.find(key);
-            if (tryTakeKey(worker, key, lane)) {
+            if (lane == null && keys.allowsKeysWithoutLanes && !input.isLimited()) {
+                keys.assign(worker, key);
                 return true;
             }
-            hold(lane != null ? lane : keys.add(key), batch, timer.readClock());
+            lane = lane != null ? lane : keys.add(key);
+            if (lane.isIdle() && lane.size() == 0 && lane.pauseLeft() == 0 && tryPay(lane)) {
+                keys.assign(worker, List.of(lane));
+                lane.taken = 1;
+                return true;
+            }
+            hold(lane, batch, timer.readClock());
         }
         batch.clear();
         return false;
     }
 
-    /** Gives a worker the key of one element, if that is free and the tokens are there. */
-    private boolean tryTakeKey(int worker, Key key, @Nullable Lane known) {
-        if (known == null && keys.allowsKeysWithoutLanes) {
-            boolean paid = !input.isLimited() || input.payUpTo(1) == 1;
-            if (paid) {
-                keys.assign(worker, key);
-            }
-            return paid;
+    /** Takes the tokens for one call, the key's and the input's, or none. */
+    private boolean tryPay(Lane lane) {
+        if (!input.isLimited() && rate.tryChargeOnCredit(lane)) {
+            return true;
         }
         long now = rate.now();
-        boolean isFree = known == null || (known.isIdle() && known.size() == 0 && untilCall(known, now) == 0);
-        if (!isFree || input.payUpTo(1) == 0) {
-            return false;
+        boolean paid = rate.untilTokens(lane, 1, now) == 0 && input.payUpTo(1) == 1;
+        if (paid) {
+            rate.charge(lane, 1, now);
         }
-        Lane lane = known != null ? known : keys.add(key);
-        keys.assign(worker, List.of(lane));
-        lane.taken = 1;
-        rate.charge(lane, 1, now);
-        return true;
+        return paid;
     }
 
     /** Reads a batch for each free worker into the lanes, and takes one worker's share of the lanes. */
@@ -343,15 +342,10 @@ public final class KeyedScheduler extends Scheduler {
         }
     }
 
-    /** Returns the nanoseconds until a lane's key has a token and no pause, at a time of the {@link #rate}. */
-    private long untilCall(Lane lane, long now) {
-        return Math.max(rate.untilTokens(lane, 1, now), lane.pauseLeft());
-    }
-
     /** Makes an idle lane ready, has it wait for its next call, or sees that it is forgotten. */
     private void place(Lane lane) {
         if (lane.size() > 0) {
-            long wait = untilCall(lane, rate.now());
+            long wait = Math.max(rate.untilTokens(lane, 1, rate.now()), lane.pauseLeft());
             if (wait > 0) {
                 timer.schedule(lane, timer.readClock() + wait);
             } else {

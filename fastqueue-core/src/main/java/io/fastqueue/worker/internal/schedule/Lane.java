@@ -13,8 +13,10 @@ final class Lane extends Waiting {
     /** Whether it is among the lanes that any worker may take. */
     boolean isReady;
 
-    /** The state of its token bucket: see {@code KeyRate}. */
+    // The state of its token bucket: see KeyRate.
     double fullAt = Double.NEGATIVE_INFINITY;
+    int owed;
+    boolean mayOwe;
 
     /** The key's run of failures, or null if its last call has succeeded. */
     @Nullable
