@@ -19,9 +19,11 @@ import io.fastqueue.worker.internal.deadletter.DeadLetterSelection;
 import io.fastqueue.worker.internal.deadletter.DeadLetterSummary;
 import io.fastqueue.worker.internal.durable.DurableSource;
 import io.fastqueue.worker.internal.stats.Samples;
+import io.fastqueue.worker.internal.stats.StageSnapshot;
 import io.fastqueue.worker.internal.stats.Tally;
 import io.fastqueue.worker.internal.stats.Timed;
 import io.fastqueue.worker.internal.stats.Timings;
+import io.fastqueue.worker.internal.stats.UtilizationTracker;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -125,9 +127,11 @@ class ArchitectureTest {
                                 FailureLog.class,
                                 Leftovers.class,
                                 Samples.class,
-                                Tally.class,
+                                StageSnapshot.class,
+Tally.class,
                                 Timed.class,
-                                Timings.class))))
+                                Timings.class,
+UtilizationTracker.Phase.class))))
                 .check(MODULE);
     }
 
