@@ -10,6 +10,8 @@ module io.fastqueue {
     exports io.fastqueue.worker;
 
     // For the seam of durable queues and the Kafka queue. The Spring module is released together with the core.
+    exports io.fastqueue.disk.internal to
+            io.fastqueue.spring;
     exports io.fastqueue.internal to
             io.fastqueue.spring;
     exports io.fastqueue.internal.backend to

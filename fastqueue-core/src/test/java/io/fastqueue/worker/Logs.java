@@ -11,6 +11,7 @@ public final class Logs extends java.util.logging.Handler implements AutoCloseab
 
     private final Logger logger = Logger.getLogger("io.fastqueue.worker");
     private final List<String> lines = new CopyOnWriteArrayList<>();
+    private final List<String> backlogs = new CopyOnWriteArrayList<>();
     private volatile Runnable afterEachLine = () -> {};
 
     public Logs() {
@@ -23,6 +24,11 @@ public final class Logs extends java.util.logging.Handler implements AutoCloseab
         return lines;
     }
 
+    /** Returns what disk queues say of their backlogs at each start and stop, which is not among the {@link #lines}. */
+    public List<String> backlogs() {
+        return backlogs;
+    }
+
     /** Has the logging thread do something more, as a slow or broken appender would. */
     public void afterEachLine(Runnable action) {
         afterEachLine = action;
@@ -30,6 +36,10 @@ public final class Logs extends java.util.logging.Handler implements AutoCloseab
 
     @Override
     public void publish(LogRecord record) {
+        if (record.getMessage().contains(" with a backlog of ")) {
+            backlogs.add(record.getLevel().getName() + " " + record.getMessage());
+            return;
+        }
         lines.add(record.getLevel().getName() + " " + new SimpleFormatter().format(record));
         afterEachLine.run();
     }

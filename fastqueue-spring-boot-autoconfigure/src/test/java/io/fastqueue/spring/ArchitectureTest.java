@@ -128,10 +128,10 @@ class ArchitectureTest {
                                 Leftovers.class,
                                 Samples.class,
                                 StageSnapshot.class,
-Tally.class,
+                                Tally.class,
                                 Timed.class,
                                 Timings.class,
-UtilizationTracker.Phase.class))))
+                                UtilizationTracker.Phase.class))))
                 .check(MODULE);
     }
 

@@ -6,37 +6,43 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URLEncoder;
-import java.nio.channels.FileChannel;
-import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A queue's folder, locked for this process. Only its owner can read what is made here. */
+/**
+ * A queue's folder, locked for this process. Only its owner can read what is made here, unless the parent is <em>shared</em>: it
+ * has the set-group-id bit and its group can write, as under Kubernetes' {@code fsGroup}. Then the group gets the owner's rights,
+ * since the next start may have another user id. What was there before keeps its mode.
+ */
 final class Folder {
     static final int FORMAT = 2;
 
     private static final String FORMAT_PREFIX = "fastqueue disk format ";
     private static final Pattern FORMAT_LINE = Pattern.compile(FORMAT_PREFIX + "(\\d{1,9})");
     private static final int MAX_FORMAT_BYTES = 256;
+    private static final String MODE = "unix:mode";
+    private static final int SHARED = 02020;
+    private static final int SHARED_DIRECTORY = 02770;
+    private static final int SHARED_FILE = 0660;
 
     /** The folders that are open, each with what releases it if its queue is closed. */
     private static final Map<Path, Runnable> OPEN = new ConcurrentHashMap<>();
 
     final Path path;
-    private final List<FileChannel> locks = new ArrayList<>();
+    final FolderLock lock;
 
     private Folder(Path path) {
         this.path = path;
+        this.lock = new FolderLock(path);
     }
 
     /** Creates or opens the folder of a queue. */
@@ -47,20 +53,17 @@ final class Folder {
         OPEN.getOrDefault(path, () -> {}).run();
         Folder folder = new Folder(path);
         try {
-            // Closing any channel to a file releases all of the process's locks on it. So only the queue that has the
-            // first lock opens the second. The JVM remembers the first for all class loaders.
-            folder.lock("lock.jvm");
-            folder.lock("lock");
-            checkFormat(path.resolve("format"));
-            if (isPosix(path)) {
-                Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwx------"));
+            synchronized (OPEN) { // so that isInUse makes no start fail
+                folder.lock.acquire();
             }
+            checkFormat(path.resolve("format"));
+            folder.lock.sign();
             for (Path parent : parents) {
                 device.force(parent);
             }
             return folder;
         } catch (IOException | RuntimeException | Error e) {
-            folder.unlock();
+            folder.lock.close();
             throw e;
         }
     }
@@ -77,24 +80,18 @@ final class Folder {
         return parents;
     }
 
-    private void lock(String file) throws IOException {
-        FileChannel channel = FileChannel.open(
-                path.resolve(file),
-                Set.of(StandardOpenOption.CREATE, StandardOpenOption.WRITE),
-                ownerOnly(path, "rw-------"));
-        locks.add(0, channel);
-        try {
-            if (channel.tryLock() == null) {
-                throw new IOException("another process has it open");
+    /** Returns whether a queue of any process has a folder open, or this process may not open it. */
+    static boolean isInUse(Path folder) {
+        synchronized (OPEN) {
+            try (FolderLock lock = new FolderLock(folder.toRealPath())) {
+                if (OPEN.containsKey(folder.toRealPath())) {
+                    return true;
+                }
+                lock.acquire();
+                return false;
+            } catch (IOException e) {
+                return true;
             }
-        } catch (OverlappingFileLockException e) {
-            throw new IOException("another queue of this process has it open", e);
-        }
-    }
-
-    private void unlock() throws IOException {
-        for (FileChannel lock : locks) {
-            lock.close();
         }
     }
 
@@ -129,17 +126,39 @@ final class Folder {
 
     void release() throws IOException {
         OPEN.remove(path);
-        unlock();
+        lock.close();
     }
 
     static Path createFile(Path file) throws IOException {
-        return Files.createFile(file, ownerOnly(file, "rw-------"));
+        return share(Files.createFile(file, ownerOnly(file, "rw-------")), SHARED_FILE);
+    }
+
+    static Path createIfAbsent(Path file) throws IOException {
+        try {
+            return createFile(file);
+        } catch (FileAlreadyExistsException e) {
+            return file;
+        }
     }
 
     static Path createDirectories(Path directory) throws IOException {
-        return Files.isDirectory(directory)
-                ? directory
-                : Files.createDirectories(directory, ownerOnly(directory, "rwx------"));
+        if (Files.isDirectory(directory)) {
+            return directory;
+        }
+        if (directory.getParent() != null) {
+            createDirectories(directory.getParent());
+        }
+        return share(Files.createDirectories(directory, ownerOnly(directory, "rwx------")), SHARED_DIRECTORY);
+    }
+
+    /** Gives a new file a mode, if its parent is shared. The umask would cut a mode that is given at the creation. */
+    private static Path share(Path created, int mode) throws IOException {
+        if (created.getFileSystem().supportedFileAttributeViews().contains("unix")
+                && ((int) Files.getAttribute(created.resolveSibling("."), MODE) & SHARED) == SHARED
+                && ((int) Files.getAttribute(created, MODE) & mode) != mode) {
+            Files.setAttribute(created, MODE, mode);
+        }
+        return created;
     }
 
     private static FileAttribute<?>[] ownerOnly(Path path, String permissions) {

@@ -114,7 +114,7 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
                 title, front::maxBytes, DeadLetters.DEFAULT_CAPACITY, () -> store.deliveries.setJammed(false));
         this.deadLetters = new DiskDeadLetters(deadLetterLog, store.deliveries.deadLetters, records, deadLetterBounds);
         this.journal = new TransactionLog(records.queue(), journalLog, store.deliveries.deadLetters, deadLetters, log);
-        this.syncer = new Syncer(records.queue(), writer, log, this::runMaintenance);
+        this.syncer = new Syncer(records.queue(), writer, log, this::checkFolder, this::runMaintenance);
     }
 
     private LogQueue<T> begin() throws IOException {
@@ -128,11 +128,33 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
             }
         });
         store.deliveries.open();
+        logBacklog("opens", deadLetters().size());
         syncer.start();
         return this;
     }
 
+    private void logBacklog(String verb, int deadLetterCount) {
+        log.always(
+                System.Logger.Level.INFO,
+                " " + verb + " " + folder.path + " with a backlog of " + store.size() + " element(s) and "
+                        + deadLetterCount + " dead letter(s).");
+    }
+
+    /** Stops all writing for good if another process has opened the folder. */
+    private void checkFolder() throws IOException {
+        if (!folder.lock.verify()) {
+            close();
+            store.deliveries.release();
+            close(); // again, to wake those who wait for the backlog
+            throw new IOException("another process has opened the folder, so this one has stopped using it");
+        }
+    }
+
     private void runMaintenance() throws IOException {
+        if (folder.lock.isLost()) {
+            return;
+        }
+        syncer.attempt(folder.lock::renew);
         maintainStore();
         syncer.attempt(journal::maintain);
         backlog.trim(SPARES);
@@ -306,10 +328,17 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
             return;
         }
         close();
+        syncer.attempt(this::checkFolder);
+        if (folder.lock.isLost()) {
+            syncer.stop();
+            syncer.attempt(folder::release);
+            return;
+        }
         store.writer.seal();
         journal.seal();
         syncer.stop();
         syncer.attempt(deadLetters::copyNewOnes);
+        int deadLetterCount = deadLetters().size();
         deadLetters.seal();
         maintainStore();
         store.deliveries.release();
@@ -318,6 +347,7 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
             syncer.attempt(() -> syncStates(each));
         }
         syncer.attempt(folder::release);
+        logBacklog("leaves", deadLetterCount);
     }
 
     /** Keeps a power cut after the shutdown from bringing finished elements back. */

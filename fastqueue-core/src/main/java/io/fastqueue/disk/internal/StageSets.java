@@ -56,7 +56,7 @@ final class StageSets {
         int key = keyOf(line);
         if (!lines.containsKey(key)) {
             try (OutputStream out =
-                    new FileOutputStream((Files.exists(file) ? file : Folder.createFile(file)).toFile(), true)) {
+                    new FileOutputStream(Folder.createIfAbsent(file).toFile(), true)) {
                 out.write(("\n" + line).getBytes(ISO_8859_1));
                 lines.put(key, line);
             } catch (IOException e) {

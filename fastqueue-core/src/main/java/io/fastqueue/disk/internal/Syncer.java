@@ -28,6 +28,7 @@ final class Syncer {
     private final String queue;
     private final Writer writer;
     private final FailureLog log;
+    private final Chores checkFolder;
     private final Thread periodic;
     private final Thread onDemand;
     private final AtomicBoolean demanded = new AtomicBoolean();
@@ -36,10 +37,12 @@ final class Syncer {
     private volatile boolean stopping;
     private volatile @Nullable String trouble;
 
-    Syncer(String queue, Writer writer, FailureLog log, Chores chores) {
+    /** A sync counts only if {@code checkFolder} then returns. */
+    Syncer(String queue, Writer writer, FailureLog log, Chores checkFolder, Chores chores) {
         this.queue = queue;
         this.writer = writer;
         this.log = log;
+        this.checkFolder = checkFolder;
         this.periodic = daemon("-sync", () -> runPeriodically(chores));
         this.onDemand = daemon("-durable", this::runOnDemand);
     }
@@ -115,6 +118,7 @@ final class Syncer {
         Appender.Unsynced unsynced = writer.takeUnsynced();
         try {
             unsynced.force();
+            checkFolder.run();
             trouble = null;
             completeLater(unsynced, result -> result.complete(null));
         } catch (IOException | RuntimeException | Error e) {

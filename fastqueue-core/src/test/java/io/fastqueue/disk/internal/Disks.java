@@ -151,7 +151,7 @@ final class Disks {
                 .start();
     }
 
-    /** Runs a JVM to its end, which must be a good one, and returns its output. */
+    /** Runs a JVM to its end, which must be a good one, and returns its output without the log's INFO records. */
     static String run(Path scratch, String heap, Class<?> main, Object... arguments) throws Exception {
         Path output = Files.createTempFile(scratch, "output", null);
         Process jvm = start(output, heap, main, arguments);
@@ -159,7 +159,9 @@ final class Disks {
             if (jvm.waitFor() != 0) {
                 throw new AssertionError(Files.readString(output));
             }
-            return Files.readString(output).strip();
+            return Files.readString(output)
+                    .replaceAll("(?m)^.*\\RINFO: .*\\R", "")
+                    .strip();
         } finally {
             jvm.destroyForcibly();
         }

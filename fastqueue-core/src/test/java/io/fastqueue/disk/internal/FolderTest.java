@@ -17,6 +17,7 @@ import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -25,6 +26,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class FolderTest {
@@ -103,6 +105,109 @@ class FolderTest {
     private void leave(List<String> backlog) {
         DiskQueue<String> queue = device.open(directory);
         queue.tryPushBulk(backlog);
+        queue.shutdown();
+    }
+
+    private static String modeOf(Path path) throws IOException {
+        return Integer.toOctalString((int) Files.getAttribute(path, "unix:mode") & 07777);
+    }
+
+    @Test
+    void theDirectoriesMadeOnASharedVolumeAreSharedToo() throws IOException {
+        Files.setAttribute(scratch, "unix:mode", 02770);
+        leave(List.of("kept"));
+
+        assertThat(List.of(modeOf(directory), modeOf(folder))).containsOnly("2770");
+    }
+
+    @Test
+    void aBackupThatReadsTheLockFilesLetsNoOtherProcessInAndItsCopyOpens() throws Exception {
+        DiskQueue<String> first = device.open(directory);
+        Path copy = Files.createDirectories(scratch.resolve("copy").resolve(Disks.BACKLOG));
+        for (String name : List.of("lock.jvm", "lock")) {
+            Files.copy(folder.resolve(name), copy.resolve(name));
+        }
+
+        assertThat(Disks.run(scratch, "64m", Other.class, directory)).endsWith("another process has it open");
+        assertThat(Disks.run(scratch, "64m", Other.class, copy.getParent())).isEqualTo("opened");
+        assertThat(first.pushDurably("kept")).succeedsWithin(Duration.ofMinutes(1));
+        first.shutdown();
+    }
+
+    @Test
+    void eitherGuardAloneKeepsAnotherProcessOutAfterABackup() throws Exception {
+        Files.createDirectories(folder);
+        try (FolderLock lock = new FolderLock(folder.toRealPath())) {
+            lock.acquire();
+            Files.readAllBytes(folder.resolve("lock.jvm"));
+            Files.readAllBytes(folder.resolve("lock"));
+            lock.renew();
+            assertThat(Disks.run(scratch, "64m", Other.class, directory)).endsWith("another process has it open");
+
+            lock.sign();
+            Files.readAllBytes(folder.resolve("lock"));
+            assertThat(Disks.run(scratch, "64m", Other.class, directory)).endsWith("another process has it open");
+        }
+    }
+
+    @Test
+    void aQueueWhoseFolderAnotherProcessHasSignedStopsWriting() throws IOException {
+        try (Logs logs = new Logs()) {
+            DiskQueue<String> first = device.open(directory);
+            first.push("kept");
+            Files.writeString(folder.resolve("lock"), "1 2 3\n");
+
+            assertThat(first.pushDurably("unconfirmed")).failsWithin(Duration.ofMinutes(1));
+            Map<String, byte[]> before = Disks.read(directory);
+            assertThat(first.tryPush("refused")).isFalse();
+            assertThat(first.tryPop()).isNull();
+            first.shutdown();
+
+            assertThat(first.diskStats().trouble()).contains("another process has opened the folder");
+            assertThat(logs.lines()).anyMatch(line -> line.contains("another process has opened the folder"));
+            assertThat(Disks.read(directory)).containsExactlyEntriesOf(before);
+            assertThat(folder.resolve("lock")).hasContent("1 2 3");
+        }
+    }
+
+    @Test
+    void eachStartAndStopLogsTheBacklogAndAnUnusedFolderIsCountedUnchanged() throws Exception {
+        leave(Disks.texts(0, 100));
+        try (Logs logs = new Logs()) {
+            DiskQueue<String> queue = device.open(directory);
+            queue.tryPopBulk(25);
+            Disks.fail(Disks.take(queue));
+            Disks.take(queue);
+            assertThat(UnusedFolder.at(folder)).isEmpty();
+            queue.shutdown();
+
+            String rest = folder.toRealPath() + " with a backlog of ";
+            assertThat(logs.backlogs())
+                    .containsExactly(
+                            "INFO Queue 'q' opens " + rest + "100 element(s) and 0 dead letter(s).",
+                            "INFO Queue 'q' leaves " + rest + "74 element(s) and 1 dead letter(s).");
+        }
+
+        Map<String, byte[]> before = Disks.read(directory);
+        assertThat(UnusedFolder.at(folder)).contains(new UnusedFolder(74, 1));
+        assertThat(Disks.read(directory)).containsExactlyEntriesOf(before);
+    }
+
+    /** Prints what is left in a folder. */
+    public static final class Counter {
+        private Counter() {}
+
+        public static void main(String[] arguments) throws IOException {
+            System.out.println(UnusedFolder.at(Path.of(arguments[0])));
+        }
+    }
+
+    @Test
+    void aFolderThatAnotherProcessHasOpenIsNotUnused() throws Exception {
+        DiskQueue<String> queue = device.open(directory);
+        queue.push("kept");
+
+        assertThat(Disks.run(scratch, "64m", Counter.class, folder)).isEqualTo("Optional.empty");
         queue.shutdown();
     }
 
@@ -200,10 +305,12 @@ class FolderTest {
         assertThat(scratch.toFile().list()).containsExactly("queues");
     }
 
-    @Test
+    @ParameterizedTest
+    @CsvSource({"755, 700, 600", "775, 700, 600", "2755, 2700, 600", "2770, 2770, 660", "2777, 2770, 660"})
     @SuppressWarnings("try")
-    void onlyTheOwnerCanReadAnything() throws IOException {
-        Files.setPosixFilePermissions(Files.createDirectories(folder), PosixFilePermissions.fromString("rwxr-xr-x"));
+    void onlyTheOwnerCanReadWhatIsMadeUnlessTheFolderIsSharedWithItsGroup(String given, String folders, String files)
+            throws IOException {
+        Files.setAttribute(Files.createDirectories(folder), "unix:mode", Integer.parseInt(given, 8));
         leave(Disks.texts(0, 30));
         Disks.flip(Disks.segments(folder).get(0), 32);
         try (Logs quiet = new Logs()) {
@@ -216,9 +323,9 @@ class FolderTest {
         assertThat(folder.resolve("dead-letters")).isNotEmptyDirectory();
         try (Stream<Path> all = Files.walk(folder)) {
             for (Path path : all.toList()) {
-                assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(path)))
+                assertThat(modeOf(path))
                         .as("%s", path)
-                        .isEqualTo(Files.isDirectory(path) ? "rwx------" : "rw-------");
+                        .isEqualTo(path.equals(folder) ? given : Files.isDirectory(path) ? folders : files);
             }
         }
     }

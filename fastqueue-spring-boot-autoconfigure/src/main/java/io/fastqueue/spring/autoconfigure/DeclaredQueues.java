@@ -102,6 +102,12 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
         return properties.transactional() && !properties.executor();
     }
 
+    /** Returns the keys of each declared queue, and the defaults. */
+    List<QueueDeclaration> allSettings() {
+        return Stream.concat(declarations.queues().values().stream(), Stream.of(declarations.defaults()))
+                .toList();
+    }
+
     /** Returns the queues that run tasks. */
     List<QueueDeclaration> executors() {
         return declarations.queues().values().stream()

@@ -4,6 +4,7 @@ import io.fastqueue.IQueue;
 import io.fastqueue.Implementation;
 import io.fastqueue.spring.internal.MonitoredQueues;
 import io.fastqueue.spring.internal.disk.DiskQueueFactory;
+import io.fastqueue.spring.internal.disk.ForgottenBacklogs;
 import io.fastqueue.spring.internal.monitor.QueueMonitor;
 import io.fastqueue.spring.internal.properties.PropertiesReport;
 import io.fastqueue.spring.internal.properties.QueueDeclarations;
@@ -17,6 +18,7 @@ import io.fastqueue.spring.listener.internal.Consumers;
 import io.fastqueue.spring.listener.internal.PauseLifecycle;
 import io.fastqueue.spring.listener.internal.QueuedEventListenerFactory;
 import io.fastqueue.worker.internal.FailureLog;
+import java.util.List;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.config.BeanDefinition;
@@ -72,6 +74,13 @@ public final class FastqueueAutoConfiguration {
             case DISK -> new DiskQueueFactory(beans);
             case KAFKA -> new KafkaQueueFactory(environment, beans);
         };
+    }
+
+    /** A test slice keeps its queues in memory, and leaves their folders alone. */
+    @Bean
+    static ForgottenBacklogs fastqueueForgottenBacklogs(
+            DeclaredQueues declared, ConfigurableListableBeanFactory beans) {
+        return new ForgottenBacklogs(TestSlice.isActive(beans) ? List.of() : declared.allSettings());
     }
 
     /** Sends the events of a method that is both an event listener and a queue listener through its queue. */

@@ -22,8 +22,11 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ApplicationContext;
 
 /** A Kafka queue with {@code disk.directory}. */
@@ -178,6 +181,24 @@ class KafkaDiskTest extends KafkaFixture {
         onDisk().run(KafkaDiskTest::awaitAllSent);
 
         assertThat(values(topic)).containsExactly(json(1));
+    }
+
+    @Test
+    @SuppressWarnings("unchecked")
+    @ExtendWith(OutputCaptureExtension.class)
+    void theUnsentBacklogIsLoggedAndGetsAWarningOnceNoQueueUsesIt(CapturedOutput output) {
+        onDisk(KEYS + "implementation=disk")
+                .run(context -> context.getBean("orders", IQueue.class).push(new Order(1)));
+        onDisk(outage(), "fastqueue.shutdown-timeout=0s")
+                .run(context -> orders(context).push(new Order(2)));
+        assertThat(output)
+                .containsPattern("opens .*orders with a backlog of 1 element")
+                .containsPattern("leaves .*orders with a backlog of 2 element")
+                .doesNotContain("No queue uses");
+
+        Contexts.runner("fastqueue.defaults.disk.directory=" + directory).run(context -> {});
+
+        assertThat(output).contains("No queue uses " + directory.resolve("orders") + ", which has a backlog of 2 ");
     }
 
     @Test

@@ -292,6 +292,37 @@ class DiskQueueTest {
     }
 
     @Test
+    void aDirectoryOfItsOwnNeedsAnImplementation() {
+        ApplicationContextRunner own = mailWith("disk.directory=" + directory);
+
+        assertStartFails(own, "Set fastqueue.queues.mail.implementation to disk");
+        assertThat(List.of(
+                        own.withPropertyValues("fastqueue.queues.mail.implementation=cqueue"),
+                        own.withPropertyValues("fastqueue.defaults.implementation=cqueue"),
+                        mailWith().withPropertyValues("fastqueue.defaults.disk.directory=" + directory)))
+                .allSatisfy(runner -> runner.run(context -> assertThat(context).hasNotFailed()));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void theBacklogOfAQueueThatIsRenamedOrMovedToMemoryGetsAWarning(boolean renamed, CapturedOutput output)
+            throws IOException {
+        ApplicationContextRunner inMemory = onDisk().withPropertyValues("fastqueue.queues.mail.implementation=cqueue");
+        onDisk().run(context -> {});
+        inMemory.run(context -> {});
+        onDisk().run(context -> {
+            mail(context).tryPushBulk(mails(3));
+            inMemory.run(second -> assertThat(second).hasNotFailed());
+        });
+        assertThat(output).contains("mail with a backlog of 3 element(s)").doesNotContain("No queue uses");
+
+        Path folder = Files.move(directory.resolve("mail"), directory.resolve(renamed ? "post" : "mail"));
+        (renamed ? onDisk() : inMemory).run(context -> assertThat(context).hasNotFailed());
+
+        assertThat(output).containsOnlyOnce("No queue uses " + folder + ", which has a backlog of 3 element(s)");
+    }
+
+    @Test
     void aRandomDirectoryLetsTwoTestContextsRun() {
         ApplicationContextRunner runner = onDisk("disk.directory=" + directory + "/${random.uuid}")
                 .withInitializer(context -> RandomValuePropertySource.addToEnvironment(context.getEnvironment()));

@@ -1,6 +1,7 @@
 package io.fastqueue.spring.internal.properties;
 
 import io.fastqueue.Sizes;
+import io.fastqueue.spring.internal.QueueConfigurationException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -54,6 +55,7 @@ public record QueueDeclarations(
         for (ConfigurationProperty entry : entries) {
             if (names.add(PropertyKeys.fold(nameOf(entry)))) {
                 QueueDeclaration queue = declare(binder, entry, defaults.given());
+                requireImplementation(queue, defaults);
                 boolean replace =
                         inMemoryOnly && queue.properties().implementation().isDurable();
                 queues.put(queue.name(), replace ? inMemory(binder, queue) : queue);
@@ -94,6 +96,20 @@ public record QueueDeclarations(
             PropertyBinder binder, ConfigurationProperty entry, Map<String, ConfigurationProperty> defaults) {
         Map<String, ConfigurationProperty> given = binder.find(entryOf(entry), PropertyKeys.QUEUE, defaults);
         return new QueueDeclaration(nameOf(entry), entry, binder.bind(QueueProperties.class, given), given);
+    }
+
+    /** A queue with a directory of its own was meant to be durable, and would be in memory by an oversight. */
+    private static void requireImplementation(QueueDeclaration queue, QueueDeclaration defaults) {
+        ConfigurationProperty directory = queue.given().get("disk.directory");
+        if (directory != null
+                && !directory.equals(defaults.property("disk.directory"))
+                && !queue.given().containsKey("implementation")) {
+            throw QueueConfigurationException.of(
+                    directory,
+                    "The queue '" + queue.name() + "' has a disk.directory but no implementation, so it would be in"
+                            + " memory, where a crash loses its elements.",
+                    "Set " + queue.key("implementation") + " to disk, or to cqueue if it is meant to be in memory.");
+        }
     }
 
     private static QueueDeclaration inMemory(PropertyBinder binder, QueueDeclaration queue) {
