@@ -128,12 +128,12 @@ final class Compactor {
                     copy.write(this);
                     return switchTo(copy);
                 } finally {
-                    if (!run.get(0).progress.replaced) {
+                    if (!run.get(0).replaced) {
                         log.delete(copy.draft);
                     }
                 }
             } finally {
-                if (!run.get(0).progress.replaced) {
+                if (!run.get(0).replaced) {
                     deliveries.change(() -> run.forEach(deliveries.reader::unpin));
                 }
             }
@@ -147,7 +147,7 @@ final class Compactor {
                 }
                 catchUp(copy.draft, copy.index);
                 log.replace(run, copy.draft);
-                run.forEach(segment -> segment.progress.replaced = true);
+                run.forEach(segment -> segment.replaced = true);
                 handles.redirect(run, copy.draft, copy.index);
                 deliveries.reader.retireIfFinished(copy.draft);
                 return true;
@@ -156,17 +156,23 @@ final class Compactor {
             }
         }
 
-        /** Gives the copies their originals' latest states and notes, and counts them as read. */
+        /** Gives the copies their originals' latest states, notes and marks, and counts them as read. */
         private void catchUp(SegmentFile draft, ByteBuffer index) {
             SegmentFile.Summary summary = Objects.requireNonNull(draft.summary);
             SegmentFile.Progress progress = draft.progress;
             progress.passed = summary.count();
             progress.passedBytes = summary.bytes();
             progress.readTo = summary.end();
+            Map<Long, Integer> marks = deliveries.runningCalls.marks();
             for (int i = 0; i < summary.count(); i++) {
                 Handles.Place original = Objects.requireNonNull(handles.find(Handles.handleAt(index, i)));
                 int at = Handles.offsetAt(index, i);
                 draft.copyStateAndNotes(at, original.segment(), original.at());
+                long identity = original.segment().identity(original.at());
+                Integer slot = marks.get(identity);
+                if (slot != null) {
+                    deliveries.runningCalls.follow(slot, identity, draft.identity(at));
+                }
                 if (draft.state(at) != SegmentFile.DONE) {
                     progress.open++;
                     progress.openFootprint += draft.after(at) - at;

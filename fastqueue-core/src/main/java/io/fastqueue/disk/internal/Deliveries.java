@@ -45,6 +45,7 @@ final class Deliveries {
     final Reader reader;
     final DeadLetterRecords deadLetters;
     final StageSets stageSets;
+    final RunningCalls runningCalls;
     private final DiskStore store;
     private final Damage damage;
     private final Decoder decoder;
@@ -62,10 +63,11 @@ final class Deliveries {
     private boolean jammed;
     private boolean replaysWentLast;
 
-    Deliveries(DiskStore store, SegmentLog log, Damage damage, StageSets stageSets, Decoder decoder) {
+    Deliveries(DiskStore store, SegmentLog log, Damage damage, StageSets stageSets, RunningCalls runningCalls, Decoder decoder) {
         this.store = store;
         this.damage = damage;
         this.stageSets = stageSets;
+        this.runningCalls = runningCalls;
         this.decoder = decoder;
         this.reader = new Reader(log, store.writer, damage, handles, store::remove);
         this.deadLetters = new DeadLetterRecords(store, this, reader, damage);
@@ -188,7 +190,9 @@ final class Deliveries {
                 deadLetters.beginReplay(handle);
             } else {
                 reader.pass(segment, delivery.footprint, size);
-                segment.setState(at, delivery.crashes);
+                if (segment.state(at) != delivery.crashes) { // a power cut has kept recovery from clearing it
+                    segment.setState(at, delivery.crashes);
+                }
             }
             store.remove(1, size);
             if (admit(delivery)) {
@@ -223,7 +227,7 @@ final class Deliveries {
         if (handles.isStale(delivery.handle)) {
             return false;
         }
-        if (delivery.replayed != null || delivery.segment.progress.replaced) {
+        if (delivery.replayed != null || delivery.segment.replaced) {
             Place place = find(delivery.handle);
             if (place == null) {
                 settle(delivery);
@@ -231,6 +235,7 @@ final class Deliveries {
             }
             delivery.segment = place.segment();
             delivery.at = place.at();
+            delivery.identity = place.segment().identity(place.at());
         }
         return true;
     }
@@ -456,6 +461,7 @@ final class Deliveries {
     void release() {
         change(() -> {
             rewind();
+            runningCalls.clear(); // a call that outlasts the shutdown is no crash
             inFlight.leave();
             released = true;
         });

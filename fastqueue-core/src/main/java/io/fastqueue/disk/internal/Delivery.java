@@ -21,6 +21,9 @@ final class Delivery extends Envelope implements Acknowledgment {
     long handle;
     SegmentFile segment;
     int at;
+    long identity;
+
+    /** The running calls that are marked in the record itself. */
     int runningCalls;
 
     /** Whether the consumer was told the element's size, which it is only under a byte budget. */
@@ -33,6 +36,12 @@ final class Delivery extends Envelope implements Acknowledgment {
     private final Deliveries deliveries;
     private final Notes notes;
 
+    /** That of the thread which took it, and usually makes its calls. */
+    private final RunningCalls.@Nullable Lane lane;
+
+    /** Where that thread has marked its call. No other uses this. */
+    private int slot = RunningCalls.NO_SLOT;
+
     /** Copies a record to the heap. */
     Delivery(Deliveries deliveries, long handle, SegmentFile segment, int at, @Nullable DeadLetterRecord replayed) {
         super(null, null, null);
@@ -40,6 +49,8 @@ final class Delivery extends Envelope implements Acknowledgment {
         this.handle = handle;
         this.segment = segment;
         this.at = at;
+        this.identity = segment.identity(at);
+        this.lane = replayed == null ? deliveries.runningCalls.lane() : null;
         this.footprint = segment.after(at) - at;
         this.crashes = segment.state(at) & SegmentFile.CRASHES;
         this.replayed = replayed;
@@ -66,12 +77,23 @@ final class Delivery extends Envelope implements Acknowledgment {
 
     @Override
     public void beginCall() {
+        if (lane != null && lane.owner == Thread.currentThread() && slot == RunningCalls.NO_SLOT && !segment.replaced) {
+            slot = lane.mark(identity);
+            if (slot != RunningCalls.NO_SLOT) {
+                return;
+            }
+        }
         deliveries.countCall(this, 1);
     }
 
     @Override
     public void endCall() {
-        deliveries.countCall(this, -1);
+        if (lane != null && lane.owner == Thread.currentThread() && slot != RunningCalls.NO_SLOT) {
+            lane.clear(slot);
+            slot = RunningCalls.NO_SLOT;
+        } else {
+            deliveries.countCall(this, -1);
+        }
     }
 
     @Override

@@ -91,7 +91,8 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
                 folder.path.resolve("dead-letters"), device, device.segmentBytes() / DEAD_LETTER_SEGMENT_DIVISOR);
         this.journalLog = new SegmentLog(
                 folder.path.resolve("transactions"), device, device.segmentBytes() / DEAD_LETTER_SEGMENT_DIVISOR);
-        Recovery.ofBacklog(backlog, damage);
+        RunningCalls calls = new RunningCalls(folder.path.resolve("calls"), device);
+        Recovery.ofBacklog(backlog, damage, calls);
         SegmentCopy.upgrade(backlog, damage, log);
         StageSets stageSets = new StageSets(folder.path.resolve("stages"));
         Writer writer = new Writer(backlog, log);
@@ -103,7 +104,7 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
                         release,
                         backlog,
                         writer,
-                        owner -> new Deliveries(owner, backlog, damage, stageSets, new Decoding())),
+                        owner -> new Deliveries(owner, backlog, damage, stageSets, calls, new Decoding())),
                 this::unwrap,
                 item -> ((Body) item).payload.length);
         this.front = (IQueue<Object>) queue;

@@ -2,6 +2,7 @@ package io.fastqueue.disk.internal;
 
 import java.io.IOException;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,23 +21,25 @@ final class Recovery {
     private Recovery() {}
 
     /** Recovers a backlog. An element for which a call was running counts one more crash. */
-    static void ofBacklog(SegmentLog log, Damage damage) throws IOException {
+    static void ofBacklog(SegmentLog log, Damage damage, RunningCalls calls) throws IOException {
         Map.Entry<Long, SegmentFile> newest = log.segments.lastEntry();
+        Set<Long> marked = calls.clear();
         for (SegmentFile segment : log.segments.values()) {
             SegmentFile.Summary stored = storedSummary(segment);
             if (stored != null && stored.count() > 0 && stored.end() <= segment.length && !segment.isTouched()) {
                 segment.summary = stored;
             } else {
-                read(segment, segment == newest.getValue(), damage, Recovery::countCrash);
+                read(segment, segment == newest.getValue(), damage, (each, at) -> countCrash(each, at, marked));
             }
         }
         log.trim(0);
     }
 
-    private static void countCrash(SegmentFile segment, int at) {
+    private static void countCrash(SegmentFile segment, int at, Set<Long> marked) {
         int state = segment.state(at);
-        int crashes = (state & SegmentFile.CRASHES) + ((state & SegmentFile.RUNNING) == 0 ? 0 : 1);
-        if (state != 0) {
+        boolean running = (state & SegmentFile.RUNNING) != 0 || marked.contains(segment.identity(at));
+        int crashes = (state & SegmentFile.CRASHES) + (running ? 1 : 0);
+        if (state != crashes) {
             segment.setState(at, Math.min(crashes, SegmentFile.CRASHES));
         }
     }

@@ -25,7 +25,7 @@ final class SegmentFile {
     /** In a state: how many processes have died during a call for the element. */
     static final int CRASHES = 0x0f;
 
-    /** In a state: the user's code is running for the element. */
+    /** In a state: the user's code is running for the element. See also {@link RunningCalls}. */
     static final int RUNNING = 0x10;
 
     /** In a state: the element is a dead letter, or was one. */
@@ -88,6 +88,9 @@ final class SegmentFile {
     /** Whether all its records are finished, so that the file may be used again. */
     volatile boolean retired;
 
+    /** Whether its open records have been moved to another segment. */
+    volatile boolean replaced;
+
     /** The reader's account of it. The store's take lock guards that. */
     final Progress progress = new Progress();
 
@@ -110,9 +113,6 @@ final class SegmentFile {
 
         /** The lowest of the {@link Handles} that lead here. */
         long firstHandle;
-
-        /** Whether its open records have been moved to another segment. */
-        boolean replaced;
 
         /** How far the reader had come before it last went back. */
         long readTo;
@@ -222,6 +222,11 @@ final class SegmentFile {
 
     private int body(int at) {
         return at + (hasNotes(at) ? RECORD_HEADER_BYTES : NOTES);
+    }
+
+    /** Returns a number, never 0, that tells a record from all others of the log. A copy has another. */
+    long identity(int at) {
+        return (long) buffer.getInt(at) << Integer.SIZE | at;
     }
 
     int bodyLength(int at) {

@@ -122,6 +122,18 @@ final class Disks {
         return directory;
     }
 
+    /** Returns a copy of a queue's directory. Of an open queue, that is what a kill would leave. */
+    static Path copy(Path original, Path parent) throws IOException {
+        Path directory = write(read(original), parent);
+        Files.createDirectories(directory.resolve(BACKLOG));
+        for (String file : List.of("q/format", "q/stages", "q/calls")) {
+            if (Files.exists(original.resolve(file))) {
+                Files.copy(original.resolve(file), directory.resolve(file));
+            }
+        }
+        return directory;
+    }
+
     /** Inverts a byte. A second call puts it back. */
     static void flip(Path file, int offset) throws IOException {
         try (RandomAccessFile bytes = new RandomAccessFile(file.toFile(), "rw")) {

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.zip.CRC32C;
 import org.junit.jupiter.api.Test;
@@ -109,7 +110,7 @@ class FormatTest {
         queue.push("traced");
         context = Map.of();
         queue.tryPushBulk(List.of("x".repeat(3000), "last", "torn"));
-        Disks.take(queue).beginCall();
+        CompletableFuture.runAsync(Disks.take(queue)::beginCall).join(); // another thread marks the record itself
         queue.tryPop();
         queue.deadLetters().replay(List.of(3L));
         NavigableMap<String, byte[]> files = Disks.read(directory);
@@ -140,13 +141,7 @@ class FormatTest {
     }
 
     private Path copyOf(Path original) throws IOException {
-        Path directory = Disks.write(Disks.read(original), scratch);
-        for (String file : List.of("q/format", "q/stages")) {
-            if (Files.exists(original.resolve(file))) {
-                Files.copy(original.resolve(file), directory.resolve(file));
-            }
-        }
-        return directory;
+        return Disks.copy(original, scratch);
     }
 
     @Test
