@@ -63,7 +63,13 @@ final class Deliveries {
     private boolean jammed;
     private boolean replaysWentLast;
 
-    Deliveries(DiskStore store, SegmentLog log, Damage damage, StageSets stageSets, RunningCalls runningCalls, Decoder decoder) {
+    Deliveries(
+            DiskStore store,
+            SegmentLog log,
+            Damage damage,
+            StageSets stageSets,
+            RunningCalls runningCalls,
+            Decoder decoder) {
         this.store = store;
         this.damage = damage;
         this.stageSets = stageSets;

@@ -49,7 +49,7 @@ final class RunningCalls {
             if (slot == LANE_BYTES) {
                 return NO_SLOT;
             }
-            used = slot + Long.BYTES;
+            used = (long) slot + Long.BYTES;
             running++;
             SLOTS.setOpaque(slots, slot, identity);
             return slot;

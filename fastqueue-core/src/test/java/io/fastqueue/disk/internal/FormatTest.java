@@ -14,7 +14,6 @@ import io.fastqueue.worker.RecordedException;
 import io.fastqueue.worker.internal.deadletter.DeadLetterIds;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

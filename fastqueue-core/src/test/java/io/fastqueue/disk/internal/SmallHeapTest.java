@@ -36,7 +36,8 @@ class SmallHeapTest {
     private static DiskQueue<byte[]> open(String name, String directory, Codec<byte[]> codec) {
         QuickDevice device = new QuickDevice();
         device.maxFileBytes = 4L << 30;
-        return LogQueue.open(QueueBuilder.<byte[]>named(name).capacity(1 << 23), Path.of(directory), codec, null, device);
+        return LogQueue.open(
+                QueueBuilder.<byte[]>named(name).capacity(1 << 23), Path.of(directory), codec, null, device);
     }
 
     private static void await(String what, BooleanSupplier condition) throws InterruptedException {
@@ -82,11 +83,12 @@ class SmallHeapTest {
                     options.key(bytes -> bytes[0]);
                 }
                 options.handle(bytes -> {
-                    if (bytes[0] == 0) {
-                        throw new RetryLaterException(HOUR);
-                    }
-                    healthy.increment();
-                }).start();
+                            if (bytes[0] == 0) {
+                                throw new RetryLaterException(HOUR);
+                            }
+                            healthy.increment();
+                        })
+                        .start();
             }
             await("the healthy elements", () -> healthy.sum() == 100L * queues);
             await("all others to count as queued", () -> all.stream().allMatch(queue -> queue.size() == waiting));
@@ -117,8 +119,10 @@ class SmallHeapTest {
         "32m, 20, 2000, 1024, true",
         "128m, 1, 3000000, 8, true"
     })
-    void whatWaitsHoldsUpNoOtherElement(String heap, int queues, int waiting, int bytes, boolean keyed) throws Exception {
-        assertThat(Disks.run(scratch, heap, Outage.class, scratch, queues, waiting, bytes, keyed)).endsWith(DONE);
+    void whatWaitsHoldsUpNoOtherElement(String heap, int queues, int waiting, int bytes, boolean keyed)
+            throws Exception {
+        assertThat(Disks.run(scratch, heap, Outage.class, scratch, queues, waiting, bytes, keyed))
+                .endsWith(DONE);
     }
 
     /** Twenty queues have all in hand that they may, in calls that never return. Then another one starts. */
@@ -136,7 +140,11 @@ class SmallHeapTest {
             LongAdder handled = new LongAdder();
             CountDownLatch never = new CountDownLatch(1);
             for (DiskQueue<byte[]> queue : all.subList(0, 20)) {
-                Listener.on(queue).batchSize(300).linger(HOUR).handleBatches(batch -> never.await()).start();
+                Listener.on(queue)
+                        .batchSize(300)
+                        .linger(HOUR)
+                        .handleBatches(batch -> never.await())
+                        .start();
                 await("the bound", Disks.backendOf(queue)::isSaturated);
             }
             Listener.on(all.get(20)).handle(bytes -> handled.increment()).start();
@@ -156,7 +164,12 @@ class SmallHeapTest {
         public static void main(String[] arguments) throws Exception {
             DiskQueue<byte[]> queue = open("q", arguments[0], Codec.ofBytes());
             LongAdder handled = new LongAdder();
-            Listener.on(queue).workers(Integer.parseInt(arguments[1])).batchSize(1000).linger(HOUR).handleBatches(batch -> handled.add(batch.size())).start();
+            Listener.on(queue)
+                    .workers(Integer.parseInt(arguments[1]))
+                    .batchSize(1000)
+                    .linger(HOUR)
+                    .handleBatches(batch -> handled.add(batch.size()))
+                    .start();
             for (int i = 0; i < 4000; i++) {
                 queue.push(new byte[20 << 10]);
             }
@@ -168,7 +181,8 @@ class SmallHeapTest {
     @ParameterizedTest(name = "{0} workers")
     @CsvSource({"1", "3"})
     void aBatchDoesNotLingerForMoreThanTheBoundAllows(int workers) throws Exception {
-        assertThat(Disks.run(scratch, "128m", Lingering.class, scratch, workers)).endsWith(DONE);
+        assertThat(Disks.run(scratch, "128m", Lingering.class, scratch, workers))
+                .endsWith(DONE);
     }
 
     static final class LargeDeadLetters {
@@ -179,12 +193,15 @@ class SmallHeapTest {
             LongAdder handled = new LongAdder();
             for (int start = 1; start <= 2; start++) {
                 DiskQueue<byte[]> queue = open("q", arguments[0], Codec.ofBytes());
-                Listener<byte[]> listener = Listener.on(queue).workers(2).retry(Retry.NONE).handle(bytes -> {
-                    if (bytes.length > 1 && broken.get()) {
-                        throw new IOException("too large");
-                    }
-                    handled.increment();
-                });
+                Listener<byte[]> listener = Listener.on(queue)
+                        .workers(2)
+                        .retry(Retry.NONE)
+                        .handle(bytes -> {
+                            if (bytes.length > 1 && broken.get()) {
+                                throw new IOException("too large");
+                            }
+                            handled.increment();
+                        });
                 listener.start();
                 for (int i = 0; start == 1 && i < 2; i++) {
                     queue.push(new byte[50 << 20]);

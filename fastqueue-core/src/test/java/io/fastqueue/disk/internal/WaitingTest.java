@@ -61,7 +61,8 @@ class WaitingTest {
 
     private void open(Path next) {
         directory = next;
-        queue = new SmallDevice(SEGMENT_BYTES).open(QueueBuilder.<String>named("q").capacity(100_000).maxBytes(30 << 20), next);
+        queue = new SmallDevice(SEGMENT_BYTES)
+                .open(QueueBuilder.<String>named("q").capacity(100_000).maxBytes(30 << 20), next);
         backend = Disks.backendOf(queue);
     }
 
@@ -86,10 +87,11 @@ class WaitingTest {
     }
 
     private void awaitNoCall() {
-        eventually().until(() -> Arrays.equals(Files.readAllBytes(directory.resolve("q/calls")), new byte[128 << 10])
-                && Disks.read(directory).entrySet().stream()
-                        .flatMap(file -> Layout.of(file.getKey(), file.getValue()).entries().stream())
-                        .allMatch(entry -> entry.done() || (entry.state() & SegmentFile.RUNNING) == 0));
+        eventually()
+                .until(() -> Arrays.equals(Files.readAllBytes(directory.resolve("q/calls")), new byte[128 << 10])
+                        && Disks.read(directory).entrySet().stream()
+                                .flatMap(file -> Layout.of(file.getKey(), file.getValue()).entries().stream())
+                                .allMatch(entry -> entry.done() || (entry.state() & SegmentFile.RUNNING) == 0));
     }
 
     /** Elements that begin with "a" are of a tenant that is away. */
@@ -166,7 +168,10 @@ class WaitingTest {
         for (int kill = 0; kill < 3; kill++) {
             handled.clear();
             start(Pipeline.from("q", queue)
-                    .branch(side -> side.sinkBatch("archive", batch -> {}, options -> options.batchSize(1000).linger(HOUR)))
+                    .branch(side -> side.sinkBatch(
+                            "archive",
+                            batch -> {},
+                            options -> options.batchSize(1000).linger(HOUR)))
                     .sink("send", handled::add));
             eventually().until(() -> handled.size() == 50);
             awaitNoCall();
@@ -189,7 +194,9 @@ class WaitingTest {
 
         restart(true);
 
-        assertThat(List.of(Disks.take(queue), Disks.take(queue), Disks.take(queue))).extracting(each -> each.crashes).containsExactly(1, 0, 0);
+        assertThat(List.of(Disks.take(queue), Disks.take(queue), Disks.take(queue)))
+                .extracting(each -> each.crashes)
+                .containsExactly(1, 0, 0);
     }
 
     @ParameterizedTest(name = "names lost: {0}")
@@ -347,13 +354,15 @@ class WaitingTest {
         inHand.subList(2, inHand.size()).forEach(Delivery::done);
         Batch batch = new Batch(0);
         for (int i = 0; i < handles.size(); i++) {
-            assertThat(backend.load(handles.get(i), batch)).isEqualTo(unloaded.get(i).length());
+            assertThat(backend.load(handles.get(i), batch))
+                    .isEqualTo(unloaded.get(i).length());
             Delivery loaded = (Delivery) batch.envelope(i);
             assertThat(batch.element(i)).isEqualTo(unloaded.get(i));
             assertThat(loaded.historyIn("send")).isEqualTo(new History(0, i, 1234));
             loaded.done();
         }
-        eventually().until(() -> Disks.segments(directory.resolve(Disks.BACKLOG)).size() <= 5);
+        eventually()
+                .until(() -> Disks.segments(directory.resolve(Disks.BACKLOG)).size() <= 5);
         restart(true);
         assertThat(queue.size()).isEqualTo(2);
         assertThat(Disks.take(queue).crashes).as("called before it moved").isOne();
