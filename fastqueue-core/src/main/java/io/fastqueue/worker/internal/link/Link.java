@@ -279,6 +279,11 @@ public final class Link implements Backend {
     }
 
     @Override
+    public boolean isSaturated() {
+        return heldBytes.get() > budget.ofLink();
+    }
+
+    @Override
     public void hold(int count, long size) {
         held.addAndGet(count);
         if (size != 0) {

@@ -293,24 +293,23 @@ final class Worker {
                 return;
             }
         }
-        if (attempts.kind() != Attempts.Kind.SUSPECT) {
-            payAndCall(tokensOwed, retried);
-        } else if (SUSPECT_RUNS.tryAcquire()) {
-            try {
-                payAndCall(tokensOwed, retried);
-            } finally {
-                SUSPECT_RUNS.release();
-            }
-        } else {
+        boolean suspect = attempts.kind() == Attempts.Kind.SUSPECT;
+        if (suspect && SUSPECT_RUNS.availablePermits() == 0) {
             awaitRetry(System.nanoTime() + SUSPECT_WAIT_NANOS);
+        } else if (scheduler.awaitCall(activity, Math.max(tokensOwed, retried))
+                && (!suspect || SUSPECT_RUNS.tryAcquire())) { // only now, since that wait may be endless
+            try {
+                callPaid(tokensOwed, retried);
+            } finally {
+                if (suspect) {
+                    SUSPECT_RUNS.release();
+                }
+            }
         }
     }
 
     /** @param retried how many elements the next call is a retry for */
-    private void payAndCall(int tokensOwed, int retried) throws InterruptedException {
-        if (!scheduler.awaitCall(activity, Math.max(tokensOwed, retried))) {
-            return;
-        }
+    private void callPaid(int tokensOwed, int retried) {
         if (retried > 0) {
             scheduler.payKeyTokens(activity, retried);
         }

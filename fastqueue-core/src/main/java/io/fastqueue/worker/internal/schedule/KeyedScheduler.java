@@ -98,7 +98,11 @@ public final class KeyedScheduler extends Scheduler {
         } else {
             fillWithMany(worker, batch, max, readable);
         }
-        if (batch.size == 0 && !hasReady() && held.loaded() > 0 && input.backend.isSaturated()) {
+        if (batch.size == 0
+                && !hasReady()
+                && held.loaded() > 0
+                && input.backend.remembersEachElement()
+                && input.backend.isSaturated()) {
             keys.lanes().forEach(held::unload); // they keep the elements of other keys from being handed out
         }
     }
@@ -226,8 +230,8 @@ public final class KeyedScheduler extends Scheduler {
 
     private void hold(Lane lane, Batch batch, long now) {
         Attempts attempts = batch.attempts(batch.position);
-        if (attempts.isRetry() && lane.size() == 0) { // an earlier run has deferred it
-            lane.pauseUntil(attempts.dueAt());
+        if (attempts.isRetry()) {
+            awaitStoredRetry(lane, attempts.dueAt());
         }
         lastArrival += Math.max(1, now - lastArrival);
         held.add(lane, batch, 1, lastArrival, lane.endsUnloaded() || held.loaded() >= maxLoaded);
@@ -235,6 +239,18 @@ public final class KeyedScheduler extends Scheduler {
             readyElements++;
         } else if (lane.isIdle() && lane.size() == 1) {
             place(lane);
+        }
+    }
+
+    /** Has a lane wait for its next element, which an earlier run has deferred. So do replays and repeats that came first. */
+    private void awaitStoredRetry(Lane lane, long dueAt) {
+        lane.upToStoredRetry = lane.size() + 1;
+        lane.pauseUntil(dueAt);
+        if (lane.isReady && lane.pauseLeft() > 0) {
+            ready.removeLastOccurrence(lane);
+            lane.isReady = false;
+            readyElements -= lane.size();
+            timer.schedule(lane, dueAt);
         }
     }
 
@@ -262,6 +278,7 @@ public final class KeyedScheduler extends Scheduler {
             readyElements -= lane.size();
             lane.taken = Math.min(rate.allowance(lane, now), left);
             left -= lane.taken;
+            lane.upToStoredRetry = Math.max(0, lane.upToStoredRetry - lane.taken);
             rate.charge(lane, lane.taken, now);
             if (lane.taken > 0) {
                 taken.add(lane);
@@ -285,10 +302,14 @@ public final class KeyedScheduler extends Scheduler {
         Iterator<Lane> lanes = ready.iterator();
         for (int i = 0; i < maxLanes && count < max && lanes.hasNext(); i++) {
             Lane lane = lanes.next();
+            boolean goesAlone = lane.upToStoredRetry > 0;
+            if (goesAlone && count > 0) {
+                break;
+            }
             int allowed = Math.min(max - count, rate.allowance(lane, now));
             int fitting = lane.countWithin(allowed, bytesLeft);
             count += fitting;
-            if (fitting < allowed) {
+            if (fitting < allowed || goesAlone) {
                 break;
             }
             bytesLeft = Math.max(0, bytesLeft - fitting * lane.meanBytes());

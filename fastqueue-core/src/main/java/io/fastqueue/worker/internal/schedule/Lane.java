@@ -13,6 +13,12 @@ final class Lane extends Waiting {
     /** Whether it is among the lanes that any worker may take. */
     boolean isReady;
 
+    /**
+     * How many of its elements lead up to the last that an earlier run has deferred. They share a batch with no other key,
+     * which would have to wait with them if they failed again.
+     */
+    int upToStoredRetry;
+
     // The state of its token bucket: see KeyRate.
     double fullAt = Double.NEGATIVE_INFINITY;
     int owed;
@@ -36,8 +42,10 @@ final class Lane extends Waiting {
 
     /** Allows no call for the key before a {@link System#nanoTime()}. */
     void pauseUntil(long time) {
-        isPaused = true;
-        pausedUntil = time;
+        if (!isPaused || time - pausedUntil > 0) {
+            isPaused = true;
+            pausedUntil = time;
+        }
     }
 
     /** Returns the nanoseconds that are left of a pause. It reads the clock only during one. */

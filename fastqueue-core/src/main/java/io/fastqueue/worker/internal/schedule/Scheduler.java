@@ -253,8 +253,7 @@ public abstract class Scheduler implements Backend.Holder {
      * worker that has results of those keys passes them on first.
      */
     public final void defer(WorkerActivity worker, Batch batch, int count, long dueAt) {
-        // Only its attempts know where a batch was split, so that stays in memory.
-        boolean unloads = input.backend.isDurable() && batch.sizeOfNextCall() >= count;
+        boolean unloads = input.backend.isDurable();
         Attempts attempts = batch.attempts(batch.position);
         lock();
         try {
@@ -392,7 +391,8 @@ public abstract class Scheduler implements Backend.Holder {
 
     /** Returns whether it holds elements, and a bound keeps it from taking any more. */
     public final boolean isSaturated() {
-        return locked(() -> held.size() > 0 && (held.room() <= 0 || input.source.isSaturated()));
+        return locked(() ->
+                held.size() > 0 && (held.room() <= 0 || input.backend.isSaturated() || input.source.isSaturated()));
     }
 
     @Override
