@@ -3,6 +3,7 @@ package io.fastqueue.spring.autoconfigure;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fastqueue.Codec;
 import io.fastqueue.spring.autoconfigure.Contexts.Order;
 import io.fastqueue.spring.listener.QueueListener;
 import java.io.IOException;
@@ -184,15 +185,39 @@ class KafkaFormatTest extends KafkaFixture {
     void theApplicationsMapperAppliesOnlyIfItIsNamed() throws Exception {
         createTopic(1);
 
-        for (String mapper : List.of("", "jacksonJsonMapper")) {
-            application("spring.jackson.property-naming-strategy=UPPER_CAMEL_CASE", KEYS + "kafka.mapper=" + mapper)
+        for (String mapper : List.of("kafka.mapper=", "kafka.mapper=jacksonJsonMapper", "mapper=jacksonJsonMapper")) {
+            application("spring.jackson.property-naming-strategy=UPPER_CAMEL_CASE", KEYS + mapper)
                     .run(context -> {
                         orders(context).push(new Order(1));
                         assertThat(orders(context).waitPop(PATIENCE)).isEqualTo(new Order(1));
                     });
         }
 
-        assertThat(values(topic)).containsExactly(json(1), "{\"Id\":1}");
+        assertThat(values(topic)).containsExactly(json(1), "{\"Id\":1}", "{\"Id\":1}");
+    }
+
+    @Test
+    void aCodecWritesTheValue() throws Exception {
+        createTopic(1);
+
+        application(KEYS + "codec=plainText")
+                .withBean("plainText", Codec.class, () -> new Codec<Order>() {
+                    @Override
+                    public byte[] encode(Order order) {
+                        return ("#" + order.id()).getBytes(UTF_8);
+                    }
+
+                    @Override
+                    public Order decode(byte[] bytes) {
+                        return new Order(Integer.parseInt(text(bytes).substring(1)));
+                    }
+                })
+                .run(context -> {
+                    orders(context).push(new Order(7));
+                    assertThat(orders(context).waitPop(PATIENCE)).isEqualTo(new Order(7));
+                });
+
+        assertThat(values(topic)).containsExactly("#7");
     }
 
     @Test

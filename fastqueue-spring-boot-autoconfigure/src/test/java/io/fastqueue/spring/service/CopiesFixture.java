@@ -8,10 +8,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.io.TempDir;
+import org.springframework.boot.SpringBootVersion;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.expression.spel.standard.SpelExpressionParser;
 
 /** The base of the tests of what a disk queue's elements come back as. */
 abstract class CopiesFixture {
+
+    static final boolean IS_JACKSON_2 = SpringBootVersion.getVersion().startsWith("3.");
 
     @TempDir
     Path directory;
@@ -22,6 +26,14 @@ abstract class CopiesFixture {
 
     final ApplicationContextRunner diskOf(Class<?> type) {
         return diskOf(type.getName());
+    }
+
+    /** Builds a mapper of this Boot's Jackson. The builder's calls are SpEL, since its class differs between the lines. */
+    static Object mapper(String calls) {
+        String root = IS_JACKSON_2 ? "com.fasterxml.jackson" : "tools.jackson";
+        return new SpelExpressionParser()
+                .parseExpression("T(" + root + ".databind.json.JsonMapper).builder()." + calls + ".build()")
+                .getValue();
     }
 
     /** Leaves records in the queue, as another program would have written them. */

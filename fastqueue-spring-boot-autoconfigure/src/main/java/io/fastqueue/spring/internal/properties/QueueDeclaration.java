@@ -52,6 +52,11 @@ public record QueueDeclaration(
         return given.getOrDefault(key, declaredBy);
     }
 
+    /** Returns the reference to a bean that a key makes, or null if the key has no value. */
+    public @Nullable BeanReference bean(String key, @Nullable String value) {
+        return value == null ? null : new BeanReference(value, property(key));
+    }
+
     /** Returns the failure for a key that is set and well-formed, but cannot work. */
     public QueueConfigurationException invalid(String key, String problem, String action) {
         return QueueConfigurationException.of(property(key), problem, action);

@@ -4,7 +4,7 @@ import io.fastqueue.IQueue;
 
 /**
  * Builds the declared queues of one {@link QueueKind}. A backend's package has one, and {@code FastqueueAutoConfiguration}
- * registers it.
+ * registers it. A durable queue gets its codecs from {@code Codecs.elements} and {@code Codecs.contexts}.
  */
 public interface QueueFactory {
 

@@ -21,6 +21,8 @@ import org.springframework.util.unit.DataSize;
  * @param overflow What push does with an element that does not fit.
  * @param type Class of the elements, with any type arguments. When set, injecting the queue with another element type fails at start-up. Kafka needs it.
  * @param sizer Name of a ToLongFunction bean that measures elements for max-bytes. Byte arrays, ByteBuffer, CharSequence and ByteSized need none, and nor does a queue on disk.
+ * @param mapper Name of a Jackson mapper bean that writes and reads the elements of a durable queue. Defaults to one of the queue's own.
+ * @param codec Name of an io.fastqueue.Codec bean that writes and reads the elements of a durable queue, in place of JSON.
  * @param propagateContext Whether the trace and MDC of a push reach the handler. Needs io.micrometer:context-propagation.
  * @param transactional Whether a push inside a read-write transaction takes effect only at the commit.
  * @param executor Whether the queue runs tasks, through an AsyncTaskExecutor bean named after it, such as mailExecutor.
@@ -54,6 +56,8 @@ public record QueueProperties(
         ResolvableType type,
 
         @Nullable String sizer,
+        @Nullable String mapper,
+        @Nullable String codec,
 
         @DefaultValue("false") @Allowed(Allowed.BOOLEAN) boolean propagateContext,
         @DefaultValue("true") @Allowed(Allowed.BOOLEAN) boolean transactional,

@@ -5,8 +5,8 @@ import io.fastqueue.QueueBuilder;
 import io.fastqueue.spring.internal.KeyExpression;
 import io.fastqueue.spring.internal.QueueConfigurationException;
 import io.fastqueue.spring.internal.codec.Codecs;
-import io.fastqueue.spring.internal.codec.Json;
 import io.fastqueue.spring.internal.disk.DiskQueueFactory;
+import io.fastqueue.spring.internal.properties.BeanReference;
 import io.fastqueue.spring.internal.properties.KafkaQueueProperties;
 import io.fastqueue.spring.internal.properties.QueueDeclaration;
 import io.fastqueue.spring.internal.properties.QueueFactory;
@@ -23,15 +23,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.SpringBootVersion;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.env.Environment;
-import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
 import org.springframework.util.function.SingletonSupplier;
@@ -97,12 +94,15 @@ public final class KafkaQueueFactory implements QueueFactory {
                     "Add the dependency " + dependency() + ", or mark one of several as @Primary.");
         }
         ResolvableType type = Codecs.typeOf(queue, beans);
-        Json mapper = mapperOf(queue);
         ClassLoader loader = beans.getBeanClassLoader();
-        Supplier<Function<Object, byte[]>> keyWriter =
-                SingletonSupplier.of(() -> (mapper != null ? mapper : jsonForKeys(loader)).writer());
+        BeanReference mapper = properties.kafka().mapper() != null
+                ? queue.bean("kafka.mapper", properties.kafka().mapper())
+                : queue.bean("mapper", properties.mapper());
         RecordFormat format = new RecordFormat(
-                route.topic(), Codecs.elements(queue, beans, mapper), Codecs.contexts(queue, beans), keyWriter);
+                route.topic(),
+                Codecs.elements(queue, beans, mapper),
+                Codecs.contexts(queue, beans),
+                Codecs.keys(queue, beans, mapper));
         String key = properties.kafka().key();
         if (key != null) {
             format.keyBy(KeyExpression.compile(
@@ -136,30 +136,6 @@ public final class KafkaQueueFactory implements QueueFactory {
         return isOnDisk(queue)
                 ? DiskQueueFactory.open(queue, directory -> new LocalQueue<>(settings, directory, format, mayDrop))
                 : new LocalQueue<>(settings, null, format, mayDrop);
-    }
-
-    /** Returns the mapper that {@code kafka.mapper} names, if it is set. */
-    private @Nullable Json mapperOf(QueueDeclaration queue) {
-        String name = queue.properties().kafka().mapper();
-        if (name == null || !Json.isPresent(beans.getBeanClassLoader())) {
-            return null;
-        }
-        Json mapper = beans.containsBean(name) ? Json.of(beans.getBean(name)) : null;
-        if (mapper == null) {
-            throw queue.invalid(
-                    "kafka.mapper",
-                    "There is no mapper bean named '" + name + "'.",
-                    "Set it to the name of a " + Json.MAPPER + " bean.");
-        }
-        return mapper;
-    }
-
-    /** A queue of text or bytes needs Jackson only once a key turns out to be an object. */
-    private static Json jsonForKeys(@Nullable ClassLoader loader) {
-        Assert.state(
-                Json.isPresent(loader),
-                "The key is written as JSON. Add the dependency org.springframework.boot:spring-boot-starter-json.");
-        return Json.standard(loader);
     }
 
     private synchronized Route routeOf(QueueDeclaration queue) {

@@ -9,7 +9,6 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.errors.SerializationException;
 import org.apache.kafka.common.header.Header;
@@ -25,14 +24,11 @@ public final class RecordFormat {
     private final String topic;
     private final Codec<Object> codec;
     private final @Nullable ContextCodec contexts;
-    private final Supplier<Function<Object, byte[]>> keyWriter;
+    private final Function<Object, byte[]> keyWriter;
     private volatile @Nullable Function<Object, ? extends @Nullable Object> keyOf;
 
     public RecordFormat(
-            String topic,
-            Codec<Object> codec,
-            @Nullable ContextCodec contexts,
-            Supplier<Function<Object, byte[]>> keyWriter) {
+            String topic, Codec<Object> codec, @Nullable ContextCodec contexts, Function<Object, byte[]> keyWriter) {
         this.topic = topic;
         this.codec = codec;
         this.contexts = contexts;
@@ -132,7 +128,7 @@ public final class RecordFormat {
                 || key instanceof Character) {
             return key.toString().getBytes(UTF_8);
         }
-        return keyWriter.get().apply(key);
+        return keyWriter.apply(key);
     }
 
     public Object read(byte @Nullable [] value) {
