@@ -5,6 +5,7 @@ import io.fastqueue.spring.internal.actuate.EndpointProperties;
 import io.fastqueue.spring.internal.actuate.FastqueueEndpoint;
 import io.fastqueue.spring.internal.actuate.JmxOperations;
 import io.fastqueue.spring.internal.actuate.QueueRequests;
+import io.fastqueue.spring.internal.actuate.UnknownFields;
 import io.fastqueue.spring.internal.actuate.WebOperations;
 import io.fastqueue.spring.internal.monitor.QueueMonitor;
 import io.fastqueue.spring.listener.internal.Consumers;
@@ -35,6 +36,11 @@ public final class FastqueueEndpointAutoConfiguration {
     QueueRequests fastqueueRequests(
             FastqueueEndpoint endpoint, MonitoredQueues queues, EndpointProperties properties, Consumers consumers) {
         return new QueueRequests(endpoint, queues, properties, consumers::tryStart);
+    }
+
+    @Bean
+    UnknownFields fastqueueUnknownFields() {
+        return new UnknownFields();
     }
 
     @Bean

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.jayway.jsonpath.JsonPath;
 import io.fastqueue.spring.internal.actuate.JmxOperations;
+import io.fastqueue.spring.listener.QueueListener;
 import io.fastqueue.worker.Handler;
 import io.fastqueue.worker.QueueConsumer;
 import java.io.IOException;
@@ -151,18 +152,48 @@ class EndpointAccessTest {
     }
 
     @Test
+    void overJmxADiscardMustNameItsDeadLettersToo() {
+        exposed("management.endpoint.fastqueue.access=unrestricted")
+                .withUserConfiguration(FailingListener.class)
+                .run(context -> {
+                    deliver(context, "orders", "one", "two");
+
+                    assertThat(changeOverJmx("orders", null, null, null, "discard", null, null))
+                            .contains("400", "exactly one of ids, error and");
+                    assertThat(listeners(context).of("orders").deadLetters().size())
+                            .isEqualTo(2);
+
+                    assertThat(changeOverJmx("orders", null, null, null, "discard", null, null, "true"))
+                            .contains("discarded=2");
+                });
+    }
+
+    static class FailingListener {
+        @QueueListener("orders")
+        void handle(String element) throws IOException {
+            throw new IOException();
+        }
+    }
+
+    private String changeOverJmx(String... arguments) throws JMException {
+        String[] signature =
+                Stream.of(arguments).map(unused -> String.class.getName()).toArray(String[]::new);
+        return String.valueOf(server.invoke(bean(), "change", arguments, signature));
+    }
+
+    @Test
     void noConsumerIsStartedOnceTheContextHasStopped() {
         failing("fastqueue.queues.orders.listener.auto-startup=false").run(context -> {
             JmxOperations endpoint = context.getBean(JmxOperations.class);
             context.stop();
 
-            assertThat(endpoint.change("orders", null, null, null, "start", null, null)
+            assertThat(endpoint.change("orders", null, null, null, "start", null, null, null)
                             .getStatus())
                     .isEqualTo(503);
             assertThat(listeners(context).of("orders").state()).isEqualTo(QueueConsumer.State.STOPPED);
 
             context.start();
-            endpoint.change("orders", null, null, null, "start", null, null);
+            endpoint.change("orders", null, null, null, "start", null, null, null);
             assertThat(listeners(context).of("orders").state()).isEqualTo(QueueConsumer.State.RUNNING);
         });
     }

@@ -125,7 +125,7 @@ abstract class EndpointOverHttp {
     @AfterEach
     void forgetTheLetters() throws Exception {
         for (String name : FAILING) {
-            change(name, "{'action':'discard'}");
+            change(name, "{'action':'discard','all':true}");
         }
         application.failing.set(true);
         application.handled.clear();
@@ -264,7 +264,7 @@ abstract class EndpointOverHttp {
     void aWriteToTheListingDoesNothing() throws Exception {
         deliver("orders", "secret");
 
-        assertThat(actuator.post("fastqueue/orders/dead-letters", "{'action':'discard'}")
+        assertThat(actuator.post("fastqueue/orders/dead-letters", "{'action':'discard','all':true}")
                         .statusCode())
                 .isEqualTo(404);
         assertThat(at(letters("orders", ""), "total")).isEqualTo(1);
@@ -288,7 +288,14 @@ abstract class EndpointOverHttp {
                 "'ids':[]",
                 "'ids':[1]",
                 "'error':['java.io.IOException']",
-                "'ids':'1','error':'java.io.IOException'"
+                "'ids':'1','error':'java.io.IOException'",
+                "'ids':null",
+                "'rate':0",
+                "'all':false",
+                "'all':null",
+                "'all':'yes'",
+                "'all':true,'ids':'1'",
+                "'all':true,'error':'java.lang.Error'"
             })
     void aChoiceOfLettersThatIsNotUnderstoodDiscardsNone(String fields) throws Exception {
         deliver("orders", "secret-io");
@@ -301,15 +308,24 @@ abstract class EndpointOverHttp {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
-            a        | {'rate':8,'name':'b'}
-            a?name=b | {'rate':8}
+            orders        | {'action':'discard','id':'4'}              | id
+            orders        | {'action':'replay','id':'4'}               | id
+            orders        | {'action':'discard','all':true,'eror':'x'} | eror
+            orders?id=4   | {'action':'replay'}                        | id
+            orders        | {'rate':8,'brust':1}                       | brust
+            orders        | {'rate':8,'name':'b'}                      | name
+            orders?name=b | {'rate':8}                                 | name
             """)
-    void aNameInTheBodyOrQueryIsIgnored(String path, String json) throws Exception {
-        change("a", "{'rate':0}");
+    void aWriteWithAnUnknownFieldGets400AndChangesNothing(String path, String json, String field) throws Exception {
+        deliver("orders", "secret");
+        Object before = at(letters("orders", ""), "letters[*].id");
 
-        change(path, json);
+        HttpResponse<String> response = actuator.post("fastqueue/" + path, json);
 
-        assertThat(stats(context, "a").rate()).isEqualTo(8);
+        assertThat(response.statusCode()).isEqualTo(400);
+        assertThat(response.body()).contains("There is no field '" + field + "'. The fields are rate, burst,");
+        assertThat(at(letters("orders", ""), "letters[*].id")).isEqualTo(before);
+        assertThat(stats(context, "orders").rate()).isZero();
         assertThat(stats(context, "b").rate()).isZero();
     }
 

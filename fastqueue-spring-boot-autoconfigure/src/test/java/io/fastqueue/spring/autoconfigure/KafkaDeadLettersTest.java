@@ -71,7 +71,15 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
 
     private static WebEndpointResponse<Map<String, Object>> act(ApplicationContext context, String action, Long id) {
         return context.getBean(JmxOperations.class)
-                .change("orders", null, null, null, action, id == null ? null : id.toString(), null);
+                .change(
+                        "orders",
+                        null,
+                        null,
+                        null,
+                        action,
+                        id == null ? null : id.toString(),
+                        null,
+                        id == null ? "true" : null);
     }
 
     private static void pushAndAwait(ApplicationContext context, int from, int to) throws InterruptedException {

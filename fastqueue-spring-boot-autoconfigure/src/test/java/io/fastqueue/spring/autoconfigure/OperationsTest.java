@@ -205,9 +205,10 @@ class OperationsTest {
             orders  | {'rate':5,'action':'stop'}           | action must be
             orders  | {'action':'discard','ids':''}        | ids must be
             orders  | {'action':'replay','ids':'1,x'}      | ids must be
-            orders  | {'rate':5,'ids':'1'}                 | ids goes only with
-            text    | {'action':'discard'}                 | no listener or pipeline
-            orders  | {'max-bytes':5}                      | at least one of rate, burst, maxBytes and action
+            orders  | {'rate':5,'ids':'1'}                 | go only with
+            text    | {'action':'discard','all':true}      | no listener or pipeline
+            orders  | {'max-bytes':5}                      | no field 'max-bytes'
+            text    | {}                                   | at least one of rate, burst, maxBytes and action
             """)
     void aBadValueGets400WithTheReasonAndChangesNothing(String name, String json, String reason) throws Exception {
         QueueStats before = stats(context, name);
@@ -286,7 +287,7 @@ class OperationsTest {
         assertThat(change(name, "{'action':'discard','ids':'" + ids.get(0) + ", " + ids.get(2) + "'}"))
                 .startsWith("{\"discarded\":1,");
         assertThat(consumer.deadLetters().list()).map(DeadLetter::element).containsExactly("b");
-        assertThat(change(name, "{'action':'discard'}")).startsWith("{\"discarded\":1,");
+        assertThat(change(name, "{'action':'discard','all':true}")).startsWith("{\"discarded\":1,");
         assertThat(consumer.awaitIdle(LONG)).isTrue();
         assertThat(consumer.deadLetters().size()).isZero();
     }

@@ -73,7 +73,7 @@ class StoredLettersListingTest extends KafkaFixture {
 
     private static Map<String, Object> act(ApplicationContext context, String action, String error) {
         return context.getBean(JmxOperations.class)
-                .change("orders", null, null, null, action, null, error)
+                .change("orders", null, null, null, action, null, error, null)
                 .getBody();
     }
 

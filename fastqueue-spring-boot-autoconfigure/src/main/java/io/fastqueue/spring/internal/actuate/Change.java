@@ -10,13 +10,15 @@ import io.fastqueue.spring.internal.Labels;
 import io.fastqueue.worker.internal.deadletter.DeadLetterSelection;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What a write to the endpoint asks for, with every value checked. A limit that is null stays as it is. Without {@code ids}
- * and {@code error}, an action is for all dead letters.
+ * and {@code error}, an action is for all dead letters, which a request to discard must confirm with {@code all}.
  */
 public record Change(
         @Nullable Double rate,
@@ -46,7 +48,8 @@ public record Change(
             @Nullable String maxBytes,
             @Nullable String action,
             @Nullable String ids,
-            @Nullable String error) {
+            @Nullable String error,
+            @Nullable String all) {
         if (rate == null && burst == null && maxBytes == null && action == null) {
             throw refused("Send at least one of rate, burst, maxBytes and action.");
         }
@@ -69,11 +72,15 @@ public record Change(
                         MAX_CLASS_LENGTH,
                         Change::classNameOf,
                         "error must be the name of a class, such as java.io.IOException."));
-        if (ids != null && error != null) {
-            throw refused("Send ids or error, not both.");
+        if (all != null && !all.equals("true")) {
+            throw refused("all must be true, or be left out.");
         }
-        if ((ids != null || error != null) && change.action != Action.REPLAY && change.action != Action.DISCARD) {
-            throw refused((ids != null ? "ids" : "error") + " goes only with the actions replay and discard.");
+        long choices = Stream.of(ids, error, all).filter(Objects::nonNull).count();
+        if (choices > 0 && change.action != Action.REPLAY && change.action != Action.DISCARD) {
+            throw refused("ids, error and all go only with the actions replay and discard.");
+        }
+        if (choices > 1 || (choices == 0 && change.action == Action.DISCARD)) {
+            throw refused("Name the dead letters with exactly one of ids, error and \"all\": true.");
         }
         return change;
     }

@@ -34,7 +34,7 @@ public class JmxOperations {
         return requests.deadLetters(name, after, limit, SecurityContext.NONE);
     }
 
-    /** Makes a {@link Change}. */
+    /** Makes a {@link Change}. A client may leave out the last arguments, so new ones go at the end. */
     @WriteOperation
     public WebEndpointResponse<Map<String, @Nullable Object>> change(
             String name,
@@ -43,7 +43,8 @@ public class JmxOperations {
             @org.springframework.lang.Nullable String maxBytes,
             @org.springframework.lang.Nullable String action,
             @org.springframework.lang.Nullable String ids,
-            @org.springframework.lang.Nullable String error) {
-        return requests.change(name, () -> Change.parse(rate, burst, maxBytes, action, ids, error));
+            @org.springframework.lang.Nullable String error,
+            @org.springframework.lang.Nullable String all) {
+        return requests.change(name, () -> Change.parse(rate, burst, maxBytes, action, ids, error, all));
     }
 }

@@ -97,13 +97,17 @@ public final class QueueRequests {
                     ? new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND)
                     : new WebEndpointResponse<>(OperationResponseBody.of(body));
         } catch (InvalidEndpointRequestException e) {
-            return error(WebEndpointResponse.STATUS_BAD_REQUEST, e.getReason());
+            return badRequest(e.getReason());
         } catch (DurableSource.UnavailableException e) {
             return error(WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE, e.getMessage());
         }
     }
 
-    static WebEndpointResponse<Map<String, @Nullable Object>> error(int status, @Nullable String reason) {
+    static WebEndpointResponse<Map<String, @Nullable Object>> badRequest(@Nullable String reason) {
+        return error(WebEndpointResponse.STATUS_BAD_REQUEST, reason);
+    }
+
+    private static WebEndpointResponse<Map<String, @Nullable Object>> error(int status, @Nullable String reason) {
         return new WebEndpointResponse<>(OperationResponseBody.of(new JsonObject().with("error", reason)), status);
     }
 

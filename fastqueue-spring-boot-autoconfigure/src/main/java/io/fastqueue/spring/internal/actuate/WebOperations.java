@@ -51,16 +51,16 @@ public class WebOperations {
             @org.springframework.lang.Nullable String maxBytes,
             @org.springframework.lang.Nullable String action,
             @org.springframework.lang.Nullable String ids,
-            @org.springframework.lang.Nullable String error) {
+            @org.springframework.lang.Nullable String error,
+            @org.springframework.lang.Nullable String all) {
         if (!(path instanceof String[] segments)) {
             return pathIsReplaced();
         }
         return requests.change(
-                String.join("/", segments), () -> Change.parse(rate, burst, maxBytes, action, ids, error));
+                String.join("/", segments), () -> Change.parse(rate, burst, maxBytes, action, ids, error, all));
     }
 
     private static WebEndpointResponse<Map<String, @Nullable Object>> pathIsReplaced() {
-        return QueueRequests.error(
-                WebEndpointResponse.STATUS_BAD_REQUEST, "Name the queue in the URL, and send no field named path.");
+        return QueueRequests.badRequest("Name the queue in the URL, and send no field named path.");
     }
 }

@@ -44,7 +44,7 @@ class DeadLettersView extends View {
     this.queue = queue;
     const {fields} = this;
     fields.writes.hidden = fields.pager.hidden = true;
-    this.offerWrites(fields, {}, `every dead letter of ${queue}`);
+    this.offerWrites(fields, {all: true}, `every dead letter of ${queue}`);
     this.root.addEventListener('toggle', () => this.root.open && this.#load([]));
     fields.refresh.addEventListener('click', () => this.#load(this.#trail));
     fields.previous.addEventListener('click', () => this.#trail.length > 0 && this.#load(this.#trail.slice(0, -1)));
