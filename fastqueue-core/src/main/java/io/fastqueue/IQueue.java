@@ -41,6 +41,25 @@ public interface IQueue<T> extends AutoCloseable {
     boolean push(T element);
 
     /**
+     * Like {@link #push}, but the element joins the end of the queue only after a delay, and never earlier. It takes its
+     * room now. Until it is due it holds up nothing, and is neither evicted nor waited for.
+     *
+     * @param element the element
+     * @param delay counts from this call, also inside a transaction; zero or less means now
+     * @return whether it was accepted
+     * @throws NullPointerException if {@code element} is null
+     * @throws UnsupportedOperationException if the delay is positive, and the queue is of a class of your own that does
+     *     not override this method
+     */
+    default boolean pushAfter(T element, Duration delay) {
+        if (delay.isNegative() || delay.isZero()) {
+            return push(element);
+        }
+        throw new UnsupportedOperationException("Queue '" + name() + "' cannot delay an element, because "
+                + getClass().getName() + " does not override pushAfter");
+    }
+
+    /**
      * Adds an element if it fits now. Never waits for room and never evicts.
      *
      * @param element the element

@@ -355,7 +355,8 @@ abstract class QueueFront<T> extends BackedQueue implements IQueue<T> {
                 counts.popped(),
                 counts.evicted(),
                 inlet.refusals(),
-                buffer.held.oldestAge());
+                buffer.held.oldestAge(),
+                0);
     }
 
     @Override

@@ -24,6 +24,7 @@ import java.util.Map;
  * @param evicted elements dropped by {@link Overflow#DROP_OLDEST}
  * @param rejectedByReason elements refused, with an entry for every reason
  * @param heldAge for how long the oldest element has waited behind its key or for a retry, or zero if none does
+ * @param delayed how many of the {@code size} elements were {@linkplain IQueue#pushAfter pushed for later}, and are not due yet
  */
 public record QueueStats(
         String implementation,
@@ -40,7 +41,8 @@ public record QueueStats(
         long popped,
         long evicted,
         Map<Refusal, Long> rejectedByReason,
-        Duration heldAge) {
+        Duration heldAge,
+        int delayed) {
 
     /** Copies the refusals, with 0 for each reason that is absent. */
     public QueueStats {

@@ -12,5 +12,7 @@ public enum Refusal {
     CLOSED,
 
     /** A disk queue had no space for another file. */
-    STORAGE
+    STORAGE,
+    /** The element's key had as many elements waiting as one key may have. */
+    KEY
 }

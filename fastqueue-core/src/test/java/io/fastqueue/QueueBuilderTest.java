@@ -107,6 +107,7 @@ class QueueBuilderTest {
                 0,
                 0,
                 Map.of(),
-                Duration.ZERO);
+                Duration.ZERO,
+                0);
     }
 }

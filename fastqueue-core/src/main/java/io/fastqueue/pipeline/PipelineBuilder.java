@@ -3,6 +3,7 @@ package io.fastqueue.pipeline;
 import io.fastqueue.IQueue;
 import io.fastqueue.worker.Handler;
 import io.fastqueue.worker.Transform;
+import io.fastqueue.worker.internal.PolledBackend;
 import io.fastqueue.worker.internal.plan.Plan;
 import io.fastqueue.worker.internal.plan.StageConfig;
 import io.fastqueue.worker.internal.plan.Step;
@@ -280,7 +281,9 @@ public final class PipelineBuilder<T> {
             throw new IllegalArgumentException(
                     "Each stage of pipeline '" + name + "' needs a name of its own, but one is called '" + stage + "'");
         }
-        StageConfig config = StageOptions.change(new StageConfig(StageOptions.DEFAULT_BATCH_SIZE), options);
+        StageConfig defaults = new StageConfig(StageOptions.DEFAULT_BATCH_SIZE);
+        defaults.key = last == null ? PolledBackend.unlessBacked(queue).key() : null;
+        StageConfig config = StageOptions.change(defaults, options);
         List<Plan.Stage> changed = Stream.concat(stages.stream(), Stream.of(new Plan.Stage(stage, last, step, config)))
                 .toList();
         return new PipelineBuilder<>(name, queue, changed, stage, traceEvery, deadLetterCapacity);

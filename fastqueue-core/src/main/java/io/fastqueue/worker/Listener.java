@@ -1,6 +1,7 @@
 package io.fastqueue.worker;
 
 import io.fastqueue.IQueue;
+import io.fastqueue.worker.internal.PolledBackend;
 import io.fastqueue.worker.internal.plan.Plan;
 import io.fastqueue.worker.internal.plan.StageConfig;
 import io.fastqueue.worker.internal.plan.Step;
@@ -85,6 +86,7 @@ public final class Listener<T> extends QueueConsumer<T> {
             super(config);
             this.queue = Objects.requireNonNull(queue, "queue");
             this.config = config;
+            config.key = PolledBackend.unlessBacked(queue).key();
         }
 
         /**

@@ -202,7 +202,8 @@ final class QueueModel {
                 popped,
                 evicted,
                 refusals,
-                Duration.ZERO);
+                Duration.ZERO,
+                0);
     }
 
     QueueModel copy() {

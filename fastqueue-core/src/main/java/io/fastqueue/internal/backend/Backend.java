@@ -2,6 +2,7 @@ package io.fastqueue.internal.backend;
 
 import io.fastqueue.internal.Waiters;
 import io.fastqueue.internal.WorkerThread;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -70,6 +71,16 @@ public interface Backend {
 
     /** Returns what captures a thread's {@code PushContext}, or null if no context travels with the elements. */
     default @Nullable Supplier<?> capture() {
+        return null;
+    }
+
+    /** Returns the queue's own key function, if it has one. A listener or first stage without a key takes this one. */
+    default @Nullable Function<Object, ? extends @Nullable Object> key() {
+        return null;
+    }
+
+    /** Returns what waits under each key, or null if that is for the consumer to find out. */
+    default @Nullable KeyBacklog keys() {
         return null;
     }
 

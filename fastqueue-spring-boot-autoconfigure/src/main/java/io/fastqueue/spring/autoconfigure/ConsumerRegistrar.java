@@ -13,6 +13,7 @@ import io.fastqueue.spring.listener.internal.ListenerMethod;
 import io.fastqueue.spring.listener.internal.ListenerScanner;
 import io.fastqueue.worker.Listener;
 import io.fastqueue.worker.QueueConsumer;
+import io.fastqueue.worker.internal.PolledBackend;
 import io.fastqueue.worker.internal.durable.DurableSource;
 import java.time.Duration;
 import java.util.IdentityHashMap;
@@ -112,7 +113,10 @@ final class ConsumerRegistrar implements QueueListeners, SmartInitializingSingle
         ListenerMethod.Call call = method.bind(name, queues.elementType(name));
         Listener.Builder<T> builder = Listener.on(queue);
         QueueDeclaration settings = declared.settingsOf(name);
-        call.key().ifPresent(builder::key);
+        String key = beans.resolveEmbeddedValue(method.annotation().key());
+        if (!builder.hasKey() || !Objects.equals(key, settings.properties().key())) { // or else it has the queue's own
+            call.key().ifPresent(builder::key);
+        }
         if (!builder.hasKey()) {
             workers.refuseLimitsPerKey(
                     settings, "the listener " + method, "Give its @QueueListener a key, such as key = \"tenant\".");
@@ -148,10 +152,12 @@ final class ConsumerRegistrar implements QueueListeners, SmartInitializingSingle
             String name, QueueConsumer<?> consumer, BiFunction<String, String, QueueConfigurationException> invalid) {
         IQueue<?> queue = consumer.queue();
         Function<Object, ? extends @Nullable Object> key = consumer.key();
-        if (key != null && queue instanceof DurableSource durable && !durable.keyBy(key)) {
+        boolean isQueuesKey =
+                Objects.equals(key, PolledBackend.unlessBacked(queue).key());
+        if (key != null && !isQueuesKey && queue instanceof DurableSource durable && !durable.keyBy(key)) {
             throw invalid.apply(
                     "The queue '" + name + "' began to send during the start-up, before this consumer's key was known.",
-                    "Set the queue's " + queue.stats().implementation() + ".key to an expression for the same key.");
+                    "Set " + declared.settingsOf(name).key("key") + " to an expression for the same key.");
         }
         queues.add(name, consumer);
     }

@@ -122,9 +122,9 @@ class WebApplicationTest {
         lines.push("far too large");
 
         String expected = """
-                {"implementation":"cqueue","overflow":"drop-oldest","closed":false,"capacity":9000,"size":1,\
+                {"implementation":"cqueue","overflow":"drop-oldest","closed":false,"capacity":9000,"size":1,"delayed":0,\
                 "freeSlots":8999,"bytesUsed":6,"maxBytes":10,"rate":0.5,"burst":1,"pushed":1,"popped":0,"evicted":0,\
-                "rejected":{"full":0,"bytes":0,"oversized":1,"closed":0,"storage":0},"peakSize":1,\
+                "rejected":{"full":0,"bytes":0,"oversized":1,"closed":0,"storage":0,"key":0},"peakSize":1,\
                 "slotsUsedPercent":0.011111111111111112,"bytesUsedPercent":60.0,"pushedPerSecond":""";
         assertThat(send("GET", "fastqueue/lines").body())
                 .startsWith(expected)

@@ -88,7 +88,11 @@ public interface DurableSource {
     /** Returns the bounds on the dead letters that its consumer makes. */
     DeadLetterBounds deadLetterBounds();
 
-    /** Asks the queue to keep elements with equal keys in order. Returns false if it has already stored some without. */
+    /**
+     * Asks the queue to keep elements with equal keys in order. It is called only for a consumer whose key is not the queue's
+     * {@linkplain io.fastqueue.internal.backend.Backend#key own}, so a queue that has one learns here that the two differ.
+     * Returns false if it has already stored some elements without a key.
+     */
     boolean keyBy(Function<Object, ? extends @Nullable Object> key);
 
     /** Returns the queue's state, for monitoring. */

@@ -199,6 +199,7 @@ public abstract class WrappingQueue<T> extends BackedQueue implements DurableQue
                 popped,
                 in.evicted(),
                 in.rejectedByReason(),
-                out.heldAge());
+                out.heldAge(),
+                in.delayed());
     }
 }

@@ -33,7 +33,7 @@ final class JsonObject extends LinkedHashMap<String, @Nullable Object> {
     /** The first fields of the records whose documented order is not that of their components. */
     private static final Map<String, String> ORDER = Map.of(
             "QueueStats",
-                    "implementation overflow closed capacity size freeSlots bytesUsed maxBytes rate burst pushed popped evicted rejected",
+                    "implementation overflow closed capacity size delayed freeSlots bytesUsed maxBytes rate burst pushed popped evicted rejected",
             "PipelineStats", "state queue bottleneck throttled latencyMillis deadLetters deadLettersLost traces",
             "Trace", "sequence totalMillis");
 

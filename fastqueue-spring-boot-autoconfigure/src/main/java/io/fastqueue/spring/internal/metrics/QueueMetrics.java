@@ -200,6 +200,7 @@ public final class QueueMetrics implements MeterBinder, AutoCloseable {
 
     private void counters(String name, Meters<QueueStats> meters) {
         meters.gauge("size", "Elements in the queue", QueueStats::size);
+        meters.gauge("delayed", "Elements in the queue that are not due yet", QueueStats::delayed);
         meters.gauge("capacity", "Elements that the queue can hold", QueueStats::capacity);
         meters.gauge("peak", "The most elements that the queue has ever held", QueueStats::peakSize);
         meters.bytes("max.bytes", "The byte budget, or 0 for none", QueueStats::maxBytes);

@@ -22,7 +22,7 @@ final class QueueWatch {
 
     /** Stands in for the statistics of a queue that fails to give them. */
     static final QueueStats NO_STATS =
-            new QueueStats("unknown", Overflow.REJECT, false, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, Map.of(), Duration.ZERO);
+            new QueueStats("unknown", Overflow.REJECT, false, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, Map.of(), Duration.ZERO, 0);
 
     /** A queue at rest has its consumer and storage read only once in so many readings, which keeps idling cheap. */
     private static final int READINGS_AT_REST = 10;

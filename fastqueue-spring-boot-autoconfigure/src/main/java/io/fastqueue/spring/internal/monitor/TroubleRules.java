@@ -102,6 +102,7 @@ final class TroubleRules {
             case OVERSIZED -> new Finding("", "Push smaller elements, or raise " + maxBytes + ".");
             case STORAGE ->
                 new Finding("", "Free some disk space or, if its files are at their limit, raise " + maxBytes + ".");
+            case KEY -> new Finding("", "Mend or discard that key, or raise " + queue.keyPrefix() + "max-per-key.");
             case CLOSED -> new Finding("", "Stop the producers before the queue closes.");
         };
     }

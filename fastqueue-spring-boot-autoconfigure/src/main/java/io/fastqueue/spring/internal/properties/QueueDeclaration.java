@@ -1,9 +1,11 @@
 package io.fastqueue.spring.internal.properties;
 
 import io.fastqueue.QueueBuilder;
+import io.fastqueue.spring.internal.KeyExpression;
 import io.fastqueue.spring.internal.QueueConfigurationException;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +40,28 @@ public record QueueDeclaration(
     /** Returns a builder with the queue's name, capacity and overflow policy. */
     public <T> QueueBuilder<T> builder() {
         return QueueBuilder.<T>named(name).capacity(properties.capacity()).overflow(properties.overflow());
+    }
+
+    /**
+     * Returns the function of its own {@code key}, or null if that is not set. A durable queue then gets its consumer's
+     * key later, through {@code DurableSource.keyBy}.
+     */
+    public @Nullable Function<Object, @Nullable Object> keyFunction(ResolvableType type, @Nullable ClassLoader loader) {
+        return keyFunction("key", properties.key(), type, loader);
+    }
+
+    /** Like {@link #keyFunction(ResolvableType, ClassLoader)}, for the expression of any property. */
+    public @Nullable Function<Object, @Nullable Object> keyFunction(
+            String property, @Nullable String expression, ResolvableType type, @Nullable ClassLoader loader) {
+        String action = "Set it to a SpEL expression on a " + type + ", such as accountId.";
+        return expression == null
+                ? null
+                : KeyExpression.compile(
+                        expression,
+                        type,
+                        loader,
+                        problem ->
+                                invalid(property, "The key '" + expression + "' cannot be used: " + problem, action));
     }
 
     /** Returns the properties under {@code listener}, by the rest of their keys. */

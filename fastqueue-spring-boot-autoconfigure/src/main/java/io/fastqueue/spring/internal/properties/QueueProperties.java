@@ -23,6 +23,8 @@ import org.springframework.util.unit.DataSize;
  * @param sizer Name of a ToLongFunction bean that measures elements for max-bytes. Byte arrays, ByteBuffer, CharSequence and ByteSized need none, and nor does a queue on disk.
  * @param mapper Name of a Jackson mapper bean that writes and reads the elements of a durable queue. Defaults to one of the queue's own.
  * @param codec Name of an io.fastqueue.Codec bean that writes and reads the elements of a durable queue, in place of JSON.
+ * @param key SpEL expression on an element, such as tenant. Equal keys keep their order. Defaults to the listener's key.
+ * @param maxPerKey Most elements that may wait under one key, or 0 for no limit.
  * @param propagateContext Whether the trace and MDC of a push reach the handler. Needs io.micrometer:context-propagation.
  * @param transactional Whether a push inside a read-write transaction takes effect only at the commit.
  * @param executor Whether the queue runs tasks, through an AsyncTaskExecutor bean named after it, such as mailExecutor.
@@ -58,6 +60,10 @@ public record QueueProperties(
         @Nullable String sizer,
         @Nullable String mapper,
         @Nullable String codec,
+        @Nullable String key,
+
+        @DefaultValue("0") @Allowed("a whole number, or 0 for no limit")
+        int maxPerKey,
 
         @DefaultValue("false") @Allowed(Allowed.BOOLEAN) boolean propagateContext,
         @DefaultValue("true") @Allowed(Allowed.BOOLEAN) boolean transactional,

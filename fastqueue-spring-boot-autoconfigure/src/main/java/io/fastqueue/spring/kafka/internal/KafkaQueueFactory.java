@@ -2,7 +2,6 @@ package io.fastqueue.spring.kafka.internal;
 
 import io.fastqueue.IQueue;
 import io.fastqueue.QueueBuilder;
-import io.fastqueue.spring.internal.KeyExpression;
 import io.fastqueue.spring.internal.QueueConfigurationException;
 import io.fastqueue.spring.internal.codec.Codecs;
 import io.fastqueue.spring.internal.disk.DiskQueueFactory;
@@ -23,6 +22,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -103,17 +103,8 @@ public final class KafkaQueueFactory implements QueueFactory {
                 Codecs.elements(queue, beans, mapper),
                 Codecs.contexts(queue, beans),
                 Codecs.keys(queue, beans, mapper));
-        String key = properties.kafka().key();
-        if (key != null) {
-            format.keyBy(KeyExpression.compile(
-                    key,
-                    type,
-                    loader,
-                    problem -> queue.invalid(
-                            "kafka.key",
-                            "The key '" + key + "' cannot be used: " + problem,
-                            "Set it to a SpEL expression on a " + type + ", such as accountId.")));
-        }
+        Optional.ofNullable(queue.keyFunction("kafka.key", properties.kafka().key(), type, loader))
+                .ifPresent(format::keyBy);
         boolean mayCreateTopic = environment.getProperty("spring.kafka.admin.auto-create", Boolean.class, true);
         return new TopicQueue<>(clients, format, localQueueOf(queue, format), mayCreateTopic);
     }

@@ -509,7 +509,8 @@ class TroublesTest {
                 0,
                 0,
                 Map.of(Refusal.FULL, 1L),
-                Duration.ZERO);
+                Duration.ZERO,
+                0);
         watch().read(0, stats);
 
         assertThat(text(REFUSING)).contains("Open transactions").endsWith("Commit sooner, or raise q.capacity.");

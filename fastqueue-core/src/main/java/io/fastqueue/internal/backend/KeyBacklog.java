@@ -1,0 +1,55 @@
+package io.fastqueue.internal.backend;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What waits in a queue, by key. The endpoint, the troubles and {@code discardKey} all go through this. A {@link Backend}
+ * that knows its elements' keys has {@linkplain Backend#keys one of its own}. For any other, the consumer answers.
+ *
+ * <p>Keys are told apart by their {@linkplain #textOf text}, since that is what an operator types and a database stores.
+ */
+public interface KeyBacklog {
+
+    /**
+     * What waits under one key.
+     *
+     * @param key its text, which is user data
+     * @param count how many elements wait, delayed ones included
+     * @param oldestAge for how long the oldest of them has waited, or zero if all are delayed
+     * @param attempts how many calls for that element have counted against the retry limit
+     * @param nextDueAt the time that the key waits for, or null if it waits for none
+     * @param lastError the class of what the key's last call threw, or null if that is not known or did not throw
+     */
+    record Figures(
+            String key,
+            int count,
+            Duration oldestAge,
+            int attempts,
+            @Nullable Instant nextDueAt,
+            @Nullable String lastError) {}
+
+    /** Returns up to {@code limit} keys, those with the most elements first. An operator has asked, so it may take a while. */
+    List<Figures> largest(int limit);
+
+    /** Returns the first of {@link #largest}, as far as that is known cheaply. Monitoring asks while a queue has a backlog. */
+    default Optional<Figures> largestKnown() {
+        return largest(1).stream().findFirst();
+    }
+
+    /** Removes all elements of a key, delayed ones too, but for those in a call. Returns their number. */
+    int discard(String key);
+
+    /** Returns the text of what a key function has returned. That of an array shows its content. */
+    static String textOf(@Nullable Object key) {
+        if (key == null || !key.getClass().isArray()) {
+            return String.valueOf(key);
+        }
+        String nested = Arrays.deepToString(new Object[] {key});
+        return nested.substring(1, nested.length() - 1);
+    }
+}
