@@ -73,6 +73,12 @@ final class Buffer {
                 || (size() < capacity && !store.isObstructed() && (size == 0 || size <= bytesAvailable()));
     }
 
+    /** Returns how much of the tighter bound some elements take, where 1 is all of it. */
+    double fractionOf(long count, long size) {
+        long max = bytes.maxBytes();
+        return Math.max((double) count / capacity, max == 0 ? 0 : (double) size / max);
+    }
+
     boolean isOversized(long size) {
         long max = bytes.maxBytes();
         return max > 0 && size > max;

@@ -3,6 +3,7 @@ package io.fastqueue;
 import io.fastqueue.internal.OutOfLine;
 import io.fastqueue.internal.Store;
 import io.fastqueue.internal.Transaction;
+import io.fastqueue.internal.Waiters;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +15,7 @@ final class BulkPush {
     private final long @Nullable [] sizes;
     private final long totalBytes;
     private final @Nullable Transaction transaction;
-    private boolean mayEvict;
+    private boolean insists;
     private int taken;
     private @Nullable Refusal refusal;
 
@@ -42,13 +43,14 @@ final class BulkPush {
      * @param evicting whether it is in a transaction whose commit will evict to make room
      */
     int pushNow(boolean evicting) {
-        mayEvict = evicting;
+        insists = evicting;
         offer();
         return finish();
     }
 
     /** Adds the items in order, waiting up to a timeout, and returns how many went in. */
     int pushWithin(long timeoutNanos) throws InterruptedException {
+        insists = timeoutNanos == Waiters.FOREVER && !buffer.evicts;
         offer();
         long left = Math.max(0, timeoutNanos);
         try {
@@ -109,7 +111,7 @@ final class BulkPush {
     }
 
     private void reserve(Transaction into) {
-        Reservations.Outcome outcome = inlet.reservations.reserve(into, items, sizes, taken, mayEvict);
+        Reservations.Outcome outcome = inlet.reservations.reserve(into, items, sizes, taken, insists);
         taken += outcome.count();
         refusal = outcome.refusal();
     }

@@ -3,6 +3,7 @@ package io.fastqueue;
 import io.fastqueue.internal.Backoff;
 import io.fastqueue.internal.Evictable;
 import io.fastqueue.internal.Mutex;
+import io.fastqueue.internal.Overdraft;
 import io.fastqueue.internal.Store;
 import io.fastqueue.internal.Waiter;
 import io.fastqueue.internal.Waiters;
@@ -57,6 +58,10 @@ final class Inlet {
     /** Adds an item, waiting up to a timeout for room. */
     boolean put(Object item, long size, long timeoutNanos) throws InterruptedException {
         Refusal refusal = offer(item, size);
+        if (isTransient(refusal) && timeoutNanos == Waiters.FOREVER && reservations.overdraft() != null) {
+            refusal = reservations.<@Nullable Refusal>locked(() -> overdraw(item, size));
+            consumers.signal();
+        }
         if (!isTransient(refusal) || timeoutNanos <= 0) {
             return recordOutcome(refusal, 1);
         }
@@ -173,6 +178,38 @@ final class Inlet {
             }
         }
         return stored ? null : whyNoSlot();
+    }
+
+    /** Like {@link #admit}, but may exceed the bounds by the thread's {@link Overdraft}. The caller holds the admission lock. */
+    @Nullable
+    Refusal overdraw(@Nullable Object item, long size) {
+        Refusal refusal = admit(item, size);
+        Overdraft overdraft = isTransient(refusal) && !store.isObstructed() ? reservations.overdraft() : null;
+        if (overdraft == null || overdraft.isUsedUp()) {
+            return refusal;
+        }
+        if (buffer.fractionOf((long) store.size() + store.reserved(), buffer.bytesUsed()) >= Overdraft.QUEUE_LIMIT) {
+            recordOutcome(refusal, 1);
+            throw reservations.overdrawn();
+        }
+        overdraft.add(this, buffer.fractionOf(1, size), () -> awaitRoomWithoutTakingIt(size));
+        bytes.forceAcquire(size);
+        if (item == null) {
+            store.reserve(1);
+        } else if (store.offerReserved(new Object[] {item}, size == 0 ? null : new long[] {size}) == 0) {
+            bytes.release(size);
+            return whyNoSlot();
+        }
+        return null;
+    }
+
+    private void awaitRoomWithoutTakingIt(long size) {
+        BooleanSupplier hasRoom = () -> buffer.pushNeedNotWait(size);
+        try {
+            retry(hasRoom, Waiters.FOREVER, hasRoom);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
     }
 
     void signalAfter(boolean added, @Nullable Refusal refusal) {

@@ -1,5 +1,6 @@
 package io.fastqueue;
 
+import io.fastqueue.internal.Overdraft;
 import io.fastqueue.internal.ProducerRules;
 import io.fastqueue.internal.PushJournal;
 import io.fastqueue.internal.Transaction;
@@ -86,6 +87,12 @@ final class Reservations {
         return rules.transactions() != null && !evicts;
     }
 
+    /** Returns the overdraft of the current thread, or null if it may wait for room where it is. */
+    @Nullable
+    Overdraft overdraft() {
+        return evicts ? null : rules.overdraft().get();
+    }
+
     boolean wereEverMade() {
         return everMade;
     }
@@ -140,6 +147,11 @@ final class Reservations {
                 + " Commit more often, enlarge the queue, or give it transactional: false.");
     }
 
+    IllegalStateException overdrawn() {
+        return new IllegalStateException("Queue '" + name + "' holds twice its bounds, and a push that waited in its"
+                + " transaction could starve the consumer. Admit less work at once, or enlarge the queue.");
+    }
+
     private Share copyOfOwnShare() {
         Share copy = new Share();
         Share own = byThread.get(Thread.currentThread());
@@ -161,9 +173,9 @@ final class Reservations {
     /**
      * Reserves room for as many items as fit, from an index on, and adds them to a transaction. The caller has the lock.
      *
-     * @param mayEvict whether the items may count on room that their commit makes by evicting
+     * @param insists whether the items may count on room that their commit makes by evicting, or else on an overdraft
      */
-    Outcome reserve(Transaction transaction, Object[] items, long @Nullable [] sizes, int from, boolean mayEvict) {
+    Outcome reserve(Transaction transaction, Object[] items, long @Nullable [] sizes, int from, boolean insists) {
         everMade = true;
         Pending pending = new Pending();
         Refusal refusal = null;
@@ -172,7 +184,9 @@ final class Reservations {
         try {
             for (; end < items.length; end++) {
                 long size = sizes == null ? 0 : sizes[end];
-                refusal = evicts ? whyNotAtCommit(size, mayEvict) : inlet.admit(null, size);
+                refusal = evicts
+                        ? whyNotAtCommit(size, insists)
+                        : insists ? inlet.overdraw(null, size) : inlet.admit(null, size);
                 if (refusal != null) {
                     break;
                 }
@@ -251,7 +265,7 @@ final class Reservations {
         return 0;
     }
 
-    private <R> R locked(Supplier<R> section) {
+    <R extends @Nullable Object> R locked(Supplier<R> section) {
         inlet.admission.lock();
         try {
             return section.get();

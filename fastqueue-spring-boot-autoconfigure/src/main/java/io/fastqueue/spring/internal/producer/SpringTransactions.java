@@ -1,16 +1,25 @@
 package io.fastqueue.spring.internal.producer;
 
+import io.fastqueue.internal.Overdraft;
+import io.fastqueue.internal.ProducerRules;
+import io.fastqueue.internal.PushJournal;
 import io.fastqueue.internal.Transaction;
 import io.fastqueue.internal.Transactions;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.WeakHashMap;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.transaction.ConfigurableTransactionManager;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.TransactionStatus;
+import org.springframework.transaction.support.DefaultTransactionStatus;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.util.ClassUtils;
 
@@ -26,6 +35,19 @@ final class SpringTransactions implements Transactions, TransactionExecutionList
     private static final boolean HAS_JPA = Stream.of(
                     "org.springframework.orm.jpa.JpaTransactionManager", "jakarta.persistence.EntityManager")
             .allMatch(name -> ClassUtils.isPresent(name, SpringTransactions.class.getClassLoader()));
+
+    /** An overdraft, and what Spring had bound to its thread when it began. */
+    private record Debt(Overdraft overdraft, List<Object> resources) {}
+
+    private final Map<Thread, Debt> debts = Collections.synchronizedMap(new WeakHashMap<>());
+
+    /** Listens to the managers that a context makes from now on, and returns the rules for its queues. */
+    static ProducerRules install(ConfigurableListableBeanFactory beans, BooleanSupplier mayBlock) {
+        SpringTransactions transactions = new SpringTransactions();
+        beans.addBeanPostProcessor(transactions);
+        return new ProducerRules(
+                transactions, mayBlock, transactions::overdraft, ProducerRules.NONE.handOver(), PushJournal.NONE);
+    }
 
     @Override
     public boolean mayBeActive() {
@@ -52,6 +74,34 @@ final class SpringTransactions implements Transactions, TransactionExecutionList
             manager.setTransactionExecutionListeners(listeners);
         }
         return bean;
+    }
+
+    /** Returns the overdraft of the current thread, if that is in a transaction of any kind. */
+    private @Nullable Overdraft overdraft() {
+        return TransactionSynchronizationManager.isActualTransactionActive()
+                ? debts.computeIfAbsent(Thread.currentThread(), thread -> new Debt(new Overdraft(), boundResources()))
+                        .overdraft()
+                : null;
+    }
+
+    private static List<Object> boundResources() {
+        return List.copyOf(TransactionSynchronizationManager.getResourceMap().values());
+    }
+
+    /**
+     * Has a thread repay its overdraft, unless it still holds a connection: that of a suspended transaction, or of an entity
+     * manager that stays open for a whole request.
+     */
+    @Override
+    public void beforeBegin(TransactionExecution transaction) {
+        Debt debt = debts.get(Thread.currentThread());
+        if (debt != null
+                && transaction instanceof DefaultTransactionStatus status
+                && status.getSuspendedResources() == null
+                && Collections.disjoint(debt.resources(), boundResources())) {
+            debts.remove(Thread.currentThread());
+            debt.overdraft().repay();
+        }
     }
 
     @Override
