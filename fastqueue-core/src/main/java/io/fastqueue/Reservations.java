@@ -308,11 +308,6 @@ final class Reservations {
         }
 
         @Override
-        public boolean isDurable() {
-            return !rules.journal().equals(PushJournal.NONE);
-        }
-
-        @Override
         public void prepare() {
             try {
                 journaled = rules.journal().write(items, sizes);

@@ -13,10 +13,7 @@ import java.util.function.BiConsumer;
 public final class Transaction {
     /** Elements that a queue has accepted, and keeps from its consumers. It ends with exactly one of the last three calls. */
     public interface Reservation {
-        /** Returns whether its queue has a {@link PushJournal}. */
-        boolean isDurable();
-
-        /** Writes the elements to that journal, or throws. */
+        /** Writes the elements to their queue's {@link PushJournal}, or throws. */
         void prepare();
 
         /** Lets the consumers have the elements. Those that the queue can no longer take go to {@code left}. */
@@ -36,11 +33,6 @@ public final class Transaction {
             reservation.prepare();
         }
         reservations.add(reservation);
-    }
-
-    /** Returns whether {@link #prepare} has anything to store. */
-    public boolean hasDurablePushes() {
-        return reservations.stream().anyMatch(Reservation::isDurable);
     }
 
     /**

@@ -131,13 +131,15 @@ class CommitOutcomeTest {
     }
 
     @Test
-    void aFlushThatFailsIsInDoubtWithinTheCommitAndARollbackBeforeIt() {
+    void aFlushThatFailsIsAPlainRollback() {
         application(Access.JPA).run(context -> {
             order(context, status -> {});
             assertThatThrownBy(() -> order(context, TransactionStatus::flush)).isInstanceOf(DataAccessException.class);
             assertThat(saved).isEmpty();
-            assertThatThrownBy(() -> order(context, status -> {})).isInstanceOf(DataAccessException.class);
-            assertThat(saved).containsExactly("IN_DOUBT a");
+            assertThatThrownBy(() -> order(context, status -> mail(context).push("b")))
+                    .isInstanceOf(DataAccessException.class);
+            assertThat(saved).isEmpty();
+            assertThat(handled(context)).containsExactly("a");
         });
     }
 
@@ -195,8 +197,9 @@ class CommitOutcomeTest {
     @Test
     void onDiskACommitAfterTheCloseLeavesADeadLetter() {
         onDisk(Access.JDBC).run(context -> {
-            order(context, status -> {
-                mail(context).push("b");
+            inTransaction(context, PROPAGATION_REQUIRED, status -> {
+                context.getBean(Rows.class).insert(1);
+                mail(context).tryPushBulk(List.of("b", "a"));
                 TransactionSynchronizationManager.registerSynchronization(
                         beforeCompletion(() -> mail(context).close()));
             });
@@ -214,10 +217,11 @@ class CommitOutcomeTest {
     void aTransactionRollsBackIfItsDiskQueueHasShutDown(Access access) {
         onDisk(access).run(context -> {
             DiskQueue<?> queue = (DiskQueue<?>) mail(context);
-            assertThatThrownBy(() -> order(
-                            context,
-                            status -> TransactionSynchronizationManager.registerSynchronization(
-                                    beforeCompletion(queue::shutdown))))
+            assertThatThrownBy(() -> inTransaction(context, PROPAGATION_REQUIRED, status -> {
+                        context.getBean(Rows.class).insert(1);
+                        mail(context).push("a");
+                        TransactionSynchronizationManager.registerSynchronization(beforeCompletion(queue::shutdown));
+                    }))
                     .isInstanceOf(IllegalStateException.class)
                     .hasMessageContaining("it has shut down");
             assertThat(context.getBean(Rows.class).exists(1)).isFalse();

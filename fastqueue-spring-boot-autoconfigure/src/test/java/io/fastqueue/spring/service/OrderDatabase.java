@@ -5,6 +5,7 @@ import jakarta.persistence.EntityManager;
 import jakarta.persistence.EntityManagerFactory;
 import jakarta.persistence.Id;
 import jakarta.persistence.Table;
+import jakarta.persistence.Version;
 import java.util.UUID;
 import java.util.function.IntConsumer;
 import javax.sql.DataSource;
@@ -52,7 +53,8 @@ final class OrderDatabase {
         DataSource database() {
             DataSource database =
                     new DriverManagerDataSource("jdbc:h2:mem:" + UUID.randomUUID() + ";DB_CLOSE_DELAY=-1");
-            new JdbcTemplate(database).execute("create table orders (id int primary key)");
+            new JdbcTemplate(database)
+                    .execute("create table orders (id int primary key, note varchar(20), version int)");
             return database;
         }
     }
@@ -65,7 +67,8 @@ final class OrderDatabase {
 
         @Bean
         Rows rows(DataSource database) {
-            return new Rows(id -> new JdbcTemplate(database).update("insert into orders values (?)", id), database);
+            return new Rows(
+                    id -> new JdbcTemplate(database).update("insert into orders (id) values (?)", id), database);
         }
     }
 
@@ -101,6 +104,11 @@ final class OrderDatabase {
     @Table(name = "orders")
     public static class Row {
         @Id
-        int id;
+        public int id;
+
+        public String note;
+
+        @Version
+        public int version;
     }
 }

@@ -12,6 +12,7 @@ import io.fastqueue.CQueue;
 import io.fastqueue.IQueue;
 import io.fastqueue.spring.listener.QueueListener;
 import io.fastqueue.spring.service.ListenerFixture.Recorder;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -20,10 +21,12 @@ import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
@@ -162,12 +165,23 @@ class QueuedTransactionalEventTest {
         });
     }
 
-    @Test
-    void aPlainEventFollowsItsTransaction() {
-        Setting.DEFAULT.with(Plain.class).run(context -> {
-            publishThree(Setting.DEFAULT, context);
-            assertThat(handled(context)).containsExactly("committed", "outside");
-        });
+    @ParameterizedTest
+    @ValueSource(strings = {"cqueue", "disk"})
+    void aPlainEventArrivesAtOnceWhileAPushBesideItFollowsTheTransaction(
+            String implementation, @TempDir Path directory) {
+        mailWith("implementation=" + implementation, "type=java.lang.String")
+                .withPropertyValues("fastqueue.defaults.disk.directory=" + directory)
+                .withUserConfiguration(Database.class)
+                .withBean(Plain.class)
+                .run(context -> {
+                    Setting.DEFAULT.inTransaction(context, status -> {
+                        context.publishEvent("audit");
+                        mail(context).push("undone");
+                        assertThat(mail(context).stats().pushed()).isOne();
+                        status.setRollbackOnly();
+                    });
+                    assertThat(handled(context)).containsExactly("audit");
+                });
     }
 
     private static void publishThree(Setting setting, ApplicationContext context) {

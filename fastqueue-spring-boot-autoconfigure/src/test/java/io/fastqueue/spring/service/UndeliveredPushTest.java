@@ -49,12 +49,14 @@ class UndeliveredPushTest {
 
     private final List<String> saved = new CopyOnWriteArrayList<>();
     private final CompletableFuture<Void> maySave = new CompletableFuture<>();
+    private final Manager manager = new Manager();
     private volatile boolean savesSlowly;
     private boolean connectionBreaks;
 
     private ApplicationContextRunner application(Class<?> listener, String... keys) {
         return mailWith(keys)
                 .withBean(listener)
+                .withBean(Manager.class, () -> manager)
                 .withInitializer(context -> context.addApplicationListener(ApplicationListener.forPayload(this::save)));
     }
 
@@ -68,7 +70,7 @@ class UndeliveredPushTest {
     }
 
     private void inTransaction(Consumer<TransactionStatus> work) {
-        new TransactionTemplate(new Manager()).executeWithoutResult(work);
+        new TransactionTemplate(manager).executeWithoutResult(work);
     }
 
     private void withUnknownOutcome(Consumer<TransactionStatus> work) {
@@ -158,6 +160,19 @@ class UndeliveredPushTest {
             assertThatThrownBy(() -> inTransaction(status -> context.publishEvent("a")))
                     .isInstanceOf(TaskRejectedException.class);
             assertThat(saved).isEmpty();
+        });
+    }
+
+    @Test
+    void underAManagerThatIsNoBeanARefusalIsThrownBeforeTheCommitAndHandedOverAfterIt() {
+        TransactionTemplate own = new TransactionTemplate(new Manager());
+        application(AfterCommit.class).run(context -> {
+            fill(context);
+            assertThatThrownBy(() -> own.executeWithoutResult(status -> context.publishEvent("a")))
+                    .isInstanceOf(TaskRejectedException.class);
+            own.setReadOnly(true);
+            own.executeWithoutResult(status -> context.publishEvent("b"));
+            assertThat(saved).containsExactly("mail BACKLOG b");
         });
     }
 

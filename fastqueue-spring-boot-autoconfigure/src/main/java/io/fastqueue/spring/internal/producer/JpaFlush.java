@@ -12,9 +12,9 @@ import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
- * Flushes JPA just before the commit of a transaction that has pushed to a durable queue. A flush that fails within the commit
- * cannot be told from a broken connection. So every duplicate key or optimistic lock would leave a dead letter in doubt, and
- * those would at last block the consumer. A flush that fails here is a plain rollback.
+ * Flushes JPA just before the commit of a transaction that has pushes or queued events. The events then show their entities
+ * with generated ids and versions. And a duplicate key or an optimistic lock is a plain rollback, whereas a flush that fails
+ * within the commit cannot be told from a broken connection, and would leave the pushes in doubt.
  */
 final class JpaFlush implements TransactionExecutionListener {
     private final JpaTransactionManager manager;
@@ -28,12 +28,19 @@ final class JpaFlush implements TransactionExecutionListener {
         return manager instanceof JpaTransactionManager jpa ? Optional.of(new JpaFlush(jpa)) : Optional.empty();
     }
 
+    /** Returns whether the current thread has an entity manager or a Hibernate session, under any manager. */
+    static boolean isInUse() {
+        return TransactionSynchronizationManager.getResourceMap().values().stream()
+                .anyMatch(EntityManagerHolder.class::isInstance);
+    }
+
     @Override
     public void beforeCommit(TransactionExecution transaction) {
         if (SpringTransactions.mayCommit(transaction)
-                && PushSynchronization.current().hasDurablePushes()
+                && PushSynchronization.current().hasPushes()
                 && commitWouldFlush()) {
             ((TransactionStatus) transaction).flush();
+            PushSynchronization.current().flushed();
         }
     }
 

@@ -9,12 +9,15 @@ import io.fastqueue.worker.internal.Leftovers;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
 import reactor.core.scheduler.Schedulers;
 
 /** Puts declared queues under the {@link ProducerRules} that the libraries on the class path call for. */
 public final class Producers {
+    private static final ThreadLocal<@Nullable Boolean> IGNORES_TRANSACTION = new ThreadLocal<>();
+
     private final ProducerRules rules;
 
     /** Must be made before any transaction manager of the context is. */
@@ -49,6 +52,20 @@ public final class Producers {
                         rules.overdraft(),
                         ofItems,
                         rules.journal()));
+    }
+
+    /** Makes a push that takes effect at once, whatever transaction is open. It may go through a decorator. */
+    public static void outsideTransaction(Runnable push) {
+        IGNORES_TRANSACTION.set(true);
+        try {
+            push.run();
+        } finally {
+            IGNORES_TRANSACTION.remove();
+        }
+    }
+
+    static boolean ignoresTransaction() {
+        return IGNORES_TRANSACTION.get() != null;
     }
 
     /** Runs work that blocks: on this thread, unless that is an event loop. */

@@ -1,8 +1,10 @@
 package io.fastqueue.spring.internal.producer;
 
 import io.fastqueue.internal.Transaction;
+import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.transaction.support.TransactionSynchronization;
@@ -18,12 +20,18 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  *
  * <p>Pushes to durable queues are stored when the manager reports that the commit begins. A manager that reports nothing
  * offers no callback that is sure to come before the commit and can still prevent it. There, each is stored as it is made.
+ *
+ * <p>Nor does a manager report a JTA transaction that Spring has only joined. There Spring calls {@code afterCommit} when its
+ * own scope ends, and {@code afterCompletion} when JTA's does, perhaps on another thread. So without reports, only the latter
+ * counts, and nothing is bound to the thread.
  */
 public final class PushSynchronization implements TransactionSynchronization, PriorityOrdered {
     private static final Object KEY = PushSynchronization.class;
 
     private final Transaction pushes = new Transaction();
     private final Map<Object, Integer> savepoints = new HashMap<>();
+    private final Queue<Runnable> events = new ArrayDeque<>();
+    private boolean awaitsFlush;
     private boolean managerReports;
     private boolean commitBegan;
     private boolean committed;
@@ -35,9 +43,13 @@ public final class PushSynchronization implements TransactionSynchronization, Pr
         if (TransactionSynchronizationManager.getResource(KEY) instanceof PushSynchronization bound) {
             return bound;
         }
+        for (TransactionSynchronization registered : TransactionSynchronizationManager.getSynchronizations()) {
+            if (registered instanceof PushSynchronization found) {
+                return found;
+            }
+        }
         PushSynchronization created = new PushSynchronization();
         TransactionSynchronizationManager.registerSynchronization(created);
-        created.resume();
         return created;
     }
 
@@ -50,17 +62,42 @@ public final class PushSynchronization implements TransactionSynchronization, Pr
         return committed ? null : pushes;
     }
 
-    boolean hasDurablePushes() {
-        return pushes.hasDurablePushes();
+    boolean hasPushes() {
+        return pushes.savepoint() > 0 || !events.isEmpty();
+    }
+
+    /** Takes the push of an event, to run as late before the commit as it can. It never runs if JPA has yet to flush. */
+    public void addEvent(Runnable push) {
+        events.add(push);
+    }
+
+    /** Runs the pushes of the events so far. What they throw prevents the commit. */
+    public void pushEvents() {
+        while (!awaitsFlush && !events.isEmpty()) {
+            events.remove().run();
+        }
+    }
+
+    void flushed() {
+        awaitsFlush = false;
+    }
+
+    /** Returns whether the manager reports the commit, so that {@code afterCommit} is known to follow a real one. */
+    public boolean isReported() {
+        return managerReports;
     }
 
     /** Hears that the manager will report the start of the commit, by {@link #commitBegins}. */
     void managerReports() {
-        managerReports = true;
+        if (!managerReports) { // a nested JTA transaction begins within the same synchronizations
+            managerReports = true;
+            resume();
+        }
     }
 
     /** Throws if the pushes cannot be stored, which makes the manager roll back. */
     void commitBegins() {
+        pushEvents();
         pushes.prepare();
         commitBegan = true;
     }
@@ -78,12 +115,16 @@ public final class PushSynchronization implements TransactionSynchronization, Pr
 
     @Override
     public void suspend() {
-        TransactionSynchronizationManager.unbindResource(KEY);
+        if (managerReports) {
+            TransactionSynchronizationManager.unbindResource(KEY);
+        }
     }
 
     @Override
     public void resume() {
-        TransactionSynchronizationManager.bindResource(KEY, this);
+        if (managerReports) {
+            TransactionSynchronizationManager.bindResource(KEY, this);
+        }
     }
 
     @Override
@@ -101,17 +142,21 @@ public final class PushSynchronization implements TransactionSynchronization, Pr
     @Override
     public void beforeCommit(boolean readOnly) {
         commitBegan = !managerReports;
+        awaitsFlush = SpringTransactions.HAS_JPA && JpaFlush.isInUse();
     }
 
     @Override
     public void afterCommit() {
-        committed = true;
-        pushes.commit();
+        commitBegan = false; // whatever status follows is the true one
+        if (managerReports) {
+            committed = true;
+            pushes.commit();
+        }
     }
 
     @Override
     public void afterCompletion(int status) {
-        TransactionSynchronizationManager.unbindResourceIfPossible(KEY);
+        suspend();
         if (status == STATUS_COMMITTED) {
             pushes.commit();
         } else if (isInDoubt(status)) {

@@ -32,7 +32,7 @@ import org.springframework.util.ClassUtils;
  * The managers also report when a commit begins, which is after the last callback that could prevent it.
  */
 final class SpringTransactions implements Transactions, TransactionExecutionListener, BeanPostProcessor {
-    private static final boolean HAS_JPA = Stream.of(
+    static final boolean HAS_JPA = Stream.of(
                     "org.springframework.orm.jpa.JpaTransactionManager", "jakarta.persistence.EntityManager")
             .allMatch(name -> ClassUtils.isPresent(name, SpringTransactions.class.getClassLoader()));
 
@@ -51,7 +51,7 @@ final class SpringTransactions implements Transactions, TransactionExecutionList
 
     @Override
     public boolean mayBeActive() {
-        return TransactionSynchronizationManager.isActualTransactionActive();
+        return TransactionSynchronizationManager.isActualTransactionActive() && !Producers.ignoresTransaction();
     }
 
     @Override

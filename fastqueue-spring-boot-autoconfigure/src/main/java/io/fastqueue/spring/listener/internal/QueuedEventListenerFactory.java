@@ -1,6 +1,7 @@
 package io.fastqueue.spring.listener.internal;
 
 import io.fastqueue.IQueue;
+import io.fastqueue.spring.internal.producer.Producers;
 import io.fastqueue.spring.listener.QueueListener;
 import io.fastqueue.worker.Leftover;
 import java.lang.reflect.Method;
@@ -78,14 +79,15 @@ public final class QueuedEventListenerFactory implements EventListenerFactory, O
                     beanName, type, method, queue, () -> followsTransactions.test(name));
         }
         return new ApplicationListenerMethodAdapter(beanName, type, method) {
+            /** As with {@code @Async}, the method gets the event whatever becomes of the publisher's transaction. */
             @Override
             public void processEvent(ApplicationEvent event) {
                 if (shouldHandle(event)) {
-                    queue.push(event, resolveArguments(event));
+                    Producers.outsideTransaction(() -> queue.push(event, resolveArguments(event)));
                 }
             }
 
-            /** The push stays on the publisher's thread, which has the transaction and must hear of a refusal. */
+            /** The push stays on the publisher's thread, which must hear of a refusal. */
             @Override
             public boolean supportsAsyncExecution() {
                 return false;

@@ -16,14 +16,14 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  * Pushes the events that Spring would have called a {@code @TransactionalEventListener} method with.
  *
  * <p>Spring runs the phases that follow a commit in {@code afterCompletion}, whose exceptions it only logs. So that a
- * refusal reaches the publisher, such an event is pushed from the first of these callbacks that applies:
+ * refusal reaches the publisher, such an event is pushed from the first of these places that applies:
  *
  * <ol>
- *   <li>{@code beforeCommit}, if the push will wait for the commit. A refusal rolls the transaction back, so nothing is
- *       committed without its event. Unlike a push at publication, this shows the condition, and a queue that copies its
- *       elements, the event as the transaction has left it.
- *   <li>{@code afterCommit}. The commit stands, and throws the refusal.
- *   <li>{@code afterCompletion}: after a rollback, or if an exception has cut {@code afterCommit} short.
+ *   <li>Just before the commit, if the push will wait for it and JPA has nothing left to flush. A refusal rolls the
+ *       transaction back, so nothing is committed without its event. The condition, and a queue that copies its elements,
+ *       see the event as the commit writes it.
+ *   <li>{@code afterCommit}, if that is known to follow a real commit. The commit stands, and throws the refusal.
+ *   <li>{@code afterCompletion}, as Spring does.
  * </ol>
  *
  * <p>An event whose refusal reaches no publisher is handed over as a leftover, as is one that awaited a commit of unknown
@@ -85,6 +85,11 @@ final class QueuedTransactionalEventListener extends TransactionalApplicationLis
 
         PendingEvent(ApplicationEvent event) {
             this.event = event;
+            if (getTransactionPhase() == TransactionPhase.AFTER_COMMIT
+                    && !TransactionSynchronizationManager.isCurrentTransactionReadOnly()
+                    && followsTransactions.getAsBoolean()) {
+                transaction.addEvent(this::processOnce);
+            }
         }
 
         @Override
@@ -94,10 +99,8 @@ final class QueuedTransactionalEventListener extends TransactionalApplicationLis
 
         @Override
         public void beforeCommit(boolean readOnly) {
-            if (getTransactionPhase() == TransactionPhase.AFTER_COMMIT
-                    && !readOnly
-                    && followsTransactions.getAsBoolean()) {
-                processOnce();
+            if (!transaction.isReported()) {
+                transaction.pushEvents();
             }
         }
 
@@ -120,7 +123,9 @@ final class QueuedTransactionalEventListener extends TransactionalApplicationLis
 
         @Override
         public void afterCommit() {
-            processAndKeepFailure();
+            if (transaction.isReported()) {
+                processAndKeepFailure();
+            }
             // An event that the commit itself has published, in a JPA flush for one, has missed beforeCompletion.
             if (!throwsLater) {
                 throwFailure();
