@@ -15,7 +15,8 @@ import org.springframework.expression.spel.standard.SpelExpressionParser;
 /** The base of the tests of what a disk queue's elements come back as. */
 abstract class CopiesFixture {
 
-    static final boolean IS_JACKSON_2 = SpringBootVersion.getVersion().startsWith("3.");
+    static final String JACKSON =
+            SpringBootVersion.getVersion().startsWith("3.") ? "com.fasterxml.jackson" : "tools.jackson";
 
     @TempDir
     Path directory;
@@ -30,9 +31,8 @@ abstract class CopiesFixture {
 
     /** Builds a mapper of this Boot's Jackson. The builder's calls are SpEL, since its class differs between the lines. */
     static Object mapper(String calls) {
-        String root = IS_JACKSON_2 ? "com.fasterxml.jackson" : "tools.jackson";
         return new SpelExpressionParser()
-                .parseExpression("T(" + root + ".databind.json.JsonMapper).builder()." + calls + ".build()")
+                .parseExpression("T(" + JACKSON + ".databind.json.JsonMapper).builder()." + calls + ".build()")
                 .getValue();
     }
 

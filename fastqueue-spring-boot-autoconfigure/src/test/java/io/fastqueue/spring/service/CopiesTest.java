@@ -32,6 +32,8 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.Currency;
 import java.util.Date;
@@ -234,6 +236,37 @@ class CopiesTest extends CopiesFixture {
         }
     }
 
+    record Masked(String text) {
+        @Override
+        public String text() {
+            return text.replace("secret", "***");
+        }
+    }
+
+    record Rounded(long id, double weight) {
+        public double getWeight() {
+            return Math.rint(weight);
+        }
+    }
+
+    record Escaped(String text) {
+        Escaped {
+            text = text.replace("&", "&amp;");
+        }
+    }
+
+    record Doubled(int count) {
+        Doubled(int count) {
+            this.count = 2 * count;
+        }
+    }
+
+    record Reversed(List<String> items) {
+        Reversed {
+            Collections.reverse(items);
+        }
+    }
+
     @SuppressWarnings("NullOptional")
     static Stream<Arguments> differences() {
         String object = "java.lang.Object";
@@ -294,6 +327,19 @@ class CopiesTest extends CopiesFixture {
                         List.of(new Loose(List.of())),
                         new Loose(List.of(new Parcel("secret"))),
                         "Parcel that is read as a"),
+                arguments(Masked.class.getName(), List.of(new Masked("a")), new Masked("secret"), "Masked.text"),
+                arguments(Rounded.class.getName(), List.of(new Rounded(1, 2)), new Rounded(1, 2.5), "Rounded.weight"),
+                arguments(Doubled.class.getName(), List.of(new Doubled(0)), new Doubled(1), "Doubled.count"),
+                arguments(
+                        wrapperOf(Escaped.class.getName()),
+                        List.of(new Wrapper<>(null), new Wrapper<>(new Escaped("a"))),
+                        new Wrapper<>(new Escaped("secret&")),
+                        "Escaped.text"),
+                arguments(
+                        Reversed.class.getName(),
+                        List.of(new Reversed(Arrays.asList("a", "a"))),
+                        new Reversed(Arrays.asList("a", "secret")),
+                        "Reversed.items"),
                 arguments(Hidden.class.getName(), List.of(new Hidden(null)), new Hidden("secret"), "Hidden.text"),
                 arguments(Maybe.class.getName(), List.of(new Maybe(Optional.of("a"))), new Maybe(null), "Maybe.text"),
                 arguments(

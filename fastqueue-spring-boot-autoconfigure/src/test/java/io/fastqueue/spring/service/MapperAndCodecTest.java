@@ -19,24 +19,30 @@ class MapperAndCodecTest extends CopiesFixture {
     /** A library's class, which Jackson can make only with the library's help. */
     static final class Money {
         final long cents;
+        final String unit;
 
-        private Money(long cents) {
+        private Money(long cents, String unit) {
             this.cents = cents;
+            this.unit = unit;
+        }
+
+        private Money(String cents, String unit) {
+            this(Long.parseLong(cents), unit);
         }
 
         static Money parse(String text) {
-            return new Money(Long.parseLong(text.replace(" ct", "")));
+            return new Money(text.split(" ", 2)[0], text.split(" ", 2)[1]);
         }
 
         String format() {
-            return cents + " ct";
+            return cents + " " + unit;
         }
     }
 
     abstract static class MoneyMixIn {
         @JsonCreator
         static Money parse(String text) {
-            throw new UnsupportedOperationException();
+            return Money.parse(text);
         }
 
         @JsonValue

@@ -53,19 +53,24 @@ public final class Codecs {
         requireJackson(queue, type, beans);
         Json mapper = mapperOf(mapperBean, beans);
         Json json = mapper != null ? mapper : Json.standard(beans.getBeanClassLoader());
-        for (TypePart part : TypePart.allOf(type)) {
-            String problem = part.problemIn(json);
-            if (problem != null) {
-                throw queue.invalid(
-                        "type",
-                        "The queue '" + queue.name() + "' cannot store a " + type + " as JSON. " + problem,
-                        "If the application's own Jackson mapper can read the type, set " + queue.key("mapper")
-                                + " to the name of that bean. For another format, set " + queue.key("codec")
-                                + " to the name of a " + Codec.class.getName() + " bean. Or push a record that has"
-                                + " what the handler needs.");
-            }
+        Json withModules = mapper != null ? null : Json.withAllModules(beans.getBeanClassLoader());
+        JsonCodec fallback = withModules == null || TypePart.problemOf(type, withModules) != null
+                ? null
+                : new JsonCodec(queue.name(), type, withModules, false, null);
+        String problem = TypePart.problemOf(type, json);
+        if (problem == null) {
+            return new JsonCodec(queue.name(), type, json, mapper == null, fallback);
         }
-        return new JsonCodec(queue.name(), type, json, mapper != null);
+        if (fallback != null) {
+            return fallback;
+        }
+        throw queue.invalid(
+                queue.properties().type() != null ? "type" : "implementation",
+                "The queue '" + queue.name() + "' cannot store a " + type + " as JSON. " + problem,
+                "If the application's own Jackson mapper can read the type, set " + queue.key("mapper")
+                        + " to the name of that bean. For another format, set " + queue.key("codec")
+                        + " to the name of a " + Codec.class.getName() + " bean. Or push a record that has"
+                        + " what the handler needs.");
     }
 
     /** Returns a function that writes a key as JSON. It needs Jackson only once it is called. */
@@ -78,8 +83,8 @@ public final class Codecs {
             };
         }
         Json mapper = mapperOf(mapperBean, beans);
-        Supplier<Function<Object, byte[]>> writer =
-                SingletonSupplier.of(() -> (mapper != null ? mapper : Json.standard(loader)).writer());
+        Supplier<Function<Object, byte[]>> writer = SingletonSupplier.of(() ->
+                (mapper != null ? mapper : Json.standard(loader)).writerFor(ResolvableType.forClass(Object.class)));
         return key -> writer.get().apply(key);
     }
 

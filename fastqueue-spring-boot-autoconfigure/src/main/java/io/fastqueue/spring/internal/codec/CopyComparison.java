@@ -1,14 +1,13 @@
 package io.fastqueue.spring.internal.codec;
 
 import java.lang.reflect.Field;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -46,9 +45,13 @@ final class CopyComparison {
             return changed(place);
         }
         if (familyOf(value) != familyOf(copy)) {
-            return nameOf(place) + " has a " + value.getClass().getTypeName() + " that is read as a "
-                    + copy.getClass().getTypeName() + ". Declare the exact type with its type arguments, or name the"
-                    + " subclasses with @JsonTypeInfo";
+            String known = GeneratedTypes.problemOf(value.getClass());
+            return known != null
+                    ? known
+                    : nameOf(place) + " has a " + value.getClass().getTypeName() + " that is read as a "
+                            + copy.getClass().getTypeName()
+                            + ". Declare the exact type with its type arguments, or name the"
+                            + " subclasses with @JsonTypeInfo";
         }
         if (inProgress.put(value, copy) == copy) {
             return null;
@@ -152,31 +155,22 @@ final class CopyComparison {
 
     /** Pairs items with their copies by {@code equals}. Those that it cannot pair are tried against each remaining copy. */
     private @Nullable String compareInAnyOrder(Collection<?> items, Collection<?> copies, @Nullable Field place) {
-        Map<Object, Object> byEquality = new HashMap<>();
-        copies.forEach(copy -> byEquality.put(keyOf(copy), copy));
-        List<Object> withoutEqual = new ArrayList<>();
+        Map<Object, Object> unpaired = new LinkedHashMap<>();
+        copies.forEach(copy -> unpaired.put(keyOf(copy), copy));
         for (Object item : items) {
-            if (!byEquality.containsKey(keyOf(item))) {
-                withoutEqual.add(item);
-                continue;
+            Object key = keyOf(item);
+            if (!unpaired.containsKey(key)) {
+                for (Map.Entry<Object, Object> other : unpaired.entrySet()) {
+                    key = other.getKey();
+                    if (compare(item, other.getValue(), place) == null) {
+                        break;
+                    }
+                }
             }
-            String difference = compare(item, byEquality.remove(keyOf(item)), place);
+            String difference = compare(item, unpaired.remove(key), place);
             if (difference != null) {
                 return difference;
             }
-        }
-        List<?> rest = new ArrayList<>(copies.stream()
-                .filter(copy -> byEquality.containsKey(keyOf(copy)))
-                .toList());
-        for (Object item : withoutEqual) {
-            int match = 0;
-            while (match < rest.size() && compare(item, rest.get(match), place) != null) {
-                match++;
-            }
-            if (match == rest.size()) {
-                return rest.isEmpty() ? changed(place) : compare(item, rest.get(0), place);
-            }
-            rest.remove(match);
         }
         return null;
     }

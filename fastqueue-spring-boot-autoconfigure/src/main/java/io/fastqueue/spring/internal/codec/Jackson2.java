@@ -12,13 +12,16 @@ import com.fasterxml.jackson.databind.BeanDescription;
 import com.fasterxml.jackson.databind.DeserializationConfig;
 import com.fasterxml.jackson.databind.DeserializationContext;
 import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonDeserializer;
 import com.fasterxml.jackson.databind.JsonMappingException;
 import com.fasterxml.jackson.databind.MapperFeature;
+import com.fasterxml.jackson.databind.Module;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectReader;
 import com.fasterxml.jackson.databind.ObjectWriter;
 import com.fasterxml.jackson.databind.PropertyName;
 import com.fasterxml.jackson.databind.SerializationFeature;
+import com.fasterxml.jackson.databind.deser.BeanDeserializerBuilder;
 import com.fasterxml.jackson.databind.deser.BeanDeserializerModifier;
 import com.fasterxml.jackson.databind.deser.DeserializationProblemHandler;
 import com.fasterxml.jackson.databind.deser.std.StdScalarDeserializer;
@@ -40,7 +43,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
@@ -49,12 +51,6 @@ import org.springframework.util.MimeType;
 /** JSON on Boot 3. It is set to write what {@link Jackson3} does. */
 @SuppressWarnings("serial") // Jackson's base classes are serializable, but no mapper of ours is ever serialized
 final class Jackson2 extends Json {
-
-    /**
-     * The modules that are used: those built into Jackson 3, and Kotlin's and Joda's. Others on the class path, such as
-     * JAXB's, would rename properties.
-     */
-    private static final Pattern MODULES = Pattern.compile("(Jdk8|JavaTime|ParameterNames|Kotlin|Joda)Module");
 
     /** The features that name and order properties as Jackson 3 does. They go by name, since Jackson 2.19 lacks the last. */
     private static final Set<String> NAMING = Set.of(
@@ -73,7 +69,11 @@ final class Jackson2 extends Json {
         return bean instanceof ObjectMapper own ? new Jackson2(own) : null;
     }
 
-    static Json create(@Nullable ClassLoader loader) {
+    static List<?> modulesOf(@Nullable ClassLoader loader) {
+        return ObjectMapper.findModules(loader);
+    }
+
+    static Json with(List<?> modules) {
         JsonFactory factory = JsonFactory.builder()
                 .enable(StreamWriteFeature.USE_FAST_DOUBLE_WRITER) // the JDK's own digits depend on its version
                 // Any number that was written must be readable, and the JDK's parser takes quadratic time on long ones.
@@ -85,12 +85,8 @@ final class Jackson2 extends Json {
                 .enable(JsonWriteFeature.COMBINE_UNICODE_SURROGATES_IN_UTF8)
                 .build();
         return new Jackson2(JsonMapper.builder(factory)
-                .addModules(ObjectMapper.findModules(loader).stream()
-                        .filter(module -> MODULES.matcher(module.getClass().getSimpleName())
-                                .matches())
-                        .toList())
+                .addModules(modules.stream().map(Module.class::cast).toList())
                 .addModule(new StoredForm())
-                .addHandler(new EnumsByText())
                 .withConfigOverride(
                         Year.class, year -> year.setFormat(JsonFormat.Value.forShape(JsonFormat.Shape.NUMBER_INT)))
                 .enable(Stream.of(MapperFeature.values())
@@ -121,8 +117,12 @@ final class Jackson2 extends Json {
 
     @Override
     Function<byte[], @Nullable Object> readerFor(ResolvableType type) {
-        ObjectReader reader = mapper.readerFor(mapper.constructType(type.getType()))
+        ObjectReader plain = mapper.readerFor(mapper.constructType(type.getType()))
                 .without(DeserializationFeature.ADJUST_DATES_TO_CONTEXT_TIME_ZONE);
+        // An application's mapper may have its own way with unknown properties.
+        boolean isStrict = plain.isEnabled(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
+        ObjectReader reader =
+                isStrict || plain.getConfig().getProblemHandlers() != null ? plain : plain.withHandler(new Lenient());
         return bytes -> {
             try {
                 return reader.readValue(bytes);
@@ -130,6 +130,28 @@ final class Jackson2 extends Json {
                 throw new UncheckedIOException(e);
             }
         };
+    }
+
+    @Override
+    long countValues(byte[] json) {
+        try (JsonParser parser = mapper.createParser(json)) {
+            parser.nextToken();
+            return skip(parser);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Counts the values in the one at which a parser stands, and leaves the parser at its end. */
+    private static long skip(JsonParser parser) throws IOException {
+        if (parser.currentToken().isScalarValue()) {
+            return 1;
+        }
+        long count = 0;
+        while (!parser.nextValue().isStructEnd()) {
+            count += skip(parser);
+        }
+        return Math.max(1, count);
     }
 
     @Override
@@ -155,7 +177,7 @@ final class Jackson2 extends Json {
             addSerializer(MimeType.class, ToStringSerializer.instance);
             addSerializer(Locale.class, new LanguageTags());
             addDeserializer(Month.class, new Months());
-            setDeserializerModifier(new DerivedCollections());
+            setDeserializerModifier(new ReadProperties());
         }
 
         @Override
@@ -196,30 +218,45 @@ final class Jackson2 extends Json {
 
         @Override
         public @Nullable List<PropertyName> findPropertyAliases(Annotated annotated) {
-            List<String> names =
-                    LenientReading.aliases(annotated instanceof AnnotatedMember of ? of.getMember() : null);
-            return names.isEmpty()
-                    ? null
-                    : names.stream().map(PropertyName::construct).toList();
+            String alias = annotated instanceof AnnotatedMember of ? LenientReading.alias(of.getMember()) : null;
+            return alias == null ? null : List.of(PropertyName.construct(alias));
         }
     }
 
-    private static final class DerivedCollections extends BeanDeserializerModifier {
+    private static final class ReadProperties extends BeanDeserializerModifier {
+
+        /** The handler skips unknown properties, also where an annotation would have Jackson do that uncounted. */
+        @Override
+        public BeanDeserializerBuilder updateBuilder(
+                DeserializationConfig config, BeanDescription bean, BeanDeserializerBuilder builder) {
+            builder.setIgnoreUnknownProperties(false);
+            return builder;
+        }
 
         @Override
         public List<BeanPropertyDefinition> updateProperties(
                 DeserializationConfig config, BeanDescription bean, List<BeanPropertyDefinition> properties) {
-            List<BeanPropertyDefinition> settable = properties.stream()
-                    .filter(BeanPropertyDefinition::couldDeserialize)
-                    .toList();
-            List<String> names = settable.stream()
-                    .map(BeanPropertyDefinition::getInternalName)
-                    .toList();
-            return LenientReading.isFilledThroughGetters(bean.getBeanClass(), names) ? properties : settable;
+            return LenientReading.toRead(
+                    bean.getBeanClass(),
+                    properties,
+                    BeanPropertyDefinition::couldDeserialize,
+                    BeanPropertyDefinition::getInternalName);
         }
     }
 
-    private static final class EnumsByText extends DeserializationProblemHandler {
+    private static final class Lenient extends DeserializationProblemHandler {
+        @Override
+        public boolean handleUnknownProperty(
+                DeserializationContext context,
+                JsonParser parser,
+                JsonDeserializer<?> reader,
+                Object owner,
+                String name)
+                throws IOException {
+            SKIPPED.get()[0] += skip(parser);
+            return true;
+        }
+
         @Override
         public Object handleWeirdStringValue(DeserializationContext context, Class<?> type, String text, String why) {
             return LenientReading.constant(type, text, NOT_HANDLED);

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.MimeType;
 import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.StreamReadFeature;
 import tools.jackson.core.StreamWriteConstraints;
@@ -19,12 +20,16 @@ import tools.jackson.databind.BeanDescription;
 import tools.jackson.databind.DeserializationConfig;
 import tools.jackson.databind.DeserializationContext;
 import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.JacksonModule;
 import tools.jackson.databind.MapperFeature;
+import tools.jackson.databind.ObjectReader;
 import tools.jackson.databind.ObjectWriter;
 import tools.jackson.databind.PropertyName;
+import tools.jackson.databind.ValueDeserializer;
 import tools.jackson.databind.cfg.DateTimeFeature;
 import tools.jackson.databind.cfg.EnumFeature;
 import tools.jackson.databind.cfg.MapperConfig;
+import tools.jackson.databind.deser.BeanDeserializerBuilder;
 import tools.jackson.databind.deser.DeserializationProblemHandler;
 import tools.jackson.databind.deser.ValueDeserializerModifier;
 import tools.jackson.databind.exc.InvalidDefinitionException;
@@ -53,7 +58,11 @@ final class Jackson3 extends Json {
         return bean instanceof JsonMapper own ? new Jackson3(own.rebuild()) : null;
     }
 
-    static Json create(@Nullable ClassLoader loader) {
+    static List<?> modulesOf(@Nullable ClassLoader loader) {
+        return JsonMapper.Builder.findModules(loader);
+    }
+
+    static Json with(List<?> modules) {
         JsonFactory factory = JsonFactory.builder()
                 .enable(StreamWriteFeature.USE_FAST_DOUBLE_WRITER) // the JDK's own digits depend on its version
                 // As in Jackson 2. The default pool is shared, and passes between the cores with every element.
@@ -70,9 +79,8 @@ final class Jackson3 extends Json {
                         .build())
                 .build();
         return new Jackson3(JsonMapper.builder(factory)
-                .findAndAddModules(loader)
+                .addModules(modules.stream().map(JacksonModule.class::cast).toList())
                 .addModule(new StoredForm())
-                .addHandler(new EnumsByText())
                 .enable(MapperFeature.USE_GETTERS_AS_SETTERS)
                 .enable(DateTimeFeature.WRITE_UTC_AS_OFFSET)
                 .disable(EnumFeature.WRITE_ENUMS_USING_TO_STRING, EnumFeature.READ_ENUMS_USING_TO_STRING)
@@ -88,7 +96,32 @@ final class Jackson3 extends Json {
 
     @Override
     Function<byte[], @Nullable Object> readerFor(ResolvableType type) {
-        return mapper.readerFor(mapper.constructType(type.getType()))::readValue;
+        ObjectReader plain = mapper.readerFor(mapper.constructType(type.getType()));
+        // An application's mapper may have its own way with unknown properties.
+        boolean isStrict = plain.isEnabled(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
+        ObjectReader reader =
+                isStrict || plain.getConfig().getProblemHandlers() != null ? plain : plain.withHandler(new Lenient());
+        return reader::readValue;
+    }
+
+    @Override
+    long countValues(byte[] json) {
+        try (JsonParser parser = mapper.createParser(json)) {
+            parser.nextToken();
+            return skip(parser);
+        }
+    }
+
+    /** Counts the values in the one at which a parser stands, and leaves the parser at its end. */
+    private static long skip(JsonParser parser) {
+        if (parser.currentToken().isScalarValue()) {
+            return 1;
+        }
+        long count = 0;
+        while (!parser.nextValue().isStructEnd()) {
+            count += skip(parser);
+        }
+        return Math.max(1, count);
     }
 
     @Override
@@ -113,7 +146,7 @@ final class Jackson3 extends Json {
             addAbstractTypeMapping(Set.class, LinkedHashSet.class);
             addSerializer(MimeType.class, ToStringSerializer.instance);
             addSerializer(Month.class, ToStringSerializer.instance);
-            setDeserializerModifier(new DerivedCollections());
+            setDeserializerModifier(new ReadProperties());
         }
 
         @Override
@@ -127,30 +160,44 @@ final class Jackson3 extends Json {
 
         @Override
         public @Nullable List<PropertyName> findPropertyAliases(MapperConfig<?> config, Annotated annotated) {
-            List<String> names =
-                    LenientReading.aliases(annotated instanceof AnnotatedMember of ? of.getMember() : null);
-            return names.isEmpty()
-                    ? null
-                    : names.stream().map(PropertyName::construct).toList();
+            String alias = annotated instanceof AnnotatedMember of ? LenientReading.alias(of.getMember()) : null;
+            return alias == null ? null : List.of(PropertyName.construct(alias));
         }
     }
 
-    private static final class DerivedCollections extends ValueDeserializerModifier {
+    private static final class ReadProperties extends ValueDeserializerModifier {
+
+        /** The handler skips unknown properties, also where an annotation would have Jackson do that uncounted. */
+        @Override
+        public BeanDeserializerBuilder updateBuilder(
+                DeserializationConfig config, BeanDescription.Supplier bean, BeanDeserializerBuilder builder) {
+            builder.setIgnoreUnknownProperties(false);
+            return builder;
+        }
 
         @Override
         public List<BeanPropertyDefinition> updateProperties(
                 DeserializationConfig config, BeanDescription.Supplier bean, List<BeanPropertyDefinition> properties) {
-            List<BeanPropertyDefinition> settable = properties.stream()
-                    .filter(BeanPropertyDefinition::couldDeserialize)
-                    .toList();
-            List<String> names = settable.stream()
-                    .map(BeanPropertyDefinition::getInternalName)
-                    .toList();
-            return LenientReading.isFilledThroughGetters(bean.getBeanClass(), names) ? properties : settable;
+            return LenientReading.toRead(
+                    bean.getBeanClass(),
+                    properties,
+                    BeanPropertyDefinition::couldDeserialize,
+                    BeanPropertyDefinition::getInternalName);
         }
     }
 
-    private static final class EnumsByText extends DeserializationProblemHandler {
+    private static final class Lenient extends DeserializationProblemHandler {
+        @Override
+        public boolean handleUnknownProperty(
+                DeserializationContext context,
+                JsonParser parser,
+                ValueDeserializer<?> reader,
+                Object owner,
+                String name) {
+            SKIPPED.get()[0] += skip(parser);
+            return true;
+        }
+
         @Override
         public Object handleWeirdStringValue(DeserializationContext context, Class<?> type, String text, String why) {
             return LenientReading.constant(type, text, NOT_HANDLED);

@@ -6,6 +6,8 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -33,27 +35,29 @@ final class LenientReading {
     }
 
     /** Jackson 2 lowers all leading capitals, so that {@code getURL} is "url". Returns that name, if it differs. */
-    static List<String> aliases(@Nullable Member member) {
+    static @Nullable String alias(@Nullable Member member) {
         if (member == null || member.getDeclaringClass().isRecord()) {
-            return List.of();
+            return null;
         }
         String name = member instanceof Field
                 ? StringUtils.capitalize(member.getName())
                 : ACCESSOR.matcher(member.getName()).replaceFirst("");
         Matcher capitals = CAPITALS.matcher(name);
-        return capitals.find()
-                ? List.of(capitals.group().toLowerCase(Locale.ROOT) + name.substring(capitals.end()))
-                : List.of();
+        return capitals.find() ? capitals.group().toLowerCase(Locale.ROOT) + name.substring(capitals.end()) : null;
     }
 
     /**
-     * Jackson 2 fills a collection through its getter, and Jackson 3 leaves it empty. Filling is right if the class has a
+     * Returns the properties of a class that are to be read: all, or those that can be set.
+     *
+     * <p>Jackson 2 fills a collection through its getter, and Jackson 3 leaves it empty. Filling is right if the class has a
      * collection that nothing else sets. Otherwise the getter's result is derived, and may refuse items or get them twice.
      */
-    static boolean isFilledThroughGetters(Class<?> type, Collection<String> settable) {
-        return StoredFields.of(type).stored().stream()
-                .filter(field -> !settable.contains(field.getName()))
+    static <P> List<P> toRead(Class<?> type, List<P> properties, Predicate<P> canBeSet, Function<P, String> nameOf) {
+        List<P> settable = properties.stream().filter(canBeSet).toList();
+        boolean isFilledThroughGetters = StoredFields.of(type).stored().stream()
+                .filter(field -> settable.stream().map(nameOf).noneMatch(field.getName()::equals))
                 .map(Field::getType)
                 .anyMatch(held -> Collection.class.isAssignableFrom(held) || Map.class.isAssignableFrom(held));
+        return isFilledThroughGetters ? properties : settable;
     }
 }

@@ -46,13 +46,23 @@ record TypePart(ResolvableType type, String place) {
         }
     }
 
+    /** Returns why elements of a type can never be read, or null. */
+    static @Nullable String problemOf(ResolvableType element, Json json) {
+        return allOf(element).stream()
+                .flatMap(part -> Stream.ofNullable(part.problemIn(json)))
+                .findFirst()
+                .orElse(null);
+    }
+
     /**
-     * Returns why this part can never be read, or null: it is a class with no usable constructor, an interface with no type
-     * information, or a map whose keys cannot be made from text. It lets Jackson read an empty object, and looks only at
-     * an error that is about the class and not about the input.
+     * Finds a class with no usable constructor, an interface with no type information, or a map whose keys cannot be made from
+     * text. It lets Jackson read an empty object, and looks only at an error that is about the class and not about the input.
      */
-    @Nullable
-    String problemIn(Json json) {
+    private @Nullable String problemIn(Json json) {
+        String known = GeneratedTypes.problemOf(type.toClass());
+        if (known != null) {
+            return place + known + ".";
+        }
         try {
             Object unused = json.readerFor(type).apply("{}".getBytes(UTF_8));
             return null;

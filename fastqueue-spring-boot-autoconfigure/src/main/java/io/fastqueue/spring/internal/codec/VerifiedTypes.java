@@ -21,7 +21,7 @@ import org.springframework.util.ClassUtils;
 
 /**
  * The types whose every value comes back equal from the standard mapper's JSON: the classes listed here, enums, and
- * records, lists, sets and arrays of those.
+ * lists, sets and arrays of those, and records of those whose {@linkplain RecordCode code} changes no value.
  *
  * <p>Other types depend on the value. A field may hold a subclass of its declared class, a class that is no record may have
  * a field that Jackson does not write, a null {@code Optional} comes back empty, and not all text can be a map's key.
@@ -60,7 +60,7 @@ final class VerifiedTypes {
         return CLASSES.contains(type)
                 || ClassUtils.isPrimitiveWrapper(type)
                 || type.isArray()
-                || StoredFields.isPlainRecord(type)
+                || (StoredFields.isPlainRecord(type) && RecordCode.keepsValues(type))
                 || (type.isEnum() && !StoredFields.isCustomized(type));
     }
 }
