@@ -31,10 +31,15 @@ function showPlan({scenarios, threads, millis}) {
   form.elements.millis.value = millis;
 }
 
+/** The form can be changed after a run, so its result says what was measured. */
+function describePlan({threads, millis}) {
+  return `It ran with N = ${threads}, for ${count(millis)} ms a trial.`;
+}
+
 async function follow(location, label) {
   charts.forEach(chart => chart.remove());
   charts.clear();
-  for (let drawn = 0; ; await sleep(250)) {
+  for (let drawn = 0, shown = false; ; await sleep(250)) {
     const answer = await request(location);
     if (!answer) {
       say(status, AWAY, 'warn');
@@ -45,6 +50,10 @@ async function follow(location, label) {
       return say(status, 'The application no longer has this run.', 'bad');
     }
     const run = answer.body;
+    if (!shown) {
+      showPlan(run.plan); // it may be another tab's
+      shown = true;
+    }
     Object.assign(byId('completed'), {max: run.total, value: run.completed, hidden: false});
     run.results.slice(drawn).forEach(draw);
     drawn = run.completed;
@@ -52,7 +61,7 @@ async function follow(location, label) {
       return say(status, run.error, 'bad');
     } else if (run.state === 'done') {
       const elements = run.results.reduce((sum, result) => sum + result.elements, 0);
-      return say(status, `Done. All ${count(elements)} elements came out.`, 'good');
+      return say(status, `Done. All ${count(elements)} elements came out. ${describePlan(run.plan)}`, 'good');
     }
     say(status, `${label}: trial ${run.completed + 1} of ${run.total}`);
   }
@@ -80,6 +89,5 @@ form.addEventListener('submit', event => {
 
 const latest = (await request('benchmarks'))?.body[0];
 if (latest && !isBusy(button)) {
-  showPlan(latest.plan);
   whileBusy(button, () => follow(`benchmarks/${latest.id}`, 'Running'));
 }

@@ -1,6 +1,9 @@
 // Sends log files, and shows the figures of one: the last that this page sent, or else the latest of all.
 import {byId, count, element, isBusy, request, say, sleep, whileBusy, write} from './page.js';
 
+/** A real log has a few lines without a header, such as those of a stack trace. More than this share gets a warning. */
+const UNPARSED_SHARE = 0.2;
+
 const input = byId('file');
 const status = byId('uploadStatus');
 let own = null; // the report on this page's last upload
@@ -19,6 +22,8 @@ function fill(id, rows) {
 function describe(upload) {
   const more = upload.skipped > upload.skippedLines?.length ? ' and more' : '';
   const skipped = upload.skipped ? ` Skipped ${lines(upload.skipped)} as too long: line ${upload.skippedLines.join(', ')}${more}.` : '';
+  const unparsed = upload.unparsed > upload.lines * UNPARSED_SHARE
+    ? ` Could not parse ${count(upload.unparsed)} of them, so failed logins may be missing.` : '';
   switch (upload.state) {
     case 'sending':
       return ['sending. Stay on this page until it is counted.'];
@@ -28,7 +33,7 @@ function describe(upload) {
     case 'counting':
       return [`still counting, ${lines(upload.lines)} so far.`, 'warn'];
     case 'done':
-      return [`counted ${lines(upload.lines)}.${skipped}`, skipped ? 'warn' : 'good'];
+      return [`counted ${lines(upload.lines)}.${unparsed}${skipped}`, unparsed || skipped ? 'warn' : 'good'];
     case 'partial':
       return [`only part of it is counted. ${upload.error}${skipped}`, 'bad'];
     default:

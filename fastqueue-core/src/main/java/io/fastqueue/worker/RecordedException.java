@@ -2,7 +2,7 @@ package io.fastqueue.worker;
 
 import org.jspecify.annotations.Nullable;
 
-/** Stands for the error of a dead letter that was read back from a durable queue, which keeps only its class and message. */
+/** Stands for the error of a dead letter that was read back from a durable queue, which keeps only its class and message, and those of its root cause. */
 public final class RecordedException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
@@ -16,7 +16,18 @@ public final class RecordedException extends RuntimeException {
      * @param message its message, or null
      */
     public RecordedException(String className, @Nullable String message) {
-        super(message, null, false, false);
+        this(className, message, null);
+    }
+
+    /**
+     * Creates the stand-in for an error that wraps another.
+     *
+     * @param className the name of the error's class
+     * @param message its message, or null
+     * @param rootCause the stand-in for the last of its causes, or null if it has none
+     */
+    public RecordedException(String className, @Nullable String message, @Nullable RecordedException rootCause) {
+        super(message, rootCause, false, false);
         this.className = className;
     }
 

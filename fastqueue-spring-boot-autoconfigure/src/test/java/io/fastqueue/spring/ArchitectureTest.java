@@ -12,6 +12,7 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.fastqueue.worker.internal.Causes;
 import io.fastqueue.worker.internal.FailureLog;
 import io.fastqueue.worker.internal.Leftovers;
 import io.fastqueue.worker.internal.deadletter.DeadLetterCatalog;
@@ -120,6 +121,7 @@ class ArchitectureTest {
                                 "org.apache.kafka..",
                                 "org.springframework.kafka..")
                         .and(not(belongToAnyOf(
+                                Causes.class,
                                 DeadLetterCatalog.class,
                                 DeadLetterSelection.class,
                                 DeadLetterSummary.class,

@@ -4,6 +4,7 @@ import io.fastqueue.PushContext;
 import io.fastqueue.internal.backend.Acknowledgment;
 import io.fastqueue.worker.DeadLetter;
 import io.fastqueue.worker.RecordedException;
+import io.fastqueue.worker.internal.Causes;
 import io.fastqueue.worker.internal.deadletter.DeadLetterBounds;
 import io.fastqueue.worker.internal.deadletter.DeadLetterIds;
 import io.fastqueue.worker.internal.deadletter.DeadLetterSummary;
@@ -42,6 +43,8 @@ final class DiskDeadLetters {
     private static final String ATTEMPTS = PREFIX + "attempts";
     private static final String ERROR = PREFIX + "error";
     private static final String MESSAGE = PREFIX + "message";
+    private static final String CAUSE = PREFIX + "cause";
+    private static final String CAUSE_MESSAGE = PREFIX + "cause-message";
     private static final String MAY_DROP = PREFIX + "may-drop";
 
     /** A dead letter that is not yet in the log. */
@@ -140,11 +143,13 @@ final class DiskDeadLetters {
             stored.replay(record);
             return;
         }
+        RecordedException cause =
+                text.containsKey(CAUSE) ? new RecordedException(text.get(CAUSE), text.get(CAUSE_MESSAGE)) : null;
         Acknowledgment.Failure failure = new Acknowledgment.Failure(
                 Objects.requireNonNull(text.get(STAGE)),
                 stages,
                 Integer.parseInt(Objects.requireNonNull(text.get(ATTEMPTS))),
-                new RecordedException(Objects.requireNonNull(text.get(ERROR)), text.get(MESSAGE)),
+                new RecordedException(Objects.requireNonNull(text.get(ERROR)), text.get(MESSAGE), cause),
                 text.containsKey(MAY_DROP));
         listed.restore(new DiskDeadLetter(record, id, segment.epochMillis(at), failure), failure.mayDrop());
     }
@@ -171,15 +176,20 @@ final class DiskDeadLetters {
         text.put(STAGE, summary.stage());
         record.stages.forEach(stage -> text.put(FAILED_IN + stage, ""));
         text.put(ATTEMPTS, Integer.toString(summary.attempts()));
-        text.put(ERROR, summary.error().getClass().getName());
-        String message = summary.message(MAX_MESSAGE_LENGTH);
-        if (message != null) {
-            text.put(MESSAGE, message);
-        }
+        putError(text, ERROR, MESSAGE, summary.error());
+        putError(text, CAUSE, CAUSE_MESSAGE, Causes.rootOf(summary.error()));
         if (mayDrop) {
             text.put(MAY_DROP, "");
         }
         return Attributes.encode(text);
+    }
+
+    private static void putError(
+            Map<String, String> text, String classKey, String messageKey, @Nullable Throwable error) {
+        if (error != null) {
+            text.put(classKey, RecordedException.classNameOf(error));
+            text.compute(messageKey, (key, old) -> Causes.messageOf(error, MAX_MESSAGE_LENGTH));
+        }
     }
 
     /** Returns the attributes of a record without those of a dead letter. */

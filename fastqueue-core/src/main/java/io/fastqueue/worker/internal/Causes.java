@@ -20,6 +20,33 @@ public final class Causes {
                 .toList();
     }
 
+    /** Returns the last of an exception's causes, or null if it has none or throws when asked for one. */
+    public static @Nullable Throwable rootOf(Throwable error) {
+        try {
+            List<Throwable> chain = of(error);
+            return chain.size() == 1 ? null : chain.get(chain.size() - 1);
+        } catch (RuntimeException broken) {
+            return null;
+        }
+    }
+
+    /**
+     * Returns the start of an exception's message, which may quote an element. It never ends in half a character, and is
+     * null if the exception has no message or throws when asked for it.
+     */
+    public static @Nullable String messageOf(Throwable error, int maxLength) {
+        try {
+            String message = error.getMessage();
+            if (message == null || message.length() <= maxLength) {
+                return message;
+            }
+            return message.substring(
+                    0, Character.isHighSurrogate(message.charAt(maxLength - 1)) ? maxLength - 1 : maxLength);
+        } catch (RuntimeException | Error broken) {
+            return null;
+        }
+    }
+
     /** Returns the first of an exception and its causes that has a type, or null if none has. */
     public static <T extends Throwable> @Nullable T find(Throwable error, Class<T> type) {
         Throwable cause = error;

@@ -44,6 +44,9 @@ class StoredLettersListingTest extends KafkaFixture {
     private final AtomicBoolean down = new AtomicBoolean(true);
     private final Handler<Integer> database = id -> {
         if (down.get()) {
+            if (id == 3) {
+                throw new IllegalStateException("Not sent", new RuntimeException(new IOException("No route")));
+            }
             throw id < 3 ? new IOException("No stock") : new IllegalStateException();
         }
     };
@@ -115,7 +118,10 @@ class StoredLettersListingTest extends KafkaFixture {
             assertThat(letters.get(0))
                     .containsAllEntriesOf(
                             Map.of("stage", "orders", "attempts", 1, "message", "No stock", "traceId", TRACE));
-            assertThat(letters.get(4)).doesNotContainKey("message");
+            assertThat(letters.get(3))
+                    .containsEntry("cause", IO)
+                    .containsEntry(implementation.equals("kafka") ? "message" : "causeMessage", "No route");
+            assertThat(letters.get(4)).doesNotContainKeys("message", "cause");
 
             assertThat(act(context, "discard", STATE)).containsEntry("discarded", 2);
             assertThat(act(context, "replay", IO)).containsEntry("replayed", 3);

@@ -129,7 +129,7 @@ class WebApplicationTest {
         assertThat(send("GET", "fastqueue/lines").body())
                 .startsWith(expected)
                 .contains("\"poppedPerSecond\":0.0,\"oldestAgeMillis\":")
-                .contains("\"waitMillis\":{\"p50\":0.0,\"p90\":0.0,\"p99\":0.0},\"troubles\":[")
+                .contains("\"waitMillis\":{\"p50\":0.0,\"p90\":0.0,\"p99\":0.0},\"deadLetters\":0,\"troubles\":[")
                 .endsWith("]}");
         assertThat(send("GET", "fastqueue").body())
                 .startsWith("{\"queues\":{\"lines\":" + expected)

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.Reader;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /**
  * Splits a log into lines as it arrives, at LF, CRLF or CR. Unlike {@code BufferedReader} it bounds a line's length. It
@@ -21,6 +22,14 @@ final class LogReader implements Closeable {
     private static final int MAX_PREAMBLE = 1_000_000;
 
     private static final String NO_LINE_ENDS = "It has no line ends, which curl keeps only with --data-binary.";
+
+    private static final String BINARY =
+            "The file is binary data, such as an image or an archive. Send a log as text, plain or gzipped.";
+    private static final String NO_MARK =
+            "The file seems to be UTF-16 without a byte order mark. Save it as UTF-8, or with that mark.";
+
+    /** Read as UTF-8, a line of such a file has a zero beside each character of its first word. */
+    private static final Pattern UNMARKED_UTF_16 = Pattern.compile("^\\x00?(?:\\p{Print}\\x00){4}");
 
     /** One line, which is empty if it was too long. */
     record Text(String value, boolean tooLong) {}
@@ -102,8 +111,7 @@ final class LogReader implements Closeable {
             hasText |= !text.isBlank();
             if (!isLog && text.indexOf('\0') >= 0) {
                 throw new Refusal(
-                        UNSUPPORTED_MEDIA_TYPE,
-                        "The file is binary data, such as an image or an archive. Send a log as text, plain or gzipped.");
+                        UNSUPPORTED_MEDIA_TYPE, UNMARKED_UTF_16.matcher(text).find() ? NO_MARK : BINARY);
             }
         }
         lines.add(new Text(tooLong ? "" : text, tooLong));

@@ -18,10 +18,16 @@ final class SyslogParser {
             \\s++ (?<tag> [^\\s\\[:]++ ) (?: \\[\\d++] )?+ : \\s*+
             """, Pattern.COMMENTS);
 
+    /** A password is asked for by either method. A key that is not accepted is no failed login, as a client tries several. */
+    private static final String FAILED = "Failed (?:password|keyboard-interactive(?:/\\w++)?+)";
+
+    private static final Pattern START_OF_FAILURE =
+            Pattern.compile("(?:message repeated \\d++ times: \\[ ?)?" + FAILED);
+
     /** The user's name is the client's to choose, so only the last "from" of the line is believed. */
     private static final Pattern FAILED_PASSWORD = Pattern.compile(
-            "(?:message repeated (?<times>\\d{1,9}) times: \\[ ?)?"
-                    + "Failed password for .* from (?<source>\\S{1,64}) port \\d++(?: ssh2)?+ ?]?\\s*+",
+            "(?:message repeated (?<times>\\d{1,9}) times: \\[ ?)?" + FAILED
+                    + " for .* from (?<source>\\S{1,64}) port \\d++(?: ssh2)?+ ?]?\\s*+",
             Pattern.DOTALL);
 
     /** The time, host and tag of a header, anywhere in a text. */
@@ -42,8 +48,10 @@ final class SyslogParser {
         }
         Matcher message = FAILED_PASSWORD.matcher(text).region(matcher.end(), text.length());
         if (!message.matches()) {
-            boolean sourceIsCutOff =
-                    text.startsWith("Failed password", matcher.end()) || text.contains("[ Failed password");
+            boolean sourceIsCutOff = START_OF_FAILURE
+                    .matcher(text)
+                    .region(matcher.end(), text.length())
+                    .lookingAt();
             return new Event(line, sourceIsCutOff ? Kind.UNPARSED : Kind.PARSED);
         }
         String times = message.group("times");

@@ -145,6 +145,35 @@ final class Browser implements BeforeEachCallback, AfterEachCallback {
         find(selector).click();
     }
 
+    /** Clicks twice on one spot, as a double click does, and lets the page change between the two. */
+    void doubleClick(String selector, Runnable between) {
+        List<?> spot = (List<?>) run("""
+                arguments[0].scrollIntoView({block: 'center'});
+                const {x, y, width, height} = arguments[0].getBoundingClientRect();
+                return [x + width / 2, y + height / 2]""", find(selector));
+        press(spot, 1);
+        between.run();
+        press(spot, 2);
+    }
+
+    private void press(List<?> spot, int clickCount) {
+        for (String type : List.of("mousePressed", "mouseReleased")) {
+            driver.executeCdpCommand(
+                    "Input.dispatchMouseEvent",
+                    Map.of(
+                            "type",
+                            type,
+                            "x",
+                            spot.get(0),
+                            "y",
+                            spot.get(1),
+                            "button",
+                            "left",
+                            "clickCount",
+                            clickCount));
+        }
+    }
+
     Object run(String script, Object... arguments) {
         return driver.executeScript(script, arguments);
     }

@@ -1,5 +1,6 @@
 package io.fastqueue.sample.browser;
 
+import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,6 +11,9 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
 import javax.imageio.ImageIO;
 import org.apache.catalina.connector.Connector;
@@ -128,8 +132,43 @@ class HomePageTest {
         awaitText("#uploadStatus", "photo.png: no result. The file is binary data");
         assertThat(browser.texts(".totals dd, #sources td")).containsExactly("–", "–", "–");
 
+        Path unmarked = Files.writeString(directory.resolve("wide.log"), failure("192.0.2.7"), UTF_16LE);
+        browser.find("#file").sendKeys(unmarked.toString());
+        awaitText("#uploadStatus", "wide.log: no result. The file seems to be UTF-16 without a byte order mark.");
+
         upload("");
         awaitText("#uploadStatus", "auth.log: no result. The file is empty.");
+    }
+
+    @Test
+    @Tag("long")
+    void countsInteractiveLoginsAndWarnsIfMostLinesAreUnparsed() throws IOException {
+        String interactive = failure("192.0.2.5").replace("password", "keyboard-interactive/pam");
+        upload(interactive.repeat(3));
+        awaitText("#uploadStatus[data-tone=good]", "counted 3 lines.");
+        assertThat(browser.texts("#sources td")).containsExactly("192.0.2.5", "3");
+
+        upload(interactive + "another format\n".repeat(9));
+        awaitText("#uploadStatus[data-tone=warn]", "counted 10 lines. Could not parse 9 of them");
+    }
+
+    @Test
+    @Tag("long")
+    void runWhileAnotherRunGoesOnShowsTheSettingsThatRan() {
+        awaitEarlierRun();
+        RestClient.create()
+                .post()
+                .uri(address + "benchmarks")
+                .body(Map.of("scenarios", List.of("rate-limited"), "threads", 3, "millis", 700))
+                .retrieve()
+                .toBodilessEntity();
+
+        browser.find("#run").click();
+
+        awaitText("#runStatus", "It ran with N = 3, for 700 ms a trial.");
+        assertThat(Stream.of("scenario", "threads", "millis"))
+                .map(name -> browser.find("[name=" + name + "]").getDomProperty("value"))
+                .containsExactly("rate-limited", "3", "700");
     }
 
     @Test
@@ -186,8 +225,8 @@ class HomePageTest {
         browser.eventually(() -> assertThat(browser.texts("#outage")).isEmpty());
     }
 
-    /** Waits first until the page shows any earlier run, which fills in the form. */
-    private void startBenchmark(String scenario, int millis) {
+    /** Waits until the page shows any earlier run, which fills in the form. */
+    private void awaitEarlierRun() {
         if (RestClient.create()
                 .get()
                 .uri(address + "benchmarks")
@@ -196,6 +235,10 @@ class HomePageTest {
                 .has(0)) {
             awaitText("#runStatus", "Done.");
         }
+    }
+
+    private void startBenchmark(String scenario, int millis) {
+        awaitEarlierRun();
         browser.find("option[value='" + scenario + "']").click();
         browser.find("[name=millis]").clear();
         browser.find("[name=millis]").sendKeys(String.valueOf(millis));
@@ -225,6 +268,6 @@ class HomePageTest {
     }
 
     private static void awaitText(String selector, String part) {
-        browser.eventually(() -> assertThat(text(selector)).contains(part));
+        browser.awaitText(selector, part);
     }
 }

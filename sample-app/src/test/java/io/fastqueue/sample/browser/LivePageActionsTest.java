@@ -19,7 +19,7 @@ import org.springframework.context.ConfigurableApplicationContext;
 class LivePageActionsTest {
 
     private static final String IDS = ".letters dl div:first-child dd";
-    private static final String PAUSE = "[data-field=pause]";
+    private static final String PAUSE = "[data-field=control]";
 
     @RegisterExtension
     static final Browser browser = new Browser();
@@ -108,7 +108,7 @@ class LivePageActionsTest {
     void discardsOnlyAfterAConfirmation() throws IOException {
         browser.resize(320, 700);
         browser.click(".groups li:nth-child(2) [data-field=discard]");
-        browser.awaitText("#question", "every dead letter of hooks that failed with java.util.concurrent.Timeout");
+        browser.awaitText("#question", "2 dead letters of hooks that failed with java.util.concurrent.Timeout");
         browser.screenshot("live-page-confirmation-phone");
         browser.click("dialog [value=discard]");
         browser.awaitText(".notice p", "Discarded 2 dead letters of hooks.");

@@ -96,13 +96,13 @@ class LivePageSignInTest {
             signIn(page, "viewer");
             browser.click(".dead-letters summary");
             browser.awaitText("[data-field=note]", "Could not list", "status 403");
-            browser.click("[data-field=pause]");
+            browser.click("[data-field=control]");
             browser.awaitText(".notice p", "Could not pause hooks", "refuses");
             assertThat(hooks.listener().state()).isEqualTo(State.RUNNING);
 
             browser.forgetCookies();
             browser.awaitText(".outage", "sign-in has expired");
-            browser.click("[data-field=pause]");
+            browser.click("[data-field=control]");
             browser.awaitText(".notice p", "Could not pause hooks", "sign in again");
 
             signIn(page, "operator");

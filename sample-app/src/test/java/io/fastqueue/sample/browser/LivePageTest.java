@@ -129,9 +129,9 @@ class LivePageTest {
         assertThat(browser.texts("body").get(0)).doesNotContain(BusyApplication.ELEMENT, "NaN", "undefined");
         browser.screenshot("live-page-light");
 
-        browser.find("[data-field=onlyTroubled]").click();
+        browser.find("[data-field=hideHealthy]").click();
         assertThat(browser.texts(".queue h3")).contains("audit").doesNotContain(MARKUP);
-        browser.find("[data-field=onlyTroubled]").click();
+        browser.find("[data-field=hideHealthy]").click();
 
         String light = browser.find("body").getCssValue("background-color");
         browser.prefer("dark");

@@ -1,7 +1,6 @@
 package io.fastqueue.sample.browser;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import io.fastqueue.IQueue;
 import io.fastqueue.QueueBuilder;
@@ -9,9 +8,12 @@ import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.spring.listener.QueueListener;
 import io.fastqueue.spring.listener.QueueListeners;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -77,7 +79,7 @@ class LivePageTroublesTest {
                         "fastqueue.queues.b.capacity=8192",
                         "fastqueue.queues.c.capacity=8192",
                         "fastqueue.queues.d.capacity=8192",
-                        "fastqueue.queues.mail.rate=1",
+                        "fastqueue.queues.mail.capacity=65536",
                         "fastqueue.queues.zones.listener.max-dead-letters=1"),
                 Webhooks.class,
                 Backlogs.class);
@@ -111,7 +113,7 @@ class LivePageTroublesTest {
     @Test
     void aListenerThatFailsEveryElementIsFailingAndAReadOnlyEndpointOffersNoWrites() {
         String hooks = row("hooks");
-        browser.awaitText(hooks + ".badge", "failing");
+        browser.awaitText(hooks + ".badge:first-child", "failing");
         browser.awaitText(hooks + ".troubles li", "every call", "java.io.IOException", "replay");
 
         browser.click(hooks + ".dead-letters summary");
@@ -137,21 +139,26 @@ class LivePageTroublesTest {
         browser.awaitText(row("lines") + ".troubles li:first-child", "rate limit of 5/s");
     }
 
-    /** A queue is behind only when its oldest element is a minute old. */
     @Test
-    void aBacklogUnderARateOfOneIsHeldBackByItsRate() {
+    void aLoweredRateMarksTheRowLongBeforeItIsATrouble() throws IOException {
+        String row = row("mail");
         IQueue<String> mail = queue("mail");
-        mail.tryPushBulk(Collections.nCopies(336, BusyApplication.ELEMENT));
+        ScheduledExecutorService producer = Executors.newSingleThreadScheduledExecutor();
+        Future<?> pushes =
+                producer.scheduleAtFixedRate(() -> mail.push(BusyApplication.ELEMENT), 0, 5, TimeUnit.MILLISECONDS);
         try {
-            await().atMost(Duration.ofMinutes(2)).until(() -> mail.size() <= 256);
+            mail.setRate(10);
 
-            browser.awaitText(row("mail") + ".badge", "behind");
-            browser.awaitText(
-                    row("mail") + ".troubles li", "behind", "rate limit of 1/s", "fastqueue.queues.mail.rate");
+            browser.awaitText(row + ".badge", "backlog growing");
+            browser.click(row + "> summary");
+            browser.awaitText(row + ".troubles li", "rate limit of 10/s", "fastqueue.queues.mail.rate");
+            assertThat(browser.texts(".queue h3")).containsSubsequence("mail", "a");
+            browser.screenshot("live-page-backlog");
         } finally {
+            pushes.cancel(false);
+            producer.shutdown();
             mail.setRate(0);
-            browser.eventually(
-                    () -> assertThat(browser.texts(row("mail") + ".badge")).isEmpty());
+            browser.eventually(() -> assertThat(browser.texts(row + ".badge")).isEmpty());
         }
     }
 

@@ -14,7 +14,7 @@ import java.util.concurrent.TimeoutException;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 
-/** A queue whose listener fails every element until it is mended. */
+/** A queue whose listener fails every element but "fine", until it is mended. */
 class Webhooks {
 
     static final String MESSAGE = "<img src=x onerror=alert(1)> answered 502";
@@ -35,10 +35,12 @@ class Webhooks {
 
     @QueueListener("hooks")
     void deliver(String hook) throws IOException, TimeoutException {
-        if (mended) {
+        if (mended || hook.equals("fine")) {
             delivered.add(hook);
         } else if (hook.endsWith("slow")) {
             throw new TimeoutException(MESSAGE);
+        } else if (hook.endsWith("wrapped")) {
+            throw new IllegalStateException("Not sent", new IOException(MESSAGE));
         } else {
             throw new IOException(MESSAGE);
         }
@@ -49,15 +51,23 @@ class Webhooks {
     }
 
     /** Starts afresh with dead letters of two errors, in this order. */
-    @SuppressWarnings("unchecked")
     void fail(int ioExceptions, int timeouts) {
         mended = false;
         delivered.clear();
         listener().deadLetters().discard();
-        IQueue<String> hooks = application.getBean("hooks", IQueue.class);
+        failMore(ioExceptions, timeouts);
+    }
+
+    void failMore(int ioExceptions, int timeouts) {
+        int expected = listener().stats().deadLetters() + ioExceptions + timeouts;
         for (int i = 0; i < ioExceptions + timeouts; i++) {
-            hooks.push(BusyApplication.ELEMENT + " " + i + (i < ioExceptions ? "" : " slow"));
+            queue().push(BusyApplication.ELEMENT + " " + i + (i < ioExceptions ? "" : " slow"));
         }
-        await().until(() -> listener().stats().deadLetters() == ioExceptions + timeouts);
+        await().until(() -> listener().stats().deadLetters() == expected);
+    }
+
+    @SuppressWarnings("unchecked")
+    IQueue<String> queue() {
+        return application.getBean("hooks", IQueue.class);
     }
 }

@@ -34,6 +34,9 @@ class SyslogParserTest {
             Failed password for root from fe80::1%eth0 port 4 ssh2                                  | 1 | fe80::1%eth0
             message repeated 5 times: [ Failed password for root from 192.0.2.1 port 4 ssh2]        | 5 | 192.0.2.1
             Failed password for invalid user x from 192.0.2.9 port 1 ssh2 from 192.0.2.1 port 4 ssh2 | 1 | 192.0.2.1
+            Failed keyboard-interactive/pam for invalid user x from 192.0.2.1 port 4 ssh2           | 1 | 192.0.2.1
+            message repeated 2 times: [ Failed keyboard-interactive for x from 192.0.2.1 port 4 ssh2] | 2 | 192.0.2.1
+            Failed publickey for root from 192.0.2.1 port 4 ssh2                                    | 0 | ''
             Accepted password for root from 192.0.2.1 port 4 ssh2                                   | 0 | ''
             Invalid user Failed password for x from 192.0.2.9 port 1                                | 0 | ''
             message repeated 2 times: [ Connection closed by 192.0.2.1 port 4]                      | 0 | ''
@@ -52,6 +55,7 @@ class SyslogParserTest {
     @ValueSource(
             strings = {
                 "no syslog at all",
+                "Jan  2 03:04:05 web-1 sshd[812]: Failed keyboard-interactive/pam for root fr",
                 "Jan  2 03:04:05 web-1 sshd[812]: Failed password for root fr",
                 "Jan  2 03:04:05 web-1 sshd[812]: message repeated 2 times: [ Failed password for root fr"
             })

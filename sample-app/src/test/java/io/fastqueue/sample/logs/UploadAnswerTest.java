@@ -97,6 +97,8 @@ class UploadAnswerTest {
         return Stream.of(
                 argumentSet("an image", image.toByteArray(), 415, "binary data"),
                 argumentSet("a tar file", utf8("auth.log" + "\0".repeat(504) + LOG), 415, "binary data"),
+                argumentSet("UTF-16LE without a mark", LOG.getBytes(UTF_16LE), 415, "without a byte order mark"),
+                argumentSet("UTF-16BE without a mark", LOG.getBytes(UTF_16BE), 415, "without a byte order mark"),
                 argumentSet("empty", new byte[0], 400, "empty"),
                 argumentSet("empty and gzipped", gzip(new byte[0]), 400, "empty"),
                 argumentSet("prose", utf8("Dear diary,\nnothing happened.\n"), 415, "no syslog line."),

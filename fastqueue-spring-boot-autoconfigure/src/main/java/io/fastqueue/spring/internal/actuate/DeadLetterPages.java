@@ -2,6 +2,7 @@ package io.fastqueue.spring.internal.actuate;
 
 import io.fastqueue.PushContext;
 import io.fastqueue.worker.RecordedException;
+import io.fastqueue.worker.internal.Causes;
 import io.fastqueue.worker.internal.deadletter.DeadLetterCatalog.Page;
 import io.fastqueue.worker.internal.deadletter.DeadLetterSummary;
 import java.util.Comparator;
@@ -57,14 +58,21 @@ final class DeadLetterPages {
 
     private static JsonObject describe(DeadLetterSummary letter, boolean withMessage) {
         PushContext context = letter.context();
+        Throwable cause = Causes.rootOf(letter.error());
         return new JsonObject()
                 .with("id", id(letter.id()))
                 .with("time", letter.failedAt().toString())
                 .with("stage", letter.stage())
                 .with("attempts", letter.attempts())
                 .with("error", RecordedException.classNameOf(letter.error()))
-                .with("message", withMessage ? emptyToNull(letter.message(MAX_MESSAGE_LENGTH)) : null)
+                .with("message", withMessage ? messageOf(letter.error()) : null)
+                .with("cause", cause == null ? null : RecordedException.classNameOf(cause))
+                .with("causeMessage", withMessage && cause != null ? messageOf(cause) : null)
                 .with("traceId", context == null ? null : emptyToNull(context.traceId()));
+    }
+
+    private static @Nullable String messageOf(Throwable error) {
+        return emptyToNull(Causes.messageOf(error, MAX_MESSAGE_LENGTH));
     }
 
     private static @Nullable String emptyToNull(@Nullable String text) {

@@ -1,9 +1,13 @@
 package io.fastqueue.spring.internal.actuate;
 
+import io.fastqueue.IQueue;
 import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.spring.internal.MonitoredQueues;
 import io.fastqueue.spring.internal.monitor.QueueMonitor;
 import io.fastqueue.spring.internal.monitor.QueueSnapshot;
+import io.fastqueue.worker.DeadLetters;
+import io.fastqueue.worker.internal.deadletter.DeadLetterCatalog;
+import io.fastqueue.worker.internal.durable.DurableSource;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -44,14 +48,15 @@ public class FastqueueEndpoint {
     /** Returns the queue of that name, or else the pipeline, or else null. */
     public @Nullable Map<String, @Nullable Object> one(String name) {
         return monitor.snapshot(name)
-                .map(FastqueueEndpoint::describe)
+                .map(this::describe)
                 .or(() -> Optional.ofNullable(queues.pipelines().get(name)).map(this::describe))
                 .orElse(null);
     }
 
-    private static JsonObject describe(QueueSnapshot queue) {
+    private JsonObject describe(QueueSnapshot queue) {
         JsonObject stats = JsonObject.of(queue.stats());
         stats.remove("heldAge"); // the oldest age covers it
+        Optional<DeadLetterCatalog> deadLetters = queues.queue(queue.name()).flatMap(this::deadLettersOf);
         return stats.with("freeSlots", queue.stats().freeSlots())
                 .with("slotsUsedPercent", queue.slotsUsedPercent())
                 .with("bytesUsedPercent", queue.bytesUsedPercent())
@@ -59,9 +64,18 @@ public class FastqueueEndpoint {
                 .with("poppedPerSecond", queue.traffic().poppedPerSecond())
                 .with("oldestAgeMillis", queue.traffic().oldestAge())
                 .with("waitMillis", queue.traffic().waitTime())
+                .with("deadLetters", deadLetters.map(DeadLetters::size).orElse(0))
                 .with("troubles", queue.troubles())
+                .with("backlog", queue.backlog())
                 .with(queue.stats().implementation(), queue.storageDetails())
                 .with("listener", queue.listener());
+    }
+
+    /** Returns the dead letters of a queue that is durable or has a consumer. */
+    Optional<DeadLetterCatalog> deadLettersOf(IQueue<?> queue) {
+        return queue instanceof DurableSource durable
+                ? Optional.of(DeadLetterCatalog.of(durable.deadLetters()))
+                : queues.consumerOf(queue).map(consumer -> DeadLetterCatalog.of(consumer.deadLetters()));
     }
 
     private JsonObject describe(Pipeline pipeline) {

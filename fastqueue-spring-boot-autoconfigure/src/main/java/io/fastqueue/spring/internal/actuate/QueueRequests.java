@@ -63,7 +63,7 @@ public final class QueueRequests {
         return answer(name, queue -> {
             long afterId = DeadLetterPages.after(after);
             int count = DeadLetterPages.limit(limit);
-            Page page = deadLettersOf(queue)
+            Page page = endpoint.deadLettersOf(queue)
                     .map(letters -> letters.page(afterId, count))
                     .orElse(Page.EMPTY);
             return DeadLetterPages.describe(page, properties.showErrors().isShown(user, properties.roles()));
@@ -125,11 +125,11 @@ public final class QueueRequests {
             case PAUSE -> required(queues.consumerOf(queue))::pause;
             case RESUME -> required(queues.consumerOf(queue))::resume;
             case REPLAY -> {
-                DeadLetterCatalog dead = required(deadLettersOf(queue));
+                DeadLetterCatalog dead = required(endpoint.deadLettersOf(queue));
                 yield () -> answer.put("replayed", dead.replay(change.selection()));
             }
             case DISCARD -> {
-                DeadLetterCatalog dead = required(deadLettersOf(queue));
+                DeadLetterCatalog dead = required(endpoint.deadLettersOf(queue));
                 yield () -> answer.put("discarded", dead.discard(change.selection()));
             }
         };
@@ -140,12 +140,6 @@ public final class QueueRequests {
             String reason = "The application is starting, paused or stopping, so it starts no consumer now.";
             throw new DurableSource.UnavailableException(reason, null);
         }
-    }
-
-    private Optional<DeadLetterCatalog> deadLettersOf(IQueue<?> queue) {
-        return queue instanceof DurableSource durable
-                ? Optional.of(DeadLetterCatalog.of(durable.deadLetters()))
-                : queues.consumerOf(queue).map(consumer -> DeadLetterCatalog.of(consumer.deadLetters()));
     }
 
     private static <V> V required(Optional<V> ofConsumer) {

@@ -92,6 +92,10 @@ record BacklogCause(
             return new BacklogCause(
                     "Its elements wait for a retry, or behind their key.", shortenWaits(first), first.workersKey());
         }
+        if (queue.haltedAs() != null) {
+            String cause = "Its " + consumer.noun() + " was " + Labels.of(queue.haltedAs()) + ", and now runs again.";
+            return new BacklogCause(cause, "Let it catch up", null);
+        }
         String slowest = bottleneck == null ? consumer.noun() : bottleneck.noun();
         String action = bottleneck == null ? "Consume faster" : "Consume faster with " + bottleneck.workersKey();
         return new BacklogCause("Its " + slowest + " takes less than is pushed.", action, suspect);

@@ -126,6 +126,10 @@ final class QueueHistory {
         return !marks.isEmpty() || (!waits.isEmpty() && now - waits.getLast().time < 2 * MIN_INTERVAL);
     }
 
+    synchronized boolean isShrinking() {
+        return perSecond(Totals::popped) > perSecond(Totals::pushed);
+    }
+
     synchronized int pendingMarks() {
         return marks.size();
     }

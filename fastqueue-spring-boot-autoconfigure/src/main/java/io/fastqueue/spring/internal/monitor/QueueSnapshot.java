@@ -5,6 +5,7 @@ import io.fastqueue.pipeline.PipelineStats;
 import io.fastqueue.spring.internal.monitor.FailureDetector.FailingStage;
 import io.fastqueue.worker.ListenerStats;
 import io.fastqueue.worker.Percentiles;
+import io.fastqueue.worker.QueueConsumer;
 import io.fastqueue.worker.internal.durable.DurableSource;
 import java.time.Duration;
 import java.util.List;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param keyPrefix what its property keys begin with, or "the bean's " for a queue that code has built
  * @param stats its settings and counters, which are all zero unless it {@linkplain #hasStats has them}
  * @param failing the stage of its consumer that failed most at the monitor's latest reading, if any is failing
+ * @param haltedAs the state in which its consumer let the present backlog build up, or null if it has been running
  * @param durable what it reports, if it keeps its elements outside the process
  * @param troubles what is wrong with any of these, gravest first
  */
@@ -26,6 +28,7 @@ public record QueueSnapshot(
         Traffic traffic,
         ConsumerSnapshot consumer,
         @Nullable FailingStage failing,
+        QueueConsumer.@Nullable State haltedAs,
         DurableSource.@Nullable Report durable,
         List<Trouble> troubles) {
 
@@ -65,6 +68,14 @@ public record QueueSnapshot(
         return durable == null ? null : durable.details();
     }
 
+    /** Returns why its elements have waited for some seconds, until the trouble {@code behind} says so. No alert sees this. */
+    public @Nullable Trouble backlog() {
+        return TroubleRules.behind(this, TroubleRules.BACKLOG_AGE)
+                .filter(found -> !has(Trouble.Kind.BEHIND))
+                .map(found -> new Trouble(Trouble.Kind.BEHIND, QueueLog.subject(name) + found.cause(), found.remedy()))
+                .orElse(null);
+    }
+
     /** Returns whether one of its troubles is of that kind. */
     public boolean has(Trouble.Kind kind) {
         return troubles.stream().anyMatch(trouble -> trouble.kind() == kind);
@@ -86,7 +97,7 @@ public record QueueSnapshot(
     }
 
     QueueSnapshot withTroubles(List<Trouble> found) {
-        return new QueueSnapshot(name, keyPrefix, stats, traffic, consumer, failing, durable, found);
+        return new QueueSnapshot(name, keyPrefix, stats, traffic, consumer, failing, haltedAs, durable, found);
     }
 
     static double percent(long used, long limit) {

@@ -1,10 +1,13 @@
 package io.fastqueue.spring.internal.monitor;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import io.fastqueue.IQueue;
 import io.fastqueue.Overflow;
 import io.fastqueue.QueueStats;
 import io.fastqueue.spring.internal.monitor.ConsumerSnapshot.StageStatus;
 import io.fastqueue.spring.internal.monitor.FailureDetector.FailingStage;
+import io.fastqueue.worker.QueueConsumer.State;
 import io.fastqueue.worker.internal.durable.DurableSource;
 import java.time.Duration;
 import java.util.HashMap;
@@ -39,6 +42,8 @@ final class QueueWatch {
     private final List<Debouncer> debouncers;
     private final Map<String, FailureDetector> detectorsByStage = new HashMap<>();
     private volatile @Nullable FailingStage failing;
+    private volatile @Nullable State haltedAs;
+    private long haltedAt;
     private @Nullable QueueStats lastStats;
     private boolean hasNewMark;
     private int calmReadings;
@@ -76,7 +81,7 @@ final class QueueWatch {
         DurableSource.Report report = queue instanceof DurableSource durable ? durable.report() : null;
         QueueSnapshot.Traffic traffic =
                 history.traffic(now, stats).noYoungerThan(report == null ? Duration.ZERO : report.oldestAge());
-        return new QueueSnapshot(name, keyPrefix, stats, traffic, consumed, failing, report, List.of());
+        return new QueueSnapshot(name, keyPrefix, stats, traffic, consumed, failing, haltedAs, report, List.of());
     }
 
     /** Marks the queue if it is in use, and takes a reading if one is due. It is called ten times a second. */
@@ -115,9 +120,21 @@ final class QueueWatch {
         skippedReadings = 0;
         ConsumerSnapshot consumed = consumer.get();
         failing = detectFailures(now, consumed, consumed.deadLetters() > 0 || stats.size() > 0);
+        followHalt(now, stats, consumed.state());
         QueueSnapshot snapshot = snapshotWithoutTroubles(now, stats, consumed);
         debouncers.forEach(debouncer -> debouncer.update(now, snapshot));
         calmReadings = unused && consumed.isIdle() && isCalm() ? Math.min(calmReadings + 1, CALM_READINGS) : 0;
+    }
+
+    /** A halt stays the cause of its backlog until the rates are free of it, and then for as long as the backlog shrinks. */
+    private void followHalt(long now, QueueStats stats, State state) {
+        if (state != State.RUNNING && stats.size() > 0) {
+            haltedAs = state;
+            haltedAt = now;
+        } else if (now - haltedAt > SECONDS.toNanos(QueueHistory.RATE_INTERVALS + 1)
+                && (stats.size() == 0 || !history.isShrinking())) {
+            haltedAs = null;
+        }
     }
 
     /** Returns the stage that fails most, if any is failing. */

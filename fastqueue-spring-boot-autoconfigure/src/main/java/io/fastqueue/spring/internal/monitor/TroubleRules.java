@@ -26,6 +26,15 @@ import java.util.stream.Stream;
  */
 final class TroubleRules {
 
+    // A level's trouble begins at its high mark, and ends below its low one.
+    private static final int HIGH_PERCENT = 80;
+    private static final int LOW_PERCENT = 50;
+    private static final Duration HIGH_AGE = Duration.ofMinutes(1);
+    private static final Duration LOW_AGE = Duration.ofSeconds(30);
+
+    /** The age from which a snapshot shows a {@linkplain QueueSnapshot#backlog backlog}. */
+    static final Duration BACKLOG_AGE = Duration.ofSeconds(3);
+
     private static final String STORAGE_SUMMARY = "had trouble with its storage";
 
     private static final List<TroubleRule> TABLE = List.of(
@@ -40,19 +49,13 @@ final class TroubleRules {
             level(Kind.SATURATED, "was held up by waiting elements", (queue, active) -> saturated(queue)),
             level(Kind.FULL_SLOTS, "was short of slots", TroubleRules::fullSlots),
             level(Kind.FULL_BYTES, "was short of bytes", TroubleRules::fullBytes),
-            level(Kind.BEHIND, "was behind", TroubleRules::behind));
+            level(Kind.BEHIND, "was behind", (queue, active) -> behind(queue, active ? LOW_AGE : HIGH_AGE)));
 
     /** The table, and a rule for each reason of refusal, gravest first. */
     static final List<TroubleRule> ALL = Stream.concat(
                     TABLE.stream(), Stream.of(Refusal.values()).map(TroubleRules::refusalRule))
             .sorted(Comparator.comparing(TroubleRule::kind))
             .toList();
-
-    // A level's trouble begins at its high mark, and ends below its low one.
-    private static final int HIGH_PERCENT = 80;
-    private static final int LOW_PERCENT = 50;
-    private static final Duration HIGH_AGE = Duration.ofMinutes(1);
-    private static final Duration LOW_AGE = Duration.ofSeconds(30);
 
     private TroubleRules() {}
 
@@ -165,13 +168,13 @@ final class TroubleRules {
     }
 
     /** Goes by the queue's own elements or by its lag in the storage, whichever has waited longer. */
-    private static Optional<Finding> behind(QueueSnapshot queue, boolean active) {
+    static Optional<Finding> behind(QueueSnapshot queue, Duration threshold) {
         Duration ownAge = queue.traffic().oldestAge();
         Optional<DurableSource.Lag> lag = Optional.ofNullable(queue.durable())
                 .map(DurableSource.Report::lag)
                 .filter(stored -> stored.oldestAge().compareTo(ownAge) > 0);
         Duration age = lag.map(DurableSource.Lag::oldestAge).orElse(ownAge);
-        if (age.compareTo(active ? LOW_AGE : HIGH_AGE) < 0) {
+        if (age.compareTo(threshold) < 0) {
             return Optional.empty();
         }
         String amount = lag.map(stored -> "a lag of " + stored.size() + " element(s)")

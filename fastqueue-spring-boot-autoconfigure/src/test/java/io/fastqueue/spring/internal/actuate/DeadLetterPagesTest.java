@@ -30,6 +30,19 @@ class DeadLetterPagesTest {
     }
 
     @Test
+    void aWrappedErrorHasItsRootCauseWhoseMessageIsGuardedLikeItsOwn() {
+        Throwable error = new IllegalStateException("Not sent", new RuntimeException(new IOException("No stock")));
+        Page page = new Page(List.of(letter(1, error)), null, Map.of());
+
+        assertThat(JsonPath.<Map<String, Object>>read(DeadLetterPages.describe(page, true), "letters[0]"))
+                .containsAllEntriesOf(
+                        Map.of("message", "Not sent", "cause", "java.io.IOException", "causeMessage", "No stock"));
+        assertThat(JsonPath.<Map<String, Object>>read(DeadLetterPages.describe(page, false), "letters[0]"))
+                .containsEntry("cause", "java.io.IOException")
+                .doesNotContainKeys("message", "causeMessage");
+    }
+
+    @Test
     void anErrorThatCannotGiveItsMessageIsListedWithout() {
         class BrokenException extends Exception {
             private static final long serialVersionUID = 1L;

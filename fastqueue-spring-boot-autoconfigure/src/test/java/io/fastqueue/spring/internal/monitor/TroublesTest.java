@@ -411,6 +411,59 @@ class TroublesTest {
 
     @ParameterizedTest
     @EnumSource
+    void aPauseStaysTheCauseOfRefusalsThatEndWithIt(Shape shape) {
+        start(shape);
+        consumer.pause();
+        pass(10, () -> push(10_001, "good"));
+
+        pass(1, () -> {
+            push(1, "good");
+            consumer.resume();
+            deliver(0, "");
+        });
+        pass(20);
+
+        assertThat(text(REFUSING)).contains("Its " + shape.whole + " was paused, and now runs again. Let it catch up");
+    }
+
+    @Test
+    void aPauseIsNoLongerTheCauseOfABacklogThatDoesNotShrink() {
+        start(Shape.LISTENER);
+        consumer.pause();
+        pass(10, () -> push(10_001, "slow"));
+        consumer.resume();
+        until(() -> calls.get() == 1);
+
+        pass(2, () -> push(10_000, "slow"));
+        assertThat(text(FULL_SLOTS)).contains("Its listener was paused");
+
+        pass(6, () -> push(10_000, "slow"));
+        assertThat(text(FULL_SLOTS)).contains("Its listener takes less than is pushed");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aBacklogShowsWithItsCauseLongBeforeItIsATrouble(Shape shape, CapturedOutput output) {
+        queue = builder().rate(1).build();
+        push(100, "good");
+        start(shape);
+        until(() -> calls.get() == 1);
+        pass(2, this::takeOneMore);
+        assertThat(watch().snapshot(clock.get()).backlog()).isNull();
+
+        pass(2, this::takeOneMore);
+        assertThat(watch().snapshot(clock.get()).backlog().cause())
+                .isEqualTo("Queue 'q' is 3 s behind, with 95 element(s) waiting. Its rate limit of 1/s holds it back.");
+        assertThat(list()).isEmpty();
+        assertThat(lines(output)).isEmpty();
+
+        pass(65, this::takeOneMore);
+        assertThat(kinds()).containsExactly(BEHIND);
+        assertThat(watch().snapshot(clock.get()).backlog()).isNull();
+    }
+
+    @ParameterizedTest
+    @EnumSource
     void aPausedConsumerIsTheCauseOfAllThatFollows(Shape shape) {
         start(shape);
         consumer.pause();

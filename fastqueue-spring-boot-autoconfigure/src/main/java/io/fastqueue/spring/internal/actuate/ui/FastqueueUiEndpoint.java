@@ -3,7 +3,11 @@ package io.fastqueue.spring.internal.actuate.ui;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.EndpointId;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
@@ -39,22 +43,14 @@ public class FastqueueUiEndpoint {
     private static final String SVG = "image/svg+xml";
     private static final String TEXT = "text/plain;charset=UTF-8";
 
-    /** The only files that are served, with their types. The build unpacks uPlot's from its WebJar. */
-    private static final Map<String, String> FILES = Map.ofEntries(
-            Map.entry("page.html", HTML),
-            Map.entry("page.css", CSS),
-            Map.entry("icon.svg", SVG),
-            Map.entry("view.js", SCRIPT),
-            Map.entry("charts.js", SCRIPT),
-            Map.entry("server.js", SCRIPT),
-            Map.entry("actions.js", SCRIPT),
-            Map.entry("dead-letters.js", SCRIPT),
-            Map.entry("queues.js", SCRIPT),
-            Map.entry("pipelines.js", SCRIPT),
-            Map.entry("page.js", SCRIPT),
-            Map.entry("uplot/uPlot.iife.min.js", SCRIPT),
-            Map.entry("uplot/uPlot.min.css", CSS),
-            Map.entry("uplot/LICENSE", TEXT));
+    private static final Map<String, String> TYPES_BY_ENDING =
+            Map.of("html", HTML, "css", CSS, "js", SCRIPT, "svg", SVG, "LICENSE", TEXT);
+
+    /** A file beside this class, or one of uPlot's, which the build unpacks from its WebJar. No name can leave those folders. */
+    private static final Pattern FILE = Pattern.compile("(?:uplot/)?[\\w.-]*?(html|css|js|svg|LICENSE)");
+
+    /** Tells the page that the counters are another run's, so that it computes no rate from the difference. */
+    private final String run = UUID.randomUUID().toString();
 
     private final Supplier<Map<String, ?>> data;
     private final WebEndpointsSupplier exposed;
@@ -76,23 +72,25 @@ public class FastqueueUiEndpoint {
     public WebEndpointResponse<Object> read(@Nullable String file) {
         String name = file == null ? "page.html" : file;
         if (name.equals("data.json")) {
-            return new WebEndpointResponse<>(dataWithLink(), MimeTypeUtils.APPLICATION_JSON);
+            return new WebEndpointResponse<>(pageData(), MimeTypeUtils.APPLICATION_JSON);
         }
         if (name.equals("csrf.json")
                 && find("fastqueue").filter(FastqueueUiEndpoint::isWritable).isPresent()) {
             return new WebEndpointResponse<>(csrf.headers(), MimeTypeUtils.APPLICATION_JSON);
         }
-        String type = FILES.get(name);
-        if (type == null) {
-            return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
-        }
-        return new WebEndpointResponse<>(
-                new ClassPathResource(name, FastqueueUiEndpoint.class), MimeType.valueOf(type));
+        Matcher served = FILE.matcher(name);
+        String type = served.matches() ? TYPES_BY_ENDING.get(served.group(1)) : null;
+        ClassPathResource resource = new ClassPathResource(name, FastqueueUiEndpoint.class);
+        return type != null && resource.exists()
+                ? new WebEndpointResponse<>(resource, MimeType.valueOf(type))
+                : new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
     }
 
-    /** Adds where the page finds the {@code fastqueue} endpoint, if that is exposed over HTTP. */
-    private Map<String, Object> dataWithLink() {
+    /** Adds when and in which run the counters were read, and where the page finds the {@code fastqueue} endpoint, if that is exposed over HTTP. */
+    private Map<String, Object> pageData() {
         Map<String, Object> answer = new LinkedHashMap<>(data.get());
+        answer.put("clockMillis", TimeUnit.NANOSECONDS.toMillis(System.nanoTime()));
+        answer.put("run", run);
         find("fastqueue").ifPresent(endpoint -> {
             // Relative to the page, so that it holds under any port, context path, base path or proxy.
             String up = "../".repeat(Math.max(0, segments(find(ID).orElseThrow()).length - 1));

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.fastqueue.internal.backend.Acknowledgment;
 import io.fastqueue.spring.kafka.internal.client.Route;
 import io.fastqueue.worker.RecordedException;
+import io.fastqueue.worker.internal.Causes;
 import java.nio.ByteBuffer;
 import java.util.HashSet;
 import java.util.List;
@@ -16,7 +17,6 @@ import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.NestedExceptionUtils;
 import org.springframework.kafka.support.KafkaHeaders;
 
 /**
@@ -34,6 +34,7 @@ final class DeadLetterHeaders {
             KafkaHeaders.DLT_ORIGINAL_OFFSET,
             KafkaHeaders.DLT_ORIGINAL_CONSUMER_GROUP,
             KafkaHeaders.DLT_EXCEPTION_FQCN,
+            KafkaHeaders.DLT_EXCEPTION_CAUSE_FQCN,
             KafkaHeaders.DLT_EXCEPTION_MESSAGE,
             STAGE,
             OTHER_STAGE,
@@ -52,8 +53,11 @@ final class DeadLetterHeaders {
         ByteBuffer partition = ByteBuffer.allocate(Integer.BYTES).putInt(record.partition());
         ByteBuffer offset = ByteBuffer.allocate(Long.BYTES).putLong(record.offset());
         Throwable error = failure.error();
+        Throwable cause = Causes.rootOf(error);
+        String message = Causes.messageOf(cause == null ? error : cause, MAX_MESSAGE_CHARS);
         Headers headers = new RecordHeaders(record.headers().toArray())
                 .remove(OTHER_STAGE)
+                .remove(KafkaHeaders.DLT_EXCEPTION_CAUSE_FQCN)
                 .add(KafkaHeaders.DLT_ORIGINAL_TOPIC, record.topic().getBytes(UTF_8))
                 .add(KafkaHeaders.DLT_ORIGINAL_PARTITION, partition.array())
                 .add(KafkaHeaders.DLT_ORIGINAL_OFFSET, offset.array())
@@ -61,23 +65,20 @@ final class DeadLetterHeaders {
                 .add(
                         KafkaHeaders.DLT_EXCEPTION_FQCN,
                         RecordedException.classNameOf(error).getBytes(UTF_8))
-                .add(KafkaHeaders.DLT_EXCEPTION_MESSAGE, messageOf(error).getBytes(UTF_8))
+                .add(
+                        KafkaHeaders.DLT_EXCEPTION_MESSAGE,
+                        Objects.requireNonNullElse(message, "").getBytes(UTF_8))
                 .add(STAGE, failure.stage().getBytes(UTF_8))
                 .add(ATTEMPTS, String.valueOf(failure.attempts()).getBytes(UTF_8));
+        if (cause != null) {
+            headers.add(
+                    KafkaHeaders.DLT_EXCEPTION_CAUSE_FQCN,
+                    RecordedException.classNameOf(cause).getBytes(UTF_8));
+        }
         failure.stages().stream()
                 .filter(stage -> !stage.equals(failure.stage()))
                 .forEach(stage -> headers.add(OTHER_STAGE, stage.getBytes(UTF_8)));
         return headers;
-    }
-
-    private static String messageOf(Throwable error) {
-        try {
-            String message = Objects.requireNonNullElse(
-                    NestedExceptionUtils.getMostSpecificCause(error).getMessage(), "");
-            return message.substring(0, Math.min(message.length(), MAX_MESSAGE_CHARS));
-        } catch (RuntimeException e) {
-            return ""; // it is the user's code, and an acknowledgment must not throw
-        }
     }
 
     /** Returns false for the dead letters of other topics and groups, which may share the dead-letter topic. */
@@ -113,7 +114,10 @@ final class DeadLetterHeaders {
     }
 
     RecordedException error(Headers headers) {
-        return new RecordedException(errorClass(headers), text(headers, KafkaHeaders.DLT_EXCEPTION_MESSAGE, ""));
+        String cause = text(headers, KafkaHeaders.DLT_EXCEPTION_CAUSE_FQCN, "");
+        String message = text(headers, KafkaHeaders.DLT_EXCEPTION_MESSAGE, "");
+        return new RecordedException(
+                errorClass(headers), message, cause.isEmpty() ? null : new RecordedException(cause, null));
     }
 
     /** This is kept in memory for each dead letter, so it is short and shared, whatever another program has written. */

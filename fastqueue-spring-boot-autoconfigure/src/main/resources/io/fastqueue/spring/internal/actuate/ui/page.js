@@ -7,23 +7,32 @@ const page = fieldsOf(document);
 const queues = new ViewList(page.queues, (name, position) => new QueueView(name, position));
 const pipelines = new ViewList(page.pipelines, name => new PipelineView(name));
 
-/** When the last answer came, on the steady clock, or null if the last request got none. */
-let answeredAt = null;
+/** The last answer, and when it came. */
+let last = null;
 let answeredDate = null;
+let missedAnswer = false;
+
+/** Returns what has passed since the last answer. That goes by the application's clock, since an answer may come late. */
+function tickOf({run, clockMillis}) {
+  const restarted = last != null && run !== last.run;
+  const comparable = last != null && !restarted && !missedAnswer;
+  return {time: answeredDate / 1000, seconds: comparable ? (clockMillis - last.clockMillis) / 1000 : null, restarted};
+}
 
 function show(data) {
-  const now = performance.now();
   answeredDate = new Date();
-  const tick = {time: answeredDate / 1000, seconds: answeredAt == null ? null : (now - answeredAt) / 1000};
-  answeredAt = now;
+  const tick = tickOf(data);
+  last = data;
+  missedAnswer = false;
 
   page.main.hidden = false;
   page.pipelineSection.hidden = Object.keys(data.pipelines).length === 0;
   pipelines.update(Object.entries(data.pipelines).map(([name, pipeline]) => [name, pipeline, tick]));
   const pipelineOf = name => Object.values(data.pipelines).find(pipeline => pipeline.queue === name);
-  const isWell = ([, queue]) => queue.troubles.length === 0;
-  const troubledFirst = Object.entries(data.queues).sort((one, other) => isWell(one) - isWell(other));
-  queues.update(troubledFirst.map(([name, queue]) => [name, queue, pipelineOf(name), tick]));
+  const rows = Object.entries(data.queues).map(([name, queue]) => [name, queue, pipelineOf(name), tick]);
+  // No row moves away from somebody who works on a list of dead letters.
+  queues.update(queues.views.some(view => view.listsDeadLetters) ? queues.inPresentOrder(rows)
+    : rows.sort(([, one], [, other]) => QueueView.rankOf(one) - QueueView.rankOf(other)));
   showTotals(tick);
   filterQueues();
   showFailure(null);
@@ -39,6 +48,7 @@ function showTotals({seconds}) {
   setText(page.in, rate(total('in')));
   setText(page.out, rate(total('out')));
   setText(page.lost, rate(lost), badIfAny(lost));
+  setText(page.deadLetters, format.count(total('deadLetters')), total('deadLetters') > 0 ? 'warn' : '');
   setText(page.troubled, `${troubled} of ${views.length}`, badIfAny(troubled));
 }
 
@@ -46,7 +56,7 @@ function filterQueues() {
   const {views} = queues;
   const wanted = page.filter.value.trim().toLowerCase();
   for (const view of views) {
-    const hidden = !view.name.toLowerCase().includes(wanted) || (page.onlyTroubled.checked && !view.troubled);
+    const hidden = !view.name.toLowerCase().includes(wanted) || (page.hideHealthy.checked && !view.marked);
     if (view.root.hidden !== hidden) {
       view.root.hidden = hidden;
       view.drawDetails();
@@ -70,7 +80,7 @@ async function poll() {
   const answer = await server.data().catch(failure => failure);
   setTimeout(poll, POLL_MILLIS);
   if (answer instanceof Error) {
-    answeredAt = null;
+    missedAnswer = true;
     showFailure(answer);
   } else {
     keepingPlace(() => show(answer));
@@ -78,5 +88,5 @@ async function poll() {
 }
 
 page.filter.addEventListener('input', filterQueues);
-page.onlyTroubled.addEventListener('change', filterQueues);
+page.hideHealthy.addEventListener('change', filterQueues);
 poll();

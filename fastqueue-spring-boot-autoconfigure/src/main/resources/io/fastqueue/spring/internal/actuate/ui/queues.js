@@ -6,7 +6,8 @@ class TroubleView extends View {
     super('trouble');
   }
 
-  update({cause, remedy}) {
+  update({cause, remedy}, isEarly) {
+    this.root.classList.toggle('early', isEarly);
     setText(this.fields.cause, cause);
     setText(this.fields.remedy, remedy);
   }
@@ -18,6 +19,8 @@ class QueueView extends View {
   static #BADGES = {'full-slots': 'full by slots', 'full-bytes': 'full by bytes', storage: 'storage trouble'};
   /** The details of durable queues that are bad unless they are 0. */
   static #BAD_DETAILS = new Set(['trouble', 'damaged', 'unsendable', 'deadLettered', 'expired']);
+  /** The action that the button offers in each state of the consumer. */
+  static #CONTROLS = {running: 'pause', blocked: 'pause', paused: 'resume', stopped: 'start'};
   static #CHARTS = [
     {title: 'Depth', keys: ['depth'], show: format.count},
     {title: 'Throughput', keys: ['in', 'out'], show: format.rate},
@@ -48,15 +51,23 @@ class QueueView extends View {
     this.#watcher.observe(this.root);
     this.#deadLetters = new DeadLettersView(name);
     this.root.append(this.#deadLetters.root);
-    this.fields.pause.addEventListener('click', () =>
-      actions.send(name, {action: this.#consumer.state === 'paused' ? 'resume' : 'pause'}));
+    this.fields.control.addEventListener('click', () => actions.control(name, QueueView.#CONTROLS[this.#consumer.state]));
   }
 
-  /** `pipeline` is the one that reads it, if any; `seconds` have passed since the last answer, if one came. */
-  update(queue, pipeline, {time, seconds}) {
+  /** Returns 0 for a queue in trouble, 1 for one with a backlog or dead letters, and 2 for a healthy one. */
+  static rankOf({troubles, backlog, deadLetters}) {
+    return troubles.length > 0 ? 0 : backlog || deadLetters > 0 ? 1 : 2;
+  }
+
+  get listsDeadLetters() {
+    return this.root.open && this.#deadLetters.root.open;
+  }
+
+  /** `pipeline` is the one that reads it, if any; `seconds` have passed since the last answer, if that is comparable. */
+  update(queue, pipeline, {time, seconds, restarted}) {
     const refused = Object.values(queue.rejected).reduce((sum, count) => sum + count, 0);
     const counters = {in: queue.pushed, out: queue.popped, refused, evicted: queue.evicted};
-    const reading = {time, depth: queue.size};
+    const reading = {time, depth: queue.size, deadLetters: queue.deadLetters};
     for (const key of Object.keys(counters)) reading[key] = perSecond(counters[key], this.#counters[key], seconds);
     if (seconds == null && this.#queue) this.#readings.add({time: time - 0.001});
     this.#readings.add(reading);
@@ -70,7 +81,12 @@ class QueueView extends View {
     if (troubled && !this.troubled) this.root.open = true;
     this.troubled = troubled;
     this.root.classList.toggle('troubled', troubled);
+    this.marked = troubled || Boolean(queue.backlog) || queue.deadLetters > 0;
+    this.root.classList.toggle('marked', this.marked);
     this.#drawBadges();
+    // A durable queue's store may hold dead letters that this instance has not counted.
+    this.#deadLetters.root.hidden = queue.deadLetters === 0 && !this.#durable && !this.#deadLetters.root.open;
+    this.#deadLetters.update(queue.deadLetters, restarted);
 
     const {fields} = this;
     const toneFor = kind => (queue.troubles.some(trouble => trouble.kind === kind) ? 'warn' : '');
@@ -89,12 +105,15 @@ class QueueView extends View {
   }
 
   #drawBadges() {
-    const kinds = this.#queue.troubles.map(trouble => trouble.kind);
+    const {troubles, backlog, deadLetters, pushedPerSecond, poppedPerSecond, closed} = this.#queue;
+    const kinds = troubles.map(trouble => trouble.kind);
     const {kind, state = 'running'} = this.#consumer ?? {};
     const badges = [
       ...kinds.map(trouble => [QueueView.#BADGES[trouble] ?? trouble, 'bad']),
       state !== 'running' && !kinds.includes(state) && [`${kind} ${state}`, STATE_TONES[state]],
-      this.#queue.closed && ['closed'],
+      backlog && [pushedPerSecond > poppedPerSecond ? 'backlog growing' : 'backlog', 'warn'],
+      deadLetters > 0 && [format.deadLetters(deadLetters), 'warn'],
+      closed && ['closed'],
     ];
     this.#badges.update(badges.filter(Boolean).map(([text, tone]) => [text, text, tone]));
   }
@@ -106,14 +125,16 @@ class QueueView extends View {
     if (!shown) return;
 
     // A queue can have two troubles of one kind, as when two stages fail.
-    this.#troubles.update(this.#queue.troubles.map((trouble, position, all) =>
-      [`${trouble.kind} ${position - all.findIndex(first => first.kind === trouble.kind)}`, trouble]));
+    const {troubles, backlog} = this.#queue;
+    const entries = troubles.map((trouble, position) =>
+      [`${trouble.kind} ${position - troubles.findIndex(first => first.kind === trouble.kind)}`, trouble, false]);
+    this.#troubles.update(backlog ? [...entries, ['backlog', backlog, true]] : entries);
     this.#facts.update([...this.#queueFacts(), ...this.#durableFacts(), ...this.#listenerFacts()]);
-    this.#deadLetters.update(this.#durable ? null : this.#consumer?.deadLetters ?? 0);
 
     const {kind, state} = this.#consumer ?? {};
-    this.fields.controls.hidden = !server.writable || !['running', 'blocked', 'paused'].includes(state);
-    setText(this.fields.pause, kind ? `${state === 'paused' ? 'Resume' : 'Pause'} the ${kind}` : '');
+    const action = QueueView.#CONTROLS[state];
+    this.fields.controls.hidden = !server.writable || !action;
+    setText(this.fields.control, action ? `${format.label(action)} the ${kind}` : '');
   }
 
   #drawCharts() {

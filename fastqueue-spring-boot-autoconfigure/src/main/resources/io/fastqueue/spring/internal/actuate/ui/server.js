@@ -1,11 +1,15 @@
 // Every request that the page makes. Dead letters and writes go to the fastqueue endpoint, which guards them.
 'use strict';
 
-/** A request that failed. The message is a sentence for the user; `status` is absent if no answer came. */
+/**
+ * A request that failed. The message is a sentence for the user, and `status` is absent if no answer came. Unless it was
+ * `refused`, the application may have carried it out, as when a proxy has stopped waiting.
+ */
 class RequestError extends Error {
-  constructor(message, status) {
+  constructor(message, status, refused = status < 500) {
     super(message);
     this.status = status;
+    this.refused = refused;
   }
 
   get signedOut() {
@@ -41,8 +45,8 @@ const server = (() => {
     const body = await response.json().catch(() => null);
     if (response.ok && body) return body;
     // The endpoint gives its reason in `error`. Boot's own error answers, which have a `status`, give none.
-    const reason = body?.status == null && body?.error;
-    throw new RequestError(reason || `The application answers with status ${status}${response.ok ? ', but no data' : ''}.`, status);
+    if (body?.status == null && body?.error && ![502, 504].includes(status)) throw new RequestError(body.error, status, true);
+    throw new RequestError(`The answer has status ${status}${response.ok ? ', but no data' : ''}.`, status);
   }
 
   // The header keeps Spring Security from opening the browser's password box once a second.
@@ -50,6 +54,9 @@ const server = (() => {
   const addressOf = queue => `${new URL(endpoint.path, PAGE).href.replace(/\/$/, '')}/${encodeURIComponent(queue)}`;
 
   return {
+    /** The most dead letters that the endpoint lists, or takes, in one request. */
+    MAX_IDS: 1000,
+
     get listsDeadLetters() {
       return endpoint != null;
     },
@@ -66,6 +73,18 @@ const server = (() => {
 
     deadLetters(queue, query) {
       return request(`${addressOf(queue)}/dead-letters?${new URLSearchParams(query)}`, ENDPOINT_TIMEOUT_MILLIS);
+    },
+
+    /** Resolves to the ids of the oldest `count` dead letters: of all, or of those with an `error`. */
+    async deadLetterIds(queue, count, error) {
+      const ids = [];
+      for (let after = 0, read = 0; ; ) {
+        const {letters, next, total} = await this.deadLetters(queue, {after, limit: this.MAX_IDS});
+        ids.push(...letters.filter(letter => error == null || letter.error === error).map(letter => letter.id));
+        read += letters.length;
+        if (next == null || ids.length >= count || read >= total) return ids.slice(0, count);
+        after = next;
+      }
     },
 
     /** Asks for the CSRF token each time, since a new sign-in in another tab replaces it. */

@@ -17,6 +17,7 @@ const format = (() => {
     count: orDash(whole),
     short: orDash(short),
     rate: orDash(value => `${short(value)}/s`),
+    deadLetters: count => `${whole(count)} dead letter${count === 1 ? '' : 's'}`,
     percent: orDash(value => `${whole(value)}%`),
     bytes: inUnits(['B', 1], ['KB', 2 ** 10], ['MB', 2 ** 20], ['GB', 2 ** 30]),
     duration,
@@ -84,6 +85,13 @@ class ViewList {
 
   get views() {
     return [...this.#views.values()];
+  }
+
+  /** Returns entries in the order in which their views stand now, with new ones last, so that an update moves none. */
+  inPresentOrder(entries) {
+    const places = new Map([...this.#views.keys()].map((name, place) => [name, place]));
+    const placeOf = ([name]) => places.get(name) ?? places.size;
+    return entries.toSorted((one, other) => placeOf(one) - placeOf(other));
   }
 
   /** Takes [name, ...values] entries, and passes each view its values. */
