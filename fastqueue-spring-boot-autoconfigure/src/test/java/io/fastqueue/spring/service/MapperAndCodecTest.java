@@ -30,6 +30,7 @@ class MapperAndCodecTest extends CopiesFixture {
             this(Long.parseLong(cents), unit);
         }
 
+        @SuppressWarnings("DoNotCallSuggester")
         static Money parse(String text) {
             return new Money(text.split(" ", 2)[0], text.split(" ", 2)[1]);
         }
@@ -41,6 +42,7 @@ class MapperAndCodecTest extends CopiesFixture {
 
     abstract static class MoneyMixIn {
         @JsonCreator
+        @SuppressWarnings("DoNotCallSuggester")
         static Money parse(String text) {
             return Money.parse(text);
         }
