@@ -5,6 +5,7 @@ import static io.fastqueue.testing.Call.eventually;
 import static io.fastqueue.worker.ListenerFixture.atOnce;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fastqueue.IQueue;
 import io.fastqueue.pipeline.Pipeline;
 import java.time.Duration;
 import java.util.List;
@@ -113,6 +114,32 @@ class HungCallTest extends ConsumerFixture {
         gate.countDown();
         awaitIdle();
         assertThat(longestCall()).isZero();
+    }
+
+    @Test
+    void anAppenderThatBlocksOnAStuckCallsReportStopsNoOtherConsumersRetries() throws Exception {
+        Semaphore appender = new Semaphore(0);
+        logs.afterEachLine(appender::acquireUninterruptibly);
+        push(0, 1);
+        start(DEFAULTS, n -> stall());
+        stalled.await();
+        assertThat(longestCall()).isZero();
+        clock.advance(Duration.ofSeconds(70));
+        lookNow();
+        eventually().until(appender::hasQueuedThreads);
+        IQueue<Object> others = queue(b -> b);
+        Listener<Object> other = Listener.on(others)
+                .concurrency(2)
+                .retry(new Retry(2, TIMEOUT, TIMEOUT))
+                .handle(n -> failIf(Retry.currentAttempt() == 1));
+        try {
+            other.start();
+            others.push(1);
+            eventually().until(() -> other.stats().handled() == 1);
+        } finally {
+            appender.release(Integer.MAX_VALUE);
+            other.stop(Duration.ZERO);
+        }
     }
 
     /** Starting a consumer that runs only makes it look at its calls, which it otherwise does once a second. */

@@ -13,6 +13,7 @@ import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import io.fastqueue.worker.internal.Causes;
+import io.fastqueue.worker.internal.DecoratedTask;
 import io.fastqueue.worker.internal.FailureLog;
 import io.fastqueue.worker.internal.Leftovers;
 import io.fastqueue.worker.internal.deadletter.DeadLetterCatalog;
@@ -125,6 +126,7 @@ class ArchitectureTest {
                                 DeadLetterCatalog.class,
                                 DeadLetterSelection.class,
                                 DeadLetterSummary.class,
+                                DecoratedTask.class,
                                 DurableSource.class,
                                 FailureLog.class,
                                 Leftovers.class,

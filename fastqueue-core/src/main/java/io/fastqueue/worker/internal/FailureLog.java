@@ -118,15 +118,19 @@ public final class FailureLog {
                 null);
     }
 
+    /** Logs on a thread of its own, since the caller is the {@link Timekeeper}, which no appender may hold up. */
     public void stuck(Thread thread, Duration age) {
         Exception place = new Exception("The stack of " + thread.getName());
         place.setStackTrace(thread.getStackTrace());
-        log(
+        Runnable report = () -> log(
                 "stuck",
                 Level.WARNING,
                 () -> " has been in one call for " + age.toSeconds() + " s. Set a timeout to interrupt such calls.",
                 place,
                 null);
+        Thread reporter = new Thread(report, "fastqueue-stuck-report");
+        reporter.setDaemon(true);
+        reporter.start();
     }
 
     /** Says why an element has become a dead letter without a call. */

@@ -80,6 +80,9 @@ public final class Leftovers extends AbstractList<Leftover<?>> implements Random
 
     /** Moves the backlog of a queue here, whatever its rate limit. A durable queue keeps its own. */
     public void drain(IQueue<?> queue, String stage) {
+        if (PolledBackend.hidesDurableQueue(queue)) {
+            return;
+        }
         Backend backend = PolledBackend.unlessBacked(queue);
         for (int left = backend.depth(); left > 0; ) { // bounded, since producers may still push
             @Nullable Object[] items = new Object[Math.min(left, CHUNK_LENGTH)];

@@ -9,6 +9,7 @@ import io.fastqueue.internal.backend.Backend;
 import io.fastqueue.internal.backend.Batch;
 import io.fastqueue.internal.backend.Throttle;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,8 @@ public final class PolledBackend implements Backend {
 
     private static final long MIN_INTERVAL_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
     private static final long MAX_INTERVAL_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
+    private static final Set<String> DURABLE = Set.of("disk", "jdbc", "kafka");
 
     private final IQueue<?> queue;
     private final Waiters consumers = new Waiters(() -> true, () -> 0, () -> 0);
@@ -41,6 +44,16 @@ public final class PolledBackend implements Backend {
     /** Returns the backend of a queue of this library, or one that polls any other. */
     public static Backend unlessBacked(IQueue<?> queue) {
         return queue instanceof BackedQueue ours ? BackedQueue.backendOf(ours) : new PolledBackend(queue);
+    }
+
+    /** Returns whether a queue is a decorator round a durable one, as far as its statistics show. */
+    public static boolean hidesDurableQueue(IQueue<?> queue) {
+        try {
+            return !(queue instanceof BackedQueue)
+                    && DURABLE.contains(queue.stats().implementation());
+        } catch (RuntimeException e) {
+            return false; // a queue without statistics passes on none of ours
+        }
     }
 
     @Override

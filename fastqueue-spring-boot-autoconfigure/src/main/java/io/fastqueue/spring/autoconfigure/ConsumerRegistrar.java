@@ -11,6 +11,7 @@ import io.fastqueue.spring.internal.properties.WorkerTuning;
 import io.fastqueue.spring.listener.QueueListeners;
 import io.fastqueue.spring.listener.internal.ListenerMethod;
 import io.fastqueue.spring.listener.internal.ListenerScanner;
+import io.fastqueue.spring.listener.internal.Modulith;
 import io.fastqueue.worker.Listener;
 import io.fastqueue.worker.QueueConsumer;
 import io.fastqueue.worker.internal.PolledBackend;
@@ -41,6 +42,7 @@ final class ConsumerRegistrar implements QueueListeners, SmartInitializingSingle
     private final DeclaredQueues declared;
     private final MonitoredQueues queues;
     private final ConfigurableListableBeanFactory beans;
+    private final Environment environment;
     private final WorkerTuning workers;
     private final PipelineTuning pipelines;
     private final IdentityHashMap<IQueue<?>, ListenerMethod> methods = new IdentityHashMap<>();
@@ -54,6 +56,7 @@ final class ConsumerRegistrar implements QueueListeners, SmartInitializingSingle
         this.declared = declared;
         this.queues = queues;
         this.beans = beans;
+        this.environment = environment;
         this.workers = new WorkerTuning(environment, beans);
         this.pipelines = new PipelineTuning(environment, workers);
     }
@@ -111,6 +114,9 @@ final class ConsumerRegistrar implements QueueListeners, SmartInitializingSingle
 
     private <T> Listener<T> listener(ListenerMethod method, String name, IQueue<T> queue) {
         ListenerMethod.Call call = method.bind(name, queues.elementType(name));
+        if (call.takesBatches() || queue instanceof DurableSource) {
+            Modulith.requireUntracked(method, environment);
+        }
         Listener.Builder<T> builder = Listener.on(queue);
         QueueDeclaration settings = declared.settingsOf(name);
         String key = beans.resolveEmbeddedValue(method.annotation().key());

@@ -11,10 +11,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.aot.BeanRegistrationAotProcessor;
 import org.springframework.beans.factory.config.BeanDefinition;
@@ -22,9 +24,12 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.beans.factory.support.BeanDefinitionRegistryPostProcessor;
 import org.springframework.beans.factory.support.RootBeanDefinition;
+import org.springframework.boot.task.ThreadPoolTaskExecutorBuilder;
 import org.springframework.core.env.Environment;
 import org.springframework.core.task.AsyncTaskExecutor;
 import org.springframework.core.task.SimpleAsyncTaskExecutor;
+import org.springframework.core.task.TaskDecorator;
+import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
 
 /**
  * Registers an executor bean for each queue with {@code executor: true}, and builds the executors.
@@ -56,11 +61,14 @@ final class DeclaredExecutors implements BeanDefinitionRegistryPostProcessor, Di
 
     @Override
     public void postProcessBeanDefinitionRegistry(BeanDefinitionRegistry registry) {
-        for (QueueDeclaration queue : declarations) {
-            check(queue);
-            registry.registerBeanDefinition(beanName(queue), definition(() -> new QueueTaskExecutor(create(queue))));
+        declarations.forEach(this::check);
+        List<QueueDeclaration> ours =
+                declarations.stream().filter(queue -> !isReplaced(queue)).toList();
+        for (QueueDeclaration queue : ours) {
+            registry.registerBeanDefinition(
+                    beanName(queue), definition(() -> new QueueTaskExecutor(create(queue), decorator())));
         }
-        if (!declarations.isEmpty()) {
+        if (!ours.isEmpty()) {
             RootBeanDefinition unused = definition(SimpleAsyncTaskExecutor::new);
             unused.setRole(BeanDefinition.ROLE_INFRASTRUCTURE);
             registry.registerBeanDefinition(UNUSED_BEAN_NAME, unused);
@@ -93,12 +101,37 @@ final class DeclaredExecutors implements BeanDefinitionRegistryPostProcessor, Di
                     "Set " + queue.key("max-bytes") + " to 0, or " + queue.key("sizer")
                             + " to the name of a ToLongFunction<Runnable> bean.");
         }
-        if (beans.containsLocalBean(beanName(queue))) {
+        if (beans.containsLocalBean(beanName(queue)) && !beans.isTypeMatch(beanName(queue), Executor.class)) {
             throw queue.invalid(
                     "executor",
                     subject + "and needs the bean name '" + beanName(queue) + "', which is taken.",
-                    "Remove that bean if the queue is to replace it, or else rename one of them.");
+                    "Rename the queue or that bean. Only an Executor may have the name, and it replaces the queue's.");
         }
+    }
+
+    private boolean isReplaced(QueueDeclaration queue) {
+        boolean replaced = beans.containsLocalBean(beanName(queue));
+        if (replaced) {
+            log.warn("Queue '" + queue.name() + "' gets no tasks: the application's own bean '" + beanName(queue)
+                    + "' replaces its executor.");
+        }
+        return replaced;
+    }
+
+    /** Returns what Boot gives its own pool, by having its builder configure one that never starts. */
+    private @Nullable TaskDecorator decorator() {
+        AtomicReference<TaskDecorator> given =
+                new AtomicReference<>(beans.getBeanProvider(TaskDecorator.class).getIfUnique());
+        beans.getBeanProvider(ThreadPoolTaskExecutorBuilder.class)
+                .ifUnique(builder -> builder.configure(new ThreadPoolTaskExecutor() {
+                    private static final long serialVersionUID = 1L;
+
+                    @Override
+                    public void setTaskDecorator(TaskDecorator decorator) {
+                        given.set(decorator);
+                    }
+                }));
+        return given.get();
     }
 
     /** AOT processing skips these definitions, which are registered again at start-up. */

@@ -1,5 +1,6 @@
 package io.fastqueue.spring.autoconfigure;
 
+import io.fastqueue.worker.internal.DecoratedTask;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -9,6 +10,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.task.AsyncTaskExecutor;
+import org.springframework.core.task.TaskDecorator;
 import org.springframework.core.task.TaskRejectedException;
 
 /**
@@ -19,15 +21,17 @@ import org.springframework.core.task.TaskRejectedException;
 final class QueueTaskExecutor implements AsyncTaskExecutor {
 
     private final Executor executor;
+    private final @Nullable TaskDecorator decorator;
 
-    QueueTaskExecutor(Executor executor) {
+    QueueTaskExecutor(Executor executor, @Nullable TaskDecorator decorator) {
+        this.decorator = decorator;
         this.executor = executor;
     }
 
     @Override
     public void execute(Runnable task) {
         try {
-            executor.execute(task);
+            executor.execute(decorator == null ? task : new DecoratedTask(task, decorator.decorate(task)));
         } catch (RejectedExecutionException e) {
             throw new TaskRejectedException(String.valueOf(e.getMessage()), e);
         }

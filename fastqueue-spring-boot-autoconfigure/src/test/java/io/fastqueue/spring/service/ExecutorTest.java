@@ -22,6 +22,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -37,12 +38,15 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.task.TaskExecutionAutoConfiguration;
+import org.springframework.boot.task.ThreadPoolTaskExecutorCustomizer;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.event.EventListener;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.task.AsyncTaskExecutor;
+import org.springframework.core.task.SyncTaskExecutor;
+import org.springframework.core.task.TaskDecorator;
 import org.springframework.core.task.TaskRejectedException;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
@@ -282,10 +286,68 @@ class ExecutorTest {
     }
 
     @Test
-    void aTakenBeanNameStopsTheStartUp() {
+    void anExecutorOfTheSameNameReplacesOursAndAnyOtherBeanStopsTheStartUp() {
+        runner.withBean("mailExecutor", SyncTaskExecutor.class)
+                .run(context ->
+                        assertThat(context.getBean(Mailer.class).call(THREAD)).isCompletedWithValue(THREAD.call()));
         assertFails(
-                runner.withBean("mailExecutor", Executor.class, () -> Runnable::run),
-                "needs the bean name 'mailExecutor', which is taken");
+                runner.withBean("mailExecutor", String.class), "needs the bean name 'mailExecutor', which is taken");
+    }
+
+    /** Carries the tenant to the task, with a suffix. */
+    private static TaskDecorator tenantWith(String suffix) {
+        return task -> {
+            String tenant = String.valueOf(TENANT.get());
+            return () -> {
+                TENANT.set(Objects.requireNonNullElse(TENANT.get(), tenant) + suffix);
+                try {
+                    task.run();
+                } finally {
+                    TENANT.remove();
+                }
+            };
+        };
+    }
+
+    private static String tenantOfTask(AsyncTaskExecutor executor) throws Exception {
+        TENANT.set("acme");
+        try {
+            return executor.submitCompletable(TENANT::get).get();
+        } finally {
+            TENANT.remove();
+        }
+    }
+
+    @Test
+    void tasksGetTheDecoratorThatBootsPoolGets() {
+        ApplicationContextRunner one = runner.withBean("a", TaskDecorator.class, () -> tenantWith("-a"));
+        one.run(context -> assertThat(tenantOfTask(executor(context))).isEqualTo("acme-a"));
+        runner.withBean(ThreadPoolTaskExecutorCustomizer.class, () -> pool -> pool.setTaskDecorator(tenantWith("-c")))
+                .run(context -> assertThat(tenantOfTask(executor(context))).isEqualTo("acme-c"));
+        // Boot 4 applies both, and Boot 3.5 neither.
+        one.withBean("b", TaskDecorator.class, () -> tenantWith("-b"))
+                .run(context -> assertThat(tenantOfTask(executor(context)))
+                        .isEqualTo(tenantOfTask(context.getBean("applicationTaskExecutor", AsyncTaskExecutor.class))));
+    }
+
+    @Test
+    void theFutureOfADecoratedTaskIsCancelledByAnEvictionAndByAStop() {
+        runner.withPropertyValues(MAIL + "overflow=drop-oldest")
+                .withBean(TaskDecorator.class, () -> tenantWith(""))
+                .run(context -> {
+                    occupyTheWorker(context);
+                    Future<String> evicted = executor(context).submit(THREAD);
+                    for (int i = 1; i < MIN_CAPACITY; i++) {
+                        executor(context).execute(NOTHING);
+                    }
+                    Future<String> left = context.getBean(Mailer.class).call(THREAD);
+                    assertThat(evicted).isCancelled();
+                    assertThatExceptionOfType(TaskRejectedException.class)
+                            .isThrownBy(() -> CompletableFuture.runAsync(NOTHING, executor(context)));
+
+                    listener(context).stop(Duration.ZERO);
+                    assertThat(left).isCancelled();
+                });
     }
 
     @Test

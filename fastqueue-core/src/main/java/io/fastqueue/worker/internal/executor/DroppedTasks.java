@@ -2,6 +2,7 @@ package io.fastqueue.worker.internal.executor;
 
 import io.fastqueue.internal.Evictable;
 import io.fastqueue.worker.Leftover;
+import io.fastqueue.worker.internal.DecoratedTask;
 import io.fastqueue.worker.internal.FailureLog;
 import java.util.List;
 import java.util.Queue;
@@ -30,12 +31,13 @@ public final class DroppedTasks {
 
     /** Returns what to push for a task if the queue evicts. Rejects one whose future an eviction would leave incomplete. */
     public Runnable evictable(Runnable task) {
-        if (hidesItsFuture(task)) {
+        Runnable original = DecoratedTask.originalOf(task);
+        if (hidesItsFuture(original)) {
             throw new RejectedExecutionException("Queue '" + queue + "' refused a task: it evicts, and could not cancel"
                     + " the future behind a task of CompletableFuture or ExecutorCompletionService. Submit the task to"
                     + " the executor itself, or choose another overflow policy.");
         }
-        return task instanceof Future ? new EvictableTask(task) : task;
+        return original instanceof Future ? new EvictableTask(task) : task;
     }
 
     /** Returns the task that an element of the queue stands for. */
@@ -61,7 +63,8 @@ public final class DroppedTasks {
         leftovers.forEach(leftover -> cancel(unwrap((Runnable) leftover.element())));
     }
 
-    private void cancel(Runnable task) {
+    private void cancel(Runnable dropped) {
+        Runnable task = DecoratedTask.originalOf(dropped);
         if (task instanceof Future<?> future && !hidesItsFuture(task)) {
             try {
                 future.cancel(false);

@@ -18,6 +18,8 @@ import org.springframework.aop.support.AopUtils;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
@@ -107,6 +109,17 @@ public record ListenerMethod(
             throw invalid(
                     "A listener must be an instance method with one parameter.",
                     "Let it take an element, or a List of elements.");
+        }
+        Class<?> written = MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY).stream(Async.class)
+                .<Class<?>>map(async -> async.getRoot().getType())
+                .findFirst()
+                .orElse(Async.class);
+        if (written != Async.class) {
+            throw invalid(
+                    "@" + written.getSimpleName()
+                            + " includes @Async, so the method would not run on the queue's workers.",
+                    "Write its other annotations in its place. For @ApplicationModuleListener, those are"
+                            + " @TransactionalEventListener and @Transactional(propagation = REQUIRES_NEW).");
         }
         if (AnnotatedElementUtils.hasAnnotation(method, Async.class)
                 || AnnotatedElementUtils.hasAnnotation(beanClass, Async.class)) {
