@@ -16,7 +16,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -122,6 +124,22 @@ class KafkaBehindTest extends KafkaFixture {
             write(List.of(record(json(1))));
             awaitLag(context, 1);
             assertThat(waiting(context).size()).isOne();
+        });
+    }
+
+    @Test
+    void theGroupOfAnApplicationThatOnlyPushesHasNoLagUntilItCommits() throws Exception {
+        write(List.of(record(json(0)), record(json(1)), record(json(2))));
+
+        application(KEYS + "kafka.group=").run(context -> {
+            assertThroughout(
+                    Duration.ofSeconds(1),
+                    () -> assertThat(orders(context).kafkaStats().lag()).isNull());
+
+            admin.alterConsumerGroupOffsets(group, Map.of(new TopicPartition(topic, 0), new OffsetAndMetadata(1)))
+                    .all()
+                    .get();
+            awaitLag(context, 2);
         });
     }
 

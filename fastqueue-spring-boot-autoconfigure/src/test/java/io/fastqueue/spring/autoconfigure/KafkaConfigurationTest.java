@@ -28,7 +28,8 @@ class KafkaConfigurationTest extends KafkaFixture {
             fastqueue.queues.orders.disk.directory=${nowhere}  | placeholder              | fastqueue.queues.orders.disk.directory
             """)
     void aMistakeFailsTheStartWithItsRemedy(String property, String problem, String remedy) {
-        assertThat(Contexts.failure(application(property))).contains(problem, remedy);
+        assertThat(Contexts.failure(application(KEYS + "kafka.group=", property)))
+                .contains(problem, remedy);
     }
 
     @Test
@@ -66,7 +67,7 @@ class KafkaConfigurationTest extends KafkaFixture {
 
     @Test
     void theNamesFollowTheQueueAndTheApplication() {
-        application(KEYS + "kafka.topic=")
+        application(KEYS + "kafka.topic=", KEYS + "kafka.group=")
                 .run(context -> assertThat(orders(context).kafkaStats())
                         .extracting(KafkaStats::topic, KafkaStats::group, KafkaStats::deadLetterTopic)
                         .containsExactly("orders", group, "orders-dlt"));

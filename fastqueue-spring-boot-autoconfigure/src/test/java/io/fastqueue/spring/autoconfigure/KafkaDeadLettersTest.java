@@ -409,7 +409,9 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
         createTopic(letterTopic, 1, Map.of());
         write(List.of(oldLetter(1, group), oldLetter(2, group)));
         listening(database).run(context -> {
-            assertThat(letters(context).list()).hasSize(2);
+            List<Long> seenIds =
+                    letters(context).list().stream().map(DeadLetter::id).toList();
+            assertThat(seenIds).hasSize(2);
             admin.deleteRecords(Map.of(new TopicPartition(letterTopic, 0), RecordsToDelete.beforeOffset(1)))
                     .all()
                     .get();
@@ -421,6 +423,9 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
                 return true;
             });
             write(List.of(oldLetter(3, group)));
+            assertThat(letters(context).discard(seenIds))
+                    .as("by the ids of the old topic")
+                    .isZero();
             assertThat(idsIn(letters(context).list())).containsExactly(3);
         });
     }

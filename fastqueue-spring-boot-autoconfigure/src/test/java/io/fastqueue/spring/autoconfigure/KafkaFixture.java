@@ -111,6 +111,7 @@ abstract class KafkaFixture {
                         "management.endpoints.web.exposure.include=fastqueue",
                         KEYS + "implementation=kafka",
                         KEYS + "type=" + ORDER,
+                        KEYS + "kafka.group=" + group,
                         KEYS + "kafka.topic=" + topic)
                 .withPropertyValues(properties)
                 .withConfiguration(AutoConfigurations.of(KafkaAutoConfiguration.class, JacksonAutoConfiguration.class))

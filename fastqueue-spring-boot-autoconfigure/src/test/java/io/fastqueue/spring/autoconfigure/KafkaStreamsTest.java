@@ -14,7 +14,8 @@ class KafkaStreamsTest extends KafkaFixture {
     static class Streams {}
 
     private ApplicationContextRunner withStreams(String... properties) {
-        return application(properties)
+        return application(KEYS + "kafka.group=")
+                .withPropertyValues(properties)
                 .withPropertyValues("spring.kafka.streams.auto-startup=false")
                 .withUserConfiguration(Streams.class);
     }

@@ -136,7 +136,8 @@ class WrongTypeTest extends CopiesFixture {
         diskOf(OrderDatabase.Row.class)
                 .withUserConfiguration(OrderDatabase.Jpa.class)
                 .run(context -> {
-                    new JdbcTemplate(context.getBean(DataSource.class)).update("insert into orders values (0)");
+                    new JdbcTemplate(context.getBean(DataSource.class))
+                            .update("insert into orders (id, version) values (0, 0)");
                     try (EntityManager entities =
                             context.getBean(EntityManagerFactory.class).createEntityManager()) {
                         Object proxy = entities.getReference(OrderDatabase.Row.class, 0);

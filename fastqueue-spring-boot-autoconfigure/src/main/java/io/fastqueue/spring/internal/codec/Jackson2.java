@@ -47,6 +47,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.MimeType;
+import org.springframework.util.function.ThrowingFunction;
 
 /** JSON on Boot 3. It is set to write what {@link Jackson3} does. */
 @SuppressWarnings("serial") // Jackson's base classes are serializable, but no mapper of ours is ever serialized
@@ -101,18 +102,13 @@ final class Jackson2 extends Json {
                 .build());
     }
 
+    /** Jackson's checked errors become the cause of an unchecked one, here and in the reader. */
     @Override
     Function<Object, byte[]> writerFor(ResolvableType type) {
         ObjectWriter anyWriter = mapper.writer(SerializationFeature.WRITE_DATES_WITH_ZONE_ID);
         ObjectWriter writer =
                 isWrittenAsDeclared(type) ? anyWriter.forType(mapper.constructType(type.getType())) : anyWriter;
-        return element -> {
-            try {
-                return writer.writeValueAsBytes(element);
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
-        };
+        return ThrowingFunction.of(writer::writeValueAsBytes);
     }
 
     @Override
@@ -123,13 +119,7 @@ final class Jackson2 extends Json {
         boolean isStrict = plain.isEnabled(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
         ObjectReader reader =
                 isStrict || plain.getConfig().getProblemHandlers() != null ? plain : plain.withHandler(new Lenient());
-        return bytes -> {
-            try {
-                return reader.readValue(bytes);
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
-        };
+        return ThrowingFunction.of(reader::readValue);
     }
 
     @Override

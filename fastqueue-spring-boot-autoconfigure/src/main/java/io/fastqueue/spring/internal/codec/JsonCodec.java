@@ -121,7 +121,10 @@ final class JsonCodec implements Codec<Object> {
             }
             return other.element;
         }
-        if (reading.skipped == 0) {
+        // Without a fallback to choose, JSON of which some value fits needs no closer look.
+        if (reading.skipped == 0
+                || (fallback == null && reading.skipped < json.countValues(bytes))
+                || isWrittenAs(reading.element, bytes)) {
             return reading.element;
         }
         Reading other = readByFallback(bytes);
@@ -133,8 +136,12 @@ final class JsonCodec implements Codec<Object> {
     }
 
     private @Nullable Reading readByFallback(byte[] bytes) {
+        if (fallback == null) {
+            return null;
+        }
         try {
-            return fallback == null ? null : fallback.read(bytes);
+            Reading reading = fallback.read(bytes);
+            return fallback.isWrittenAs(reading.element, bytes) ? new Reading(reading.element, 0) : reading;
         } catch (IllegalArgumentException unreadable) {
             return null;
         }
@@ -152,8 +159,7 @@ final class JsonCodec implements Codec<Object> {
         if (element == null) {
             throw new IllegalArgumentException("The JSON is null");
         }
-        long skipped = counter[0] - before;
-        return new Reading(element, skipped == 0 || isWrittenAs(element, bytes) ? 0 : skipped);
+        return new Reading(element, counter[0] - before);
     }
 
     /** If an element is written as it was read, what the reader has skipped are only the results of getters without a field. */

@@ -161,7 +161,7 @@ public final class KafkaQueueFactory implements QueueFactory {
                             + "', so each would get the other's elements.",
                     "Set " + queue.key("kafka.topic") + ", or " + queue.key("kafka.group") + " for both to get all.");
         }
-        return new Route(queue.name(), topic, group, deadLetters);
+        return new Route(queue.name(), topic, group, deadLetters, keys.group() != null);
     }
 
     private static String requireTopic(QueueDeclaration queue, String key, String topic) {

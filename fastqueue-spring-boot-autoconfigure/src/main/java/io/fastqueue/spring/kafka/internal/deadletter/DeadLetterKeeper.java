@@ -19,7 +19,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.RetriableException;
-import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 
 /**
@@ -54,9 +53,6 @@ public final class DeadLetterKeeper {
     private final Queue<Request<?>> requests = new ConcurrentLinkedQueue<>();
 
     private volatile long startedAt;
-
-    /** The keeper's thread while it does the work of a request, which may make further requests. */
-    private volatile @Nullable Thread serving;
 
     /** Whether a round has ended, well or not. */
     private volatile boolean looked;
@@ -137,15 +133,12 @@ public final class DeadLetterKeeper {
     }
 
     /** Does the work of a request, and returns what answers it. */
-    private <R> Runnable serve(Request<R> request) {
-        serving = Thread.currentThread();
+    private static <R> Runnable serve(Request<R> request) {
         try {
             R value = request.work.get();
             return () -> request.result.complete(value);
         } catch (RuntimeException e) {
             return () -> request.result.completeExceptionally(e);
-        } finally {
-            serving = null;
         }
     }
 
@@ -185,9 +178,6 @@ public final class DeadLetterKeeper {
      * time limit.
      */
     <R> R call(Supplier<R> work) {
-        if (Thread.currentThread().equals(serving)) {
-            return work.get();
-        }
         Request<R> request = submit(work);
         try {
             return request.result.get();

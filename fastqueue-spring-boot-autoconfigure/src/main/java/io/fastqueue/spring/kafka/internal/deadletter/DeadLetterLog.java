@@ -16,8 +16,10 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.Future;
+import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 import org.apache.kafka.clients.admin.Admin;
@@ -60,9 +62,6 @@ final class DeadLetterLog implements AutoCloseable {
     private final AtomicLong expired = new AtomicLong();
     private final Map<TopicPartition, Long> marksReadTo = new HashMap<>();
 
-    /** The ends of the partitions that there was no room to read. */
-    private final Map<TopicPartition, Long> unreadEnds = new HashMap<>();
-
     private AdminClients.@Nullable Shared client;
     private @Nullable Uuid deadLetterTopicId;
     private @Nullable Uuid stateTopicId;
@@ -75,7 +74,7 @@ final class DeadLetterLog implements AutoCloseable {
         this.format = new DeadLetterHeaders(route);
         this.open = open;
         this.mayCreate = mayCreate;
-        this.producers = clients.producer("dead-letter-marks", DeadLetterTopic.producerSettings());
+        this.producers = clients.producer("dead-letter-marks", DeadLetterTopic.producerSettings(false));
     }
 
     Admin admin() {
@@ -115,11 +114,11 @@ final class DeadLetterLog implements AutoCloseable {
         }
         deadLetterTopicId = deadLetterTopic == null ? null : deadLetterTopic.topicId();
         stateTopicId = states == null ? null : states.topicId();
-        unreadEnds.clear();
         if (states != null) {
             readMarks(partitionsOf(states));
         }
         if (deadLetterTopic != null) {
+            open.numberFor(deadLetterTopic.topicId());
             forgetWhatIsGone(deadLetterTopic);
             readDeadLetters(partitionsOf(deadLetterTopic));
         }
@@ -203,39 +202,12 @@ final class DeadLetterLog implements AutoCloseable {
                     end,
                     record -> !format.isOurs(record.headers()) || open.add(deadLetterOf(record)));
             open.setReadTo(partition.partition(), next);
-            if (next < end) {
-                unreadEnds.put(partition, end);
-            }
         });
     }
 
     private TopicDeadLetter deadLetterOf(ConsumerRecord<byte[], byte[]> record) {
         int bytes = Math.max(0, record.serializedKeySize()) + Math.max(0, record.serializedValueSize());
         return format.deadLetter(record.partition(), record.offset(), record.timestamp(), bytes, record.headers());
-    }
-
-    /** Returns whether the last catch-up stopped short for lack of room. */
-    boolean hasUnread() {
-        return !unreadEnds.isEmpty();
-    }
-
-    /** Marks the dead letters that there was no room to read as replayed, and returns how many were not yet. */
-    int replayUnread() {
-        int[] count = {0};
-        List<Mark> marks = new ArrayList<>();
-        unreadEnds.forEach((partition, end) -> {
-            int number = partition.partition();
-            long first = open.nextToRead(number);
-            scan(partition, first, end, record -> {
-                count[0] += format.isOurs(record.headers()) && open.isUnmarked(number, record.offset()) ? 1 : 0;
-                return true;
-            });
-            if (first < end) {
-                marks.add(new Mark(Mark.Kind.REPLAY, number, first, end - 1));
-            }
-        });
-        write(marks);
-        return count[0];
     }
 
     /**
@@ -248,19 +220,15 @@ final class DeadLetterLog implements AutoCloseable {
             bytes += deadLetters.get(count).bytes();
         }
         List<TopicDeadLetter> wanted = deadLetters.subList(0, count);
-        List<TopicDeadLetter> sorted = new ArrayList<>(wanted);
-        sorted.sort(TopicDeadLetter.BY_PLACE);
-        Map<TopicDeadLetter, ConsumerRecord<byte[], byte[]>> found = new HashMap<>();
-        for (int from = 0, to = 1; from < count; to++) {
-            if (to == count || !areClose(sorted.get(to - 1), sorted.get(to))) {
-                fetchRun(sorted.subList(from, to), found);
-                from = to;
-            }
-        }
+        Map<Integer, TreeMap<Long, ConsumerRecord<byte[], byte[]>>> found = new HashMap<>();
+        wanted.forEach(each -> found.computeIfAbsent(each.partition(), unused -> new TreeMap<>())
+                .put(each.offset(), null));
+        found.forEach(this::fill);
         Map<TopicDeadLetter, ConsumerRecord<byte[], byte[]>> inOrder = new LinkedHashMap<>();
         Map<Integer, Integer> goneByPartition = new HashMap<>();
         for (TopicDeadLetter deadLetter : wanted) {
-            ConsumerRecord<byte[], byte[]> record = found.get(deadLetter);
+            ConsumerRecord<byte[], byte[]> record =
+                    Objects.requireNonNull(found.get(deadLetter.partition())).get(deadLetter.offset());
             if (record == null) {
                 open.settle(deadLetter.partition(), deadLetter.offset(), deadLetter.offset() + 1);
                 goneByPartition.merge(deadLetter.partition(), 1, Integer::sum);
@@ -272,22 +240,15 @@ final class DeadLetterLog implements AutoCloseable {
         return inOrder;
     }
 
-    private static boolean areClose(TopicDeadLetter one, TopicDeadLetter next) {
-        return one.partition() == next.partition() && next.offset() - one.offset() <= MAX_GAP;
-    }
-
-    private void fetchRun(List<TopicDeadLetter> run, Map<TopicDeadLetter, ConsumerRecord<byte[], byte[]>> into) {
-        Map<Long, TopicDeadLetter> byOffset = new HashMap<>();
-        run.forEach(deadLetter -> byOffset.put(deadLetter.offset(), deadLetter));
-        TopicDeadLetter first = run.get(0);
-        TopicPartition partition = new TopicPartition(route.deadLetterTopic(), first.partition());
-        scan(partition, first.offset(), run.get(run.size() - 1).offset() + 1, record -> {
-            TopicDeadLetter deadLetter = byOffset.get(record.offset());
-            if (deadLetter != null) {
-                into.put(deadLetter, record);
-            }
-            return true;
-        });
+    /** Reads the records at some offsets of a partition, and leaves null for those that are gone. */
+    private void fill(int partition, NavigableMap<Long, ConsumerRecord<byte[], byte[]>> byOffset) {
+        TopicPartition source = new TopicPartition(route.deadLetterTopic(), partition);
+        for (Long from = byOffset.firstKey(); from != null; ) {
+            from = byOffset.ceilingKey(scan(source, from, byOffset.lastKey() + 1, record -> {
+                byOffset.replace(record.offset(), record);
+                return byOffset.ceilingKey(record.offset()) - record.offset() <= MAX_GAP;
+            }));
+        }
     }
 
     /** Shows a visitor the records from one offset to before another, until it refuses one. Returns where to go on. */
@@ -332,14 +293,11 @@ final class DeadLetterLog implements AutoCloseable {
 
         try {
             Producer<byte[], byte[]> producer = producers.createProducer();
-            List<Future<?>> answers = new ArrayList<>();
-            for (Mark mark : marks) {
-                answers.add(producer.send(mark.write(stateTopic, scope()), (metadata, error) -> {}));
-                if (answers.size() == 1) {
-                    await(answers.get(0)); // if it timed out waiting for the topic, so would each of the rest
-                }
-            }
-            answers.forEach(AdminClients::await);
+            producer.partitionsFor(stateTopic); // if this times out waiting for the topic, so would each send
+            marks.stream()
+                    .map(mark -> producer.send(mark.write(stateTopic, scope()), (metadata, error) -> {}))
+                    .toList()
+                    .forEach(AdminClients::await);
         } catch (RuntimeException e) {
             RetryingThread.close(producers::reset);
             throw e;
@@ -357,7 +315,7 @@ final class DeadLetterLog implements AutoCloseable {
         }
         Map<String, String> compacted = Map.of(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT);
         clients.withTopicAdmin(
-                creator -> Topics.createLike(creator, route.topic(), stateTopic, Optional.of(1), compacted));
+                creator -> Topics.createLike(creator, route.topic(), stateTopic, Optional.of(1), List.of(compacted)));
     }
 
     private Consumer<byte[], byte[]> reader() {

@@ -19,19 +19,22 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeaders;
-import org.springframework.kafka.core.DefaultKafkaProducerFactory;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Copies failed records to the dead-letter topic, on a thread that starts with the first of them. A record is done only
@@ -42,6 +45,16 @@ import org.springframework.kafka.core.DefaultKafkaProducerFactory;
  * say which ones were written.
  */
 public final class DeadLetterTopic implements DeadLetterSink {
+
+    /** How a record is sent. One that is {@code bare} goes without our headers. */
+    private record Form(boolean gzip, boolean bare) {}
+
+    /**
+     * The forms that are tried in turn while the topic finds a record too large. The limit applies after compression, and the
+     * original may have fitted only that way. Some services refuse gzip, so it is neither the first choice nor the last.
+     */
+    private static final List<Form> FORMS =
+            List.of(new Form(false, false), new Form(true, false), new Form(true, true), new Form(false, true));
 
     private static final int BATCH = 1000;
 
@@ -84,7 +97,8 @@ public final class DeadLetterTopic implements DeadLetterSink {
                 error -> trouble.report(KafkaTroubles.Kind.DEAD_LETTERING, error));
     }
 
-    public static Map<String, Object> producerSettings() {
+    /** Returns the settings of a producer, which compresses as the application's does unless {@code gzip} is asked for. */
+    static Map<String, Object> producerSettings(boolean gzip) {
         int timeout = (int) SEND_TIMEOUT.toMillis();
         Map<String, Object> overrides = new HashMap<>();
         overrides.put(ProducerConfig.MAX_REQUEST_SIZE_CONFIG, MAX_RECORD_BYTES);
@@ -96,10 +110,11 @@ public final class DeadLetterTopic implements DeadLetterSink {
         overrides.put(ProducerConfig.LINGER_MS_CONFIG, 0);
         // For the reason given for probing in PartitionBuffers.
         overrides.put(ProducerConfig.MAX_IN_FLIGHT_REQUESTS_PER_CONNECTION, 1);
-        // A topic's size limit applies after compression, and the original may have fitted only that way.
-        overrides.put(ProducerConfig.COMPRESSION_TYPE_CONFIG, "gzip");
-        // Kafka 4.4's other strategy cannot compress. Older clients ignore the setting.
-        overrides.put("buffer.memory.allocation.strategy", "full");
+        if (gzip) {
+            overrides.put(ProducerConfig.COMPRESSION_TYPE_CONFIG, "gzip");
+            // Kafka 4.4's other strategy cannot compress. Older clients ignore the setting.
+            overrides.put("buffer.memory.allocation.strategy", "full");
+        }
         return overrides;
     }
 
@@ -108,7 +123,7 @@ public final class DeadLetterTopic implements DeadLetterSink {
     public void add(FetchedRecord delivery, ConsumerRecord<byte[], byte[]> record, Acknowledgment.Failure failure) {
         boolean blocks = !bounds.mayDrop(failure.stages());
         open.addUnwritten(blocks ? 1 : 0);
-        waiting.add(new FailedRecord(delivery, record, format.write(record, failure), blocks, new AtomicBoolean()));
+        waiting.add(new FailedRecord(delivery, record, format.write(record, failure), blocks, new AtomicInteger()));
         thread.start();
     }
 
@@ -143,39 +158,52 @@ public final class DeadLetterTopic implements DeadLetterSink {
     }
 
     private void run() throws InterruptedException, ExecutionException {
-        DefaultKafkaProducerFactory<byte[], byte[]> producers = clients.producer("dead-letters", producerSettings());
+        // Each makes its producer when that is first needed.
+        var plain = clients.producer("dead-letters", producerSettings(false));
+        var gzip = clients.producer("large-dead-letters", producerSettings(true));
+        ApiException refusal = mayCreate ? create() : null;
         try {
-            if (mayCreate) {
-                create();
-            }
             while (!thread.isStopping()) {
                 if (pending.isEmpty()) {
                     pending.add(waiting.take());
                 }
                 waiting.drainTo(pending, BATCH);
-                writeAll(producers.createProducer());
+                writeAll(form -> (form.gzip ? gzip : plain).createProducer());
             }
+        } catch (ExecutionException e) {
+            if (refusal != null && e.getCause() instanceof TimeoutException) {
+                throw refusal; // it says why the producer finds no topic
+            }
+            throw e;
         } finally {
-            RetryingThread.close(producers::reset);
+            RetryingThread.close(plain::reset);
+            RetryingThread.close(gzip::reset);
         }
     }
 
-    private void create() {
+    /** Returns the cluster's refusal, if any. A write may work all the same, as on a broker that creates topics unasked. */
+    private @Nullable ApiException create() {
         try {
             clients.withTopicAdmin(admin -> Topics.createForDeadLetters(admin, route));
+            return null;
         } catch (RetriableException e) {
             throw e; // or the write would have the broker create it, with its defaults
+        } catch (AuthorizationException e) {
+            return null; // The topic may well exist. If not, the write fails and says so.
         } catch (ApiException e) {
-            // We may not create it. If that matters, the write fails and says so.
+            trouble.report(KafkaTroubles.Kind.DEAD_LETTERING, e);
+            return e;
         }
     }
 
     /** Writes the pending records. Those that fail stay pending. */
-    private void writeAll(Producer<byte[], byte[]> producer) throws InterruptedException, ExecutionException {
+    private void writeAll(Function<Form, Producer<byte[], byte[]>> producers)
+            throws InterruptedException, ExecutionException {
         dropStale();
         List<Future<RecordMetadata>> answers = new ArrayList<>();
         for (FailedRecord failed : pending) {
-            Future<RecordMetadata> answer = producer.send(copyOf(failed), (metadata, error) -> {});
+            Future<RecordMetadata> answer =
+                    producers.apply(failed.form()).send(copyOf(failed), (metadata, error) -> {});
             answers.add(answer);
             if (answer.isDone()) {
                 break; // it may have timed out waiting for the topic, and so would each of the rest
@@ -187,9 +215,7 @@ public final class DeadLetterTopic implements DeadLetterSink {
                 try {
                     finish(pending.get(i), answers.get(i).get());
                 } catch (ExecutionException e) {
-                    boolean retryBare = e.getCause() instanceof RecordTooLargeException
-                            && !pending.get(i).bare.getAndSet(true);
-                    failure = retryBare ? failure : e;
+                    failure = pending.get(i).tryNextForm(e.getCause()) ? failure : e;
                 }
             }
         } finally { // also after an interrupt, or the next run would count these again
@@ -225,7 +251,7 @@ public final class DeadLetterTopic implements DeadLetterSink {
     }
 
     private static Headers headersOf(FailedRecord failed) {
-        return failed.bare.get() ? failed.record.headers() : failed.headers;
+        return failed.form().bare ? failed.record.headers() : failed.headers;
     }
 
     private ProducerRecord<byte[], byte[]> copyOf(FailedRecord failed) {
@@ -261,12 +287,23 @@ public final class DeadLetterTopic implements DeadLetterSink {
      * A record that waits for its copy.
      *
      * @param blocks whether it counts towards a full store
-     * @param bare set once our headers have made it too large, so that it goes without
+     * @param refusals how many of its {@link #FORMS} were refused
      */
     private record FailedRecord(
             FetchedRecord delivery,
             ConsumerRecord<byte[], byte[]> record,
             Headers headers,
             boolean blocks,
-            AtomicBoolean bare) {}
+            AtomicInteger refusals) {
+
+        Form form() {
+            return FORMS.get(refusals.get() % FORMS.size());
+        }
+
+        /** Moves on to the next form, if an error may be the fault of this one. Returns false unless that is one not yet tried. */
+        boolean tryNextForm(@Nullable Throwable error) {
+            return (error instanceof RecordTooLargeException || (form().gzip && !(error instanceof RetriableException)))
+                    && refusals.incrementAndGet() % FORMS.size() != 0;
+        }
+    }
 }

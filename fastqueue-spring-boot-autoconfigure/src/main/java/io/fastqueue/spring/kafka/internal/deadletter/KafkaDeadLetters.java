@@ -11,7 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Supplier;
+import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 
 /**
@@ -63,34 +63,22 @@ public final class KafkaDeadLetters implements DeadLetterCatalog {
 
     @Override
     public int replay(DeadLetterSelection selection) {
-        boolean all = selection.equals(DeadLetterSelection.ALL);
-        return thenOnTopic(
-                selection,
-                unsendable.replay(selection),
-                () -> onTopic.replay(selection) + (all ? keeper.log.replayUnread() : 0));
+        return thenOnTopic(selection, unsendable.replay(selection), onTopic::replay);
     }
 
-    /** Goes on with the dead letters that there was no room to read, for as long as it makes room. */
     @Override
     public int discard(DeadLetterSelection selection) {
-        return thenOnTopic(selection, unsendable.discard(selection), () -> {
-            int total = onTopic.discard(selection);
-            for (int last = total; last > 0 && keeper.log.hasUnread(); total += last) {
-                keeper.log.catchUp();
-                last = onTopic.discard(selection);
-            }
-            return total;
-        });
+        return thenOnTopic(selection, unsendable.discard(selection), onTopic::discard);
     }
 
     /** Does the topic's part of a request, unless that is only for unsendable elements. Returns the count of both parts. */
-    private int thenOnTopic(DeadLetterSelection selection, int unsendables, Supplier<Integer> work) {
+    private int thenOnTopic(DeadLetterSelection selection, int unsendables, ToIntFunction<DeadLetterSelection> work) {
         Set<Long> ids = selection.ids();
         if (ids != null && ids.stream().allMatch(id -> id < DeadLetterIds.LIMIT)) {
             return unsendables;
         }
         try {
-            return unsendables + keeper.call(work);
+            return unsendables + work.applyAsInt(selection);
         } catch (UnavailableException e) {
             throw unsendables == 0
                     ? e

@@ -2,6 +2,7 @@ package io.fastqueue.spring.kafka.internal.deadletter;
 
 import io.fastqueue.worker.internal.deadletter.DeadLetterBounds;
 import io.fastqueue.worker.internal.deadletter.DeadLetterEntry;
+import io.fastqueue.worker.internal.deadletter.DeadLetterIds;
 import io.fastqueue.worker.internal.deadletter.DeadLetterService;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -11,6 +12,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import org.apache.kafka.common.Uuid;
 
 /**
  * Works out which records of the dead-letter topic are this queue's open dead letters, from the records and the {@link
@@ -42,6 +44,9 @@ public final class OpenDeadLetters {
     private final Map<Integer, Partition> partitions = new HashMap<>();
     private final Set<TopicDeadLetter> replaying = new TreeSet<>(TopicDeadLetter.OLDEST_FIRST);
 
+    /** What the ids of the present topic's dead letters are raised by. */
+    private long idShift;
+
     OpenDeadLetters(DeadLetterService<TopicDeadLetter> service, DeadLetterBounds bounds, int room) {
         this.service = service;
         this.bounds = bounds;
@@ -50,6 +55,25 @@ public final class OpenDeadLetters {
 
     private Partition partition(int number) {
         return partitions.computeIfAbsent(number, unused -> new Partition());
+    }
+
+    /**
+     * Derives the ids from a topic's own. The offsets of a topic that is created again start anew, and an id that an operator
+     * has seen must not come to mean another dead letter.
+     */
+    synchronized void numberFor(Uuid topicId) {
+        long shift = Math.floorMod(topicId.getLeastSignificantBits(), DeadLetterIds.LIMIT / 16);
+        if (shift != idShift) {
+            List<TopicDeadLetter> listed = new ArrayList<>();
+            partitions.values().forEach(partition -> listed.addAll(partition.open.values()));
+            listed.removeIf(deadLetter -> !service.removed(idOf(deadLetter)));
+            idShift = shift;
+            listed.forEach(deadLetter -> service.added(entryOf(deadLetter)));
+        }
+    }
+
+    synchronized long idOf(TopicDeadLetter deadLetter) {
+        return deadLetter.id() + idShift;
     }
 
     /** Adds a dead letter that was read from the topic. Returns false if there is no room for it. */
@@ -75,7 +99,7 @@ public final class OpenDeadLetters {
         // Half the room fills the store. If that took all of it, dead letters might fill the store and never be read.
         long heapBytes = DeadLetterBounds.MAX_HEAP_BYTES / (room / 2) + 1;
         return new DeadLetterEntry<>(
-                deadLetter.id(),
+                idOf(deadLetter),
                 deadLetter.timestamp(),
                 deadLetter.error(),
                 0,
@@ -112,7 +136,7 @@ public final class OpenDeadLetters {
         Partition partition = partition(mark.partition());
         Collection<TopicDeadLetter> marked =
                 partition.open.subMap(mark.first(), mark.last() + 1).values();
-        marked.forEach(deadLetter -> service.removed(deadLetter.id()));
+        marked.forEach(deadLetter -> service.removed(idOf(deadLetter)));
         if (mark.kind() == Mark.Kind.REPLAY) {
             partition.replayed.add(mark.first(), mark.last());
             replaying.addAll(marked);
@@ -192,12 +216,6 @@ public final class OpenDeadLetters {
     /** Returns false for a dead letter that this instance has written beyond where it has read. */
     private boolean isRead(TopicDeadLetter deadLetter) {
         return deadLetter.offset() < partition(deadLetter.partition()).readTo;
-    }
-
-    /** Returns whether no mark covers an offset. */
-    synchronized boolean isUnmarked(int number, long offset) {
-        Partition partition = partition(number);
-        return !partition.settled.contains(offset) && !partition.replayed.contains(offset);
     }
 
     /** Returns where to go on reading a partition. */

@@ -27,7 +27,7 @@ record TopicDeadLetter(
 
     private static final long MAX_PARTITIONS = 100_000;
 
-    /** Returns an id that is the same on every instance, and above those of the unsendable elements. */
+    /** Returns a number that is the same on every instance, above the ids of the unsendable elements, and unique in its topic. */
     long id() {
         return DeadLetterIds.LIMIT + offset * MAX_PARTITIONS + partition;
     }

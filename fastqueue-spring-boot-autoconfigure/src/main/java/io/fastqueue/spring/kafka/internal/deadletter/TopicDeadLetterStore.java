@@ -44,7 +44,7 @@ record TopicDeadLetterStore(DeadLetterKeeper keeper, DeadLetterHeaders headers, 
 
     private DeadLetterSummary summaryOf(TopicDeadLetter deadLetter, Headers stored) {
         return new DeadLetterSummary(
-                deadLetter.id(),
+                keeper.open.idOf(deadLetter),
                 Instant.ofEpochMilli(deadLetter.timestamp()),
                 headers.stage(stored),
                 headers.attempts(stored),

@@ -8,22 +8,32 @@ import io.fastqueue.spring.kafka.internal.client.Route;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.InvalidConfigurationException;
+import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.UnsupportedVersionException;
 import org.jspecify.annotations.Nullable;
 
 /** Creates the topics that go with a queue's own. */
 final class Topics {
 
     private static final String UNLIMITED = "-1";
+    private static final String SIZE = TopicConfig.MAX_MESSAGE_BYTES_CONFIG;
+    private static final List<String> COPIED = List.of(SIZE, TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG);
 
     private Topics() {}
 
@@ -41,56 +51,79 @@ final class Topics {
      * allows that.
      */
     static void createForDeadLetters(Admin admin, Route route) {
-        String name = route.deadLetterTopic();
         Map<String, String> expiring = Map.of(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_DELETE);
         Map<String, String> lasting = new HashMap<>(expiring);
         lasting.put(TopicConfig.RETENTION_MS_CONFIG, UNLIMITED);
         lasting.put(TopicConfig.RETENTION_BYTES_CONFIG, UNLIMITED);
-        try {
-            createLike(admin, route.topic(), name, Optional.empty(), lasting);
-        } catch (PolicyViolationException e) {
-            createLike(admin, route.topic(), name, Optional.empty(), expiring);
-            KafkaTroubles.log.warn(
-                    "Queue '" + route.queue() + "' may not create '" + name + "' with unlimited retention ("
-                            + KafkaTroubles.describe(e) + "), so its dead letters will expire.");
-        }
+        createLike(admin, route.topic(), route.deadLetterTopic(), Optional.empty(), List.of(lasting, expiring));
     }
 
     /**
-     * Creates a topic, unless it exists, that is as safe as another: with its replicas and {@code min.insync.replicas}.
-     * It takes records of twice the size, which leaves room for a dead letter's headers.
+     * Creates a topic, unless it exists, that is as safe as another: with its replicas and {@code min.insync.replicas}. It
+     * gets the first of the {@code cleanups} that the cluster allows, and then the first size limit. If the cluster allows
+     * none, this throws its last refusal.
      */
     static void createLike(
-            Admin admin, String model, String name, Optional<Integer> partitions, Map<String, String> cleanup) {
+            Admin admin, String model, String name, Optional<Integer> partitions, List<Map<String, String>> cleanups) {
         // The least, since a partition has more replicas while it is being moved.
         Optional<Short> replicas = Optional.ofNullable(ifAllowed(() -> AdminClients.describe(admin, model, false)))
                 .flatMap(topic -> topic.partitions().stream()
                         .map(partition -> (short) partition.replicas().size())
                         .min(Short::compare));
-        Map<String, String> settings = new HashMap<>(replicas.isEmpty() ? Map.of() : settingsLike(admin, model));
-        settings.putAll(cleanup);
+        List<Map<String, String>> limits = limitsLike(replicas.isEmpty() ? null : configOf(admin, model));
+        ApiException refusal = null;
+        for (Map<String, String> cleanup : cleanups) {
+            for (Map<String, String> limit : limits) {
+                Map<String, String> settings = new TreeMap<>(limit);
+                settings.putAll(cleanup);
+                try {
+                    await(admin.createTopics(List.of(new NewTopic(name, partitions, replicas).configs(settings)))
+                            .all());
+                    if (refusal != null) {
+                        KafkaTroubles.log.warn("The topic '" + name + "' is created with just " + settings
+                                + ", since the cluster refuses more (" + KafkaTroubles.describe(refusal)
+                                + "). Dead letters may expire, or be too large for it.");
+                    }
+                    return;
+                } catch (TopicExistsException e) {
+                    return; // Another instance was quicker, or it was there all along.
+                } catch (PolicyViolationException | InvalidConfigurationException | InvalidRequestException e) {
+                    if (e instanceof AuthorizationException) {
+                        throw e; // newer clients make it an InvalidConfigurationException
+                    }
+                    refusal = e;
+                }
+            }
+        }
+        throw Objects.requireNonNull(refusal);
+    }
+
+    /** Returns a topic's settings, or null if the cluster does not show them to this user, or to any. */
+    private static @Nullable Config configOf(Admin admin, String topic) {
+        ConfigResource source = new ConfigResource(ConfigResource.Type.TOPIC, topic);
         try {
-            await(admin.createTopics(List.of(new NewTopic(name, partitions, replicas).configs(settings)))
-                    .all());
-        } catch (TopicExistsException e) {
-            // Another instance was quicker, or it was there all along.
+            return await(admin.describeConfigs(List.of(source)).all()).get(source);
+        } catch (AuthorizationException | UnsupportedVersionException | InvalidRequestException e) {
+            return null;
         }
     }
 
-    /** Returns none without the right to read the model's settings. */
-    private static Map<String, String> settingsLike(Admin admin, String model) {
-        ConfigResource source = new ConfigResource(ConfigResource.Type.TOPIC, model);
-        Config config = ifAllowed(
-                () -> await(admin.describeConfigs(List.of(source)).all()).get(source));
-        if (config == null) {
-            return Map.of();
+    /**
+     * Returns the settings to try, the best first. Twice the model's size leaves room for a dead letter's headers. Services that
+     * only speak Kafka's protocol may lack either setting.
+     */
+    private static List<Map<String, String>> limitsLike(@Nullable Config model) {
+        Map<String, String> shown = new HashMap<>();
+        for (ConfigEntry entry : model == null ? List.<ConfigEntry>of() : model.entries()) {
+            if (entry.value() != null && COPIED.contains(entry.name())) {
+                shown.put(entry.name(), entry.value());
+            }
         }
-        long limit =
-                Long.parseLong(config.get(TopicConfig.MAX_MESSAGE_BYTES_CONFIG).value());
-        return Map.of(
-                TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
-                String.valueOf(Math.min(2 * limit, Integer.MAX_VALUE)),
-                TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG,
-                config.get(TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG).value());
+        Map<String, String> doubled = new HashMap<>(shown);
+        doubled.computeIfPresent(
+                SIZE, (key, size) -> String.valueOf(Math.min(2 * Long.parseLong(size), Integer.MAX_VALUE)));
+        Map<String, String> ofAnySize = new HashMap<>(shown);
+        ofAnySize.remove(SIZE);
+        return Stream.of(doubled, shown, ofAnySize).distinct().toList();
     }
 }

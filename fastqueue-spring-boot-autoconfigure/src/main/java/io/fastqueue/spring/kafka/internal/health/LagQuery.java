@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.stream.Collectors;
@@ -75,8 +76,13 @@ final class LagQuery {
         }
     }
 
-    /** Asks for the offsets. The ends are read last, so that a lag of 0 was true at one moment. */
-    Answer measure(TopicDescription topic, String group) throws InterruptedException {
+    /**
+     * Asks for the offsets. The ends are read last, so that a lag of 0 was true at one moment.
+     *
+     * @param isConsumers whether the group is known to be meant for the topic. Otherwise it has a lag only once it has committed
+     *     there, since an application that only pushes has a group that never will.
+     */
+    Answer measure(TopicDescription topic, String group, boolean isConsumers) throws InterruptedException {
         List<TopicPartition> all = new ArrayList<>();
         List<TopicPartition> led = new ArrayList<>();
         List<Integer> leaderless = new ArrayList<>();
@@ -94,7 +100,9 @@ final class LagQuery {
         readOffsets(led, OffsetSpec.earliest(), starts);
         Map<TopicPartition, OffsetAndMetadata> committed = orNoteError(ofGroup.partitionsToOffsetAndMetadata());
         readOffsets(led, OffsetSpec.latest(), ends);
-        List<Span> spans = committed == null || ends.isEmpty()
+        List<Span> spans = committed == null
+                        || ends.isEmpty()
+                        || (!isConsumers && committed.values().stream().allMatch(Objects::isNull))
                 ? List.of()
                 : all.stream()
                         .map(each -> span(each.partition(), committed.get(each), topic.topicId()))

@@ -7,6 +7,7 @@ import io.fastqueue.spring.kafka.internal.client.Clients;
 import io.fastqueue.spring.kafka.internal.client.KafkaTroubles;
 import io.fastqueue.spring.kafka.internal.client.KafkaTroubles.Kind;
 import io.fastqueue.spring.kafka.internal.client.RetryingThread;
+import io.fastqueue.spring.kafka.internal.client.Route;
 import io.fastqueue.spring.kafka.internal.producer.Sender;
 import io.fastqueue.worker.internal.durable.DurableSource.Lag;
 import java.util.ArrayList;
@@ -164,13 +165,14 @@ public final class TopicMonitor {
     private boolean measure(Admin admin, @Nullable TopicAccess consumer) throws InterruptedException {
         askedAt = System.nanoTime();
         long sent = sender.sent();
+        Route route = clients.route();
         try {
             TopicDescription description =
                     consumer == null ? AdminClients.describe(admin, topic, false) : consumer.describe(admin, topic);
             LagQuery.Answer answer = description == null
                     ? LagQuery.NO_TOPIC
                     : new LagQuery(admin, lastSpans)
-                            .measure(description, clients.route().group());
+                            .measure(description, route.group(), consumer != null || route.isGroupNamed());
             answered(answer, sent);
             return answer.isComplete();
         } catch (AuthorizationException refusal) {
