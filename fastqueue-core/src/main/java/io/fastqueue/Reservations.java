@@ -148,8 +148,7 @@ final class Reservations {
     }
 
     IllegalStateException overdrawn() {
-        return new IllegalStateException("Queue '" + name + "' holds twice its bounds, and a push that waited in its"
-                + " transaction could starve the consumer. Admit less work at once, or enlarge the queue.");
+        return Overdraft.exceeded(name);
     }
 
     private Share copyOfOwnShare() {

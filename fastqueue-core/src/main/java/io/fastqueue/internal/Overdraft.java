@@ -23,6 +23,12 @@ public final class Overdraft {
     private final Map<Object, Runnable> waitsByQueue = new HashMap<>();
     private double used;
 
+    /** Returns what a push throws when its queue has reached the {@link #QUEUE_LIMIT}. */
+    public static IllegalStateException exceeded(String queue) {
+        return new IllegalStateException("Queue '" + queue + "' holds twice its bounds, and a push that waited in its"
+                + " transaction could starve the consumer. Admit less work at once, or enlarge the queue.");
+    }
+
     public boolean isUsedUp() {
         return used >= THREAD_LIMIT;
     }

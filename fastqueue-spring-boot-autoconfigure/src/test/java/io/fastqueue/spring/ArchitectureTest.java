@@ -20,6 +20,7 @@ import io.fastqueue.worker.internal.deadletter.DeadLetterCatalog;
 import io.fastqueue.worker.internal.deadletter.DeadLetterSelection;
 import io.fastqueue.worker.internal.deadletter.DeadLetterSummary;
 import io.fastqueue.worker.internal.durable.DurableSource;
+import io.fastqueue.worker.internal.plan.Plan;
 import io.fastqueue.worker.internal.stats.Samples;
 import io.fastqueue.worker.internal.stats.StageSnapshot;
 import io.fastqueue.worker.internal.stats.Tally;
@@ -60,6 +61,8 @@ class ArchitectureTest {
                 .definedBy("io.fastqueue.spring.internal.monitor")
                 .layer("kafka")
                 .definedBy("io.fastqueue.spring.kafka..")
+                .layer("jdbc")
+                .definedBy("io.fastqueue.spring.jdbc..")
                 .layer("disk")
                 .definedBy("io.fastqueue.spring.internal.disk")
                 .layer("codec")
@@ -78,12 +81,14 @@ class ArchitectureTest {
                 .mayOnlyBeAccessedByLayers("autoconfigure", "codec")
                 .whereLayer("kafka")
                 .mayOnlyBeAccessedByLayers("autoconfigure")
+                .whereLayer("jdbc")
+                .mayOnlyBeAccessedByLayers("autoconfigure")
                 .whereLayer("disk")
                 .mayOnlyBeAccessedByLayers("autoconfigure", "kafka")
                 .whereLayer("codec")
-                .mayOnlyBeAccessedByLayers("autoconfigure", "disk", "kafka")
+                .mayOnlyBeAccessedByLayers("autoconfigure", "disk", "jdbc", "kafka")
                 .whereLayer("properties")
-                .mayOnlyBeAccessedByLayers("autoconfigure", "codec", "disk", "kafka")
+                .mayOnlyBeAccessedByLayers("autoconfigure", "codec", "disk", "jdbc", "kafka")
                 .whereLayer("monitor")
                 .mayOnlyBeAccessedByLayers("autoconfigure", "actuate", "metrics")
                 .check(MODULE);
@@ -110,16 +115,19 @@ class ArchitectureTest {
     }
 
     @Test
-    void onlyTheKafkaQueueUsesKafkaOrTheInternalsOfTheCoreBeyondTheSeam() {
+    void onlyTheBackendsUseTheirClientsOrTheInternalsOfTheCoreBeyondTheSeam() {
         noClasses()
                 .that()
                 .resideOutsideOfPackages(
-                        "io.fastqueue.spring.kafka.internal..", "io.fastqueue.spring.internal.producer")
+                        "io.fastqueue.spring.kafka.internal..",
+                        "io.fastqueue.spring.jdbc.internal",
+                        "io.fastqueue.spring.internal.producer")
                 .should()
                 .dependOnClassesThat(resideInAnyPackage(
                                 "io.fastqueue.internal..",
                                 "io.fastqueue.worker.internal..",
                                 "org.apache.kafka..",
+                                "org.springframework.jdbc..",
                                 "org.springframework.kafka..")
                         .and(not(belongToAnyOf(
                                 Causes.class,
@@ -130,6 +138,7 @@ class ArchitectureTest {
                                 DurableSource.class,
                                 FailureLog.class,
                                 Leftovers.class,
+                                Plan.class,
                                 Samples.class,
                                 StageSnapshot.class,
                                 Tally.class,
@@ -175,6 +184,8 @@ class ArchitectureTest {
                         "QueueListeners",
                         "LeftoverEvent",
                         "MicrometerContext",
+                        "JdbcQueue",
+                        "JdbcStats",
                         "KafkaQueue",
                         "KafkaStats",
                         "NotDurableException");

@@ -1,6 +1,7 @@
 package io.fastqueue.disk.internal;
 
 import io.fastqueue.PushContext;
+import io.fastqueue.internal.Attributes;
 import io.fastqueue.internal.backend.Acknowledgment;
 import io.fastqueue.worker.DeadLetter;
 import io.fastqueue.worker.RecordedException;

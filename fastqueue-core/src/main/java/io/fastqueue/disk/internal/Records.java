@@ -4,6 +4,7 @@ import io.fastqueue.Codec;
 import io.fastqueue.ContextCodec;
 import io.fastqueue.PushContext;
 import io.fastqueue.disk.DiskQueue;
+import io.fastqueue.internal.Attributes;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 

@@ -1,5 +1,6 @@
 package io.fastqueue.disk.internal;
 
+import io.fastqueue.internal.Attributes;
 import io.fastqueue.internal.Padded;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;

@@ -3,6 +3,7 @@ package io.fastqueue.disk.internal;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.fastqueue.internal.Attributes;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

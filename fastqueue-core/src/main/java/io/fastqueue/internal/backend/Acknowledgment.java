@@ -41,6 +41,9 @@ public interface Acknowledgment {
     /** Says that such a call has returned or thrown. */
     default void endCall() {}
 
+    /** Says what the call threw that is about to be {@linkplain #defer deferred}, for a queue that shows it. */
+    default void threw(Throwable error) {}
+
     /** Records that a stage is to retry the element. It outlasts a stop or a crash, as the next {@link #historyIn}. */
     default void defer(String stage, int attempts, long dueAtMillis) {}
 

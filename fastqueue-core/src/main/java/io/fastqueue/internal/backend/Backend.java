@@ -32,6 +32,9 @@ public interface Backend {
         /** Drops its oldest element and returns it in an {@link Envelope}, or returns null if it has none. */
         @Nullable
         Object evictOldest();
+
+        /** Forgets the elements that have become {@linkplain Acknowledgment#isStale stale}, so that they hold up no others. */
+        default void dropStale() {}
     }
 
     /** Returns how many elements can be taken now, up to {@code max}. It may first spin for a few microseconds. */
@@ -110,6 +113,16 @@ public interface Backend {
         throw new IllegalStateException("This backend unloads nothing");
     }
 
+    /** Returns whether the element behind a handle is {@linkplain Acknowledgment#isStale stale}. */
+    default boolean isStale(long handle) {
+        return false;
+    }
+
+    /** Returns whether a handler has failed because the backend's own storage was down, which costs the element no attempt. */
+    default boolean isOutage(Throwable error) {
+        return false;
+    }
+
     /** Finishes an unloaded element without reading it, for an eviction. Returns its size, as {@link #load} does. */
     default long discard(long handle) {
         throw new IllegalStateException("This backend unloads nothing");
@@ -137,6 +150,9 @@ public interface Backend {
     default boolean isDurable() {
         return false;
     }
+
+    /** Says, before a consumer {@linkplain #attach attaches}, by which key and with how many workers it takes elements. */
+    default void prepareFor(@Nullable Function<?, ?> key, int workers) {}
 
     /**
      * Says that a consumer has started, or still runs. A durable backend fetches elements only while it has one. A

@@ -128,6 +128,9 @@ final class ConsumerRegistrar implements QueueListeners, SmartInitializingSingle
                     settings, "the listener " + method, "Give its @QueueListener a key, such as key = \"tenant\".");
         }
         workers.applyToListener(settings, queue.name(), builder);
+        if (queue instanceof DurableSource durable) {
+            durable.prepareListener(method.bean(), method.method());
+        }
         return call.takesBatches() ? builder.handleBatches(call.handler()) : builder.handle(call.handler());
     }
 

@@ -10,6 +10,8 @@ import io.fastqueue.spring.internal.properties.PropertiesReport;
 import io.fastqueue.spring.internal.properties.QueueDeclarations;
 import io.fastqueue.spring.internal.properties.QueueFactory;
 import io.fastqueue.spring.internal.properties.QueueKind;
+import io.fastqueue.spring.jdbc.internal.JdbcQueueFactory;
+import io.fastqueue.spring.jdbc.internal.JdbcRuntimeHints;
 import io.fastqueue.spring.kafka.internal.KafkaQueueFactory;
 import io.fastqueue.spring.kafka.internal.KafkaRuntimeHints;
 import io.fastqueue.spring.listener.internal.CloseDeadline;
@@ -34,7 +36,7 @@ import org.springframework.core.env.Environment;
 
 /** Makes a bean of each queue under {@code fastqueue.queues}, and runs their listeners and pipelines. */
 @AutoConfiguration
-@ImportRuntimeHints({FastqueueRuntimeHints.class, KafkaRuntimeHints.class})
+@ImportRuntimeHints({FastqueueRuntimeHints.class, JdbcRuntimeHints.class, KafkaRuntimeHints.class})
 public final class FastqueueAutoConfiguration {
 
     static {
@@ -62,16 +64,22 @@ public final class FastqueueAutoConfiguration {
     static DeclaredQueues fastqueueDeclaredQueues(Environment environment, ConfigurableListableBeanFactory beans) {
         QueueDeclarations declarations = QueueDeclarations.read(environment, TestSlice.isActive(beans));
         return new DeclaredQueues(
-                declarations, (DefaultListableBeanFactory) beans, kind -> factory(kind, environment, beans));
+                declarations,
+                (DefaultListableBeanFactory) beans,
+                kind -> factory(kind, declarations, environment, beans));
     }
 
     /** Registers the backends. No other code outside a backend's package refers to its classes. */
     private static QueueFactory factory(
-            QueueKind kind, Environment environment, ConfigurableListableBeanFactory beans) {
+            QueueKind kind,
+            QueueDeclarations declarations,
+            Environment environment,
+            ConfigurableListableBeanFactory beans) {
         return switch (kind) {
             case CQUEUE -> new MemoryQueueFactory(Implementation.CQUEUE, beans);
             case STDQUEUE -> new MemoryQueueFactory(Implementation.STDQUEUE, beans);
             case DISK -> new DiskQueueFactory(beans);
+            case JDBC -> new JdbcQueueFactory(declarations.jdbc(), beans);
             case KAFKA -> new KafkaQueueFactory(environment, beans);
         };
     }

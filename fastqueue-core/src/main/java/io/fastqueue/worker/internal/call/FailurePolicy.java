@@ -30,6 +30,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +38,8 @@ import org.jspecify.annotations.Nullable;
  * Decides what becomes of the elements of a call that threw. The first of these that applies is done:
  *
  * <ol>
- *   <li>A {@link RetryLaterException} is retried after its delay, at no cost in attempts.
+ *   <li>A {@link RetryLaterException} is retried after its delay, at no cost in attempts. So is a call that has failed
+ *       because the queue's own database was down.
  *   <li>An error that {@link Retry#notOn()} does not name is retried after a back-off, while attempts are left.
  *   <li>A batch is halved, if the user accepts repeated calls, and each half gets one call.
  *   <li>A {@link FailingKey} that has helped to fill half of the dead-letter store gets no more of it. Its elements are
@@ -48,6 +50,7 @@ import org.jspecify.annotations.Nullable;
 public final class FailurePolicy {
 
     private static final double JITTER = 0.25;
+    private static final long OUTAGE_WAIT_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     /** How much of the dead-letter store failing keys may fill. The rest is for all others. */
     private static final double SHARE_OF_FAILING_KEYS = 0.5;
@@ -94,6 +97,10 @@ public final class FailurePolicy {
             return true;
         }
         countError(error);
+        if (scheduler.isOutage(error)) {
+            retryAfter(OUTAGE_WAIT_NANOS, batch, count, error, false);
+            return true;
+        }
         boolean permanent = isPermanent(error);
         FailingKey key = mayDrop ? null : scheduler.failuresOfKey(worker);
         int start = batch.position;
@@ -131,6 +138,7 @@ public final class FailurePolicy {
         batch.setAttempts(batch.position, count, attempts);
         if (Envelope.acknowledgmentOf(batch.envelope(batch.position)) != null) {
             long dueAtMillis = System.currentTimeMillis() + NANOSECONDS.toMillis(nanos) + 1;
+            batch.forEachAcknowledgment(count, each -> each.threw(error));
             batch.forEachAcknowledgment(count, each -> each.defer(stage, attempts.failed(), dueAtMillis));
         }
     }

@@ -81,7 +81,7 @@ public abstract class DurableBackend implements Backend {
     }
 
     @Override
-    public final void setHolder(Holder holder, boolean present) {
+    public void setHolder(Holder holder, boolean present) {
         fetched.setHolder(holder, present);
     }
 

@@ -3,6 +3,7 @@ package io.fastqueue.worker.internal.durable;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
 import io.fastqueue.worker.internal.deadletter.DeadLetterBounds;
+import java.lang.reflect.Method;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;
@@ -94,6 +95,14 @@ public interface DurableSource {
      * Returns false if it has already stored some elements without a key.
      */
     boolean keyBy(Function<Object, ? extends @Nullable Object> key);
+
+    /** Says which method of which bean is the queue's listener, before that is called. */
+    default void prepareListener(Object bean, Method method) {}
+
+    /** Returns whether the queue's size includes what other instances have pushed. */
+    default boolean isShared() {
+        return false;
+    }
 
     /** Returns the queue's state, for monitoring. */
     Report report();

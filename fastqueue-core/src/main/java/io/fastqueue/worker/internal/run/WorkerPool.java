@@ -55,6 +55,7 @@ final class WorkerPool {
             started = true;
             draining = false;
             stage.scheduler.setOnlyReturned(false);
+            backend.prepareFor(stage.plan.config().key, stage.plan.config().workers);
             backend.attach(this);
         });
     }

@@ -2,6 +2,7 @@ package io.fastqueue.worker.internal.schedule;
 
 import io.fastqueue.internal.backend.Backend;
 import io.fastqueue.internal.backend.Batch;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -123,6 +124,12 @@ final class HeldElements {
             sorted.remove(waiting.rank);
             waiting.rank = null;
         }
+    }
+
+    /** Returns every place where elements wait. */
+    List<Waiting> all() {
+        oldest(); // sorts them
+        return List.copyOf(sorted.values());
     }
 
     /** Returns where the element is that has waited longest, or null if none waits. */

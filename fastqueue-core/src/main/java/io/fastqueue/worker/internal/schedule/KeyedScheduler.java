@@ -404,8 +404,14 @@ public final class KeyedScheduler extends Scheduler {
 
     @Override
     void onEvicted(Waiting waiting) {
-        if (waiting instanceof Lane lane && lane.isReady) {
-            readyElements--;
+        if (waiting instanceof Lane lane) {
+            lane.firstRemoved();
+            if (lane.isReady) {
+                readyElements--;
+            } else if (lane.isIdle()) {
+                timer.cancel(lane);
+                place(lane);
+            }
         } else if (waiting instanceof DeferredBatch deferred && deferred.size() == 0) {
             releaseAll(deferred.lanes);
         }

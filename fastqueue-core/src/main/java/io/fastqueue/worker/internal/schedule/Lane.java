@@ -48,6 +48,13 @@ final class Lane extends Waiting {
         }
     }
 
+    /** Says that its first element has been removed without a call. A stored retry takes its pause with it. */
+    void firstRemoved() {
+        if (upToStoredRetry > 0 && --upToStoredRetry == 0) {
+            isPaused = false;
+        }
+    }
+
     /** Returns the nanoseconds that are left of a pause. It reads the clock only during one. */
     long pauseLeft() {
         long left = isPaused ? Math.max(0, pausedUntil - System.nanoTime()) : 0;

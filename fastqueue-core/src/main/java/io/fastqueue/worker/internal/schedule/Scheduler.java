@@ -357,6 +357,11 @@ public abstract class Scheduler implements Backend.Holder {
         }
     }
 
+    /** See {@link Backend#isOutage}. */
+    public final boolean isOutage(Throwable error) {
+        return input.source.isOutage(error);
+    }
+
     /** Returns the clock of the rate limits. */
     public final LongSupplier clock() {
         return input.clock();
@@ -417,12 +422,29 @@ public abstract class Scheduler implements Backend.Holder {
         if (oldest == null) {
             return false;
         }
-        held.moveTo(target, oldest, 1, loader);
-        if (oldest instanceof DeferredBatch && oldest.size() == 0) {
-            timer.cancel(oldest);
-        }
-        onEvicted(oldest);
+        removeFirst(oldest, target, loader);
         return true;
+    }
+
+    private void removeFirst(Waiting waiting, Batch target, Waiting.Loader loader) {
+        held.moveTo(target, waiting, 1, loader);
+        if (waiting instanceof DeferredBatch && waiting.size() == 0) {
+            timer.cancel(waiting);
+        }
+        onEvicted(waiting);
+    }
+
+    @Override
+    public final void dropStale() {
+        Batch dropped = new Batch(1);
+        runLocked(() -> {
+            for (Waiting waiting : held.all()) {
+                while (waiting.size() > 0 && waiting.isFirstStale(input.backend)) {
+                    removeFirst(waiting, dropped, (handle, since, target) -> 0);
+                    dropped.clear();
+                }
+            }
+        });
     }
 
     /** Removes the slices that halted workers have given back. Each has its ticket. */

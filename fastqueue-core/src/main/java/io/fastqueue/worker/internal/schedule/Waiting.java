@@ -118,6 +118,14 @@ abstract class Waiting {
         return first instanceof Run run ? run.since[run.from] : ((Entry) Objects.requireNonNull(first)).since;
     }
 
+    final boolean isFirstStale(Backend backend) {
+        if (first instanceof Run run) {
+            return backend.isStale(run.handles[run.from]);
+        }
+        Acknowledgment acknowledgment = Envelope.acknowledgmentOf(((Entry) Objects.requireNonNull(first)).envelope);
+        return acknowledgment != null && acknowledgment.isStale();
+    }
+
     final boolean endsUnloaded() {
         return last instanceof Run;
     }

@@ -90,7 +90,8 @@ final class QueueWatch {
         if (readingIsDue || !queue.isEmpty() || history.isActive(System.nanoTime())) {
             QueueStats stats = queue.stats();
             long now = System.nanoTime();
-            hasNewMark = history.mark(now, stats);
+            // The counters of one instance do not tell when its elements leave a queue that it shares.
+            hasNewMark = !(queue instanceof DurableSource durable && durable.isShared()) && history.mark(now, stats);
             if (readingIsDue) {
                 read(now, stats);
             }

@@ -14,6 +14,7 @@ import org.springframework.boot.convert.DurationUnit;
  * @param defaults Values for every queue that does not set its own.
  * @param queues Queues by name. Each becomes an IQueue bean of that name.
  * @param pipelines Settings of Pipeline beans, by the name given to Pipeline.from.
+ * @param jdbc Settings that all queues in a database share.
  * @param shutdownTimeout Time that all listeners and pipelines together get to work off their backlogs, counted from the start of the close.
  */
 @ConfigurationProperties("fastqueue")
@@ -21,6 +22,7 @@ public record FastqueueProperties(
         @DefaultValue @NestedConfigurationProperty QueueProperties defaults,
         Map<String, QueueProperties> queues,
         Map<String, PipelineProperties> pipelines,
+        @DefaultValue @NestedConfigurationProperty JdbcProperties jdbc,
 
         @DefaultValue("20s") @DurationUnit(ChronoUnit.SECONDS) @Allowed(Allowed.DURATION)
         Duration shutdownTimeout) {}

@@ -29,7 +29,10 @@ import org.springframework.util.ObjectUtils;
  * @param defaults the keys of a queue bean that has no entry
  */
 public record QueueDeclarations(
-        Map<String, QueueDeclaration> queues, QueueDeclaration defaults, Duration shutdownTimeout) {
+        Map<String, QueueDeclaration> queues,
+        QueueDeclaration defaults,
+        JdbcProperties jdbc,
+        Duration shutdownTimeout) {
 
     private static final ConfigurationPropertyName QUEUES = PropertyBinder.PREFIX.append("queues");
     static final ConfigurationPropertyName DEFAULTS = PropertyBinder.PREFIX.append("defaults");
@@ -62,10 +65,12 @@ public record QueueDeclarations(
             }
         }
 
-        Map<String, ConfigurationProperty> root =
-                binder.find(PropertyBinder.PREFIX, List.of("shutdown-timeout"), Map.of());
-        return new QueueDeclarations(
-                queues, defaults, binder.bind(FastqueueProperties.class, root).shutdownTimeout());
+        Map<String, ConfigurationProperty> root = binder.find(
+                PropertyBinder.PREFIX,
+                List.of("shutdown-timeout", "jdbc.initialize-schema", "jdbc.table-prefix"),
+                Map.of());
+        FastqueueProperties shared = binder.bind(FastqueueProperties.class, root);
+        return new QueueDeclarations(queues, defaults, shared.jdbc(), shared.shutdownTimeout());
     }
 
     /**

@@ -8,6 +8,8 @@ public enum QueueKind {
     STDQUEUE,
     /** In a folder. */
     DISK,
+    /** In the application's database. */
+    JDBC,
     /** On a Kafka topic. */
     KAFKA;
 

@@ -13,7 +13,7 @@ import org.springframework.util.unit.DataSize;
  * The keys of one queue. A component added here, or to a record nested here, is bound, inherited from the defaults,
  * validated, suggested for typos and offered by IDEs with no other change.
  *
- * @param implementation Kind of queue: cqueue is lock-free, stdqueue uses locks, disk keeps files, kafka passes through a topic.
+ * @param implementation Kind of queue: cqueue is lock-free, stdqueue uses locks, disk keeps files, jdbc keeps rows in a database, kafka passes through a topic.
  * @param capacity Exact number of elements that the queue can hold, at least 8192.
  * @param rate Limit on elements popped per second, or 0 for none.
  * @param burst Elements that may be popped at once after a pause, or 0 for the rate rounded up. No effect without a rate.
@@ -30,6 +30,7 @@ import org.springframework.util.unit.DataSize;
  * @param executor Whether the queue runs tasks, through an AsyncTaskExecutor bean named after it, such as mailExecutor.
  * @param listener How the queue's listener method is run.
  * @param disk Where the elements go when the implementation is disk, and where a kafka queue keeps what is not yet sent.
+ * @param jdbc Where the elements go when the implementation is jdbc.
  * @param kafka Where the elements go when the implementation is kafka.
  */
 public record QueueProperties(
@@ -72,4 +73,5 @@ public record QueueProperties(
         @DefaultValue @NestedConfigurationProperty ListenerProperties listener,
 
         @DefaultValue @NestedConfigurationProperty DiskQueueProperties disk,
+        @DefaultValue @NestedConfigurationProperty JdbcQueueProperties jdbc,
         @DefaultValue @NestedConfigurationProperty KafkaQueueProperties kafka) {}

@@ -1,5 +1,6 @@
 package io.fastqueue.spring.kafka.internal.client;
 
+import io.fastqueue.spring.internal.RetryingThread;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;

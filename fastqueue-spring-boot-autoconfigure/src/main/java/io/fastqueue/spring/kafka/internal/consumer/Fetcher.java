@@ -1,10 +1,10 @@
 package io.fastqueue.spring.kafka.internal.consumer;
 
 import io.fastqueue.PushContext;
+import io.fastqueue.spring.internal.RetryingThread;
 import io.fastqueue.spring.kafka.internal.client.Clients;
 import io.fastqueue.spring.kafka.internal.client.KafkaTroubles;
 import io.fastqueue.spring.kafka.internal.client.KafkaTroubles.Kind;
-import io.fastqueue.spring.kafka.internal.client.RetryingThread;
 import io.fastqueue.spring.kafka.internal.client.Route;
 import io.fastqueue.spring.kafka.internal.format.RecordFormat;
 import io.fastqueue.spring.kafka.internal.health.TopicAccess;

@@ -1,8 +1,8 @@
 package io.fastqueue.spring.kafka.internal.deadletter;
 
+import io.fastqueue.spring.internal.RetryingThread;
 import io.fastqueue.spring.kafka.internal.client.Clients;
 import io.fastqueue.spring.kafka.internal.client.KafkaTroubles;
-import io.fastqueue.spring.kafka.internal.client.RetryingThread;
 import io.fastqueue.spring.kafka.internal.client.Route;
 import io.fastqueue.spring.kafka.internal.consumer.Inbox;
 import io.fastqueue.spring.kafka.internal.format.RecordFormat;

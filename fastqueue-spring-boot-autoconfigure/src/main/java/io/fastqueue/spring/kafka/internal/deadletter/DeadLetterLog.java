@@ -2,10 +2,10 @@ package io.fastqueue.spring.kafka.internal.deadletter;
 
 import static io.fastqueue.spring.kafka.internal.client.AdminClients.await;
 
+import io.fastqueue.spring.internal.RetryingThread;
 import io.fastqueue.spring.kafka.internal.client.AdminClients;
 import io.fastqueue.spring.kafka.internal.client.Clients;
 import io.fastqueue.spring.kafka.internal.client.KafkaTroubles;
-import io.fastqueue.spring.kafka.internal.client.RetryingThread;
 import io.fastqueue.spring.kafka.internal.client.Route;
 import io.fastqueue.spring.kafka.internal.client.TopicIdentity;
 import java.time.Duration;

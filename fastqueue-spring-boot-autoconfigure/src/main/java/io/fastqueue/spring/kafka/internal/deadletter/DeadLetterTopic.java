@@ -2,9 +2,9 @@ package io.fastqueue.spring.kafka.internal.deadletter;
 
 import io.fastqueue.internal.backend.Acknowledgment;
 import io.fastqueue.limit.RateLimiter;
+import io.fastqueue.spring.internal.RetryingThread;
 import io.fastqueue.spring.kafka.internal.client.Clients;
 import io.fastqueue.spring.kafka.internal.client.KafkaTroubles;
-import io.fastqueue.spring.kafka.internal.client.RetryingThread;
 import io.fastqueue.spring.kafka.internal.client.Route;
 import io.fastqueue.spring.kafka.internal.consumer.DeadLetterSink;
 import io.fastqueue.spring.kafka.internal.consumer.FetchedRecord;

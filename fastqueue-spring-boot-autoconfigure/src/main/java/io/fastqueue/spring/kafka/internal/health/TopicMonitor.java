@@ -6,7 +6,7 @@ import io.fastqueue.spring.kafka.internal.client.AdminClients;
 import io.fastqueue.spring.kafka.internal.client.Clients;
 import io.fastqueue.spring.kafka.internal.client.KafkaTroubles;
 import io.fastqueue.spring.kafka.internal.client.KafkaTroubles.Kind;
-import io.fastqueue.spring.kafka.internal.client.RetryingThread;
+import io.fastqueue.spring.internal.RetryingThread;
 import io.fastqueue.spring.kafka.internal.client.Route;
 import io.fastqueue.spring.kafka.internal.producer.Sender;
 import io.fastqueue.worker.internal.durable.DurableSource.Lag;

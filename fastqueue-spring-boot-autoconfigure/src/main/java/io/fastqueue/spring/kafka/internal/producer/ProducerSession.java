@@ -1,7 +1,7 @@
 package io.fastqueue.spring.kafka.internal.producer;
 
+import io.fastqueue.spring.internal.RetryingThread;
 import io.fastqueue.spring.kafka.internal.client.Clients;
-import io.fastqueue.spring.kafka.internal.client.RetryingThread;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.producer.Producer;

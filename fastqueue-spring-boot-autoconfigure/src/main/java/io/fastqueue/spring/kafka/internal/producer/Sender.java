@@ -5,11 +5,11 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.fastqueue.internal.Waiters;
+import io.fastqueue.spring.internal.RetryingThread;
 import io.fastqueue.spring.kafka.NotDurableException.Reason;
 import io.fastqueue.spring.kafka.internal.client.Clients;
 import io.fastqueue.spring.kafka.internal.client.KafkaTroubles;
 import io.fastqueue.spring.kafka.internal.client.KafkaTroubles.Kind;
-import io.fastqueue.spring.kafka.internal.client.RetryingThread;
 import io.fastqueue.spring.kafka.internal.format.RecordFormat;
 import io.fastqueue.worker.Leftover;
 import java.time.Duration;

@@ -1,4 +1,4 @@
-package io.fastqueue.spring.kafka.internal.client;
+package io.fastqueue.spring.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

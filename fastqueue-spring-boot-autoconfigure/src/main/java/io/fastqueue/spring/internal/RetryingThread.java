@@ -1,4 +1,4 @@
-package io.fastqueue.spring.kafka.internal.client;
+package io.fastqueue.spring.internal;
 
 import io.fastqueue.worker.internal.plan.Plan;
 import java.time.Duration;
@@ -45,8 +45,8 @@ public final class RetryingThread {
     }
 
     /**
-     * Returns a factory whose threads have the caller's context class loader, whichever thread asks for them later. Kafka
-     * finds its classes through that loader, and in an executable jar the common pool's does not have them.
+     * Returns a factory whose threads have the caller's context class loader, whichever thread asks for them later. A client
+     * library finds its classes through that loader, and in an executable jar the common pool's does not have them.
      */
     public static ThreadFactory threads(String name) {
         ThreadFactory named = Plan.threadsNamed(name);
@@ -121,7 +121,9 @@ public final class RetryingThread {
 
     /** Shortens the task's present or next {@link #pause}. */
     public void wake() {
-        wakeUps.release();
+        if (wakeUps.availablePermits() == 0) { // so that it is cheap to call for each element
+            wakeUps.release();
+        }
     }
 
     /** Returns whether it was ever started. */

@@ -1,4 +1,4 @@
-package io.fastqueue.disk.internal;
+package io.fastqueue.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -9,13 +9,13 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The text that a record has beside its element: names and values, each as its length and then UTF-8. */
-final class Attributes {
-    static final byte[] NONE = {};
+/** The text that a durable queue stores beside an element: names and values, each as its length and then UTF-8. */
+public final class Attributes {
+    public static final byte[] NONE = {};
 
     private Attributes() {}
 
-    static byte[] encode(Map<String, String> attributes) {
+    public static byte[] encode(Map<String, String> attributes) {
         if (attributes.isEmpty()) {
             return NONE;
         }
@@ -34,7 +34,7 @@ final class Attributes {
     }
 
     /** Throws an unchecked exception if the bytes are malformed. */
-    static Map<String, String> decode(byte[] bytes) {
+    public static Map<String, String> decode(byte[] bytes) {
         Map<String, String> attributes = new LinkedHashMap<>();
         for (ByteBuffer in = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN); in.hasRemaining(); ) {
             attributes.put(text(in, bytes), text(in, bytes));

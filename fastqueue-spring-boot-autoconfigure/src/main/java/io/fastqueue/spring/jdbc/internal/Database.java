@@ -1,0 +1,148 @@
+package io.fastqueue.spring.jdbc.internal;
+
+import com.zaxxer.hikari.HikariDataSource;
+import com.zaxxer.hikari.util.Credentials;
+import io.fastqueue.worker.internal.Causes;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLTransientConnectionException;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.springframework.dao.DataAccessException;
+import org.springframework.jdbc.UncategorizedSQLException;
+import org.springframework.jdbc.datasource.ConnectionHolder;
+import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
+import org.springframework.jdbc.support.SQLExceptionSubclassTranslator;
+import org.springframework.jdbc.support.SQLExceptionTranslator;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.util.ClassUtils;
+
+/**
+ * Chooses the connection for each piece of work, and knows whether the database answers.
+ *
+ * <p>The queues' own work uses a small copy of the application's pool, so it goes on while that is exhausted. Only a Hikari
+ * pool, Boot's default, can be copied. Any other source serves for both.
+ */
+final class Database implements AutoCloseable {
+
+    /** One for each of the poller's threads, and two for requests and for pushes beside a transaction. */
+    private static final int OWN_CONNECTIONS = 4;
+
+    private static final int CONNECTION_TIMEOUT_MILLIS = 5_000;
+    private static final int NETWORK_TIMEOUT_MILLIS = 30_000;
+
+    /** For how long after a failure the application's pool may still have broken connections. */
+    private static final long AFTERMATH_NANOS = TimeUnit.SECONDS.toNanos(5);
+
+    private static final boolean HAS_HIKARI =
+            ClassUtils.isPresent("com.zaxxer.hikari.HikariDataSource", Database.class.getClassLoader());
+    private static final SQLExceptionTranslator TRANSLATOR = new SQLExceptionSubclassTranslator();
+
+    final DataSource application;
+    private final @Nullable DataSource copy;
+    private volatile long failedAt = System.nanoTime() - AFTERMATH_NANOS;
+
+    Database(DataSource source) {
+        this.application = source instanceof TransactionAwareDataSourceProxy proxy
+                ? Objects.requireNonNull(proxy.getTargetDataSource())
+                : source;
+        this.copy = HAS_HIKARI ? PoolCopy.of(application) : null;
+    }
+
+    /** Runs the queues' own work. Each statement commits. */
+    <R> R run(Sql.Work<R> work) {
+        return runOn(copy == null ? application : copy, work);
+    }
+
+    /**
+     * Runs a push that is part of no transaction. A caller that may hold one of the application's connections does not wait
+     * for a second, which all callers together could do for ever.
+     */
+    <R> R runForCaller(Sql.Work<R> work) {
+        return TransactionSynchronizationManager.isSynchronizationActive() ? run(work) : runOn(application, work);
+    }
+
+    private <R> R runOn(DataSource source, Sql.Work<R> work) {
+        try (Connection connection = source.getConnection()) {
+            connection.setAutoCommit(true);
+            connection.setNetworkTimeout(Runnable::run, NETWORK_TIMEOUT_MILLIS);
+            return work.run(new Sql(connection));
+        } catch (SQLException e) {
+            failedAt = System.nanoTime();
+            throw translate(e);
+        }
+    }
+
+    /** Runs work in the thread's transaction. Returns null, and runs nothing, unless that writes to this database. */
+    <R> @Nullable R runInTransaction(Sql.Work<R> work) {
+        if (!TransactionSynchronizationManager.isActualTransactionActive()
+                || TransactionSynchronizationManager.isCurrentTransactionReadOnly()
+                || !(TransactionSynchronizationManager.getResource(application) instanceof ConnectionHolder holder)) {
+            return null;
+        }
+        try {
+            return holder.getConnection().getAutoCommit() ? null : work.run(new Sql(holder.getConnection()));
+        } catch (SQLException e) {
+            throw translate(e);
+        }
+    }
+
+    private static DataAccessException translate(SQLException error) {
+        DataAccessException known = TRANSLATOR.translate("fastqueue", null, error);
+        return known != null ? known : new UncategorizedSQLException("fastqueue", null, error);
+    }
+
+    /** Returns whether a handler has failed for want of a connection, or in SQL while this database was failing. */
+    boolean explains(Throwable error) {
+        if (Causes.find(error, SQLException.class) == null) {
+            return false;
+        }
+        return Causes.find(error, SQLTransientConnectionException.class) != null
+                || System.nanoTime() - failedAt < AFTERMATH_NANOS
+                || !answers();
+    }
+
+    private boolean answers() {
+        try {
+            return run(sql -> sql.connection().isValid(1));
+        } catch (DataAccessException e) {
+            return false;
+        }
+    }
+
+    @Override
+    public void close() {
+        if (copy != null) {
+            ((PoolCopy) copy).close();
+        }
+    }
+
+    /** Is loaded only if Hikari is there. */
+    private static final class PoolCopy extends HikariDataSource {
+        private final HikariDataSource original;
+
+        static @Nullable DataSource of(DataSource source) {
+            return source instanceof HikariDataSource pool ? new PoolCopy(pool) : null;
+        }
+
+        private PoolCopy(HikariDataSource original) {
+            this.original = original;
+            original.copyStateTo(this);
+            setPoolName("fastqueue");
+            setMaximumPoolSize(OWN_CONNECTIONS);
+            setMinimumIdle(0);
+            setConnectionTimeout(CONNECTION_TIMEOUT_MILLIS);
+            setAutoCommit(true);
+            setTransactionIsolation("TRANSACTION_READ_COMMITTED");
+            setRegisterMbeans(false);
+        }
+
+        /** Follows a password that is rotated while the application runs. */
+        @Override
+        public Credentials getCredentials() {
+            return Credentials.of(original.getUsername(), original.getPassword());
+        }
+    }
+}

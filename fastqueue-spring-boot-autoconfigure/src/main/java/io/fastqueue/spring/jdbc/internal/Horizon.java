@@ -1,0 +1,104 @@
+package io.fastqueue.spring.jdbc.internal;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the <em>settled</em> id, up to which no further row can appear.
+ *
+ * <p>A row gets its id at the insert, and appears at the commit, so ids appear out of order. A reader may therefore pass
+ * only settled ids for good, and has to look at the others again. It cannot simply start at the lowest id each time: it
+ * would pass every waiting row, and every deleted one that a long transaction keeps in the index.
+ *
+ * <p>The highest id that has been seen becomes a candidate. It is settled once the inserts that were open after it was seen
+ * have ended. That is soon, since a transaction's pushes are inserted just before its commit. PostgreSQL shows open inserts
+ * as locks on the table. The other databases show their rows to a dirty read.
+ */
+final class Horizon {
+
+    /** A dirty read misses a row between the drawing of its id and its insert, so a candidate first gets this old. */
+    private static final long DIRTY_READ_DELAY_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+    private static final int PAGE = 20_000;
+
+    private final Schema schema;
+    private long settled;
+    private long highest;
+    private long candidate;
+    private long candidateSince;
+
+    /** The open inserts that the candidate waits for, or null before the first look. */
+    private @Nullable Set<Object> awaited;
+
+    Horizon(Sql sql, Schema schema) throws SQLException {
+        this.schema = schema;
+        saw(sql.numbers("SELECT MAX(id) FROM " + schema.elements()).get(0));
+        advance(sql);
+    }
+
+    long settled() {
+        return settled;
+    }
+
+    void saw(long id) {
+        highest = Math.max(highest, id);
+    }
+
+    void advance(Sql sql) throws SQLException {
+        if (candidate == settled) {
+            candidate = highest;
+            candidateSince = System.nanoTime();
+            awaited = null;
+        }
+        boolean hasLocks = schema.dialect() == Dialect.POSTGRESQL;
+        if (candidate == settled || (!hasLocks && System.nanoTime() - candidateSince < DIRTY_READ_DELAY_NANOS)) {
+            return;
+        }
+        Set<Object> open = hasLocks ? writers(sql) : uncommittedIds(sql);
+        if (awaited != null) {
+            open.retainAll(awaited);
+        }
+        awaited = open;
+        if (open.isEmpty()) {
+            settled = candidate;
+        }
+    }
+
+    private Set<Object> writers(Sql sql) throws SQLException {
+        String query = "SELECT virtualtransaction FROM pg_locks WHERE relation = CAST(? AS regclass)"
+                + " AND mode = 'RowExclusiveLock'";
+        return new HashSet<>(sql.query(query, row -> row.getString(1), schema.elements()));
+    }
+
+    /** Also returns ids that are deleted meanwhile, which the next look no longer finds. */
+    private Set<Object> uncommittedIds(Sql sql) throws SQLException {
+        Set<Object> uncommitted = new HashSet<>();
+        for (long from = settled; from < candidate; ) {
+            List<Long> all = readDirty(sql, idsBetween(from, candidate) + " ORDER BY id LIMIT " + PAGE);
+            long to = all.size() < PAGE ? candidate : all.get(PAGE - 1);
+            uncommitted.addAll(all);
+            sql.numbers(idsBetween(from, to)).forEach(uncommitted::remove);
+            from = to;
+        }
+        return uncommitted;
+    }
+
+    private String idsBetween(long after, long upTo) {
+        return "SELECT id FROM " + schema.elements() + " WHERE id > " + after + " AND id <= " + upTo;
+    }
+
+    private static List<Long> readDirty(Sql sql, String query) throws SQLException {
+        int isolation = sql.connection().getTransactionIsolation();
+        sql.connection().setTransactionIsolation(Connection.TRANSACTION_READ_UNCOMMITTED);
+        try {
+            return sql.numbers(query);
+        } finally {
+            sql.connection().setTransactionIsolation(isolation);
+        }
+    }
+}

@@ -1,0 +1,110 @@
+package io.fastqueue.spring.jdbc.internal;
+
+import io.fastqueue.internal.backend.Acknowledgment;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What has become of one queue's fetched rows, until the poller has written it. An outcome stays here through an outage.
+ *
+ * <p>A finished row is deleted whoever has its partition by now, since the work is done. Any other change is dropped once
+ * the lease has lapsed, so that an instance which wakes late does no harm.
+ */
+final class Outcomes {
+
+    private interface Statement {
+        void run(Sql sql) throws SQLException;
+    }
+
+    /** A change to a row. It {@code isFinal} if that makes a dead letter. */
+    private record Change(FetchedRow fetched, boolean isFinal, Statement statement) {}
+
+    private final ElementTable table;
+    private final Backlog backlog;
+    private final TableDeadLetters deadLetters;
+    private final Poller poller;
+    private final Queue<Change> changes = new ConcurrentLinkedQueue<>();
+    private final Queue<FetchedRow> finished = new ConcurrentLinkedQueue<>();
+
+    /** The finished rows that the poller is deleting, or has failed to. */
+    private final List<FetchedRow> deleting = new ArrayList<>();
+
+    Outcomes(ElementTable table, Backlog backlog, TableDeadLetters deadLetters, Poller poller) {
+        this.table = table;
+        this.backlog = backlog;
+        this.deadLetters = deadLetters;
+        this.poller = poller;
+    }
+
+    void done(FetchedRow fetched) {
+        backlog.leaving(fetched.row);
+        finished.add(fetched);
+        poller.wake();
+    }
+
+    void deferred(FetchedRow fetched, Row.Retry retry, @Nullable String errorClass) {
+        add(new Change(fetched, false, sql -> table.recordRetry(sql, fetched.row.id(), retry, errorClass)));
+    }
+
+    void leftTo(FetchedRow fetched, Set<String> stages) {
+        add(new Change(fetched, false, sql -> table.recordStages(sql, fetched.row.id(), stages)));
+    }
+
+    void failed(FetchedRow fetched, Acknowledgment.Failure failure) {
+        long failedAt = System.currentTimeMillis();
+        backlog.leaving(fetched.row);
+        deadLetters.expectOne();
+        add(new Change(fetched, true, sql -> table.recordFailure(sql, fetched.row.id(), failure, failedAt)));
+    }
+
+    /** Says that some delayed rows have become ready. */
+    void promoted(int count) {
+        backlog.promoted(count);
+    }
+
+    private void add(Change change) {
+        changes.add(change);
+        poller.wake();
+    }
+
+    /** Writes the changes so far. Any thread may. Returns their number. */
+    synchronized int writeChanges(Sql sql) throws SQLException {
+        int count = changes.size();
+        for (int i = 0; i < count; i++) {
+            Change change = changes.element();
+            if (change.fetched.tenure.lease.holds()) {
+                change.statement.run(sql);
+            }
+            changes.remove();
+            if (change.isFinal) {
+                backlog.left(change.fetched.row);
+                deadLetters.oneWritten();
+                poller.census.request();
+            }
+        }
+        return count;
+    }
+
+    /** Writes all outcomes so far, on the poller's thread. */
+    void write(Sql sql) throws SQLException {
+        writeChanges(sql);
+        for (FetchedRow next = finished.poll(); next != null; next = finished.poll()) {
+            deleting.add(next);
+        }
+        List<Long> ids = deleting.stream()
+                .filter(fetched -> !fetched.isDeleted)
+                .map(fetched -> fetched.row.id())
+                .toList();
+        table.delete(sql, ids);
+        for (FetchedRow fetched : deleting) {
+            fetched.tenure.fetched.remove(fetched.row.id());
+            backlog.left(fetched.row);
+        }
+        deleting.clear();
+    }
+}

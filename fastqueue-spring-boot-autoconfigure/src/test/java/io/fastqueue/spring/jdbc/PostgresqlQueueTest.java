@@ -1,0 +1,13 @@
+package io.fastqueue.spring.jdbc;
+
+import io.fastqueue.broker.LocalDatabase;
+import org.junit.jupiter.api.Tag;
+
+@Tag("long")
+class PostgresqlQueueTest extends ServerCases {
+
+    @Override
+    LocalDatabase.Product product() {
+        return LocalDatabase.Product.POSTGRESQL;
+    }
+}
