@@ -3,9 +3,13 @@ package io.fastqueue;
 import io.fastqueue.internal.Mutex;
 import io.fastqueue.internal.Store;
 import io.fastqueue.internal.Waiters;
+import io.fastqueue.internal.backend.Delays;
+import io.fastqueue.internal.backend.DurableStore;
+import io.fastqueue.internal.backend.KeyLimit;
 import io.fastqueue.limit.ByteLimiter;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** What the {@link Inlet} and the {@link Outlet} of a queue share: the store, its two bounds and the waiting threads. */
 final class Buffer {
@@ -23,14 +27,24 @@ final class Buffer {
     final Waiters producers;
     final Waiters consumers;
     final HeldRoom held;
+    final Delays delays;
+
+    /** Null unless there is a limit per key. */
+    final @Nullable KeyLimit keyLimit;
+
+    /** Whether the store has its elements in envelopes that the front has made. */
+    final boolean wraps;
+
+    /** See {@link Inlet}. */
+    final Mutex admission = new Mutex();
 
     /** Held while evicting. See {@link #lockAgainstEviction()}. */
     final Mutex evictionLock = new Mutex();
 
     /** Takes a function that makes the store, given what releases its items' bytes. */
-    Buffer(int capacity, Overflow overflow, Function<LongConsumer, Store> newStore) {
-        this.capacity = capacity;
-        this.evicts = overflow == Overflow.DROP_OLDEST;
+    Buffer(QueueBuilder<?> settings, Function<LongConsumer, Store> newStore) {
+        this.capacity = settings.capacity;
+        this.evicts = settings.overflow == Overflow.DROP_OLDEST;
         this.store = newStore.apply(this::releaseBytes);
         this.maxSize = Math.max(capacity, store.size());
         this.producers = new Waiters(() -> pushNeedNotWait(0), store::added, () -> store.added() - store.removed());
@@ -38,6 +52,12 @@ final class Buffer {
         this.held = new HeldRoom(store, producers);
         producers.allowLongNaps();
         store.setWaiters(producers, consumers);
+        this.keyLimit = settings.maxPerKey == 0 ? null : new KeyLimit(settings.maxPerKey);
+        this.wraps = !(store instanceof DurableStore)
+                && (settings.capture != null || settings.key != null || keyLimit != null);
+        this.delays = store instanceof DurableStore durable
+                ? durable.begin(settings.timeOfDay(), keyLimit)
+                : new MemoryDelays(this, settings.clock);
     }
 
     private void releaseBytes(long size) {
@@ -48,7 +68,7 @@ final class Buffer {
         }
     }
 
-    /** Returns the number of elements, held ones included. */
+    /** Returns the number of elements, held and delayed ones included. */
     int size() {
         return (int) Math.min(maxSize, (long) store.size() + store.reserved());
     }

@@ -4,6 +4,7 @@ import io.fastqueue.internal.OutOfLine;
 import io.fastqueue.internal.Store;
 import io.fastqueue.internal.Transaction;
 import io.fastqueue.internal.Waiters;
+import io.fastqueue.internal.backend.Stamped;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -54,7 +55,7 @@ final class BulkPush {
         offer();
         long left = Math.max(0, timeoutNanos);
         try {
-            while (Inlet.isTransient(refusal) && left > 0) {
+            while (mayPass() && left > 0) {
                 left = awaitRoom(left);
             }
         } catch (InterruptedException e) {
@@ -70,9 +71,17 @@ final class BulkPush {
         return taken;
     }
 
+    private boolean mayPass() {
+        return Inlet.isTransient(refusal) || refusal == Refusal.KEY;
+    }
+
     private long awaitRoom(long nanos) throws InterruptedException {
         long size = sizes == null ? 0 : sizes[taken];
-        BooleanSupplier attempt = () -> offer() || !Inlet.isTransient(refusal);
+        boolean forKey = refusal == Refusal.KEY;
+        BooleanSupplier attempt = () -> offer() || !mayPass() || forKey != (refusal == Refusal.KEY);
+        if (forKey) {
+            return inlet.awaitKey((Stamped) items[taken], nanos, attempt);
+        }
         return transaction == null
                 ? inlet.awaitRoom(size, nanos, attempt)
                 : inlet.reservations.awaitRoom(size, nanos, attempt);
@@ -85,13 +94,16 @@ final class BulkPush {
 
     private int offerUpTo(int length) {
         int before = taken;
-        if (sizes == null && transaction == null && !inlet.reservations.wereEverMade()) {
+        boolean oneByOne = length > 0 && Inlet.needsLock(items[0]);
+        if (sizes == null && transaction == null && !oneByOne && !inlet.reservations.wereEverMade()) {
             offerUnmeasured(length);
         } else if (taken < length) {
             inlet.admission.lock();
             try {
                 if (transaction != null) {
                     reserve(transaction);
+                } else if (oneByOne) {
+                    admitEach();
                 } else if (sizes != null) {
                     admitMeasured(sizes);
                 } else {
@@ -103,6 +115,12 @@ final class BulkPush {
         }
         inlet.signalAfter(taken > before, refusal);
         return taken - before;
+    }
+
+    private void admitEach() {
+        do {
+            refusal = inlet.admit(items[taken], sizes == null ? 0 : sizes[taken]);
+        } while (refusal == null && ++taken < items.length);
     }
 
     private void offerUnmeasured(int length) {

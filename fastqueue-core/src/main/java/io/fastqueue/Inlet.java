@@ -8,9 +8,11 @@ import io.fastqueue.internal.Store;
 import io.fastqueue.internal.Waiter;
 import io.fastqueue.internal.Waiters;
 import io.fastqueue.internal.backend.Envelope;
+import io.fastqueue.internal.backend.Stamped;
 import io.fastqueue.limit.ByteLimiter;
 import java.util.EnumMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
@@ -31,7 +33,7 @@ final class Inlet {
 
     final Buffer buffer;
     final Reservations reservations;
-    final Mutex admission = new Mutex();
+    final Mutex admission;
     private final Store store;
     private final ByteLimiter bytes;
     private final Waiters producers;
@@ -49,6 +51,7 @@ final class Inlet {
     Inlet(String name, Buffer buffer, LongSupplier clock) {
         this.reservations = new Reservations(name, this, buffer, clock);
         this.buffer = buffer;
+        this.admission = buffer.admission;
         this.store = buffer.store;
         this.bytes = buffer.bytes;
         this.producers = buffer.producers;
@@ -107,6 +110,11 @@ final class Inlet {
     /** Evicts until an item is {@linkplain #admit admitted}. The caller holds the admission lock. */
     @Nullable
     Refusal evictFor(@Nullable Object item, long size) {
+        if (buffer.delays.size() >= buffer.capacity) { // delayed elements are never evicted
+            return Refusal.FULL;
+        } else if (size > 0 && buffer.isOversized(buffer.delays.bytes() + size)) {
+            return Refusal.BYTES;
+        }
         for (int round = 0; ; ) {
             // Held elements are the oldest. Workers take the holder's lock before the eviction lock, so this must too.
             Object oldest = buffer.held.evictOldest();
@@ -119,11 +127,14 @@ final class Inlet {
                         return refusal;
                     }
                     oldest = store.pollAt(removed); // none if a consumer has popped since the attempt
+                    Stamped.count(oldest, -1);
                 }
             } finally {
                 buffer.evictionLock.unlock();
             }
-            if (oldest == null) {
+            if (oldest == null && store.size() == 0 && store.reserved() <= buffer.delays.size()) {
+                return admit(item, size); // all that was left has turned out to be delayed
+            } else if (oldest == null) {
                 Backoff.pause(round++);
             } else {
                 evicted++;
@@ -143,7 +154,7 @@ final class Inlet {
 
     /** Makes one attempt, and returns null if the item is in. */
     private @Nullable Refusal offer(Object item, long size) {
-        if (size == 0) {
+        if (size == 0 && !needsLock(item)) {
             if (store.offer(item, 0)) {
                 consumers.signal();
                 return null;
@@ -163,19 +174,62 @@ final class Inlet {
         return refusal;
     }
 
+    /** Returns whether an item is delayed or counts against a key's limit, so that only {@link #admit} may add it. */
+    static boolean needsLock(Object item) {
+        return item instanceof Stamped stamped && (stamped.clock != null || stamped.limit != null);
+    }
+
+    /** Returns why an item's key keeps it out, or null if it does not. The caller holds the admission lock. */
+    @Nullable
+    Refusal whyNotKey(@Nullable Object item) {
+        return !(item instanceof Stamped stamped) || stamped.hasRoom(1)
+                ? null
+                : store.isClosed() ? Refusal.CLOSED : Refusal.KEY;
+    }
+
+    /** Returns whether an item is to wait in memory, outside the store. */
+    boolean waitsOutside(@Nullable Object item) {
+        return item instanceof Stamped stamped && stamped.clock != null && buffer.delays instanceof MemoryDelays;
+    }
+
+    /** Has such an item take over a slot and bytes that are reserved. The caller holds the admission lock. */
+    void delay(Object item, long size) {
+        reservations.noteMade();
+        ((MemoryDelays) buffer.delays).add((Stamped) item, size);
+    }
+
     /** Takes bytes and a slot, or neither. Without an item, it reserves them. The caller holds the admission lock. */
     @Nullable
     Refusal admit(@Nullable Object item, long size) {
+        Refusal byKey = whyNotKey(item);
+        if (byKey != null) {
+            return byKey;
+        }
         if (size > 0 && !buffer.tryAcquire(size)) {
             return whyNoBytes(size);
         }
+        boolean reserved = false;
         boolean stored = false;
         try {
-            stored = item == null ? store.tryReserve() : store.offer(item, size);
+            if (item == null || waitsOutside(item)) {
+                reserved = store.tryReserve();
+                if (reserved && item != null) {
+                    delay(item, size);
+                }
+                stored = reserved;
+            } else {
+                stored = store.offer(item, size);
+            }
         } finally {
             if (!stored) {
                 bytes.release(size);
             }
+            if (!stored && reserved) { // memory has run out
+                store.reserve(-1);
+            }
+        }
+        if (stored) {
+            Stamped.count(item, 1);
         }
         return stored ? null : whyNoSlot();
     }
@@ -250,6 +304,14 @@ final class Inlet {
         return waiter.retry(attempt) ? Math.max(1, waiter.remaining()) : 0;
     }
 
+    /** Like {@link #awaitRoom}, for room under an item's key. */
+    long awaitKey(Stamped item, long timeoutNanos, BooleanSupplier attempt) throws InterruptedException {
+        Waiter waiter = Objects.requireNonNull(item.limit)
+                .producers
+                .begin(timeoutNanos, () -> item.hasRoom(1) || store.isClosed() ? 0 : Waiters.FOREVER);
+        return waiter.retry(attempt) ? Math.max(1, waiter.remaining()) : 0;
+    }
+
     /** Counts a refusal if there is one, and returns whether there was none. */
     boolean recordOutcome(@Nullable Refusal refusal, int elements) {
         if (refusal != null) {
@@ -298,13 +360,20 @@ final class Inlet {
             // An element that was reported as popped counts as queued again while it waits for a retry. The counter
             // must not fall, so it stands still until later pops have made up for that.
             long held = store.reserved() - reservations.slotsTaken();
-            popped = Math.max(popped, store.removed() - held - evicted);
+            long bypassed = buffer.delays instanceof MemoryDelays delays ? delays.bypassed() : 0;
+            popped = Math.max(popped, store.removed() + bypassed - held - evicted);
             int size = (int) Math.min(buffer.maxSize, store.size() + held);
-            return new Counts(popped, evicted, size, buffer.bytesUsed() - reservations.bytesTaken());
+            return new Counts(
+                    store.added() + bypassed,
+                    popped,
+                    evicted,
+                    size,
+                    Math.min(size, buffer.delays.size()),
+                    buffer.bytesUsed() - reservations.bytesTaken());
         } finally {
             admission.unlock();
         }
     }
 
-    record Counts(long popped, long evicted, int size, long bytes) {}
+    record Counts(long pushed, long popped, long evicted, int size, int delayed, long bytes) {}
 }

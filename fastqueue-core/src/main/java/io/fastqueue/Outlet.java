@@ -4,11 +4,14 @@ import io.fastqueue.internal.Store;
 import io.fastqueue.internal.Waiters;
 import io.fastqueue.internal.backend.Backend;
 import io.fastqueue.internal.backend.Batch;
+import io.fastqueue.internal.backend.Delays;
 import io.fastqueue.internal.backend.Envelope;
+import io.fastqueue.internal.backend.Stamped;
 import io.fastqueue.internal.backend.Throttle;
 import io.fastqueue.limit.RateLimiter;
 import java.util.Arrays;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +36,7 @@ final class Outlet implements Backend {
     private final Waiters consumers;
     private final Throttle throttle;
     private final boolean evicts;
+    private final boolean wraps;
     private final @Nullable Supplier<?> capture;
 
     /** Repeats the store's flag, which lies on the producers' cache line. */
@@ -40,10 +44,16 @@ final class Outlet implements Backend {
 
     private volatile boolean measured;
 
+    private volatile @Nullable Function<Object, ? extends @Nullable Object> key;
+
     /**
      * @param capture what captures the context that a push puts in its element's envelope, or null if there is none
      */
-    Outlet(Buffer buffer, Throttle throttle, @Nullable Supplier<?> capture) {
+    Outlet(
+            Buffer buffer,
+            Throttle throttle,
+            @Nullable Supplier<?> capture,
+            @Nullable Function<Object, ? extends @Nullable Object> key) {
         this.buffer = buffer;
         this.store = buffer.store;
         this.producers = buffer.producers;
@@ -51,6 +61,8 @@ final class Outlet implements Backend {
         this.throttle = throttle;
         this.evicts = buffer.evicts;
         this.capture = capture;
+        this.wraps = buffer.wraps;
+        this.key = key;
     }
 
     /** From now on, workers read each item's size as they take it. */
@@ -66,7 +78,7 @@ final class Outlet implements Backend {
     @Nullable
     Object pop() {
         Object item = takeOne(throttle.limiter(), null);
-        return capture != null ? Envelope.elementOf(item) : item;
+        return wraps ? Envelope.elementOf(item) : item;
     }
 
     /** Waits for one element, after a failed {@link #pop()}. */
@@ -128,7 +140,7 @@ final class Outlet implements Backend {
         } else {
             batch.size = takePaid(null, batch.elements, sizes, fitting);
         }
-        if (capture != null) {
+        if (wraps) {
             batch.openEnvelopes();
         }
     }
@@ -136,7 +148,7 @@ final class Outlet implements Backend {
     /** An element without a size or a context only has to replace the other, which saves a third ({@code listener-1}). */
     @Override
     public void takeNext(Batch batch) {
-        if (measured || capture != null) {
+        if (measured || wraps) {
             Backend.super.takeNext(batch);
             return;
         }
@@ -150,7 +162,15 @@ final class Outlet implements Backend {
 
     @Override
     public int drain(@Nullable Object[] into) {
-        return takePaid(null, into, null, into.length);
+        int count = takePaid(null, into, null, into.length);
+        if (count > 0 || !(buffer.delays instanceof MemoryDelays delays)) {
+            return count;
+        }
+        // Under the lock nothing can fall due between the two.
+        count = buffer.admission.call(
+                () -> store.size() > 0 ? takePaid(null, into, null, into.length) : delays.drain(into));
+        producers.signal();
+        return count;
     }
 
     private @Nullable Object takeOne(@Nullable RateLimiter limiter, long @Nullable [] size) {
@@ -166,6 +186,9 @@ final class Outlet implements Backend {
                 buffer.evictionLock.unlock();
             }
         }
+        if (wraps) {
+            Stamped.count(item, -1);
+        }
         settle(limiter, 1, item == null ? 0 : 1);
         return item;
     }
@@ -179,6 +202,9 @@ final class Outlet implements Backend {
             if (locked) {
                 buffer.evictionLock.unlock();
             }
+        }
+        for (int i = 0; wraps && i < count; i++) {
+            Stamped.count(into[i], -1);
         }
         settle(limiter, paid, count);
         return count;
@@ -224,7 +250,7 @@ final class Outlet implements Backend {
 
     @Override
     public int depth() {
-        return buffer.size();
+        return Math.max(0, buffer.size() - buffer.delays.size());
     }
 
     @Override
@@ -235,6 +261,23 @@ final class Outlet implements Backend {
     @Override
     public @Nullable Supplier<?> capture() {
         return capture;
+    }
+
+    @Override
+    public @Nullable Function<Object, ? extends @Nullable Object> key() {
+        return key;
+    }
+
+    @Override
+    public void offerKey(Function<Object, ? extends @Nullable Object> offered) {
+        if (key == null && buffer.keyLimit != null) {
+            key = offered;
+        }
+    }
+
+    @Override
+    public Delays delays() {
+        return buffer.delays;
     }
 
     @Override

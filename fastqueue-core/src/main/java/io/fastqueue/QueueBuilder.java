@@ -3,8 +3,12 @@ package io.fastqueue;
 import io.fastqueue.internal.Store;
 import io.fastqueue.internal.backend.BackedQueue;
 import io.fastqueue.internal.backend.QueueSettings;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.function.LongConsumer;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
@@ -24,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class QueueBuilder<T> extends QueueSettings {
     private static final ToLongFunction<Object> BUILT_IN_SIZE = Sizes::of;
+    private static final LongSupplier SYSTEM_CLOCK = System::nanoTime;
 
     /** The capacity of a queue that is given none. */
     public static final int DEFAULT_CAPACITY = 131_072;
@@ -35,7 +40,14 @@ public final class QueueBuilder<T> extends QueueSettings {
     long burst;
     long maxBytes;
     Overflow overflow = Overflow.REJECT;
-    LongSupplier clock = System::nanoTime;
+    int maxPerKey;
+    LongSupplier clock = SYSTEM_CLOCK;
+
+    /** Gives the user's element of what is pushed, which in a durable queue is an item of its store. */
+    UnaryOperator<Object> elementOf = UnaryOperator.identity();
+
+    @Nullable
+    Function<Object, ? extends @Nullable Object> key;
 
     @Nullable
     ToLongFunction<? super T> sizeOf;
@@ -148,6 +160,35 @@ public final class QueueBuilder<T> extends QueueSettings {
     }
 
     /**
+     * Gives the queue a key, by which a listener or first stage without one of its own keeps elements in order.
+     *
+     * @param key is called at each push, which throws what it throws. A disk queue's consumer calls it on its own copy.
+     * @return this builder
+     */
+    @SuppressWarnings("unchecked")
+    public QueueBuilder<T> key(Function<? super T, ? extends @Nullable Object> key) {
+        this.key = (Function<Object, ? extends @Nullable Object>) Objects.requireNonNull(key, "key");
+        return this;
+    }
+
+    /**
+     * Limits how many elements may wait under one {@linkplain #key key}, delayed ones included. A push beyond that waits
+     * under {@link Overflow#BLOCK}, and is otherwise refused as {@link Refusal#KEY}. A queue without a key takes that of the
+     * first consumer that is built with one, and limits nothing until then.
+     *
+     * @param maxPerKey the limit, or 0, the default, for none
+     * @return this builder
+     * @throws IllegalArgumentException if {@code maxPerKey} is negative
+     */
+    public QueueBuilder<T> maxPerKey(int maxPerKey) {
+        if (maxPerKey < 0) {
+            throw new IllegalArgumentException("maxPerKey must be 0 or more, but is " + maxPerKey);
+        }
+        this.maxPerKey = maxPerKey;
+        return this;
+    }
+
+    /**
      * Has listeners and pipelines handle each element in the context of its push. A handler call that belongs to no
      * single push, such as one for a mixed batch, runs in a context captured on the worker, so that what it sets is
      * undone too.
@@ -161,7 +202,7 @@ public final class QueueBuilder<T> extends QueueSettings {
     }
 
     /**
-     * Replaces the clock that refills the token bucket, for tests. Timeouts stay in real time.
+     * Replaces the clock that refills the token buckets and times delayed pushes and coalescing, for tests. Timeouts stay in real time.
      *
      * @param nanos gives the time in nanoseconds. Any thread may call it at any point, so it must neither block nor
      *     throw.
@@ -183,6 +224,16 @@ public final class QueueBuilder<T> extends QueueSettings {
             case CQUEUE -> new CQueue<>(this);
             case STDQUEUE -> new StdQueue<>(this);
         };
+    }
+
+    /** Returns a clock of the nanoseconds since 1970. If a test has replaced the clock, it runs on from now by that. */
+    LongSupplier timeOfDay() {
+        LongSupplier nanos = clock;
+        if (nanos.equals(SYSTEM_CLOCK)) {
+            return () -> Instant.EPOCH.until(Instant.now(), ChronoUnit.NANOS);
+        }
+        long offset = TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis()) - nanos.getAsLong();
+        return () -> nanos.getAsLong() + offset;
     }
 
     @Override
@@ -207,11 +258,14 @@ public final class QueueBuilder<T> extends QueueSettings {
                 .burst(burst)
                 .overflow(overflow)
                 .clock(clock)
+                .maxPerKey(maxPerKey)
                 .maxBytes(
                         maxBytes,
                         given == null || given == BUILT_IN_SIZE
                                 ? itemSize
                                 : item -> given.applyAsLong((T) elementOf.apply(item)));
+        ofItems.key = key;
+        ofItems.elementOf = elementOf;
         return new QueueFront<>(ofItems, implementation, release -> newStore.apply(ofItems.capacity, release)) {};
     }
 }

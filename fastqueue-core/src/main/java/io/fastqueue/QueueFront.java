@@ -8,9 +8,13 @@ import io.fastqueue.internal.Transaction;
 import io.fastqueue.internal.Transactions;
 import io.fastqueue.internal.Waiters;
 import io.fastqueue.internal.WorkerThread;
+import io.fastqueue.internal.backend.Attempts;
 import io.fastqueue.internal.backend.BackedQueue;
 import io.fastqueue.internal.backend.Backend;
+import io.fastqueue.internal.backend.DurableStore;
 import io.fastqueue.internal.backend.Envelope;
+import io.fastqueue.internal.backend.KeyBacklog;
+import io.fastqueue.internal.backend.Stamped;
 import io.fastqueue.internal.backend.Throttle;
 import io.fastqueue.limit.ByteLimiter;
 import java.time.Duration;
@@ -24,10 +28,11 @@ import java.util.function.Function;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Implements {@link IQueue} over a {@link Store}. It checks arguments and runs the size function and the context capture,
+ * Implements {@link IQueue} over a {@link Store}. It checks arguments, and runs the size and key functions and the context capture,
  * so that the {@link Inlet} and the {@link Outlet} never run the user's code. Plain pushes and pops go straight to the store.
  */
 abstract class QueueFront<T> extends BackedQueue implements IQueue<T> {
@@ -45,6 +50,11 @@ abstract class QueueFront<T> extends BackedQueue implements IQueue<T> {
     private final ReentrantLock byteLimitLock = new ReentrantLock();
 
     private final boolean popsPlainly;
+
+    /** Whether every push puts its element in an envelope. */
+    private final boolean wraps;
+
+    private final UnaryOperator<Object> elementOf;
     private final Buffer buffer;
     private final Waiters consumers;
     private final Throttle throttle;
@@ -67,15 +77,17 @@ abstract class QueueFront<T> extends BackedQueue implements IQueue<T> {
         this.implementation = implementation;
         this.capacity = settings.capacity;
         this.overflow = settings.overflow;
-        this.buffer = new Buffer(capacity, overflow, newStore);
+        this.buffer = new Buffer(settings, newStore);
         this.store = buffer.store;
         this.bytes = buffer.bytes;
         this.consumers = buffer.consumers;
         this.capture = settings.capture;
-        this.popsPlainly = overflow != Overflow.DROP_OLDEST && capture == null;
+        this.popsPlainly = overflow != Overflow.DROP_OLDEST && !buffer.wraps;
+        this.wraps = buffer.wraps || buffer.keyLimit != null;
+        this.elementOf = settings.elementOf;
         this.throttle = new Throttle(settings.clock);
         this.inlet = new Inlet(name, buffer, settings.clock);
-        this.outlet = new Outlet(buffer, throttle, capture);
+        this.outlet = new Outlet(buffer, throttle, capture, settings.key);
         setRateLimit(settings.rate, settings.burst);
         this.lastSizeOf = settings.sizeOf;
         setMaxBytes(settings.maxBytes);
@@ -83,14 +95,22 @@ abstract class QueueFront<T> extends BackedQueue implements IQueue<T> {
 
     @Override
     public boolean push(T element) {
-        return pushPlainly(element) || pushByPolicy(element, transaction());
+        return pushPlainly(element) || pushByPolicy(element, 0, transaction());
     }
 
-    /** The fast path, for a push without a byte budget, context or transaction. Returns false, and counts nothing, if it cannot. */
+    @Override
+    public boolean pushAfter(T element, Duration delay) {
+        long nanos = Math.min(NANOSECONDS.convert(delay), Attempts.MAX_DELAY_NANOS);
+        return nanos <= 0
+                ? push(element)
+                : pushByPolicy(Objects.requireNonNull(element, "element"), nanos, transaction());
+    }
+
+    /** The fast path, for a push without a byte budget, envelope or transaction. Returns false, and counts nothing, if it cannot. */
     private boolean pushPlainly(T element) {
         Objects.requireNonNull(element, "element");
         if (sizeOf == null
-                && capture == null
+                && !wraps
                 && (transactions == null || !transactions.mayBeActive())
                 && store.offer(element, 0)) {
             consumers.signal();
@@ -106,57 +126,59 @@ abstract class QueueFront<T> extends BackedQueue implements IQueue<T> {
     @Override
     @SuppressWarnings("unchecked")
     protected final boolean pushAtOnce(Object element) {
-        return pushByPolicy((T) Objects.requireNonNull(element, "element"), null);
+        return pushByPolicy((T) Objects.requireNonNull(element, "element"), 0, null);
     }
 
-    private boolean pushByPolicy(T element, @Nullable Transaction transaction) {
+    private boolean pushByPolicy(T element, long delay, @Nullable Transaction transaction) {
         if (overflow != Overflow.BLOCK) {
-            return pushNow(element, overflow == Overflow.DROP_OLDEST, transaction);
+            return pushNow(element, delay, overflow == Overflow.DROP_OLDEST, transaction);
         }
         boolean waits = !WorkerThread.consumes(consumers, name) && mayBlock.getAsBoolean();
         try {
-            return pushWithin(element, waits ? Waiters.FOREVER : 0, transaction);
+            return pushWithin(element, delay, waits ? Waiters.FOREVER : 0, transaction);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             return false;
         }
     }
 
-    private boolean pushNow(T element, boolean evicting, @Nullable Transaction transaction) {
+    private boolean pushNow(T element, long delay, boolean evicting, @Nullable Transaction transaction) {
         if (transaction != null) {
-            return prepare(new Object[] {element}, transaction).pushNow(evicting) == 1;
+            return prepare(new Object[] {element}, delay, transaction).pushNow(evicting) == 1;
         }
         long size = measure(element);
-        return evicting ? inlet.putEvicting(wrap(element), size) : inlet.put(wrap(element), size);
+        Object item = wrap(element, delay, context());
+        return evicting ? inlet.putEvicting(item, size) : inlet.put(item, size);
     }
 
-    private boolean pushWithin(T element, long nanos, @Nullable Transaction transaction) throws InterruptedException {
-        if (transaction != null) {
-            return prepare(new Object[] {element}, transaction).pushWithin(nanos) == 1;
+    private boolean pushWithin(T element, long delay, long nanos, @Nullable Transaction transaction)
+            throws InterruptedException {
+        if (transaction != null || buffer.keyLimit != null) {
+            return prepare(new Object[] {element}, delay, transaction).pushWithin(nanos) == 1;
         }
         long size = measure(element);
-        return inlet.put(wrap(element), size, nanos);
+        return inlet.put(wrap(element, delay, context()), size, nanos);
     }
 
     @Override
     public boolean tryPush(T element) {
-        return pushPlainly(element) || pushNow(element, false, transaction());
+        return pushPlainly(element) || pushNow(element, 0, false, transaction());
     }
 
     @Override
     public boolean waitPush(T element, Duration timeout) throws InterruptedException {
         Objects.requireNonNull(timeout, "timeout");
-        return pushPlainly(element) || pushWithin(element, NANOSECONDS.convert(timeout), transaction());
+        return pushPlainly(element) || pushWithin(element, 0, NANOSECONDS.convert(timeout), transaction());
     }
 
     @Override
     public int tryPushBulk(List<? extends T> elements) {
-        return prepare(elements.toArray(), transaction()).pushNow(false);
+        return prepare(elements.toArray(), 0, transaction()).pushNow(false);
     }
 
     @Override
     public int waitPushBulk(List<? extends T> elements, Duration timeout) throws InterruptedException {
-        return prepare(elements.toArray(), transaction()).pushWithin(NANOSECONDS.convert(timeout));
+        return prepare(elements.toArray(), 0, transaction()).pushWithin(NANOSECONDS.convert(timeout));
     }
 
     /** Returns an element's size in bytes, which is 0 without a budget. */
@@ -167,13 +189,13 @@ abstract class QueueFront<T> extends BackedQueue implements IQueue<T> {
 
     /** Checks, measures and wraps the elements of a bulk push. */
     @SuppressWarnings("unchecked")
-    private BulkPush prepare(Object[] elements, @Nullable Transaction transaction) {
+    private BulkPush prepare(Object[] elements, long delay, @Nullable Transaction transaction) {
         ToLongFunction<? super T> sizeOf = this.sizeOf;
         if (sizeOf == null) {
             for (Object element : elements) {
                 Objects.requireNonNull(element, "element");
             }
-            return new BulkPush(inlet, wrapAll(elements), null, 0, transaction);
+            return new BulkPush(inlet, wrapAll(elements, delay), null, 0, transaction);
         }
         long[] sizes = SizeBuffers.borrow(elements.length);
         long total = 0;
@@ -185,7 +207,7 @@ abstract class QueueFront<T> extends BackedQueue implements IQueue<T> {
             bits |= size;
         }
         boolean mayOverflow = bits >>> Integer.SIZE != 0; // if every size is below 2^32, their sum fits a long
-        return new BulkPush(inlet, wrapAll(elements), sizes, mayOverflow ? -1 : total, transaction);
+        return new BulkPush(inlet, wrapAll(elements, delay), sizes, mayOverflow ? -1 : total, transaction);
     }
 
     private long requireSize(long size) {
@@ -195,18 +217,38 @@ abstract class QueueFront<T> extends BackedQueue implements IQueue<T> {
         return size;
     }
 
-    /** Returns what the store keeps for an element: an envelope with its context, or else the element itself. */
-    private Object wrap(T element) {
-        return capture == null ? element : new Envelope(element, capture.get(), null);
+    private @Nullable PushContext context() {
+        return capture == null ? null : capture.get();
+    }
+
+    /** Returns what the store gets for an element: an envelope with what the push knows of it, or else the element itself. */
+    private Object wrap(Object element, long delay, @Nullable PushContext context) {
+        Function<Object, ? extends @Nullable Object> key = wraps ? outlet.key() : null;
+        if (key == null && delay == 0) {
+            return buffer.wraps ? new Envelope(element, context, null) : element;
+        }
+        Stamped item = new Stamped(element, context);
+        if (key != null) {
+            item.keyedBy = key;
+            item.key = key.apply(elementOf.apply(element));
+            item.limit = buffer.keyLimit;
+        }
+        if (item.limit != null) {
+            String text = KeyBacklog.textOf(item.key);
+            item.countedAs = store instanceof DurableStore ? KeyBacklog.hashOf(text) : text;
+        }
+        if (delay > 0) {
+            item.clock = buffer.delays.clock;
+            item.dueAt = item.clock.getAsLong() + delay;
+        }
+        return item;
     }
 
     /** Replaces each element as {@link #wrap} does, with one context for all, and returns the array. */
-    private Object[] wrapAll(Object[] elements) {
-        if (capture != null) {
-            PushContext context = capture.get();
-            for (int i = 0; i < elements.length; i++) {
-                elements[i] = new Envelope(elements[i], context, null);
-            }
+    private Object[] wrapAll(Object[] elements, long delay) {
+        if (wraps || delay > 0) {
+            PushContext context = context();
+            Arrays.setAll(elements, i -> wrap(elements[i], delay, context));
         }
         return elements;
     }
@@ -258,7 +300,7 @@ abstract class QueueFront<T> extends BackedQueue implements IQueue<T> {
 
     @SuppressWarnings("unchecked")
     private List<T> listOf(@Nullable Object[] items) {
-        for (int i = 0; capture != null && i < items.length; i++) {
+        for (int i = 0; buffer.wraps && i < items.length; i++) {
             items[i] = Envelope.elementOf(items[i]);
         }
         return (List<T>) Arrays.asList(items);
@@ -339,6 +381,7 @@ abstract class QueueFront<T> extends BackedQueue implements IQueue<T> {
 
     @Override
     public QueueStats stats() {
+        buffer.delays.catchUp();
         Inlet.Counts counts = inlet.counts();
         return new QueueStats(
                 implementation.name().toLowerCase(Locale.ROOT),
@@ -351,18 +394,21 @@ abstract class QueueFront<T> extends BackedQueue implements IQueue<T> {
                 counts.bytes(),
                 throttle.rate(),
                 throttle.burst(),
-                store.added(),
+                counts.pushed(),
                 counts.popped(),
                 counts.evicted(),
                 inlet.refusals(),
                 buffer.held.oldestAge(),
-                0);
+                counts.delayed());
     }
 
     @Override
     public void close() {
         inlet.close();
         outlet.close();
+        if (buffer.keyLimit != null) {
+            buffer.keyLimit.producers.wakeAll();
+        }
         buffer.producers.wakeAll();
         wakeConsumers();
     }

@@ -4,6 +4,7 @@ import io.fastqueue.internal.Overdraft;
 import io.fastqueue.internal.ProducerRules;
 import io.fastqueue.internal.PushJournal;
 import io.fastqueue.internal.Transaction;
+import io.fastqueue.internal.backend.Stamped;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -91,6 +92,11 @@ final class Reservations {
     @Nullable
     Overdraft overdraft() {
         return evicts ? null : rules.overdraft().get();
+    /** Says that room is about to be reserved, by a transaction or a delayed push. */
+    void noteMade() {
+        if (!everMade) {
+            everMade = true;
+        }
     }
 
     boolean wereEverMade() {
@@ -176,6 +182,8 @@ final class Reservations {
      */
     Outcome reserve(Transaction transaction, Object[] items, long @Nullable [] sizes, int from, boolean insists) {
         everMade = true;
+    Outcome reserve(Transaction transaction, Object[] items, long @Nullable [] sizes, int from, boolean mayEvict) {
+        noteMade();
         Pending pending = new Pending();
         Refusal refusal = null;
         int end = from;
@@ -186,10 +194,15 @@ final class Reservations {
                 refusal = evicts
                         ? whyNotAtCommit(size, insists)
                         : insists ? inlet.overdraw(null, size) : inlet.admit(null, size);
+                refusal = inlet.whyNotKey(items[end]);
+                if (refusal == null) {
+                    refusal = evicts ? whyNotAtCommit(size, mayEvict) : inlet.admit(null, size);
+                }
                 if (refusal != null) {
                     break;
                 }
                 pending.count(size);
+                Stamped.count(items[end], 1);
             }
             if (end > from) {
                 pending.items = Arrays.copyOfRange(items, from, end);
@@ -200,9 +213,16 @@ final class Reservations {
         } finally {
             if (!enlisted) {
                 pending.release();
+                uncount(items, from, end);
             }
         }
         return new Outcome(end - from, refusal);
+    }
+
+    private static void uncount(Object[] items, int from, int to) {
+        for (int i = from; i < to; i++) {
+            Stamped.count(items[i], -1);
+        }
     }
 
     private @Nullable Refusal whyNotAtCommit(long size, boolean mayEvict) {
@@ -213,6 +233,8 @@ final class Reservations {
         ahead.add(all.slots, all.bytes);
         if (!mayEvict) {
             ahead.add(buffer.size(), buffer.bytesUsed());
+        } else {
+            ahead.add(buffer.delays.size(), buffer.delays.bytes());
         }
         return whyNotBeside(ahead, size);
     }
@@ -326,6 +348,7 @@ final class Reservations {
             inlet.admission.lock();
             release();
             inlet.admission.unlock();
+            uncount(items, 0, slots);
             buffer.producers.signal();
         }
 
@@ -355,6 +378,7 @@ final class Reservations {
             }
             buffer.consumers.signal();
             buffer.producers.signal();
+            uncount(items, added, slots);
             journaled.committed(added);
             if (!inlet.recordOutcome(refusal, slots - added)) {
                 leave(added, left);
@@ -372,6 +396,12 @@ final class Reservations {
                         return 0;
                     }
                     acquired += size;
+                }
+                if (inlet.waitsOutside(items[0])) { // a delayed push has one item
+                    inlet.delay(items[0], acquired);
+                    reserved = 0;
+                    acquired = 0;
+                    return 1;
                 }
                 int added = buffer.store.offerReserved(items, sizes);
                 for (int i = 0; sizes != null && i < added; i++) {

@@ -8,10 +8,14 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** The text that a durable queue stores beside an element: names and values, each as its length and then UTF-8. */
 public final class Attributes {
     public static final byte[] NONE = {};
+
+    /** The name of the hash of an element's key, which a queue with a limit per key stores. */
+    static final String KEY = "fastqueue.key";
 
     private Attributes() {}
 
@@ -31,6 +35,23 @@ public final class Attributes {
         ByteBuffer out = ByteBuffer.allocate(length).order(ByteOrder.LITTLE_ENDIAN);
         texts.forEach(text -> out.putInt(text.length).put(text));
         return out.array();
+    }
+
+    static byte[] withKey(String hash, byte[] others) {
+        byte[] key = encode(Map.of(KEY, hash));
+        return ByteBuffer.allocate(key.length + others.length)
+                .put(key)
+                .put(others)
+                .array();
+    }
+
+    /** Returns the hash of the key, if the bytes have one and are not damaged. */
+    static Optional<String> keyIn(byte[] bytes) {
+        try {
+            return Optional.ofNullable(decode(bytes).get(KEY));
+        } catch (RuntimeException damaged) {
+            return Optional.empty();
+        }
     }
 
     /** Throws an unchecked exception if the bytes are malformed. */

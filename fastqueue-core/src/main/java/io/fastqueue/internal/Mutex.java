@@ -2,6 +2,8 @@ package io.fastqueue.internal;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A test-and-set lock with {@link Backoff}, for short sections. It is neither reentrant nor fair. It keeps no queue of
@@ -26,5 +28,15 @@ public final class Mutex extends Padded {
 
     public void unlock() {
         HELD.setRelease(this, 0L);
+    }
+
+    /** Runs a section under the lock, and returns its result. */
+    public <R extends @Nullable Object> R call(Supplier<R> section) {
+        lock();
+        try {
+            return section.get();
+        } finally {
+            unlock();
+        }
     }
 }

@@ -87,14 +87,15 @@ public sealed class SegmentStore extends IndexedStore permits LockedStore {
     protected int append(Object[] items, long @Nullable [] sizes, int from, int to, boolean reserved) {
         for (int lostRaces = 0; ; ) {
             Segment segment = tail.segment();
-            long index = tail.position();
-            int count = reserved ? to - from : room(index, to - from);
+            long position = tail.position();
+            long index = position & ~CLOSED;
+            int count = reserved ? to - from : room(position, to - from);
             if (count == 0) {
                 return 0;
             }
             if (index >= segment.end()) {
                 advanceTail(segment);
-            } else if (segment.prepareUpTo(index + count, sizes != null) && claim(tail, index, index + count)) {
+            } else if (segment.prepareUpTo(index + count, sizes != null) && claim(tail, position, position + count)) {
                 segment.write(index, items, sizes, from, count);
                 return count;
             } else {

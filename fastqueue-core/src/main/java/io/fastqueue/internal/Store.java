@@ -61,7 +61,7 @@ public interface Store {
     boolean tryReserve();
 
     /**
-     * Adds items whose slots are reserved, whatever the room, to a store that is open. The caller then frees the
+     * Adds items whose slots are reserved, whatever the room. A store in memory takes them even when closed. The caller then frees the
      * reservation. Returns how many were added, which is all unless the store is {@linkplain #isObstructed obstructed}.
      */
     int offerReserved(Object[] items, long @Nullable [] sizes);

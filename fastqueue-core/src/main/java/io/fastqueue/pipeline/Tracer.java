@@ -3,6 +3,7 @@ package io.fastqueue.pipeline;
 import io.fastqueue.internal.backend.Acknowledgment;
 import io.fastqueue.internal.backend.Batch;
 import io.fastqueue.internal.backend.Envelope;
+import io.fastqueue.internal.backend.Stamped;
 import io.fastqueue.worker.Percentiles;
 import io.fastqueue.worker.internal.link.CallObserver;
 import io.fastqueue.worker.internal.plan.Plan;
@@ -63,8 +64,9 @@ final class Tracer {
 
     private void trace(Batch batch, int index, long sequence) {
         Envelope own = batch.envelope(index);
-        batch.setEnvelope(
-                index, new Traced(new Journey(sequence), Envelope.contextOf(own), Envelope.acknowledgmentOf(own)));
+        Traced traced = new Traced(new Journey(sequence), Envelope.contextOf(own), Envelope.acknowledgmentOf(own));
+        traced.stamp = Stamped.of(own);
+        batch.setEnvelope(index, traced);
     }
 
     Percentiles latency() {
@@ -83,10 +85,16 @@ final class Tracer {
     private static final class Traced extends CallObserver {
 
         private final Journey journey;
+        private @Nullable Stamped stamp;
 
         Traced(Journey journey, @Nullable Object context, @Nullable Acknowledgment acknowledgment) {
             super(context, acknowledgment);
             this.journey = journey;
+        }
+
+        @Override
+        public @Nullable Stamped stamp() {
+            return stamp;
         }
 
         @Override

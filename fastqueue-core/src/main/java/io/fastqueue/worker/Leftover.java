@@ -1,6 +1,7 @@
 package io.fastqueue.worker;
 
 import io.fastqueue.PushContext;
+import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param stage the pipeline stage that it was to pass next, or the queue's name
  * @param error what its last attempt threw, if one did
  * @param context the context of its push, if the queue captures one
+ * @param dueAt when it was to join the queue, if it was {@linkplain io.fastqueue.IQueue#pushAfter pushed for later} and is not due yet
  * @param <T> the type of the element
  */
 public record Leftover<T>(
@@ -18,7 +20,21 @@ public record Leftover<T>(
         Kind kind,
         String stage,
         @Nullable Throwable error,
-        @Nullable PushContext context) {
+        @Nullable PushContext context,
+        @Nullable Instant dueAt) {
+
+    /**
+     * Creates the leftover of an element that is due.
+     *
+     * @param element the element
+     * @param kind how far it had come
+     * @param stage the stage that it was to pass next
+     * @param error what its last attempt threw, if one did
+     * @param context the context of its push, if any
+     */
+    public Leftover(T element, Kind kind, String stage, @Nullable Throwable error, @Nullable PushContext context) {
+        this(element, kind, stage, error, context, null);
+    }
 
     /** How far a leftover had come. */
     public enum Kind {

@@ -57,10 +57,8 @@ public abstract class QueueConsumer<T> extends Timed {
      *
      * @return the listener's key function or that of a pipeline's first stage, or null if it has none
      */
-    @SuppressWarnings("unchecked")
     public final @Nullable Function<Object, ? extends @Nullable Object> key() {
-        return (Function<Object, ? extends @Nullable Object>)
-                dataflow.plan().stages().get(0).config().key;
+        return dataflow.key();
     }
 
     /**

@@ -1,6 +1,10 @@
 package io.fastqueue.disk.internal;
 
+import io.fastqueue.internal.backend.Envelope;
+import io.fastqueue.internal.backend.Stamped;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
@@ -18,10 +22,27 @@ final class Body {
     @Nullable
     CompletableFuture<Void> durable;
 
+    /** The time since 1970 before which the element must not be delivered, or 0. */
+    long dueAtMillis;
+
     Body(byte[] attributes, byte[] payload) {
         this.attributes = attributes;
         this.payload = payload;
         this.crc = crcOf(attributes, payload);
+    }
+
+    /** Returns the body of an item of the store, with what is stamped on that. */
+    static Body of(Object item) {
+        if (!(item instanceof Stamped stamp)) {
+            return (Body) item;
+        }
+        Body plain = (Body) Objects.requireNonNull(Envelope.elementOf(stamp));
+        Body body = stamp.limit == null
+                ? plain
+                : new Body(Attributes.withKey(stamp.countedAs, plain.attributes), plain.payload);
+        body.durable = plain.durable;
+        body.dueAtMillis = stamp.clock == null ? 0 : TimeUnit.NANOSECONDS.toMillis(stamp.dueAt - 1) + 1;
+        return body;
     }
 
     static int crcOf(byte[] attributes, byte[] payload) {

@@ -1,16 +1,19 @@
 package io.fastqueue.disk.internal;
 
 import io.fastqueue.disk.internal.Handles.Place;
+import io.fastqueue.internal.DueHeap;
 import io.fastqueue.internal.Mutex;
 import io.fastqueue.internal.Waiters;
 import io.fastqueue.internal.backend.Acknowledgment;
 import io.fastqueue.internal.backend.Attempts;
 import io.fastqueue.internal.backend.Backend;
 import io.fastqueue.internal.backend.Batch;
+import io.fastqueue.internal.backend.KeyLimit;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +39,8 @@ final class Deliveries {
         boolean decode(Delivery delivery);
 
         void deadLetter(DeadLetterRecord record, Acknowledgment.Failure failure);
+
+        Object elementOf(byte[] payload);
     }
 
     /** The take lock. */
@@ -46,6 +51,12 @@ final class Deliveries {
     final DeadLetterRecords deadLetters;
     final StageSets stageSets;
     final RunningCalls runningCalls;
+    /** It is set by {@link #begin}, before any other thread can see the queue. */
+    @SuppressWarnings("NullAway.Init")
+    DiskDelays delays;
+
+    private @Nullable KeyLimit keyLimit;
+    private final SegmentLog log;
     private final DiskStore store;
     private final Damage damage;
     private final Decoder decoder;
@@ -71,6 +82,7 @@ final class Deliveries {
             RunningCalls runningCalls,
             Decoder decoder) {
         this.store = store;
+        this.log = log;
         this.damage = damage;
         this.stageSets = stageSets;
         this.runningCalls = runningCalls;
@@ -83,6 +95,34 @@ final class Deliveries {
         signalProducers = producers::signal;
         signalConsumers = consumers::signal;
         wakeConsumers = consumers::wakeAll;
+    }
+
+    /** Counts the delayed records of the backlog and, under a limit per key, the records of each key. */
+    DiskDelays begin(LongSupplier clock, @Nullable KeyLimit limit) {
+        delays = new DiskDelays(store, this, clock);
+        keyLimit = limit;
+        for (SegmentFile segment : log.segments.values()) {
+            int end = limit != null || segment.isTouched()
+                    ? Objects.requireNonNull(segment.summary).end()
+                    : 0;
+            for (int at = segment.find(SegmentFile.HEADER_BYTES, end);
+                    at != SegmentFile.NO_RECORD;
+                    at = segment.find(segment.after(at), end)) {
+                if (segment.state(at) != SegmentFile.DONE) {
+                    delays.unread.addAndGet(segment.notes(at).delayedUntil() == 0 ? 0 : 1);
+                    countKey(segment, at, 1);
+                }
+            }
+        }
+        return delays;
+    }
+
+    /** A record of the backlog counts under its key from its push until its outcome. */
+    private void countKey(SegmentFile segment, int at, int change) {
+        if (keyLimit != null && segment.isRecord(at, segment.length)) {
+            Attributes.keyIn(segment.attributes(at))
+                    .ifPresent(key -> Objects.requireNonNull(keyLimit).add(key, change));
+        }
     }
 
     /** Says that the queue has opened. It has a share of the bound on decoded elements until its {@link #release}. */
@@ -184,21 +224,34 @@ final class Deliveries {
             if (replayed != null && !replaysFirst && store.hasMoreThan(deadLetters.waitingReplays())) {
                 replayed = null;
             }
-            int at = replayed != null ? replayed.at : reader.peek();
-            if (at == SegmentFile.NO_RECORD) {
+            int at = replayed != null ? replayed.at : delays.peek();
+            DueHeap.Entry due = replayed != null ? null : delays.firstBefore(at);
+            SegmentFile segment;
+            long handle;
+            if (due != null) {
+                Place place = findSound(due.id());
+                if (place == null) {
+                    delays.removeFirst();
+                    store.remove(1, 0);
+                    continue;
+                }
+                segment = place.segment();
+                at = place.at();
+                handle = due.id();
+            } else if (at != SegmentFile.NO_RECORD) {
+                segment = replayed != null ? replayed.segment : reader.segment();
+                handle = replayed != null ? handles.next() : segment.progress.firstHandle + at;
+            } else {
                 continue;
             }
-            SegmentFile segment = replayed != null ? replayed.segment : reader.segment();
-            long handle = replayed != null ? handles.next() : segment.progress.firstHandle + at;
             Delivery delivery = new Delivery(this, handle, segment, at, replayed); // all that allocates comes first
             long size = segment.size(at);
             if (replayed != null) {
                 deadLetters.beginReplay(handle);
+            } else if (due != null) {
+                delays.removeFirst();
             } else {
-                reader.pass(segment, delivery.footprint, size);
-                if (segment.state(at) != delivery.crashes) { // a power cut has kept recovery from clearing it
-                    segment.setState(at, delivery.crashes);
-                }
+                reader.pass(at);
             }
             store.remove(1, size);
             if (admit(delivery)) {
@@ -263,6 +316,8 @@ final class Deliveries {
     private void finishRecord(long handle, SegmentFile segment, int at) {
         if (deadLetters.replayOf(handle) != null) {
             deadLetters.endReplay(handle);
+        } else {
+            countKey(segment, at, -1);
         }
         reader.finish(segment, at);
     }
@@ -322,6 +377,8 @@ final class Deliveries {
             long handle = settle(delivery);
             if (delivery.replayed != null) {
                 deadLetters.endReplay(handle);
+            } else {
+                countKey(delivery.segment, delivery.at, -1);
             }
             return dead;
         });
@@ -380,15 +437,29 @@ final class Deliveries {
 
     long discard(long unloaded) {
         long handle = unloaded & ~MEASURED;
-        return locked(() -> {
-            Place place = findSound(handle);
-            if (place == null) {
-                return 0L;
-            }
-            long size = unloaded != handle ? place.segment().size(place.at()) : 0;
-            finishRecord(handle, place.segment(), place.at());
-            return size;
-        });
+        long size = locked(() -> finishUnloaded(handle));
+        return unloaded != handle ? size : 0;
+    }
+
+    /** Finishes a record without reading it, and returns its size. The caller has the take lock. */
+    long finishUnloaded(long handle) {
+        Place place = findSound(handle);
+        if (place == null) {
+            return 0;
+        }
+        long size = place.segment().size(place.at());
+        finishRecord(handle, place.segment(), place.at());
+        return size;
+    }
+
+    /** Returns a copy of an unloaded element, which stays as it is. It throws if that has gone, or cannot be decoded. */
+    Object elementOf(long handle) {
+        return decoder.elementOf(lock.call(() -> {
+            Place place = Objects.requireNonNull(handles.find(handle));
+            return place.segment().isRecord(place.at(), place.segment().length)
+                    ? place.segment().payload(place.at())
+                    : Attributes.NONE;
+        }));
     }
 
     /** Finds an unloaded record. If its header has been damaged while it waited, it reports that and finishes the record. */
@@ -446,6 +517,7 @@ final class Deliveries {
     }
 
     private void rewind() {
+        delays.rewind();
         handles.invalidateAll();
         inFlight.clear();
         SegmentFile.Summary again = reader.rewind();
@@ -456,6 +528,7 @@ final class Deliveries {
     /** Retires finished segments, logs damage, and notices room that other queues have left under the shared bound. */
     void maintain(Collection<SegmentFile> mayBeFinished) {
         change(() -> {
+            delays.maintain();
             reader.retireFinished();
             mayBeFinished.forEach(reader::retireIfFinished);
         });
@@ -475,17 +548,12 @@ final class Deliveries {
 
     /** Returns the age of the next record, by the wall clock, and up to a sync interval low. */
     long oldestAge() {
-        return locked(() -> {
-            while (!released && store.hasMoreThan(deadLetters.waitingReplays())) {
-                int at = reader.peek();
-                if (at != SegmentFile.NO_RECORD) {
-                    long millis =
-                            System.currentTimeMillis() - reader.segment().epochMillis(at) - Syncer.INTERVAL_MILLIS;
-                    return TimeUnit.MILLISECONDS.toNanos(Math.max(0, millis));
-                }
-            }
-            return 0L;
-        });
+        return Math.max(0, locked(delays::oldestAge) - TimeUnit.MILLISECONDS.toNanos(Syncer.INTERVAL_MILLIS));
+    }
+
+    void signalBoth() {
+        signalConsumers.run();
+        signalProducers.run();
     }
 
     void signalProducers() {
@@ -509,8 +577,7 @@ final class Deliveries {
             return section.get();
         } finally {
             lock.unlock();
-            signalConsumers.run();
-            signalProducers.run();
+            signalBoth();
         }
     }
 }

@@ -4,10 +4,12 @@ import io.fastqueue.ContextCodec;
 import io.fastqueue.IQueue;
 import io.fastqueue.internal.backend.Acknowledgment;
 import io.fastqueue.internal.backend.Batch;
+import io.fastqueue.internal.backend.Delays;
 import io.fastqueue.worker.internal.durable.DurableBackend;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** What a disk queue's workers take from. It tells the {@link Deliveries} when they start and stop. */
@@ -48,6 +50,21 @@ final class DiskBackend extends DurableBackend {
 
     private void tellStore(boolean oneHasStopped) {
         store.deliveries.setConsumed(!consumers.isEmpty(), draining.size() == consumers.size(), oneHasStopped);
+    }
+
+    @Override
+    public @Nullable Function<Object, ? extends @Nullable Object> key() {
+        return fetched.key();
+    }
+
+    @Override
+    public void offerKey(Function<Object, ? extends @Nullable Object> key) {
+        fetched.offerKey(key);
+    }
+
+    @Override
+    public Delays delays() {
+        return store.deliveries.delays;
     }
 
     @Override

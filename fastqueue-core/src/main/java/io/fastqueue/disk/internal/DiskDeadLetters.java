@@ -196,7 +196,7 @@ final class DiskDeadLetters {
     /** Returns the attributes of a record without those of a dead letter. */
     static Map<String, String> contextIn(byte[] attributes) {
         Map<String, String> text = Attributes.decode(attributes);
-        text.keySet().removeIf(name -> name.startsWith(PREFIX));
+        text.keySet().removeIf(name -> name.startsWith(PREFIX) || name.equals(Attributes.KEY));
         return text;
     }
 

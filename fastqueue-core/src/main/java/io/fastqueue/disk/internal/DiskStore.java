@@ -2,10 +2,14 @@ package io.fastqueue.disk.internal;
 
 import io.fastqueue.internal.IndexedStore;
 import io.fastqueue.internal.Waiters;
+import io.fastqueue.internal.backend.Delays;
+import io.fastqueue.internal.backend.DurableStore;
+import io.fastqueue.internal.backend.KeyLimit;
 import java.util.Collection;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * through {@link Deliveries}. Each side has its lock as in {@code LockedStore}, whose memory ordering it shares. Whoever needs
  * both takes the consumers' lock first. The head index moves back when records are to be delivered again.
  */
-final class DiskStore extends IndexedStore {
+final class DiskStore extends IndexedStore implements DurableStore {
     /** Single polls consult the {@code Slip} once in so many records. A power of two. */
     private static final int POLLS_PER_SLIP = 64;
 
@@ -45,6 +49,11 @@ final class DiskStore extends IndexedStore {
     }
 
     @Override
+    public Delays begin(LongSupplier clock, @Nullable KeyLimit limit) {
+        return deliveries.begin(clock, limit);
+    }
+
+    @Override
     public void setWaiters(Waiters producers, Waiters consumers) {
         deliveries.setWaiters(producers, consumers);
     }
@@ -60,11 +69,20 @@ final class DiskStore extends IndexedStore {
     }
 
     private boolean write(Object item, long size) {
-        if (!writer.append((Body) item, size)) {
+        if (!append(item, size)) {
             return false;
         }
         tail.advanceAlone(1);
         return true;
+    }
+
+    private boolean append(Object item, long size) {
+        Body body = Body.of(item);
+        boolean written = writer.append(body, size);
+        if (written && body.dueAtMillis != 0) {
+            deliveries.delays.unread.incrementAndGet();
+        }
+        return written;
     }
 
     @Override
@@ -73,8 +91,7 @@ final class DiskStore extends IndexedStore {
         int count = 0;
         try {
             int fitting = closed ? 0 : reserved ? to - from : room(tail.position(), to - from);
-            while (count < fitting
-                    && writer.append((Body) items[from + count], sizes == null ? 0 : sizes[from + count])) {
+            while (count < fitting && append(items[from + count], sizes == null ? 0 : sizes[from + count])) {
                 count++;
             }
             return count;

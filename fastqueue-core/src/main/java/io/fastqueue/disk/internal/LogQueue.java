@@ -257,6 +257,11 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         }
 
         @Override
+        public Object elementOf(byte[] payload) {
+            return Objects.requireNonNull(records.elementOf(payload));
+        }
+
+        @Override
         public void deadLetter(DeadLetterRecord record, Acknowledgment.Failure failure) {
             deadLetters.add(record, failure);
         }

@@ -21,6 +21,16 @@ record Notes(long retry, int check, int remainingStages) {
     /** Is added to the hash of a stage's name. The format keeps 0 for a due time that is no stage's: that of a delayed push. */
     private static final long OF_A_STAGE = 1L << Integer.SIZE;
 
+    /** Returns those of an element that is pushed for later. */
+    static Notes ofDelay(long dueAtMillis) {
+        return new Notes(dueAtMillis << ATTEMPT_BITS, checkOf(0, dueAtMillis << ATTEMPT_BITS), 0);
+    }
+
+    /** Returns the time for which the element was pushed, or 0 if it was pushed for now or has had a retry since. */
+    long delayedUntil() {
+        return check != 0 && check == checkOf(0, retry) ? retry >>> ATTEMPT_BITS : 0;
+    }
+
     Notes withRetry(String stage, int attempts, long dueAtMillis) {
         long next = Math.max(0, Math.min(dueAtMillis, MAX_MILLIS)) << ATTEMPT_BITS | Math.min(attempts, MAX_ATTEMPTS);
         return new Notes(next, checkOf(stage, next), remainingStages);
@@ -39,7 +49,10 @@ record Notes(long retry, int check, int remainingStages) {
     }
 
     private static int checkOf(String stage, long retry) {
-        long hash = SegmentFile.mix(OF_A_STAGE + Integer.toUnsignedLong(stage.hashCode()), retry);
-        return (int) (hash >>> Integer.SIZE) | 1;
+        return checkOf(OF_A_STAGE + Integer.toUnsignedLong(stage.hashCode()), retry);
+    }
+
+    private static int checkOf(long owner, long retry) {
+        return (int) (SegmentFile.mix(owner, retry) >>> Integer.SIZE) | 1;
     }
 }

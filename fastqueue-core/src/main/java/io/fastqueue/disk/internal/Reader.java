@@ -116,12 +116,18 @@ final class Reader extends Padded {
     }
 
     /** Moves past the record that {@link #peek} has found, which is open from now on. */
-    void pass(SegmentFile current, int footprint, long size) {
+    void pass(int at) {
+        SegmentFile current = segment();
+        int state = current.state(at);
+        if ((state & ~SegmentFile.CRASHES) != 0) { // a power cut has kept recovery from clearing it
+            current.setState(at, state & SegmentFile.CRASHES);
+        }
+        int footprint = current.after(at) - at;
         offset += footprint;
         SegmentFile.Progress progress = current.progress;
         progress.openFootprint += footprint;
         progress.passed++;
-        progress.passedBytes += size;
+        progress.passedBytes += current.size(at);
         progress.open++;
     }
 

@@ -145,7 +145,13 @@ final class SegmentFile {
             buffer.put(at + RECORD_HEADER_BYTES, body.attributes);
         }
         buffer.put(at + RECORD_HEADER_BYTES + body.attributes.length, body.payload);
-        return writeHeader(at, body.length(), body.crc, size, epochMillis << ATTRIBUTE_BITS | body.attributes.length);
+        Notes notes = Notes.NONE;
+        if (body.dueAtMillis != 0) {
+            notes = Notes.ofDelay(body.dueAtMillis);
+            setTouched(true); // so that the next start counts the delayed records
+        }
+        return writeHeader(
+                at, body.length(), body.crc, size, epochMillis << ATTRIBUTE_BITS | body.attributes.length, notes);
     }
 
     /** The same for a payload that is in another file, and need not fit the heap. */
@@ -154,7 +160,7 @@ final class SegmentFile {
         buffer.put(at + RECORD_HEADER_BYTES, attributes);
         buffer.put(at + RECORD_HEADER_BYTES + attributes.length, payload, 0, payload.limit());
         int crc = crcOf(at + RECORD_HEADER_BYTES, length);
-        return writeHeader(at, length, crc, size, epochMillis << ATTRIBUTE_BITS | attributes.length);
+        return writeHeader(at, length, crc, size, epochMillis << ATTRIBUTE_BITS | attributes.length, Notes.NONE);
     }
 
     /** Writes a copy of a record, and returns the offset after it. A damaged body keeps the CRC that gives it away. */
@@ -162,7 +168,12 @@ final class SegmentFile {
         int length = source.bodyLength(from);
         buffer.put(at + RECORD_HEADER_BYTES, source.buffer, source.body(from), length);
         int after = writeHeader(
-                at, length, source.buffer.getInt(from + CRC), source.size(from), source.buffer.getLong(from + TIME));
+                at,
+                length,
+                source.buffer.getInt(from + CRC),
+                source.size(from),
+                source.buffer.getLong(from + TIME),
+                Notes.NONE);
         copyStateAndNotes(at, source, from);
         return after;
     }
@@ -172,12 +183,12 @@ final class SegmentFile {
         setNotes(at, source.notes(from));
     }
 
-    private int writeHeader(int at, int length, int crc, long size, long time) {
+    private int writeHeader(int at, int length, int crc, long size, long time, Notes notes) {
         MappedByteBuffer buffer = this.buffer;
         long lengthAndCrc = (long) length << Integer.SIZE | Integer.toUnsignedLong(crc);
         long sizeField = size | HAS_NOTES;
         buffer.putLong(at + CRC, lengthAndCrc).putLong(at + SIZE, sizeField).putLong(at + TIME, time);
-        buffer.putLong(at + NOTES, 0).putLong(at + NOTES_CHECK, 0);
+        buffer.putLong(at + NOTES, notes.retry()).putLong(at + NOTES_CHECK, Integer.toUnsignedLong(notes.check()));
         VarHandle.releaseFence();
         buffer.putLong(at, Integer.toUnsignedLong(check(at, lengthAndCrc, sizeField, time))); // with a state of 0
         return at + footprint(length);
@@ -336,7 +347,7 @@ final class SegmentFile {
         return sound ? stored : null;
     }
 
-    /** Returns whether a record may have a state other than 0. */
+    /** Returns whether a record may have a state other than 0, or be delayed. */
     boolean isTouched() {
         return buffer.getInt(TOUCHED) != 0;
     }

@@ -73,7 +73,7 @@ final class TransactionLog implements PushJournal {
         lock.lock();
         try {
             for (int i = 0; i < items.length; i++) {
-                written.records.add(append((Body) items[i], sizes == null ? 0 : sizes[i]));
+                written.records.add(append(Body.of(items[i]), sizes == null ? 0 : sizes[i]));
             }
             return written;
         } catch (IOException e) {

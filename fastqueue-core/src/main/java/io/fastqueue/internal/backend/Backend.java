@@ -66,7 +66,7 @@ public interface Backend {
     /** Returns the rate limit, which every call pays, a retry too. */
     Throttle throttle();
 
-    /** Returns how many elements wait here. */
+    /** Returns how many elements wait here, without those that were pushed for later. */
     int depth();
 
     /** Returns how many elements can wait here. */
@@ -79,6 +79,14 @@ public interface Backend {
 
     /** Returns the queue's own key function, if it has one. A listener or first stage without a key takes this one. */
     default @Nullable Function<Object, ? extends @Nullable Object> key() {
+        return null;
+    }
+
+    /** Offers a consumer's key function, which a queue takes as its own if it has a limit per key and no key. */
+    default void offerKey(Function<Object, ? extends @Nullable Object> key) {}
+
+    /** Returns the elements that were pushed for later, or null if a consumer cannot reach all that the queue has. */
+    default @Nullable Delays delays() {
         return null;
     }
 

@@ -49,6 +49,11 @@ public class Envelope {
         return acknowledgment;
     }
 
+    /** Returns what the push has noted of an element in memory, if anything. */
+    public @Nullable Stamped stamp() {
+        return null;
+    }
+
     /** Returns an empty envelope of the same kind, with another context and acknowledgment. A trace carries over. */
     public Envelope with(@Nullable Object context, @Nullable Acknowledgment acknowledgment) {
         return new Envelope(null, context, acknowledgment);

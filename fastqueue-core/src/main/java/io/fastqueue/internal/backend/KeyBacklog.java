@@ -1,8 +1,13 @@
 package io.fastqueue.internal.backend;
 
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -51,5 +56,21 @@ public interface KeyBacklog {
         }
         String nested = Arrays.deepToString(new Object[] {key});
         return nested.substring(1, nested.length() - 1);
+    }
+
+    /** Returns 63 bits of the SHA-256 of a key's text, which stand for it where it must not be kept or shown. It is odd. */
+    static long fingerprintOf(String key) {
+        try {
+            return ByteBuffer.wrap(MessageDigest.getInstance("SHA-256").digest(key.getBytes(StandardCharsets.UTF_8)))
+                            .getLong()
+                    | 1;
+        } catch (NoSuchAlgorithmException e) {
+            throw new AssertionError("Every JVM has SHA-256", e);
+        }
+    }
+
+    /** Returns the same in 16 hexadecimal digits. */
+    static String hashOf(String key) {
+        return HexFormat.of().toHexDigits(fingerprintOf(key));
     }
 }

@@ -5,6 +5,7 @@ import io.fastqueue.PushContext;
 import io.fastqueue.internal.backend.Backend;
 import io.fastqueue.internal.backend.Batch;
 import io.fastqueue.internal.backend.Envelope;
+import io.fastqueue.internal.backend.Stamped;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
 import java.util.AbstractList;
@@ -84,7 +85,7 @@ public final class Leftovers extends AbstractList<Leftover<?>> implements Random
             return;
         }
         Backend backend = PolledBackend.unlessBacked(queue);
-        for (int left = backend.depth(); left > 0; ) { // bounded, since producers may still push
+        for (int left = backend.isDurable() ? 0 : queue.size(); left > 0; ) { // bounded, since producers may still push
             @Nullable Object[] items = new Object[Math.min(left, CHUNK_LENGTH)];
             int count = backend.drain(items);
             append(count, index -> backlog(items[index], stage));
@@ -101,6 +102,6 @@ public final class Leftovers extends AbstractList<Leftover<?>> implements Random
     public static Leftover<?> of(@Nullable Object item, Leftover.Kind kind, String stage) {
         Object context = item instanceof Envelope envelope ? envelope.context() : null;
         Object element = Objects.requireNonNull(Envelope.elementOf(item));
-        return new Leftover<>(element, kind, stage, null, (PushContext) context);
+        return new Leftover<>(element, kind, stage, null, (PushContext) context, Stamped.dueTimeOf(item));
     }
 }

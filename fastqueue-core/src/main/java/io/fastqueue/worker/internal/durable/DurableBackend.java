@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 public abstract class DurableBackend implements Backend {
 
-    private final Backend fetched;
+    protected final Backend fetched;
     private final @Nullable Supplier<?> capture;
 
     /**

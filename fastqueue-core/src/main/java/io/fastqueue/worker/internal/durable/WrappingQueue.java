@@ -7,6 +7,7 @@ import io.fastqueue.internal.HandOver;
 import io.fastqueue.internal.ProducerRules;
 import io.fastqueue.internal.backend.BackedQueue;
 import io.fastqueue.internal.backend.Envelope;
+import io.fastqueue.internal.backend.Stamped;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -51,6 +52,11 @@ public abstract class WrappingQueue<T> extends BackedQueue implements DurableQue
     }
 
     @Override
+    public final boolean pushAfter(T element, Duration delay) {
+        return inbound().pushAfter(item(element), delay);
+    }
+
+    @Override
     public final boolean tryPush(T element) {
         return inbound().tryPush(item(element));
     }
@@ -84,9 +90,15 @@ public abstract class WrappingQueue<T> extends BackedQueue implements DurableQue
 
     @Override
     protected void setProducerRules(ProducerRules rules) {
-        HandOver unwrapping = (items, inDoubt) -> rules.handOver()
-                .accept(items.stream().<Object>map(this::leftover).toList(), inDoubt);
+        HandOver unwrapping = (items, inDoubt) ->
+                rules.handOver().accept(items.stream().map(this::handedOver).toList(), inDoubt);
         applyRules((BackedQueue) inbound(), rules.withHandOver(unwrapping));
+    }
+
+    private Object handedOver(Object item) {
+        return item instanceof Stamped stamped
+                ? stamped.around(leftover(Objects.requireNonNull(stamped.open())))
+                : leftover(item);
     }
 
     @Override

@@ -15,10 +15,12 @@ import io.fastqueue.worker.internal.stats.StageSnapshot;
 import io.fastqueue.worker.internal.stats.Timings;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -70,6 +72,7 @@ public final class Dataflow {
         this.plan = plan;
         this.deadLetterCapacity = deadLetterCapacity;
         this.backend = PolledBackend.unlessBacked(plan.queue());
+        Optional.ofNullable(key()).ifPresent(backend::offerKey);
         this.deadLetters = new LocalDeadLetters(
                 plan.queue() instanceof DurableSource durable
                         ? durable.deadLetterBounds()
@@ -82,6 +85,13 @@ public final class Dataflow {
 
     public Plan plan() {
         return plan;
+    }
+
+    /** Returns the key function of the first stage, if it has one. */
+    @SuppressWarnings("unchecked")
+    public @Nullable Function<Object, ? extends @Nullable Object> key() {
+        return (Function<Object, ? extends @Nullable Object>)
+                plan.stages().get(0).config().key;
     }
 
     public Timings timings() {

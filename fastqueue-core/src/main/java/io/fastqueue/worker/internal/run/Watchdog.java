@@ -1,6 +1,6 @@
 package io.fastqueue.worker.internal.run;
 
-import io.fastqueue.worker.internal.Timekeeper;
+import io.fastqueue.internal.Timekeeper;
 import io.fastqueue.worker.internal.call.CallWatch;
 import io.fastqueue.worker.internal.call.Invoker;
 import io.fastqueue.worker.internal.deadletter.DeadLetterBounds;

@@ -2,6 +2,7 @@ package io.fastqueue.worker.internal.schedule;
 
 import io.fastqueue.internal.backend.Attempts;
 import io.fastqueue.internal.backend.Batch;
+import io.fastqueue.internal.backend.Stamped;
 import io.fastqueue.worker.internal.WorkerActivity;
 import io.fastqueue.worker.internal.plan.StageConfig;
 import java.util.ArrayList;
@@ -204,9 +205,14 @@ public final class KeyedScheduler extends Scheduler {
      * Returns the key of a batch's next element. If the key function throws, it returns null and moves past the element,
      * which a worker then makes a dead letter.
      */
+    @SuppressWarnings("ReferenceEquality")
     private @Nullable Key keyOfNext(Batch batch) {
         try {
-            return new Key(keyFunction.apply(batch.element(batch.position)));
+            Stamped stamp = input.backend == input.source ? Stamped.of(batch.envelope(batch.position)) : null;
+            return new Key(
+                    stamp != null && stamp.keyedBy == keyFunction
+                            ? stamp.key
+                            : keyFunction.apply(batch.element(batch.position)));
         } catch (Throwable error) {
             long now = timer.readClock();
             batch.setAttempts(batch.position, 1, Attempts.unkeyed(error));

@@ -1,8 +1,8 @@
 package io.fastqueue.worker.internal.schedule;
 
+import io.fastqueue.internal.Timekeeper;
 import io.fastqueue.internal.Waiters;
 import io.fastqueue.internal.backend.Attempts;
-import io.fastqueue.worker.internal.Timekeeper;
 import java.util.List;
 import java.util.Objects;
 import java.util.TreeMap;

@@ -5,6 +5,7 @@ import io.fastqueue.internal.backend.Attempts;
 import io.fastqueue.internal.backend.Backend;
 import io.fastqueue.internal.backend.Batch;
 import io.fastqueue.internal.backend.Envelope;
+import io.fastqueue.internal.backend.Stamped;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -140,6 +141,7 @@ abstract class Waiting {
         append(entry, unloadTo);
         size++;
         bytes += entry.bytes;
+        Stamped.count(entry.envelope, 1);
     }
 
     private void append(Entry entry, @Nullable Backend unloadTo) {
@@ -237,6 +239,7 @@ abstract class Waiting {
         } else {
             Entry entry = (Entry) Objects.requireNonNull(first);
             target.add(entry.element, entry.sequence, entry.bytes, entry.envelope, entry.attempts);
+            Stamped.count(entry.envelope, -1);
             bytes -= entry.bytes;
             loaded--;
             unlinkFirst();

@@ -1,4 +1,4 @@
-package io.fastqueue.worker.internal;
+package io.fastqueue.internal;
 
 import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
@@ -8,7 +8,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one thread that watches the time for all consumers: for retries that fall due, and calls that take too long. It runs
+ * The one thread that watches the time for all queues: for retries and delayed pushes that fall due, and calls that take too long. It runs
  * while any {@link Alarm} is enabled. Unlike a {@code ScheduledExecutorService} it allocates nothing to wait, so a full
  * heap costs it no alarm.
  */
