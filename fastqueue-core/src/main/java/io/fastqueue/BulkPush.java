@@ -119,7 +119,8 @@ final class BulkPush {
 
     private void admitEach() {
         do {
-            refusal = inlet.admit(items[taken], sizes == null ? 0 : sizes[taken]);
+            long size = sizes == null ? 0 : sizes[taken];
+refusal = insists ? inlet.overdraw(items[taken], size) : inlet.admit(items[taken], size);
         } while (refusal == null && ++taken < items.length);
     }
 

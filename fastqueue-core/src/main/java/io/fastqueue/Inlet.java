@@ -1,5 +1,6 @@
 package io.fastqueue;
 
+import java.util.List;
 import io.fastqueue.internal.Backoff;
 import io.fastqueue.internal.Evictable;
 import io.fastqueue.internal.Mutex;
@@ -179,12 +180,32 @@ final class Inlet {
         return item instanceof Stamped stamped && (stamped.clock != null || stamped.limit != null);
     }
 
-    /** Returns why an item's key keeps it out, or null if it does not. The caller holds the admission lock. */
+/**
+     * Returns why an item's key keeps it out, or null if it does not. The caller holds the admission lock.
+     *
+     * @param insists whether the key may exceed its limit by the thread's {@link Overdraft}
+     */
     @Nullable
-    Refusal whyNotKey(@Nullable Object item) {
-        return !(item instanceof Stamped stamped) || stamped.hasRoom(1)
-                ? null
-                : store.isClosed() ? Refusal.CLOSED : Refusal.KEY;
+    Refusal whyNotKey(@Nullable Object item, boolean insists) {
+        if (!(item instanceof Stamped stamped) || stamped.hasRoom(1) || store.isClosed()) {
+            return null;
+        }
+        Overdraft overdraft = insists ? reservations.overdraft() : null;
+        if (overdraft == null) {
+            return Refusal.KEY;
+        } else if (!stamped.hasRoom(Overdraft.QUEUE_LIMIT)) {
+            recordOutcome(Refusal.KEY, 1); throw reservations.overdrawn("A key of queue");
+        }
+        overdraft.add(List.of(this, stamped.countedAs), 0, () -> awaitWithoutTaking(producersOf(stamped), () -> keyNeedNotWait(stamped)));
+        return null;
+    }
+
+    private boolean keyNeedNotWait(Stamped item) {
+        return item.hasRoom(1) || store.isClosed();
+    }
+
+    private static Waiters producersOf(Stamped item) {
+        return Objects.requireNonNull(item.limit).producers;
     }
 
     /** Returns whether an item is to wait in memory, outside the store. */
@@ -201,10 +222,11 @@ final class Inlet {
     /** Takes bytes and a slot, or neither. Without an item, it reserves them. The caller holds the admission lock. */
     @Nullable
     Refusal admit(@Nullable Object item, long size) {
-        Refusal byKey = whyNotKey(item);
-        if (byKey != null) {
-            return byKey;
-        }
+        Refusal byKey = whyNotKey(item, false);
+        return byKey != null ? byKey : takeRoom(item, size);
+    }
+
+    private @Nullable Refusal takeRoom(@Nullable Object item, long size) {
         if (size > 0 && !buffer.tryAcquire(size)) {
             return whyNoBytes(size);
         }
@@ -237,30 +259,30 @@ final class Inlet {
     /** Like {@link #admit}, but may exceed the bounds by the thread's {@link Overdraft}. The caller holds the admission lock. */
     @Nullable
     Refusal overdraw(@Nullable Object item, long size) {
-        Refusal refusal = admit(item, size);
-        Overdraft overdraft = isTransient(refusal) && !store.isObstructed() ? reservations.overdraft() : null;
+        Refusal byKey = whyNotKey(item, true);
+Refusal refusal = byKey != null ? byKey : takeRoom(item, size);
+Overdraft overdraft = isTransient(refusal) && !store.isObstructed() ? reservations.overdraft() : null;
         if (overdraft == null || overdraft.isUsedUp()) {
             return refusal;
         }
         if (buffer.fractionOf((long) store.size() + store.reserved(), buffer.bytesUsed()) >= Overdraft.QUEUE_LIMIT) {
             recordOutcome(refusal, 1);
-            throw reservations.overdrawn();
+            throw reservations.overdrawn("Queue");
         }
-        overdraft.add(this, buffer.fractionOf(1, size), () -> awaitRoomWithoutTakingIt(size));
+        overdraft.add(this, buffer.fractionOf(1, size), () -> awaitWithoutTaking(producers, () -> buffer.pushNeedNotWait(size)));
         bytes.forceAcquire(size);
-        if (item == null) {
-            store.reserve(1);
-        } else if (store.offerReserved(new Object[] {item}, size == 0 ? null : new long[] {size}) == 0) {
+        if (item == null) { store.reserve(1); } else if (waitsOutside(item)) {
+ delay(item, size);
+ store.reserve(1);
+ } else if (store.offerReserved(new Object[] {item}, size == 0 ? null : new long[] {size}) == 0) {
             bytes.release(size);
-            return whyNoSlot();
-        }
-        return null;
-    }
+            return whyNoSlot(); }
+Stamped.count(item, 1);
+return null; }
 
-    private void awaitRoomWithoutTakingIt(long size) {
-        BooleanSupplier hasRoom = () -> buffer.pushNeedNotWait(size);
+    private static void awaitWithoutTaking(Waiters waiters, BooleanSupplier hasRoom) {
         try {
-            retry(hasRoom, Waiters.FOREVER, hasRoom);
+            retry(waiters, hasRoom, Waiters.FOREVER, hasRoom);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
@@ -300,16 +322,17 @@ final class Inlet {
 
     /** The plain wait of {@link #awaitRoom}. Returns 0 only if time is up. */
     long retry(BooleanSupplier needNotWait, long timeoutNanos, BooleanSupplier attempt) throws InterruptedException {
-        Waiter waiter = producers.begin(timeoutNanos, () -> needNotWait.getAsBoolean() ? 0 : Waiters.FOREVER);
+        return retry(producers, needNotWait, timeoutNanos, attempt);
+    }
+
+    private static long retry(Waiters waiters, BooleanSupplier needNotWait, long timeoutNanos, BooleanSupplier attempt) throws InterruptedException {
+        Waiter waiter = waiters.begin(timeoutNanos, () -> needNotWait.getAsBoolean() ? 0 : Waiters.FOREVER);
         return waiter.retry(attempt) ? Math.max(1, waiter.remaining()) : 0;
     }
 
-    /** Like {@link #awaitRoom}, for room under an item's key. */
+/** Like {@link #awaitRoom}, for room under an item's key. */
     long awaitKey(Stamped item, long timeoutNanos, BooleanSupplier attempt) throws InterruptedException {
-        Waiter waiter = Objects.requireNonNull(item.limit)
-                .producers
-                .begin(timeoutNanos, () -> item.hasRoom(1) || store.isClosed() ? 0 : Waiters.FOREVER);
-        return waiter.retry(attempt) ? Math.max(1, waiter.remaining()) : 0;
+        return retry(producersOf(item), () -> keyNeedNotWait(item), timeoutNanos, attempt);
     }
 
     /** Counts a refusal if there is one, and returns whether there was none. */

@@ -7,6 +7,7 @@ import io.fastqueue.worker.internal.plan.StageConfig;
 import io.fastqueue.worker.internal.plan.Step;
 import io.fastqueue.worker.internal.run.Dataflow;
 import io.fastqueue.worker.internal.stats.StageSnapshot;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 
@@ -68,7 +69,8 @@ public final class Listener<T> extends QueueConsumer<T> {
                 stage.stuck(),
                 stage.errors(),
                 stage.lastError(),
-                stage.throttled());
+                stage.throttled(),
+                stage.coalesced());
     }
 
     /**
@@ -101,6 +103,22 @@ public final class Listener<T> extends QueueConsumer<T> {
         }
 
         /**
+         * Handles a run of one {@linkplain #key key}'s elements once. A key's first element waits for {@code time}, and each
+         * that follows replaces it, so only the newest is handled. One that comes during a call gets a call of its own.
+         *
+         * @param time how long a key waits, or zero, the default, to handle every element
+         * @return this builder
+         * @throws IllegalArgumentException if {@code time} is negative
+         */
+        public Builder<T> coalesce(Duration time) {
+            if (time.isNegative()) {
+                throw new IllegalArgumentException("coalesce must be 0 or more, but is " + time);
+            }
+            config.coalesce = time;
+            return this;
+        }
+
+        /**
          * Sets how many dead letters are kept. Calls in progress may add to that.
          *
          * @param capacity 1 or more; {@value DeadLetters#DEFAULT_CAPACITY} by default
@@ -117,7 +135,7 @@ public final class Listener<T> extends QueueConsumer<T> {
          *
          * @param handler gets each element
          * @return the listener
-         * @throws IllegalArgumentException if there is a rate per key but no key
+         * @throws IllegalArgumentException if it has a rate per key, or coalesces, but has no key
          */
         public Listener<T> handle(Handler<? super T> handler) {
             return build(Step.sink(handler));
@@ -128,7 +146,7 @@ public final class Listener<T> extends QueueConsumer<T> {
          *
          * @param handler gets each batch, which is never empty
          * @return the listener
-         * @throws IllegalArgumentException if there is a rate per key but no key
+         * @throws IllegalArgumentException if it has a rate per key, or coalesces, but has no key
          */
         public Listener<T> handleBatches(Handler<? super List<T>> handler) {
             return build(Step.sinkBatch(handler));

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param errors calls that threw, other than to ask for a later retry
  * @param lastError the class of what the last of them threw, or null if none has
  * @param throttled whether elements wait for the limit of their key
+ * @param coalesced elements that a newer one of their key has replaced
  */
 public record ListenerStats(
         QueueConsumer.State state,
@@ -33,4 +34,5 @@ public record ListenerStats(
         boolean stuck,
         long errors,
         @Nullable String lastError,
-        boolean throttled) {}
+        boolean throttled,
+        long coalesced) {}

@@ -1,6 +1,7 @@
 package io.fastqueue.worker;
 
 import io.fastqueue.IQueue;
+import io.fastqueue.internal.backend.KeyBacklog;
 import io.fastqueue.worker.internal.run.Dataflow;
 import io.fastqueue.worker.internal.stats.StageSnapshot;
 import io.fastqueue.worker.internal.stats.Timed;
@@ -69,6 +70,22 @@ public abstract class QueueConsumer<T> extends Timed {
     @SuppressWarnings("unchecked")
     public final DeadLetters<T> deadLetters() {
         return (DeadLetters<T>) dataflow.deadLetters();
+    }
+
+    /**
+     * Removes all that waits in the queue under a {@linkplain #key() key}: in line, for a retry, or because it was pushed
+     * for later. An element that is in a call stays, and so do dead letters.
+     *
+     * @param key is compared with the elements' keys by its text, so {@code 42} and {@code "42"} are the same
+     * @return how many elements were removed
+     * @throws UnsupportedOperationException if there is no key, or the queue is on Kafka or of a class of your own
+     */
+    public final int discardKey(@Nullable Object key) {
+        KeyBacklog keys = keys();
+        if (keys == null) {
+            throw new UnsupportedOperationException("Queue '" + queue().name() + "' and its consumer have no key");
+        }
+        return keys.discard(KeyBacklog.textOf(key));
     }
 
     /** Starts the workers, unless they run. A stopped consumer can be started again. */
@@ -177,6 +194,11 @@ public abstract class QueueConsumer<T> extends Timed {
      */
     public static void halt(Collection<? extends QueueConsumer<?>> consumers, Duration timeout) {
         Dataflow.halt(dataflowsOf(consumers), timeout);
+    }
+
+    @Override
+    protected final @Nullable KeyBacklog keys() {
+        return dataflow.keys();
     }
 
     @Override

@@ -22,8 +22,8 @@ class StatsTest extends ListenerFixture {
         Percentiles none = new Percentiles(Duration.ZERO, Duration.ZERO, Duration.ZERO);
 
         assertThat(on(queueOf(1)).concurrency(2).handle(seen::add).stats())
-                .isEqualTo(
-                        new ListenerStats(State.STOPPED, 2, 0, 0, 0, 0, 0, none, Duration.ZERO, false, 0, null, false));
+                .isEqualTo(new ListenerStats(
+                        State.STOPPED, 2, 0, 0, 0, 0, 0, none, Duration.ZERO, false, 0, null, false, 0));
     }
 
     @Test
@@ -39,13 +39,13 @@ class StatsTest extends ListenerFixture {
         // Retried: the first batch twice, its halves [0, 1], [0], [1] and [2, 3, 4], and the last batch once.
         assertThat(listener.stats())
                 .isEqualTo(new ListenerStats(
-                        State.RUNNING, 1, 11, 1, 19, 1, 0, times, Duration.ZERO, false, 6, error, false));
+                        State.RUNNING, 1, 11, 1, 19, 1, 0, times, Duration.ZERO, false, 6, error, false, 0));
 
         listener.stop(PATIENCE);
 
         assertThat(listener.stats())
                 .isEqualTo(new ListenerStats(
-                        State.STOPPED, 1, 11, 1, 19, 0, 0, times, Duration.ZERO, false, 6, error, false));
+                        State.STOPPED, 1, 11, 1, 19, 0, 0, times, Duration.ZERO, false, 6, error, false, 0));
     }
 
     @Test

@@ -100,6 +100,13 @@ public record Attempts(Kind kind, int failed, @Nullable Throwable lastError, lon
         return lastError != null;
     }
 
+    /** Returns the class of the last error, or null if there is none, or only an earlier run has seen it. */
+    public @Nullable String lastErrorClass() {
+        return lastError == null || lastError.equals(EARLIER_ERROR)
+                ? null
+                : lastError.getClass().getName();
+    }
+
     /** Returns whether an element with these attempts may share a call with one that has {@code other}. */
     @SuppressWarnings("ReferenceEquality")
     boolean goesWith(Attempts other) {

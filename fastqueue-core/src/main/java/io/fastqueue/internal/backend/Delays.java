@@ -95,6 +95,12 @@ public abstract class Delays {
         }
     }
 
+    /** Disables the alarm until the next entry. The caller has the lock, and there is no entry now. */
+    protected final void rest() {
+        idleLooksLeft = 0;
+        alarm.setEnabled(false);
+    }
+
     /** Has all that is due join the line now. */
     public final void catchUp() {
         for (boolean more = true; more; ) {
@@ -130,8 +136,8 @@ public abstract class Delays {
             nextLook = later.hasDue(now + LOOK_NANOS) ? later.first().dueAt() : now + LOOK_NANOS;
             later.trim();
             if (later.size() == 0 && idleLooksLeft > 0 && --idleLooksLeft == 0) {
-                alarm.setEnabled(false);
-            }
+rest();
+}
             return nextLook - now;
         });
     }

@@ -1,5 +1,9 @@
 package io.fastqueue.spring.autoconfigure;
 
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.ResolvableType;
+import java.util.Objects;
+import io.fastqueue.spring.listener.internal.ListenerScanner;
 import io.fastqueue.IQueue;
 import io.fastqueue.Implementation;
 import io.fastqueue.QueueBuilder;
@@ -10,11 +14,16 @@ import org.springframework.beans.factory.config.ConfigurableBeanFactory;
 import org.springframework.util.ClassUtils;
 
 /** Builds the declared queues that keep their elements in memory. */
-record MemoryQueueFactory(Implementation implementation, ConfigurableBeanFactory beans) implements QueueFactory {
+record MemoryQueueFactory(Implementation implementation, ConfigurableListableBeanFactory beans) implements QueueFactory {
 
     @Override
     public IQueue<Object> create(QueueDeclaration queue) {
-        QueueBuilder<Object> builder = queue.builder().implementation(implementation);
+        ResolvableType type = queue.properties().type();
+        if (type == null && queue.properties().key() != null) {
+            type = ListenerScanner.elementType(queue.name(), null, beans);
+        }
+        type = Objects.requireNonNullElse(type, ResolvableType.forClass(Object.class));
+        QueueBuilder<Object> builder = queue.builder(type, beans.getBeanClassLoader()).implementation(implementation);
         if (!queue.properties().propagateContext()) {
             return builder.build();
         }

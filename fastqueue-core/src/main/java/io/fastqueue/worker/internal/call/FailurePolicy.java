@@ -151,7 +151,7 @@ public final class FailurePolicy {
      */
     private void slowDown(@Nullable FailingKey key, int givenUp, double filled, boolean permanent, Throwable error) {
         boolean countsForStage = !mayDrop && (key == null || key.isNew() || breaker.isOpen());
-        if (key != null && key.onFailure(givenUp, filled > 0, !permanent)) {
+        if (key != null && key.onFailure(error, givenUp, filled > 0, !permanent)) {
             log.keySlowed(error);
         }
         if (permanent) {

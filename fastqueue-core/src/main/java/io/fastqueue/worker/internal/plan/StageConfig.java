@@ -21,6 +21,7 @@ public final class StageConfig implements Cloneable {
     public int linkCapacity = DEFAULT_LINK_CAPACITY;
     public boolean ordered = true;
     public Duration linger = Duration.ZERO;
+    public Duration coalesce = Duration.ZERO;
     public Retry retry = Retry.NONE;
     public Duration timeout = Duration.ZERO;
     public DeadLetterOverflow deadLetterOverflow = DeadLetterOverflow.BLOCK;
@@ -48,6 +49,9 @@ public final class StageConfig implements Cloneable {
     public void check(String owner) {
         if (ratePerKey > 0 && key == null) {
             throw new IllegalArgumentException("ratePerKey needs a key, but " + owner + " has none");
+        }
+        if (!coalesce.isZero() && key == null) {
+            throw new IllegalArgumentException("coalesce needs a key, but " + owner + " has none");
         }
     }
 

@@ -1,6 +1,7 @@
 package io.fastqueue.worker.internal.run;
 
 import io.fastqueue.internal.backend.Backend;
+import io.fastqueue.internal.backend.KeyBacklog;
 import io.fastqueue.worker.DeadLetterOverflow;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Leftover;
@@ -137,6 +138,12 @@ public final class Dataflow {
     /** Returns the figures of the stages, in the plan's order. */
     public List<StageSnapshot> snapshots() {
         return pools().stream().map(WorkerPool::snapshot).toList();
+    }
+
+    /** Returns what waits in the queue under each key, or null if there is no key. From then on the plan cannot change. */
+    public @Nullable KeyBacklog keys() {
+        KeyBacklog own = backend.keys();
+        return own != null || key() == null ? own : buildOnce().get(0).keys();
     }
 
     public DeadLetters<?> deadLetters() {

@@ -2,6 +2,7 @@ package io.fastqueue.worker.internal.run;
 
 import io.fastqueue.internal.backend.Backend;
 import io.fastqueue.internal.backend.Batch;
+import io.fastqueue.internal.backend.KeyBacklog;
 import io.fastqueue.worker.internal.RunControl;
 import io.fastqueue.worker.internal.WorkCollector;
 import io.fastqueue.worker.internal.link.Branch;
@@ -56,6 +57,7 @@ final class WorkerPool {
             draining = false;
             stage.scheduler.setOnlyReturned(false);
             backend.prepareFor(stage.plan.config().key, stage.plan.config().workers);
+            stage.scheduler.setDraining(false);
             backend.attach(this);
         });
     }
@@ -80,6 +82,7 @@ final class WorkerPool {
         change(() -> {
             draining = true;
             backend.beginDrain(this);
+            stage.scheduler.setDraining(true);
         });
         if (backend.remembersEachElement()) {
             if (stage.successors.isEmpty()) {
@@ -144,6 +147,11 @@ final class WorkerPool {
             }
             return true;
         });
+    }
+
+    @Nullable
+    KeyBacklog keys() {
+        return stage.scheduler.keys();
     }
 
     boolean hasLostAThread() {
@@ -281,7 +289,8 @@ final class WorkerPool {
                         .orElseThrow(),
                 workers().anyMatch(worker -> worker.invoker.watch.isStuck()),
                 stage.failurePolicy.errors(),
-                stage.failurePolicy.lastError());
+                stage.failurePolicy.lastError(),
+                stage.scheduler.coalesced());
     }
 
     private <R> R locked(Supplier<R> section) {

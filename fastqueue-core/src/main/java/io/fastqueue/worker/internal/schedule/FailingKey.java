@@ -1,6 +1,7 @@
 package io.fastqueue.worker.internal.schedule;
 
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One key's run of failed calls, with no success in between. It is to a key what the {@link CircuitBreaker} is to a stage:
@@ -23,6 +24,7 @@ public final class FailingKey {
     private boolean isNew = true;
     private boolean lastCallFailed;
     private boolean hasDeadLetters;
+    private @Nullable String lastError;
     private int givenUp;
     private long waitNanos;
     private long nextWaitNanos;
@@ -44,7 +46,8 @@ public final class FailingKey {
      * @param kept whether they have become dead letters
      * @param slows false if the error blames the input, so that the next call need not wait
      */
-    public boolean onFailure(int elements, boolean kept, boolean slows) {
+    public boolean onFailure(Throwable error, int elements, boolean kept, boolean slows) {
+        lastError = error.getClass().getName();
         isNew = false;
         lastCallFailed = true;
         hasDeadLetters |= kept;
@@ -70,6 +73,11 @@ public final class FailingKey {
         long wait = nextWaitNanos;
         nextWaitNanos = 0;
         return wait;
+    }
+
+    @Nullable
+    String lastError() {
+        return lastError;
     }
 
     long memoryNanos() {

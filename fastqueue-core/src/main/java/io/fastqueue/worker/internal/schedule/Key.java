@@ -1,5 +1,6 @@
 package io.fastqueue.worker.internal.schedule;
 
+import io.fastqueue.internal.backend.KeyBacklog;
 import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +24,11 @@ final class Key {
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof Key key && hash == key.hash && hasValue(key.value);
+    }
+
+    /** Returns its text, which is user data. */
+    String text() {
+        return KeyBacklog.textOf(value);
     }
 
     /** If the user's {@code equals} throws, keys with one hash count as equal. That costs parallelism, and never order. */

@@ -1,11 +1,14 @@
 package io.fastqueue.worker.internal.schedule;
 
+import io.fastqueue.internal.backend.Acknowledgment;
 import io.fastqueue.internal.backend.Attempts;
 import io.fastqueue.internal.backend.Batch;
+import io.fastqueue.internal.backend.KeyBacklog;
 import io.fastqueue.internal.backend.Stamped;
 import io.fastqueue.worker.internal.WorkerActivity;
 import io.fastqueue.worker.internal.plan.StageConfig;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.Iterator;
@@ -28,6 +31,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A lane also waits while its key {@linkplain FailingKey backs off}, which slows no other.
  *
+ * <p><b>Coalescing.</b> Every element then goes to its lane, where it replaces those that wait. The lane is ready a fixed
+ * time after the first of them came. What is in a call has left the lane, so a change during a call gets a call of its own.
+ *
  * <p>Taking from the input and finding the key are one step under the lock, which is what keeps each key's order.
  */
 public final class KeyedScheduler extends Scheduler {
@@ -41,6 +47,7 @@ public final class KeyedScheduler extends Scheduler {
     private final Function<Object, ? extends @Nullable Object> keyFunction;
     private final KeyRate rate;
     private final KeyTable keys;
+    private final long coalesceNanos;
     /** How many held elements of a durable queue stay in memory, which spares those that wait briefly a second decoding. */
     private final long maxLoaded;
 
@@ -52,6 +59,8 @@ public final class KeyedScheduler extends Scheduler {
     private final Deque<Lane> ready = new LinkedList<>();
 
     private int readyElements;
+    private boolean draining;
+    private long coalesced;
 
     /** When the latest element began to wait. Each gets a time of its own, so that the times also give their order. */
     private long lastArrival = System.nanoTime();
@@ -63,7 +72,8 @@ public final class KeyedScheduler extends Scheduler {
         this.keyFunction = (Function<Object, ? extends @Nullable Object>) Objects.requireNonNull(config.key);
         this.rate = new KeyRate(config.ratePerKey, config.burstPerKey, input.clock());
         this.maxLoaded = input.backend.isDurable() ? 2L * workers * maxBatch : Long.MAX_VALUE;
-        this.keys = new KeyTable(workers, maxBatch == 1 && !rate.isLimited());
+        this.coalesceNanos = Math.min(TimeUnit.NANOSECONDS.convert(config.coalesce), Attempts.MAX_DELAY_NANOS);
+        this.keys = new KeyTable(workers, maxBatch == 1 && !rate.isLimited() && coalesceNanos == 0);
     }
 
     @Override
@@ -157,7 +167,7 @@ public final class KeyedScheduler extends Scheduler {
                 return true;
             }
             lane = lane != null ? lane : keys.add(key);
-            if (lane.isIdle() && lane.size() == 0 && lane.pauseLeft() == 0 && tryPay(lane)) {
+            if (coalesceNanos == 0 && lane.isIdle() && lane.size() == 0 && lane.pauseLeft() == 0 && tryPay(lane)) {
                 keys.assign(worker, List.of(lane));
                 lane.taken = 1;
                 return true;
@@ -237,7 +247,11 @@ public final class KeyedScheduler extends Scheduler {
     private void hold(Lane lane, Batch batch, long now) {
         Attempts attempts = batch.attempts(batch.position);
         if (attempts.isRetry()) {
+            lane.attempts = attempts;
             awaitStoredRetry(lane, attempts.dueAt());
+        }
+        if (coalesceNanos > 0 && lane.size() == 0) {
+            lane.coalescesUntil = clock().getAsLong() + coalesceNanos;
         }
         lastArrival += Math.max(1, now - lastArrival);
         held.add(lane, batch, 1, lastArrival, lane.endsUnloaded() || held.loaded() >= maxLoaded);
@@ -246,6 +260,20 @@ public final class KeyedScheduler extends Scheduler {
         } else if (lane.isIdle() && lane.size() == 1) {
             place(lane);
         }
+        if (coalesceNanos > 0 && attempts.kind() == Attempts.Kind.NEW) { // a replay is not the newest
+            coalesced += drop(lane, lane.size() - 1);
+        }
+    }
+
+    /** Finishes the first elements of a lane without a call, and returns their number. */
+    private int drop(Lane lane, int count) {
+        for (int i = 0; i < count; i++) {
+            Batch one = new Batch(1);
+            held.moveTo(one, lane, 1, (handle, since, target) -> input.backend.discard(handle));
+            readyElements -= lane.isReady ? 1 : 0;
+            one.forEachAcknowledgment(one.size, Acknowledgment::done);
+        }
+        return count;
     }
 
     /** Has a lane wait for its next element, which an earlier run has deferred. So do replays and repeats that came first. */
@@ -373,6 +401,9 @@ public final class KeyedScheduler extends Scheduler {
     private void place(Lane lane) {
         if (lane.size() > 0) {
             long wait = Math.max(rate.untilTokens(lane, 1, rate.now()), lane.pauseLeft());
+            if (coalesceNanos > 0 && !draining) {
+                wait = Math.max(wait, lane.coalescesUntil - clock().getAsLong());
+            }
             if (wait > 0) {
                 timer.schedule(lane, timer.readClock() + wait);
             } else {
@@ -429,7 +460,11 @@ public final class KeyedScheduler extends Scheduler {
     }
 
     @Override
-    void unassignLanes(int worker) {
+    void unassignLanes(int worker, DeferredBatch retry, Attempts attempts) {
+        for (int i = 0; i < retry.lanes.size(); i++) {
+            retry.lanes.get(i).retry = retry;
+            retry.lanes.get(i).attempts = attempts;
+        }
         keys.unassign(worker);
     }
 
@@ -517,7 +552,81 @@ public final class KeyedScheduler extends Scheduler {
     }
 
     private boolean lacksToken(Lane lane) {
-        return lane.isIdle() && lane.size() > 0 && lane.pauseLeft() == 0;
+        return lane.isIdle() && lane.size() > 0 && lane.pauseLeft() == 0 && rate.untilTokens(lane, 1, rate.now()) > 0;
+    }
+
+    @Override
+    public void setDraining(boolean draining) {
+        if (coalesceNanos > 0) {
+            runLocked(() -> {
+                this.draining = draining;
+                keys.lanes().stream()
+                        .filter(lane -> lane.isIdle() && lane.size() > 0)
+                        .forEach(this::place);
+            });
+        }
+    }
+
+    @Override
+    public long coalesced() {
+        return coalesceNanos == 0 ? 0 : locked(() -> coalesced);
+    }
+
+    @Override
+    public KeyBacklog keys() {
+        return new HeldKeys(this, element -> KeyBacklog.textOf(keyFunction.apply(element)));
+    }
+
+    /** Returns the lanes of the keys in use. The caller has the lock. */
+    Collection<Lane> lanes() {
+        return keys.lanes();
+    }
+
+    /** Moves up to {@code max} elements of the input to their lanes, where they still count as queued. */
+    void readAhead(int max) {
+        Batch batch = new Batch(0);
+        for (int left = max; left > 0 && input.backend.available(1) > 0; left -= MAX_READ) {
+            runLocked(() -> {
+                input.takeUnpaid(batch, MAX_READ);
+                holdAll(batch);
+            });
+        }
+    }
+
+    /** Finishes all that waits in a lane or for its retry, and returns how many that is. The caller has the lock. */
+    int discard(Lane lane) {
+        int count = drop(lane, lane.size());
+        lane.endPause();
+        lane.failures = null;
+        DeferredBatch retry = lane.retry;
+        if (retry != null && retry.size() > 0) {
+            count += dropFrom(retry, lane);
+        } else if (lane.isIdle()) {
+            place(lane);
+        }
+        return count;
+    }
+
+    /** A batch does not record its elements' keys, so it is loaded, and those of other keys are put back. */
+    private int dropFrom(DeferredBatch retry, Lane lane) {
+        long since = retry.since();
+        Batch batch = new Batch(0);
+        held.moveTo(batch, retry, retry.size(), loadInAnyCase);
+        while (batch.remaining() > 0) {
+            Key key = retry.lanes.size() == 1 ? lane.key : keyOfNext(batch);
+            if (lane.key.equals(key)) {
+                batch.forEachAcknowledgment(1, Acknowledgment::done);
+                batch.position++;
+            } else if (key != null) {
+                held.add(retry, batch, 1, since, input.backend.isDurable());
+            }
+        }
+        lane.retry = null;
+        if (retry.size() == 0) {
+            timer.cancel(retry);
+            releaseAll(retry.lanes);
+        }
+        return batch.size - retry.size();
     }
 
     @Override

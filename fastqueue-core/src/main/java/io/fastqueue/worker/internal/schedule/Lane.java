@@ -1,5 +1,6 @@
 package io.fastqueue.worker.internal.schedule;
 
+import io.fastqueue.internal.backend.Attempts;
 import org.jspecify.annotations.Nullable;
 
 /** One key that is in use, and the elements that wait behind it. */
@@ -27,6 +28,16 @@ final class Lane extends Waiting {
     /** The key's run of failures, or null if its last call has succeeded. */
     @Nullable
     FailingKey failures;
+
+    /** The batch with which it last waited for a retry. It still does if that has elements. */
+    @Nullable
+    DeferredBatch retry;
+
+    /** Those of its latest element that was to be retried. */
+    Attempts attempts = Attempts.NONE;
+
+    /** Until when its newest element may still be replaced, by the clock of the rate limits. */
+    long coalescesUntil;
 
     private boolean isPaused;
     private long pausedUntil;

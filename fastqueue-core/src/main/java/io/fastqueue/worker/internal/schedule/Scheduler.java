@@ -7,6 +7,7 @@ import io.fastqueue.internal.backend.Attempts;
 import io.fastqueue.internal.backend.Backend;
 import io.fastqueue.internal.backend.Batch;
 import io.fastqueue.internal.backend.Envelope;
+import io.fastqueue.internal.backend.KeyBacklog;
 import io.fastqueue.worker.DeadLetter;
 import io.fastqueue.worker.internal.WorkerActivity;
 import java.util.List;
@@ -59,7 +60,7 @@ public abstract class Scheduler implements Backend.Holder {
     /** Loads elements for a worker until consumers have as much in hand as they may, but one at least. */
     final Waiting.Loader loadWhileThereIsRoom;
 
-    private final Waiting.Loader loadInAnyCase;
+    final Waiting.Loader loadInAnyCase;
     private final CircuitBreaker breaker;
     private final long lingerNanos;
     private final Mutex lock = new Mutex();
@@ -264,7 +265,7 @@ public abstract class Scheduler implements Backend.Holder {
                 held.add(deferred, batch, count, deferred.ageFor(attempts), unloads);
             } finally { // if memory runs out, the keys stay with whoever has their first element
                 if (deferred.size() > 0) {
-                    unassignLanes(worker.index);
+                    unassignLanes(worker.index, deferred, attempts);
                 } else {
                     timer.cancel(deferred);
                 }
@@ -370,6 +371,19 @@ public abstract class Scheduler implements Backend.Holder {
     /** Says whether workers are running, and so must be woken when something falls due. */
     public final void setRunning(boolean running) {
         timer.setEnabled(running);
+    }
+
+    /** Says whether a shutdown is under way, so that waiting for newer elements would only waste its time. */
+    public void setDraining(boolean draining) {}
+
+    /** Returns how many elements a newer one of their key has replaced. */
+    public long coalesced() {
+        return 0;
+    }
+
+    /** Returns what waits under each key, or null if the stage has no key. */
+    public @Nullable KeyBacklog keys() {
+        return null;
     }
 
     /** Says whether to hand out only what has been {@linkplain #giveBack given back}, which the next stage waits for. */
@@ -516,7 +530,7 @@ public abstract class Scheduler implements Backend.Holder {
     }
 
     /** Takes a worker's lanes from it, for a batch that is to wait for a retry. */
-    void unassignLanes(int worker) {}
+    void unassignLanes(int worker, DeferredBatch retry, Attempts attempts) {}
 
     /** Gives a worker the lanes of a batch that it retries. */
     void assignLanes(int worker, List<Lane> lanes) {}

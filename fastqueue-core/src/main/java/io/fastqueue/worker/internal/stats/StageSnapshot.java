@@ -33,7 +33,8 @@ public record StageSnapshot(
         Duration longestCall,
         boolean stuck,
         long errors,
-        @Nullable String lastError) {
+        @Nullable String lastError,
+        long coalesced) {
 
     /** Returns the share of the workers' recent time in a phase, from 0 to 1. */
     public double share(UtilizationTracker.Phase phase) {

@@ -134,7 +134,8 @@ public final class QueueMetrics implements MeterBinder, AutoCloseable {
         state(meters.map(ListenerStats::state));
         deadLetters(meters, ListenerStats::deadLetters, ListenerStats::deadLettersLost);
         meters.counter("handled", "Elements whose handler returned", ListenerStats::handled);
-        meters.counter("failed", FAILED, ListenerStats::failed);
+        meters.counter("coalesced", "Elements that a newer one of their key replaced", ListenerStats::coalesced);
+meters.counter("failed", FAILED, ListenerStats::failed);
         meters.counter("retried", RETRIED, ListenerStats::retried);
         meters.percentiles("time", CALL_TIME, ListenerStats::handlerTime);
         meters.time("longest.call", LONGEST_CALL, ListenerStats::longestCall);

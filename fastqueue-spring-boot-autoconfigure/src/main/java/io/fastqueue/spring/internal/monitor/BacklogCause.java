@@ -1,5 +1,7 @@
 package io.fastqueue.spring.internal.monitor;
 
+import io.fastqueue.worker.internal.durable.DurableSource.Lag;
+import io.fastqueue.internal.backend.KeyBacklog;
 import io.fastqueue.QueueStats;
 import io.fastqueue.spring.internal.Labels;
 import io.fastqueue.spring.internal.monitor.ConsumerSnapshot.StageStatus;
@@ -26,6 +28,14 @@ record BacklogCause(
 
     /** Finds the cause in the queue's storage, or else in its consumer. */
     static BacklogCause of(QueueSnapshot queue) {
+        if (2L * queue.stats().delayed() > queue.stats().size()) {
+            return new BacklogCause("Most of its elements were pushed for later.", "Shorten their delays", null);
+        }
+return ofLine(queue);
+}
+
+/** Like {@link #of}, for the elements that are due. */
+static BacklogCause ofLine(QueueSnapshot queue) {
         Duration age = queue.traffic().oldestAge();
         Diagnosis storage = queue.durable() == null ? null : queue.durable().whenFull();
         if (storage != null && !waitsForRetryOrKey(queue, age)) {
@@ -53,8 +63,24 @@ record BacklogCause(
             case STOPPED -> new BacklogCause(state, "Start it", null);
             case BLOCKED -> new BacklogCause(state, "Replay or discard its dead letters", null);
             case DEAD -> new BacklogCause(state, "Restart the application", null);
-            case RUNNING -> inRunningConsumer(queue, age);
+            case RUNNING -> inRunningConsumer(queue, age).namingKey(queue);
         };
+    }
+
+    /** Adds the key, if one has most of the backlog. */
+    private BacklogCause namingKey(QueueSnapshot queue) {
+        Lag lag = queue.durable() == null ? null : queue.durable().lag();
+        long waiting = queue.stats().size() - queue.stats().delayed() + (lag == null ? 0 : lag.size());
+        return queue.consumer().largestKey()
+                .filter(largest -> 2L * largest.count() > waiting)
+                .map(largest -> new BacklogCause(cause + " " + inWords(largest), action, key))
+                .orElse(this);
+    }
+
+    /** A trouble is logged, so it names a key only by its hash. */
+    static String inWords(KeyBacklog.Figures key) {
+        String error = key.lastError() == null ? "" : ", and last failed with " + key.lastError();
+        return "The key #" + KeyBacklog.hashOf(key.key()) + " has " + key.count() + " element(s) waiting" + error + ".";
     }
 
     private static BacklogCause inRunningConsumer(QueueSnapshot queue, Duration age) {

@@ -1,5 +1,6 @@
 package io.fastqueue.spring.internal.monitor;
 
+import io.fastqueue.internal.backend.KeyBacklog;
 import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.pipeline.PipelineStats;
 import io.fastqueue.pipeline.StageStats;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param noun what messages call it: "listener", or "pipeline 'logs'"
  * @param bottleneck the stage that limits it, if one does
  * @param saturated the stage whose waiting elements fill a bound, if it is they that limit it and not a lack of workers
+ * @param source the consumer itself, which is asked for its keys only if there is a trouble
  */
 record ConsumerSnapshot(
         @Nullable Record stats,
@@ -32,9 +34,9 @@ record ConsumerSnapshot(
         int deadLetters,
         List<StageStatus> stages,
         @Nullable StageStatus bottleneck,
-        @Nullable StageStatus saturated) {
+        @Nullable StageStatus saturated, @Nullable QueueConsumer<?> source) {
 
-    static final ConsumerSnapshot NONE = new ConsumerSnapshot(null, "", State.RUNNING, 0, List.of(), null, null);
+    static final ConsumerSnapshot NONE = new ConsumerSnapshot(null, "", State.RUNNING, 0, List.of(), null, null, null);
 
     /** A stage can do more if its workers' time outside calls adds up to this much of one worker. */
     private static final double SPARE_WORKER = 0.5;
@@ -60,6 +62,15 @@ record ConsumerSnapshot(
             int waiting,
             Duration longestCall,
             boolean stuck) {}
+
+    /** Returns the key with the most waiting, if that is known. */
+    Optional<KeyBacklog.Figures> largestKey() {
+        try {
+            return Optional.ofNullable(source).map(Timed::keysOf).flatMap(KeyBacklog::largestKnown);
+        } catch (RuntimeException unknown) {
+            return Optional.empty(); // a key's toString has thrown, or the storage fails, which is a trouble of its own
+        }
+    }
 
     /** Reads a consumer. If it is a listener, its property keys begin with {@code listenerPrefix}. */
     static ConsumerSnapshot of(@Nullable QueueConsumer<?> consumer, String listenerPrefix) {
@@ -90,8 +101,7 @@ record ConsumerSnapshot(
                 listener.state(),
                 listener.deadLetters(),
                 stages,
-                only,
-                saturated(consumer, stages));
+                only, saturated(consumer, stages), consumer);
     }
 
     private static ConsumerSnapshot ofPipeline(Pipeline consumer) {
@@ -108,8 +118,7 @@ record ConsumerSnapshot(
                 pipeline.state(),
                 pipeline.deadLetters(),
                 stages,
-                bottleneck,
-                saturated(consumer, stages));
+                bottleneck, saturated(consumer, stages), consumer);
     }
 
     /**

@@ -44,7 +44,7 @@ final class QueueHistory {
     private final Deque<WaitSample> waits = new ArrayDeque<>();
     private final Consumer<Tally.Sample> onWait;
 
-    /** How many elements had been pushed at the latest mark. */
+    /** How many elements had been pushed at the latest mark. A delayed one counts only once it is due. */
     private long marked;
 
     /** When {@link #settle} last ran, and how many elements had left by then. */
@@ -83,11 +83,12 @@ final class QueueHistory {
         }
         settle(now, stats);
         boolean first = marks.isEmpty();
-        if (stats.pushed() == marked
+        long joined = stats.pushed() - stats.delayed();
+if (joined <= marked
                 || (!first && now - marks.getLast().time < (now - marks.getFirst().time) / MARKS_PER_AGE)) {
             return false;
         }
-        marked = stats.pushed();
+        marked = joined;
         marks.add(new PushMark(now, marked));
         return settle(now, stats) && first;
     }

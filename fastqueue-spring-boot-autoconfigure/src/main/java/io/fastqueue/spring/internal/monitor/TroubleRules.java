@@ -105,7 +105,7 @@ final class TroubleRules {
             case OVERSIZED -> new Finding("", "Push smaller elements, or raise " + maxBytes + ".");
             case STORAGE ->
                 new Finding("", "Free some disk space or, if its files are at their limit, raise " + maxBytes + ".");
-            case KEY -> new Finding("", "Mend or discard that key, or raise " + queue.keyPrefix() + "max-per-key.");
+            case KEY -> new Finding(queue.consumer().largestKey().map(BacklogCause::inWords).orElse(""),  "Mend or discard that key, or raise " + queue.keyPrefix() + "max-per-key.");
             case CLOSED -> new Finding("", "Stop the producers before the queue closes.");
         };
     }
@@ -178,8 +178,8 @@ final class TroubleRules {
             return Optional.empty();
         }
         String amount = lag.map(stored -> "a lag of " + stored.size() + " element(s)")
-                .orElse(queue.stats().size() + " element(s) waiting");
-        BacklogCause cause = lag.isPresent() ? BacklogCause.inConsumer(queue, age) : BacklogCause.of(queue);
+                .orElse(queue.stats().size() - queue.stats().delayed() + " element(s) waiting");
+        BacklogCause cause = lag.isPresent() ? BacklogCause.inConsumer(queue, age) : BacklogCause.ofLine(queue);
         return Optional.of(cause.explain("is " + inWords(age) + " behind, with " + amount + ". "));
     }
 

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param topic Topic that holds the elements. Defaults to the queue's name.
  * @param group Consumer group whose instances share the elements. Defaults to spring.application.name.
- * @param key SpEL expression on an element, such as accountId. Equal keys keep their order. Defaults to the listener's key.
+ * @param key SpEL expression on an element, such as accountId. Equal keys keep their order. Defaults to the queue's key.
  * @param deadLetterTopic Topic for records that fail or cannot be read. Defaults to the topic's name followed by -dlt.
  * @param mapper Name of a Jackson mapper bean that writes and reads the elements. Defaults to the queue's mapper.
  */

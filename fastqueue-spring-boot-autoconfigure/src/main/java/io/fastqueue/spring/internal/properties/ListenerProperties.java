@@ -20,6 +20,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param timeout Time after which a call is interrupted and counts as failed.
  * @param ratePerKey Limit on elements per second for each key, or 0 for none.
  * @param burstPerKey Elements of one key that may be handled at once after a pause, or 0 for its rate rounded up.
+ * @param coalesce Time for which a key's first element waits, after which only its newest is handled, or 0 to handle all.
  * @param retry How a failing call is tried again.
  * @param maxDeadLetters Most failed elements that are kept.
  * @param deadLetterOverflow What happens when there is no room for more dead letters: block takes no more elements, drop-oldest loses the oldest dead letter.
@@ -40,6 +41,7 @@ public record ListenerProperties(
         @Allowed(Allowed.DURATION) @Nullable Duration timeout,
         @DefaultValue("0") @Allowed(Allowed.RATE) double ratePerKey,
         @DefaultValue("0") @Allowed(Allowed.BURST) long burstPerKey,
+@DefaultValue("0ms") @Allowed(Allowed.DURATION) Duration coalesce,
         @DefaultValue @NestedConfigurationProperty RetryProperties retry,
 
         @DefaultValue("" + DeadLetters.DEFAULT_CAPACITY) @Allowed(value = Allowed.POSITIVE, min = 1)

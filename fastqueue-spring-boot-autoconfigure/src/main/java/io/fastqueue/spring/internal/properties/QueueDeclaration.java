@@ -42,6 +42,13 @@ public record QueueDeclaration(
         return QueueBuilder.<T>named(name).capacity(properties.capacity()).overflow(properties.overflow());
     }
 
+    /** Like {@link #builder()}, but also with the queue's key and its limit per key, for elements of a type. */
+    public QueueBuilder<Object> builder(ResolvableType type, @Nullable ClassLoader loader) {
+        QueueBuilder<Object> builder = builder().maxPerKey(properties.maxPerKey());
+        Function<Object, @Nullable Object> key = properties.executor() ? null : keyFunction(type, loader);
+        return key == null ? builder : builder.key(key);
+    }
+
     /**
      * Returns the function of its own {@code key}, or null if that is not set. A durable queue then gets its consumer's
      * key later, through {@code DurableSource.keyBy}.

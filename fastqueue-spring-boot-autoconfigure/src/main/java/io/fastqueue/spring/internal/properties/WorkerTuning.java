@@ -52,7 +52,10 @@ public final class WorkerTuning {
             builder.threadFactory(virtualThreads(name));
         }
         builder.concurrency(keys.concurrency()).deadLetterCapacity(keys.maxDeadLetters());
-        // A listener is a pipeline of one stage, and its other keys are those of a stage.
+        if (builder.hasKey()) {
+builder.coalesce(keys.coalesce());
+}
+// A listener is a pipeline of one stage, and its other keys are those of a stage.
         Map<String, ConfigurationProperty> given = queue.listenerKeys();
         applyCommon(binder.bind(StageProperties.class, given), given, builder);
     }
@@ -96,15 +99,20 @@ public final class WorkerTuning {
      */
     void refuseLimitsPerKey(Map<String, ConfigurationProperty> given, String consumer, String action) {
         StageProperties keys = binder.bind(StageProperties.class, given);
-        BiConsumer<String, Number> refuse = (key, limit) -> {
-            ConfigurationProperty property = requireNonNull(given.get(key));
-            if (limit.doubleValue() > 0 && !DEFAULTS.isAncestorOf(property.getName())) {
-                throw QueueConfigurationException.of(
-                        property, key + " needs a key, but " + consumer + " has none.", action);
-            }
-        };
-        ifSet(keys.ratePerKey()).to(rate -> refuse.accept("rate-per-key", rate));
-        ifSet(keys.burstPerKey()).to(burst -> refuse.accept("burst-per-key", burst));
+        ifSet(keys.ratePerKey()).to(rate -> refuse(given, "rate-per-key", rate > 0, consumer, action));
+        ifSet(keys.burstPerKey()).to(burst -> refuse(given, "burst-per-key", burst > 0, consumer, action));
+    }
+
+    private static void refuse(Map<String, ConfigurationProperty> given, String key, boolean isOn, String consumer, String action) {
+        if (isOn && !DEFAULTS.isAncestorOf(requireNonNull(given.get(key)).getName())) {
+            throw QueueConfigurationException.of(requireNonNull(given.get(key)), key + " needs a key, but " + consumer + " has none.", action);
+        }
+    }
+
+    /** Refuses {@code max-per-key} on a queue that has no key, of its own or from a consumer. */
+    public void refuseMaxPerKey(QueueDeclaration queue) {
+        String action = "Set " + queue.key("key") + " to an expression on the element, such as tenant.";
+        refuse(queue.given(), "max-per-key", queue.properties().maxPerKey() > 0, "the queue", action);
     }
 
     /**
@@ -115,6 +123,7 @@ public final class WorkerTuning {
     public void refuseLimitsPerKey(QueueDeclaration queue, String consumer, String remedy) {
         String action = remedy + " To limit the whole queue, set " + queue.key("rate") + " instead.";
         refuseLimitsPerKey(queue.listenerKeys(), consumer, action);
+refuse(queue.listenerKeys(), "coalesce", !queue.properties().listener().coalesce().isZero(), consumer, remedy);
     }
 
     private Retry retry(RetryProperties keys, Retry inCode, Map<String, ConfigurationProperty> given) {

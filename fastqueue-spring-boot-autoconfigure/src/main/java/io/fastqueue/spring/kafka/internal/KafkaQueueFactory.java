@@ -1,5 +1,7 @@
 package io.fastqueue.spring.kafka.internal;
 
+import org.jspecify.annotations.Nullable;
+import java.util.function.Function;
 import io.fastqueue.IQueue;
 import io.fastqueue.QueueBuilder;
 import io.fastqueue.spring.internal.QueueConfigurationException;
@@ -68,6 +70,10 @@ public final class KafkaQueueFactory implements QueueFactory {
         if (isOnDisk(queue)) {
             DiskQueueFactory.directoryOf(queue);
         }
+        if (queue.properties().maxPerKey() > 0) {
+            throw queue.invalid("max-per-key", "The Kafka queue '" + queue.name() + "' cannot limit a key, because its backlog is in the topic, which does not count by key.",
+                    "Set " + queue.key("max-per-key") + " to 0, or use the implementation disk or jdbc.");
+        }
         Codecs.check(queue, beans);
         return KafkaQueue.class;
     }
@@ -105,8 +111,10 @@ public final class KafkaQueueFactory implements QueueFactory {
                 Codecs.keys(queue, beans, mapper));
         Optional.ofNullable(queue.keyFunction("kafka.key", properties.kafka().key(), type, loader))
                 .ifPresent(format::keyBy);
+Function<Object, @Nullable Object> key = queue.keyFunction(type, loader);
+Optional.ofNullable(key).ifPresent(format::keyBy);
         boolean mayCreateTopic = environment.getProperty("spring.kafka.admin.auto-create", Boolean.class, true);
-        return new TopicQueue<>(clients, format, localQueueOf(queue, format), mayCreateTopic);
+        return new TopicQueue<>(clients, format, localQueueOf(queue, format), key, mayCreateTopic);
     }
 
     @Override

@@ -44,6 +44,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
 
     private final Route route;
     private final RecordFormat format;
+private final @Nullable Function<Object, @Nullable Object> key;
     private final KafkaTroubles troubles;
     private final LocalQueue<T> local;
     private final Sender sender;
@@ -58,7 +59,8 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
     private final AtomicBoolean shutDown = new AtomicBoolean();
 
     /** Creates a queue with no rate or byte limit. It creates its dead-letter topic only if {@code mayCreateTopic}. */
-    TopicQueue(Clients clients, RecordFormat format, LocalQueue<T> local, boolean mayCreateTopic) {
+    TopicQueue(Clients clients, RecordFormat format, LocalQueue<T> local, @Nullable Function<Object, @Nullable Object> key, boolean mayCreateTopic) {
+this.key = key;
         this.route = clients.route();
         this.format = format;
         troubles = new KafkaTroubles(route.queue());
@@ -270,6 +272,11 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
         @Override
         public long delay(int count) {
             return super.delay(count > 1 && inbox.isPaused() ? Math.max(1, Math.min(count, depth())) : count);
+        }
+
+        @Override
+        public @Nullable Function<Object, @Nullable Object> key() {
+            return key;
         }
 
         @Override

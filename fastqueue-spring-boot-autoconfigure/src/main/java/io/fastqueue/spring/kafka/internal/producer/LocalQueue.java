@@ -1,5 +1,9 @@
 package io.fastqueue.spring.kafka.internal.producer;
 
+import java.util.Objects;
+import java.util.Arrays;
+import io.fastqueue.internal.backend.Stamped;
+import io.fastqueue.QueueStats;
 import io.fastqueue.IQueue;
 import io.fastqueue.PushContext;
 import io.fastqueue.QueueBuilder;
@@ -207,9 +211,10 @@ public final class LocalQueue<T> {
         return !replayed.isEmpty() || (!isBlocked() && backend.available(1) > 0);
     }
 
-    /** Returns how many records are not yet taken, or wait in the {@link PartitionBuffers}. */
+    /** Returns how many records are not yet taken, or wait in the {@link PartitionBuffers}. Delayed ones do not count. */
     int waiting() {
-        return replayed.size() + queue.stats().size();
+        QueueStats stats = queue.stats();
+return replayed.size() + stats.size() - stats.delayed();
     }
 
     /** Makes a dead letter of a record that cannot be sent. The caller settles the record afterwards. */
@@ -263,8 +268,10 @@ public final class LocalQueue<T> {
         left.append(handOver(replayed, Leftover.Kind.BACKLOG));
         replayed.clear();
         // In chunks, since the backlog may fill most of the heap.
-        for (List<OutgoingRecord> some = queue.tryPopBulk(CHUNK); !some.isEmpty(); some = queue.tryPopBulk(CHUNK)) {
-            left.append(handOver(some, Leftover.Kind.BACKLOG));
+        @Nullable Object[] some = new Object[CHUNK];
+        for (int count = backend.drain(some); count > 0; count = backend.drain(some)) {
+            left.append(handOver(Arrays.asList(some).subList(0, count), Leftover.Kind.BACKLOG));
+            Arrays.fill(some, null);
         }
         left.append(letters);
         results.shutdown();
@@ -277,17 +284,20 @@ public final class LocalQueue<T> {
     }
 
     /** Settles records as leftovers, unless they are settled already. Each is decoded only when it is asked for. */
-    private List<Leftover<?>> handOver(Iterable<OutgoingRecord> unsent, Leftover.Kind kind) {
-        List<byte[]> values = new ArrayList<>();
-        for (OutgoingRecord record : unsent) {
+    private List<Leftover<?>> handOver(Iterable<? extends @Nullable Object> unsent, Leftover.Kind kind) {
+        @SuppressWarnings("ArrayRecordComponent")
+        record Unsent(byte[] value, @Nullable Instant dueAt) {}
+        List<Unsent> values = new ArrayList<>();
+        for (Object item : unsent) {
+            OutgoingRecord record = (OutgoingRecord) Objects.requireNonNull(Envelope.elementOf(item));
             byte[] value = record.settle();
             if (value != null) {
-                values.add(value);
+                values.add(new Unsent(value, Stamped.dueTimeOf(item)));
                 record.notSent(Reason.LEFT_OVER, null);
             }
         }
         return new MappedList<>(
                 List.copyOf(values),
-                value -> new Leftover<>(format.readOrBytes(value), kind, queue.name(), null, null));
+                each -> new Leftover<>(format.readOrBytes(each.value()), kind, queue.name(), null, null, each.dueAt()));
     }
 }
