@@ -120,7 +120,7 @@ final class BulkPush {
     private void admitEach() {
         do {
             long size = sizes == null ? 0 : sizes[taken];
-refusal = insists ? inlet.overdraw(items[taken], size) : inlet.admit(items[taken], size);
+            refusal = insists ? inlet.overdraw(items[taken], size) : inlet.admit(items[taken], size);
         } while (refusal == null && ++taken < items.length);
     }
 

@@ -1,6 +1,5 @@
 package io.fastqueue;
 
-import java.util.List;
 import io.fastqueue.internal.Backoff;
 import io.fastqueue.internal.Evictable;
 import io.fastqueue.internal.Mutex;
@@ -12,6 +11,7 @@ import io.fastqueue.internal.backend.Envelope;
 import io.fastqueue.internal.backend.Stamped;
 import io.fastqueue.limit.ByteLimiter;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.LongAdder;
@@ -180,7 +180,7 @@ final class Inlet {
         return item instanceof Stamped stamped && (stamped.clock != null || stamped.limit != null);
     }
 
-/**
+    /**
      * Returns why an item's key keeps it out, or null if it does not. The caller holds the admission lock.
      *
      * @param insists whether the key may exceed its limit by the thread's {@link Overdraft}
@@ -194,9 +194,13 @@ final class Inlet {
         if (overdraft == null) {
             return Refusal.KEY;
         } else if (!stamped.hasRoom(Overdraft.QUEUE_LIMIT)) {
-            recordOutcome(Refusal.KEY, 1); throw reservations.overdrawn("A key of queue");
+            recordOutcome(Refusal.KEY, 1);
+            throw reservations.overdrawn("A key of queue");
         }
-        overdraft.add(List.of(this, stamped.countedAs), 0, () -> awaitWithoutTaking(producersOf(stamped), () -> keyNeedNotWait(stamped)));
+        overdraft.add(
+                List.of(this, stamped.countedAs),
+                0,
+                () -> awaitWithoutTaking(producersOf(stamped), () -> keyNeedNotWait(stamped)));
         return null;
     }
 
@@ -260,8 +264,8 @@ final class Inlet {
     @Nullable
     Refusal overdraw(@Nullable Object item, long size) {
         Refusal byKey = whyNotKey(item, true);
-Refusal refusal = byKey != null ? byKey : takeRoom(item, size);
-Overdraft overdraft = isTransient(refusal) && !store.isObstructed() ? reservations.overdraft() : null;
+        Refusal refusal = byKey != null ? byKey : takeRoom(item, size);
+        Overdraft overdraft = isTransient(refusal) && !store.isObstructed() ? reservations.overdraft() : null;
         if (overdraft == null || overdraft.isUsedUp()) {
             return refusal;
         }
@@ -269,16 +273,23 @@ Overdraft overdraft = isTransient(refusal) && !store.isObstructed() ? reservatio
             recordOutcome(refusal, 1);
             throw reservations.overdrawn("Queue");
         }
-        overdraft.add(this, buffer.fractionOf(1, size), () -> awaitWithoutTaking(producers, () -> buffer.pushNeedNotWait(size)));
+        overdraft.add(
+                this,
+                buffer.fractionOf(1, size),
+                () -> awaitWithoutTaking(producers, () -> buffer.pushNeedNotWait(size)));
         bytes.forceAcquire(size);
-        if (item == null) { store.reserve(1); } else if (waitsOutside(item)) {
- delay(item, size);
- store.reserve(1);
- } else if (store.offerReserved(new Object[] {item}, size == 0 ? null : new long[] {size}) == 0) {
+        if (item == null) {
+            store.reserve(1);
+        } else if (waitsOutside(item)) {
+            delay(item, size);
+            store.reserve(1);
+        } else if (store.offerReserved(new Object[] {item}, size == 0 ? null : new long[] {size}) == 0) {
             bytes.release(size);
-            return whyNoSlot(); }
-Stamped.count(item, 1);
-return null; }
+            return whyNoSlot();
+        }
+        Stamped.count(item, 1);
+        return null;
+    }
 
     private static void awaitWithoutTaking(Waiters waiters, BooleanSupplier hasRoom) {
         try {
@@ -325,12 +336,13 @@ return null; }
         return retry(producers, needNotWait, timeoutNanos, attempt);
     }
 
-    private static long retry(Waiters waiters, BooleanSupplier needNotWait, long timeoutNanos, BooleanSupplier attempt) throws InterruptedException {
+    private static long retry(Waiters waiters, BooleanSupplier needNotWait, long timeoutNanos, BooleanSupplier attempt)
+            throws InterruptedException {
         Waiter waiter = waiters.begin(timeoutNanos, () -> needNotWait.getAsBoolean() ? 0 : Waiters.FOREVER);
         return waiter.retry(attempt) ? Math.max(1, waiter.remaining()) : 0;
     }
 
-/** Like {@link #awaitRoom}, for room under an item's key. */
+    /** Like {@link #awaitRoom}, for room under an item's key. */
     long awaitKey(Stamped item, long timeoutNanos, BooleanSupplier attempt) throws InterruptedException {
         return retry(producersOf(item), () -> keyNeedNotWait(item), timeoutNanos, attempt);
     }

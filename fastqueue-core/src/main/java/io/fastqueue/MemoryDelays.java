@@ -78,10 +78,10 @@ final class MemoryDelays extends Delays {
             drop(entry, false);
             later.removeFirst();
         }
-if (later.size() == 0) {
-rest();
-}
-return count;
+        if (later.size() == 0) {
+            rest();
+        }
+        return count;
     }
 
     private static long sizeOf(Entry entry) {

@@ -92,7 +92,7 @@ final class Reservations {
     @Nullable
     Overdraft overdraft() {
         return evicts ? null : rules.overdraft().get();
-}
+    }
 
     /** Says that room is about to be reserved, by a transaction or a delayed push. */
     void noteMade() {
@@ -183,7 +183,7 @@ final class Reservations {
      * @param insists whether the items may count on room that their commit makes by evicting, or else on an overdraft
      */
     Outcome reserve(Transaction transaction, Object[] items, long @Nullable [] sizes, int from, boolean insists) {
-        
+
         noteMade();
         Pending pending = new Pending();
         Refusal refusal = null;
@@ -194,7 +194,9 @@ final class Reservations {
                 long size = sizes == null ? 0 : sizes[end];
                 refusal = inlet.whyNotKey(items[end], insists);
                 if (refusal == null) {
-                    refusal = evicts ? whyNotAtCommit(size, insists) : insists ? inlet.overdraw(null, size) : inlet.admit(null, size);
+                    refusal = evicts
+                            ? whyNotAtCommit(size, insists)
+                            : insists ? inlet.overdraw(null, size) : inlet.admit(null, size);
                 }
                 if (refusal != null) {
                     break;

@@ -14,6 +14,8 @@ import io.fastqueue.disk.internal.LogQueue;
 import io.fastqueue.disk.internal.QuickDevice;
 import io.fastqueue.testing.Calls;
 import io.fastqueue.testing.FakeClock;
+import io.fastqueue.worker.Handler;
+import io.fastqueue.worker.Listener;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -53,6 +55,7 @@ abstract class QueueContract {
     final FakeClock clock = new FakeClock();
     final Calls calls = new Calls();
     private final List<IQueue<?>> queues = new ArrayList<>();
+    private final List<Listener<?>> listeners = new ArrayList<>();
 
     /** Returns a queue of {@link #CAPACITY} on the fake clock, with any further settings. */
     final <T> IQueue<T> queue(UnaryOperator<QueueBuilder<T>> settings) {
@@ -64,6 +67,19 @@ abstract class QueueContract {
                 : builder.implementation(implementation()).build();
         queues.add(queue);
         return queue;
+    }
+
+    /** Returns a listener that is stopped after the test. */
+    final <T> Listener<T> listener(Listener.Builder<T> options, Handler<T> handler) {
+        Listener<T> listener = options.handle(handler);
+        listeners.add(listener);
+        return listener;
+    }
+
+    /** Moves the clock on, and has the queue notice at once. */
+    final void advance(IQueue<?> queue, Duration time) {
+        clock.advance(time);
+        queue.stats();
     }
 
     final Implementation implementation() {
@@ -125,9 +141,11 @@ abstract class QueueContract {
     @AfterEach
     final void invariantsHold() {
         Thread.interrupted();
+        listeners.forEach(listener -> listener.stop(Duration.ZERO));
         queues.forEach(IQueue::close);
         calls.close();
         for (IQueue<?> queue : queues) {
+            advance(queue, Duration.ofDays(1000));
             int size = queue.size();
             assertConsistent(queue);
             queue.setRateLimit(0, 0);

@@ -8,7 +8,9 @@ import io.fastqueue.IQueue;
 import io.fastqueue.Overflow;
 import io.fastqueue.QueueStats;
 import io.fastqueue.Refusal;
+import io.fastqueue.internal.Overdraft;
 import io.fastqueue.internal.ProducerRules;
+import io.fastqueue.internal.PushJournal;
 import io.fastqueue.internal.Transaction;
 import io.fastqueue.internal.Transactions;
 import io.fastqueue.internal.backend.BackedQueue;
@@ -24,6 +26,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
@@ -393,5 +396,53 @@ class TransactionTest extends QueueContract {
         assertThat(committed.containsAll(popped)).isTrue();
         assertThat(new HashSet<>(popped)).hasSameSizeAs(popped);
         assertThat(popped.size() + queue.stats().evicted()).isEqualTo(committed.size());
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aDelayedPushFollowsItsTransaction(Overflow overflow) throws Exception {
+        IQueue<Integer> queue = transactional(budgetQueue(10, overflow));
+        pushed(() -> queue.pushAfter(9, FOREVER)).rollBackTo(0);
+        Transaction transaction = pushed(() -> queue.pushAfter(7, FOREVER) && queue.push(1));
+        assertThat(queue.stats().delayed()).isZero();
+
+        transaction.commit();
+
+        assertThat(drain(queue)).containsExactly(1);
+        assertThat(queue.stats()).extracting("delayed", "bytesUsed").containsExactly(1, 7L);
+        advance(queue, FOREVER);
+        assertThat(drain(queue)).containsExactly(7);
+    }
+
+    @Test
+    void aPushCountsAgainstItsKeyUntilItsRollback() throws Exception {
+        IQueue<Integer> queue =
+                transactional(this.<Integer>queue(b -> b.key(number -> "same").maxPerKey(2)));
+        Transaction transaction =
+                pushed(() -> assertThat(queue.tryPushBulk(range(0, 3))).isEqualTo(2));
+        assertThat(queue.push(3)).isFalse();
+
+        transaction.rollBackTo(0);
+        pushed(() -> queue.push(4)).commit();
+
+        assertThat(queue.tryPushBulk(range(5, 7))).isEqualTo(1);
+        assertThat(drain(queue)).containsExactly(4, 5);
+        assertRefused(queue, Refusal.KEY, 3);
+    }
+
+    @Test
+    void aThreadThatMustNotWaitOverdrawsItsKeyUpToTwiceTheLimit() throws Exception {
+        IQueue<Integer> queue = queue(b -> b.key(number -> "same").maxPerKey(1).overflow(Overflow.BLOCK));
+        Overdraft overdraft = new Overdraft();
+        BackedQueue.applyRules(
+                (BackedQueue) queue,
+                new ProducerRules(null, () -> true, () -> overdraft, (items, inDoubt) -> {}, PushJournal.NONE));
+
+        assertThat(queue.push(1) && queue.push(2)).isTrue();
+        assertThatThrownBy(() -> queue.push(3)).hasMessageStartingWith("A key of queue 'test' holds twice");
+
+        Call<Object> repaying = calls.parked(Executors.callable(overdraft::repay));
+        assertThat(drain(queue)).containsExactly(1, 2);
+        assertThat(repaying.result()).isNull();
     }
 }

@@ -113,7 +113,7 @@ final class DiskDelays extends Delays {
         inLine.removeIf(any -> true, entry -> store.remove(0, sizeOf(entry)));
         later.removeIf(any -> true, entry -> {});
         readUpTo = 0;
-rest();
+        rest();
     }
 
     private long sizeOf(Entry entry) {

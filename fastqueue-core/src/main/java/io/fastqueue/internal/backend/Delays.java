@@ -136,8 +136,8 @@ public abstract class Delays {
             nextLook = later.hasDue(now + LOOK_NANOS) ? later.first().dueAt() : now + LOOK_NANOS;
             later.trim();
             if (later.size() == 0 && idleLooksLeft > 0 && --idleLooksLeft == 0) {
-rest();
-}
+                rest();
+            }
             return nextLook - now;
         });
     }

@@ -74,15 +74,17 @@ final class ConsumerRegistrar implements QueueListeners, SmartInitializingSingle
         }
         pipelineBeans.keySet().forEach(pipelines::apply);
         if (!TestSlice.isActive(beans)) {
-            queues.names().forEach(name -> declared.built(name)
-                    .filter(built -> built.queue().equals(beans.getBean(name)) && !hasKey(built.queue()))
-                    .ifPresent(built -> workers.refuseMaxPerKey(declared.settingsOf(name))));
+            queues.names()
+                    .forEach(name -> declared.built(name)
+                            .filter(built -> built.queue().equals(beans.getBean(name)) && !hasKey(built.queue()))
+                            .ifPresent(built -> workers.refuseMaxPerKey(declared.settingsOf(name))));
         }
         queues.endRegistration();
     }
 
     private boolean hasKey(IQueue<?> queue) {
-        return PolledBackend.unlessBacked(queue).key() != null || queues.consumerOf(queue).map(QueueConsumer::key).isPresent();
+        return PolledBackend.unlessBacked(queue).key() != null
+                || queues.consumerOf(queue).map(QueueConsumer::key).isPresent();
     }
 
     private void addMethod(ListenerMethod method) {

@@ -1,20 +1,20 @@
 package io.fastqueue.spring.autoconfigure;
 
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.core.ResolvableType;
-import java.util.Objects;
-import io.fastqueue.spring.listener.internal.ListenerScanner;
 import io.fastqueue.IQueue;
 import io.fastqueue.Implementation;
 import io.fastqueue.QueueBuilder;
 import io.fastqueue.spring.internal.properties.QueueDeclaration;
 import io.fastqueue.spring.internal.properties.QueueFactory;
 import io.fastqueue.spring.listener.MicrometerContext;
-import org.springframework.beans.factory.config.ConfigurableBeanFactory;
+import io.fastqueue.spring.listener.internal.ListenerScanner;
+import java.util.Objects;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
 
 /** Builds the declared queues that keep their elements in memory. */
-record MemoryQueueFactory(Implementation implementation, ConfigurableListableBeanFactory beans) implements QueueFactory {
+record MemoryQueueFactory(Implementation implementation, ConfigurableListableBeanFactory beans)
+        implements QueueFactory {
 
     @Override
     public IQueue<Object> create(QueueDeclaration queue) {
@@ -23,7 +23,8 @@ record MemoryQueueFactory(Implementation implementation, ConfigurableListableBea
             type = ListenerScanner.elementType(queue.name(), null, beans);
         }
         type = Objects.requireNonNullElse(type, ResolvableType.forClass(Object.class));
-        QueueBuilder<Object> builder = queue.builder(type, beans.getBeanClassLoader()).implementation(implementation);
+        QueueBuilder<Object> builder =
+                queue.builder(type, beans.getBeanClassLoader()).implementation(implementation);
         if (!queue.properties().propagateContext()) {
             return builder.build();
         }

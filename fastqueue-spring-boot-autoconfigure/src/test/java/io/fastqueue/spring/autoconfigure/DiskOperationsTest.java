@@ -70,7 +70,7 @@ class DiskOperationsTest {
 
     private static Map<String, Object> act(ApplicationContext context, String action, String ids) {
         return context.getBean(JmxOperations.class)
-                .change("orders", null, null, null, action, ids, null, null)
+                .change("orders", null, null, null, action, ids, null, null, null)
                 .getBody();
     }
 
@@ -115,7 +115,7 @@ class DiskOperationsTest {
     @Test
     void theEndpointSetsAFirstByteBudgetAndTheFilesBoundFollows() {
         onDisk(handled::add, "type=" + Contexts.ORDER).run(context -> {
-            context.getBean(JmxOperations.class).change("orders", null, null, "10GB", null, null, null, null);
+            context.getBean(JmxOperations.class).change("orders", null, null, "10GB", null, null, null, null, null);
 
             assertThat(field(context, "disk.maxFileBytes")).isEqualTo(20L << 30);
         });

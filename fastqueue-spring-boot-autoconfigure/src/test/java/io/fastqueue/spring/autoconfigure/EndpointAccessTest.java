@@ -187,13 +187,13 @@ class EndpointAccessTest {
             JmxOperations endpoint = context.getBean(JmxOperations.class);
             context.stop();
 
-            assertThat(endpoint.change("orders", null, null, null, "start", null, null, null)
+            assertThat(endpoint.change("orders", null, null, null, "start", null, null, null, null)
                             .getStatus())
                     .isEqualTo(503);
             assertThat(listeners(context).of("orders").state()).isEqualTo(QueueConsumer.State.STOPPED);
 
             context.start();
-            endpoint.change("orders", null, null, null, "start", null, null, null);
+            endpoint.change("orders", null, null, null, "start", null, null, null, null);
             assertThat(listeners(context).of("orders").state()).isEqualTo(QueueConsumer.State.RUNNING);
         });
     }

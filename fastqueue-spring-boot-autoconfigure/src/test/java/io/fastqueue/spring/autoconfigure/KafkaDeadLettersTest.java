@@ -79,7 +79,8 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
                         action,
                         id == null ? null : id.toString(),
                         null,
-                        id == null ? "true" : null);
+                        id == null ? "true" : null,
+                        null);
     }
 
     private static void pushAndAwait(ApplicationContext context, int from, int to) throws InterruptedException {

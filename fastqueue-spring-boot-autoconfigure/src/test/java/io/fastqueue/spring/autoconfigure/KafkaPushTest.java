@@ -142,7 +142,7 @@ class KafkaPushTest extends KafkaFixture {
                             .extracting(DeadLetter::error)
                             .isInstanceOf(RecordTooLargeException.class);
                     assertThat(context.getBean(JmxOperations.class)
-                                    .change("orders", null, null, null, "replay", null, null, null)
+                                    .change("orders", null, null, null, "replay", null, null, null, null)
                                     .getBody())
                             .containsEntry("replayed", 3);
                 });
@@ -210,7 +210,7 @@ class KafkaPushTest extends KafkaFixture {
 
             if (discard) {
                 assertThat(context.getBean(JmxOperations.class)
-                                .change("orders", null, null, null, "discard", null, null, "true")
+                                .change("orders", null, null, null, "discard", null, null, "true", null)
                                 .getBody())
                         .containsEntry("discarded", 2);
             } else {

@@ -76,7 +76,7 @@ class StoredLettersListingTest extends KafkaFixture {
 
     private static Map<String, Object> act(ApplicationContext context, String action, String error) {
         return context.getBean(JmxOperations.class)
-                .change("orders", null, null, null, action, null, error, null)
+                .change("orders", null, null, null, action, null, error, null, null)
                 .getBody();
     }
 

@@ -26,7 +26,8 @@ public record Change(
         @Nullable Long maxBytes,
         @Nullable Action action,
         @Nullable List<Long> ids,
-        @Nullable String error) {
+        @Nullable String error,
+        @Nullable String key) {
 
     /** Room for the ids of the largest page, with a comma and a space after each. */
     private static final int MAX_IDS_LENGTH = DeadLetterPages.MAX_LIMIT * 21;
@@ -39,7 +40,8 @@ public record Change(
         PAUSE,
         RESUME,
         REPLAY,
-        DISCARD
+        DISCARD,
+        DISCARD_KEY
     }
 
     static Change parse(
@@ -49,7 +51,8 @@ public record Change(
             @Nullable String action,
             @Nullable String ids,
             @Nullable String error,
-            @Nullable String all) {
+            @Nullable String all,
+            @Nullable String key) {
         if (rate == null && burst == null && maxBytes == null && action == null) {
             throw refused("Send at least one of rate, burst, maxBytes and action.");
         }
@@ -61,7 +64,7 @@ public record Change(
                         text -> RequestFields.within(
                                 0, Long.MAX_VALUE, Amounts.size(text).toBytes()),
                         "maxBytes must be a whole number of B, KB, MB, GB or TB, such as 32MB, or 0 for no limit."),
-                read(action, Change::actionOf, "action must be start, pause, resume, replay or discard."),
+                read(action, Change::actionOf, "action must be start, pause, resume, replay, discard or discard-key."),
                 read(
                         ids,
                         MAX_IDS_LENGTH,
@@ -71,7 +74,12 @@ public record Change(
                         error,
                         MAX_CLASS_LENGTH,
                         Change::classNameOf,
-                        "error must be the name of a class, such as java.io.IOException."));
+                        "error must be the name of a class, such as java.io.IOException."),
+                key);
+        if ((key != null) != (change.action == Action.DISCARD_KEY)
+                || (key != null && (rate != null || burst != null || maxBytes != null))) {
+            throw refused("The action discard-key takes a key and nothing else, and no other action takes one.");
+        }
         if (all != null && !all.equals("true")) {
             throw refused("all must be true, or be left out.");
         }
@@ -135,11 +143,11 @@ public record Change(
         }
     }
 
-    /** Lists what is asked for, for the log. */
+    /** Lists what is asked for, for the log. A key is user data, so it is left out. */
     @Override
     public String toString() {
         return JsonObject.of(this).entrySet().stream()
-                .filter(field -> field.getValue() != null)
+                .filter(field -> field.getValue() != null && !field.getKey().equals("key"))
                 .map(Object::toString)
                 .collect(Collectors.joining(" "));
     }

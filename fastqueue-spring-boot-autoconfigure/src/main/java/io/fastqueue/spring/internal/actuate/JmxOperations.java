@@ -34,6 +34,13 @@ public class JmxOperations {
         return requests.deadLetters(name, after, limit, SecurityContext.NONE);
     }
 
+    /** Returns the keys with the most waiting. Only {@code show-keys: always} shows their text. */
+    @ReadOperation
+    public WebEndpointResponse<Map<String, @Nullable Object>> keys(
+            String name, @org.springframework.lang.Nullable String limit) {
+        return requests.keys(name, limit, SecurityContext.NONE);
+    }
+
     /** Makes a {@link Change}. A client may leave out the last arguments, so new ones go at the end. */
     @WriteOperation
     public WebEndpointResponse<Map<String, @Nullable Object>> change(
@@ -44,7 +51,8 @@ public class JmxOperations {
             @org.springframework.lang.Nullable String action,
             @org.springframework.lang.Nullable String ids,
             @org.springframework.lang.Nullable String error,
-            @org.springframework.lang.Nullable String all) {
-        return requests.change(name, () -> Change.parse(rate, burst, maxBytes, action, ids, error, all));
+            @org.springframework.lang.Nullable String all,
+            @org.springframework.lang.Nullable String key) {
+        return requests.change(name, () -> Change.parse(rate, burst, maxBytes, action, ids, error, all, key));
     }
 }

@@ -3,12 +3,15 @@ package io.fastqueue.spring.internal.actuate;
 import static io.fastqueue.spring.internal.actuate.RequestFields.refused;
 
 import io.fastqueue.IQueue;
+import io.fastqueue.internal.backend.KeyBacklog;
 import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.spring.internal.MonitoredQueues;
 import io.fastqueue.worker.QueueConsumer;
+import io.fastqueue.worker.internal.PolledBackend;
 import io.fastqueue.worker.internal.deadletter.DeadLetterCatalog;
 import io.fastqueue.worker.internal.deadletter.DeadLetterCatalog.Page;
 import io.fastqueue.worker.internal.durable.DurableSource;
+import io.fastqueue.worker.internal.stats.Timed;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -70,6 +73,29 @@ public final class QueueRequests {
         });
     }
 
+    /** Answers the keys with the most waiting. */
+    WebEndpointResponse<Map<String, @Nullable Object>> keys(String name, @Nullable String limit, SecurityContext user) {
+        return answer(
+                name,
+                queue -> KeyPages.describe(
+                        keysOf(queue).largest(DeadLetterPages.limit(limit)),
+                        properties.showKeys().isShown(user, properties.roles())));
+    }
+
+    private KeyBacklog keysOf(IQueue<?> queue) {
+        return Optional.ofNullable(PolledBackend.unlessBacked(queue).keys())
+                .or(() -> queues.consumerOf(queue).map(Timed::keysOf))
+                .orElseThrow(() -> refused("This queue has no listener or pipeline with a key."));
+    }
+
+    private static int discardKey(KeyBacklog keys, String named) {
+        try {
+            return keys.discard(KeyPages.resolve(named, keys));
+        } catch (UnsupportedOperationException e) {
+            throw refused(e.getMessage() + ".");
+        }
+    }
+
     /** Makes the change that {@code parser} returns, and answers the queue or pipeline as it is then. */
     WebEndpointResponse<Map<String, @Nullable Object>> change(String name, Supplier<Change> parser) {
         return answer(name, queue -> {
@@ -127,6 +153,10 @@ public final class QueueRequests {
             case REPLAY -> {
                 DeadLetterCatalog dead = required(endpoint.deadLettersOf(queue));
                 yield () -> answer.put("replayed", dead.replay(change.selection()));
+            }
+            case DISCARD_KEY -> {
+                KeyBacklog keys = keysOf(queue);
+                yield () -> answer.put("discarded", discardKey(keys, Objects.requireNonNull(change.key())));
             }
             case DISCARD -> {
                 DeadLetterCatalog dead = required(endpoint.deadLettersOf(queue));

@@ -27,7 +27,7 @@ public class WebOperations {
         this.requests = requests;
     }
 
-    /** Answers {@code NAME} with that queue or pipeline, and {@code NAME/dead-letters} with a page of its dead letters. */
+    /** Answers {@code NAME} with that queue or pipeline, and {@code NAME/dead-letters} and {@code NAME/keys} with those lists. */
     @ReadOperation
     public WebEndpointResponse<Map<String, @Nullable Object>> read(
             SecurityContext user,
@@ -36,6 +36,9 @@ public class WebOperations {
             @org.springframework.lang.Nullable String limit) {
         if (!(path instanceof String[] segments)) {
             return pathIsReplaced();
+        }
+        if (segments.length == 2 && segments[1].equals("keys")) {
+            return requests.keys(segments[0], limit, user);
         }
         return segments.length == 2 && segments[1].equals("dead-letters")
                 ? requests.deadLetters(segments[0], after, limit, user)
@@ -52,12 +55,13 @@ public class WebOperations {
             @org.springframework.lang.Nullable String action,
             @org.springframework.lang.Nullable String ids,
             @org.springframework.lang.Nullable String error,
-            @org.springframework.lang.Nullable String all) {
+            @org.springframework.lang.Nullable String all,
+            @org.springframework.lang.Nullable String key) {
         if (!(path instanceof String[] segments)) {
             return pathIsReplaced();
         }
         return requests.change(
-                String.join("/", segments), () -> Change.parse(rate, burst, maxBytes, action, ids, error, all));
+                String.join("/", segments), () -> Change.parse(rate, burst, maxBytes, action, ids, error, all, key));
     }
 
     private static WebEndpointResponse<Map<String, @Nullable Object>> pathIsReplaced() {

@@ -135,7 +135,7 @@ public final class QueueMetrics implements MeterBinder, AutoCloseable {
         deadLetters(meters, ListenerStats::deadLetters, ListenerStats::deadLettersLost);
         meters.counter("handled", "Elements whose handler returned", ListenerStats::handled);
         meters.counter("coalesced", "Elements that a newer one of their key replaced", ListenerStats::coalesced);
-meters.counter("failed", FAILED, ListenerStats::failed);
+        meters.counter("failed", FAILED, ListenerStats::failed);
         meters.counter("retried", RETRIED, ListenerStats::retried);
         meters.percentiles("time", CALL_TIME, ListenerStats::handlerTime);
         meters.time("longest.call", LONGEST_CALL, ListenerStats::longestCall);

@@ -1,12 +1,12 @@
 package io.fastqueue.spring.internal.monitor;
 
-import io.fastqueue.worker.internal.durable.DurableSource.Lag;
-import io.fastqueue.internal.backend.KeyBacklog;
 import io.fastqueue.QueueStats;
+import io.fastqueue.internal.backend.KeyBacklog;
 import io.fastqueue.spring.internal.Labels;
 import io.fastqueue.spring.internal.monitor.ConsumerSnapshot.StageStatus;
 import io.fastqueue.spring.internal.monitor.TroubleRule.Finding;
 import io.fastqueue.worker.internal.durable.DurableSource.Diagnosis;
+import io.fastqueue.worker.internal.durable.DurableSource.Lag;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.stream.Collectors;
@@ -31,11 +31,11 @@ record BacklogCause(
         if (2L * queue.stats().delayed() > queue.stats().size()) {
             return new BacklogCause("Most of its elements were pushed for later.", "Shorten their delays", null);
         }
-return ofLine(queue);
-}
+        return ofLine(queue);
+    }
 
-/** Like {@link #of}, for the elements that are due. */
-static BacklogCause ofLine(QueueSnapshot queue) {
+    /** Like {@link #of}, for the elements that are due. */
+    static BacklogCause ofLine(QueueSnapshot queue) {
         Duration age = queue.traffic().oldestAge();
         Diagnosis storage = queue.durable() == null ? null : queue.durable().whenFull();
         if (storage != null && !waitsForRetryOrKey(queue, age)) {
@@ -71,7 +71,8 @@ static BacklogCause ofLine(QueueSnapshot queue) {
     private BacklogCause namingKey(QueueSnapshot queue) {
         Lag lag = queue.durable() == null ? null : queue.durable().lag();
         long waiting = queue.stats().size() - queue.stats().delayed() + (lag == null ? 0 : lag.size());
-        return queue.consumer().largestKey()
+        return queue.consumer()
+                .largestKey()
                 .filter(largest -> 2L * largest.count() > waiting)
                 .map(largest -> new BacklogCause(cause + " " + inWords(largest), action, key))
                 .orElse(this);

@@ -34,7 +34,8 @@ record ConsumerSnapshot(
         int deadLetters,
         List<StageStatus> stages,
         @Nullable StageStatus bottleneck,
-        @Nullable StageStatus saturated, @Nullable QueueConsumer<?> source) {
+        @Nullable StageStatus saturated,
+        @Nullable QueueConsumer<?> source) {
 
     static final ConsumerSnapshot NONE = new ConsumerSnapshot(null, "", State.RUNNING, 0, List.of(), null, null, null);
 
@@ -101,7 +102,9 @@ record ConsumerSnapshot(
                 listener.state(),
                 listener.deadLetters(),
                 stages,
-                only, saturated(consumer, stages), consumer);
+                only,
+                saturated(consumer, stages),
+                consumer);
     }
 
     private static ConsumerSnapshot ofPipeline(Pipeline consumer) {
@@ -118,7 +121,9 @@ record ConsumerSnapshot(
                 pipeline.state(),
                 pipeline.deadLetters(),
                 stages,
-                bottleneck, saturated(consumer, stages), consumer);
+                bottleneck,
+                saturated(consumer, stages),
+                consumer);
     }
 
     /**

@@ -84,7 +84,7 @@ final class QueueHistory {
         settle(now, stats);
         boolean first = marks.isEmpty();
         long joined = stats.pushed() - stats.delayed();
-if (joined <= marked
+        if (joined <= marked
                 || (!first && now - marks.getLast().time < (now - marks.getFirst().time) / MARKS_PER_AGE)) {
             return false;
         }

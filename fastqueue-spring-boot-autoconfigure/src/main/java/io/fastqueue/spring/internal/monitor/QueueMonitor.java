@@ -107,7 +107,9 @@ public final class QueueMonitor implements SmartLifecycle {
                 queues.consumerOf(queue).orElse(null),
                 bean.isEmpty() || queues.hasListenerBean(name) ? "the listener bean's " : listenerPrefix);
         QueueHistory history = new QueueHistory(
-                entry.map(built -> Math.max(0, built.found() - built.queue().stats().delayed())).orElse(0L),
+                entry.map(built -> Math.max(
+                                0, built.found() - built.queue().stats().delayed()))
+                        .orElse(0L),
                 sample -> bean.map(waitTimes::get).ifPresent(tally -> tally.add(sample.nanos(), sample.weight())));
         // Read the queue as it was built. A test's spy would record the monitor's calls, and race with the stubbing.
         IQueue<?> original = entry.<IQueue<?>>map(Declared::queue).orElse(queue);

@@ -105,7 +105,10 @@ final class TroubleRules {
             case OVERSIZED -> new Finding("", "Push smaller elements, or raise " + maxBytes + ".");
             case STORAGE ->
                 new Finding("", "Free some disk space or, if its files are at their limit, raise " + maxBytes + ".");
-            case KEY -> new Finding(queue.consumer().largestKey().map(BacklogCause::inWords).orElse(""),  "Mend or discard that key, or raise " + queue.keyPrefix() + "max-per-key.");
+            case KEY ->
+                new Finding(
+                        queue.consumer().largestKey().map(BacklogCause::inWords).orElse(""),
+                        "Mend or discard that key, or raise " + queue.keyPrefix() + "max-per-key.");
             case CLOSED -> new Finding("", "Stop the producers before the queue closes.");
         };
     }

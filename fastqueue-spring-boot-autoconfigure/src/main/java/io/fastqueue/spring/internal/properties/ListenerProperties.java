@@ -41,7 +41,7 @@ public record ListenerProperties(
         @Allowed(Allowed.DURATION) @Nullable Duration timeout,
         @DefaultValue("0") @Allowed(Allowed.RATE) double ratePerKey,
         @DefaultValue("0") @Allowed(Allowed.BURST) long burstPerKey,
-@DefaultValue("0ms") @Allowed(Allowed.DURATION) Duration coalesce,
+        @DefaultValue("0ms") @Allowed(Allowed.DURATION) Duration coalesce,
         @DefaultValue @NestedConfigurationProperty RetryProperties retry,
 
         @DefaultValue("" + DeadLetters.DEFAULT_CAPACITY) @Allowed(value = Allowed.POSITIVE, min = 1)

@@ -14,7 +14,6 @@ import io.fastqueue.worker.WorkerOptions;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ThreadFactory;
-import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.context.properties.PropertyMapper;
@@ -53,9 +52,9 @@ public final class WorkerTuning {
         }
         builder.concurrency(keys.concurrency()).deadLetterCapacity(keys.maxDeadLetters());
         if (builder.hasKey()) {
-builder.coalesce(keys.coalesce());
-}
-// A listener is a pipeline of one stage, and its other keys are those of a stage.
+            builder.coalesce(keys.coalesce());
+        }
+        // A listener is a pipeline of one stage, and its other keys are those of a stage.
         Map<String, ConfigurationProperty> given = queue.listenerKeys();
         applyCommon(binder.bind(StageProperties.class, given), given, builder);
     }
@@ -103,9 +102,11 @@ builder.coalesce(keys.coalesce());
         ifSet(keys.burstPerKey()).to(burst -> refuse(given, "burst-per-key", burst > 0, consumer, action));
     }
 
-    private static void refuse(Map<String, ConfigurationProperty> given, String key, boolean isOn, String consumer, String action) {
+    private static void refuse(
+            Map<String, ConfigurationProperty> given, String key, boolean isOn, String consumer, String action) {
         if (isOn && !DEFAULTS.isAncestorOf(requireNonNull(given.get(key)).getName())) {
-            throw QueueConfigurationException.of(requireNonNull(given.get(key)), key + " needs a key, but " + consumer + " has none.", action);
+            throw QueueConfigurationException.of(
+                    requireNonNull(given.get(key)), key + " needs a key, but " + consumer + " has none.", action);
         }
     }
 
@@ -123,7 +124,12 @@ builder.coalesce(keys.coalesce());
     public void refuseLimitsPerKey(QueueDeclaration queue, String consumer, String remedy) {
         String action = remedy + " To limit the whole queue, set " + queue.key("rate") + " instead.";
         refuseLimitsPerKey(queue.listenerKeys(), consumer, action);
-refuse(queue.listenerKeys(), "coalesce", !queue.properties().listener().coalesce().isZero(), consumer, remedy);
+        refuse(
+                queue.listenerKeys(),
+                "coalesce",
+                !queue.properties().listener().coalesce().isZero(),
+                consumer,
+                remedy);
     }
 
     private Retry retry(RetryProperties keys, Retry inCode, Map<String, ConfigurationProperty> given) {

@@ -1,7 +1,5 @@
 package io.fastqueue.spring.kafka.internal;
 
-import org.jspecify.annotations.Nullable;
-import java.util.function.Function;
 import io.fastqueue.IQueue;
 import io.fastqueue.QueueBuilder;
 import io.fastqueue.spring.internal.QueueConfigurationException;
@@ -25,8 +23,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.SpringBootVersion;
 import org.springframework.core.ResolvableType;
@@ -71,7 +71,10 @@ public final class KafkaQueueFactory implements QueueFactory {
             DiskQueueFactory.directoryOf(queue);
         }
         if (queue.properties().maxPerKey() > 0) {
-            throw queue.invalid("max-per-key", "The Kafka queue '" + queue.name() + "' cannot limit a key, because its backlog is in the topic, which does not count by key.",
+            throw queue.invalid(
+                    "max-per-key",
+                    "The Kafka queue '" + queue.name()
+                            + "' cannot limit a key, because its backlog is in the topic, which does not count by key.",
                     "Set " + queue.key("max-per-key") + " to 0, or use the implementation disk or jdbc.");
         }
         Codecs.check(queue, beans);
@@ -111,8 +114,8 @@ public final class KafkaQueueFactory implements QueueFactory {
                 Codecs.keys(queue, beans, mapper));
         Optional.ofNullable(queue.keyFunction("kafka.key", properties.kafka().key(), type, loader))
                 .ifPresent(format::keyBy);
-Function<Object, @Nullable Object> key = queue.keyFunction(type, loader);
-Optional.ofNullable(key).ifPresent(format::keyBy);
+        Function<Object, @Nullable Object> key = queue.keyFunction(type, loader);
+        Optional.ofNullable(key).ifPresent(format::keyBy);
         boolean mayCreateTopic = environment.getProperty("spring.kafka.admin.auto-create", Boolean.class, true);
         return new TopicQueue<>(clients, format, localQueueOf(queue, format), key, mayCreateTopic);
     }

@@ -44,7 +44,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
 
     private final Route route;
     private final RecordFormat format;
-private final @Nullable Function<Object, @Nullable Object> key;
+    private final @Nullable Function<Object, @Nullable Object> key;
     private final KafkaTroubles troubles;
     private final LocalQueue<T> local;
     private final Sender sender;
@@ -59,8 +59,13 @@ private final @Nullable Function<Object, @Nullable Object> key;
     private final AtomicBoolean shutDown = new AtomicBoolean();
 
     /** Creates a queue with no rate or byte limit. It creates its dead-letter topic only if {@code mayCreateTopic}. */
-    TopicQueue(Clients clients, RecordFormat format, LocalQueue<T> local, @Nullable Function<Object, @Nullable Object> key, boolean mayCreateTopic) {
-this.key = key;
+    TopicQueue(
+            Clients clients,
+            RecordFormat format,
+            LocalQueue<T> local,
+            @Nullable Function<Object, @Nullable Object> key,
+            boolean mayCreateTopic) {
+        this.key = key;
         this.route = clients.route();
         this.format = format;
         troubles = new KafkaTroubles(route.queue());

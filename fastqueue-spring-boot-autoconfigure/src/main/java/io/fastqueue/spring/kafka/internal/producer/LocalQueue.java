@@ -1,18 +1,16 @@
 package io.fastqueue.spring.kafka.internal.producer;
 
-import java.util.Objects;
-import java.util.Arrays;
-import io.fastqueue.internal.backend.Stamped;
-import io.fastqueue.QueueStats;
 import io.fastqueue.IQueue;
 import io.fastqueue.PushContext;
 import io.fastqueue.QueueBuilder;
+import io.fastqueue.QueueStats;
 import io.fastqueue.disk.DiskQueue;
 import io.fastqueue.internal.backend.Acknowledgment;
 import io.fastqueue.internal.backend.BackedQueue;
 import io.fastqueue.internal.backend.Backend;
 import io.fastqueue.internal.backend.Batch;
 import io.fastqueue.internal.backend.Envelope;
+import io.fastqueue.internal.backend.Stamped;
 import io.fastqueue.spring.internal.MappedList;
 import io.fastqueue.spring.internal.RetryingThread;
 import io.fastqueue.spring.internal.codec.MdcAndTrace;
@@ -34,8 +32,10 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -214,7 +214,7 @@ public final class LocalQueue<T> {
     /** Returns how many records are not yet taken, or wait in the {@link PartitionBuffers}. Delayed ones do not count. */
     int waiting() {
         QueueStats stats = queue.stats();
-return replayed.size() + stats.size() - stats.delayed();
+        return replayed.size() + stats.size() - stats.delayed();
     }
 
     /** Makes a dead letter of a record that cannot be sent. The caller settles the record afterwards. */
