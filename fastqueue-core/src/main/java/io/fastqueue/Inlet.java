@@ -195,7 +195,7 @@ final class Inlet {
             return Refusal.KEY;
         } else if (!stamped.hasRoom(Overdraft.QUEUE_LIMIT)) {
             recordOutcome(Refusal.KEY, 1);
-            throw reservations.overdrawn("A key of queue");
+            throw reservations.keyOverdrawn();
         }
         overdraft.add(
                 List.of(this, stamped.countedAs),
@@ -271,7 +271,7 @@ final class Inlet {
         }
         if (buffer.fractionOf((long) store.size() + store.reserved(), buffer.bytesUsed()) >= Overdraft.QUEUE_LIMIT) {
             recordOutcome(refusal, 1);
-            throw reservations.overdrawn("Queue");
+            throw reservations.overdrawn();
         }
         overdraft.add(
                 this,

@@ -159,6 +159,12 @@ final class Reservations {
         return Overdraft.exceeded(name);
     }
 
+    IllegalStateException keyOverdrawn() {
+        return new IllegalStateException(
+                "A key of queue '" + name + "' holds twice its limit, and a push that waited in its"
+                        + " transaction could starve the consumer. Mend or discard that key, or raise max-per-key.");
+    }
+
     private Share copyOfOwnShare() {
         Share copy = new Share();
         Share own = byThread.get(Thread.currentThread());

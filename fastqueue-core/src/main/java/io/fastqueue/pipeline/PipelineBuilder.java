@@ -1,9 +1,9 @@
 package io.fastqueue.pipeline;
 
 import io.fastqueue.IQueue;
+import io.fastqueue.internal.backend.KeyBacklog;
 import io.fastqueue.worker.Handler;
 import io.fastqueue.worker.Transform;
-import io.fastqueue.worker.internal.PolledBackend;
 import io.fastqueue.worker.internal.plan.Plan;
 import io.fastqueue.worker.internal.plan.StageConfig;
 import io.fastqueue.worker.internal.plan.Step;
@@ -282,7 +282,7 @@ public final class PipelineBuilder<T> {
                     "Each stage of pipeline '" + name + "' needs a name of its own, but one is called '" + stage + "'");
         }
         StageConfig defaults = new StageConfig(StageOptions.DEFAULT_BATCH_SIZE);
-        defaults.key = last == null ? PolledBackend.unlessBacked(queue).key() : null;
+        defaults.key = last == null ? KeyBacklog.keyOf(queue) : null;
         StageConfig config = StageOptions.change(defaults, options);
         List<Plan.Stage> changed = Stream.concat(stages.stream(), Stream.of(new Plan.Stage(stage, last, step, config)))
                 .toList();

@@ -1,7 +1,7 @@
 package io.fastqueue.worker;
 
 import io.fastqueue.IQueue;
-import io.fastqueue.worker.internal.PolledBackend;
+import io.fastqueue.internal.backend.KeyBacklog;
 import io.fastqueue.worker.internal.plan.Plan;
 import io.fastqueue.worker.internal.plan.StageConfig;
 import io.fastqueue.worker.internal.plan.Step;
@@ -88,7 +88,7 @@ public final class Listener<T> extends QueueConsumer<T> {
             super(config);
             this.queue = Objects.requireNonNull(queue, "queue");
             this.config = config;
-            config.key = PolledBackend.unlessBacked(queue).key();
+            config.key = KeyBacklog.keyOf(queue);
         }
 
         /**

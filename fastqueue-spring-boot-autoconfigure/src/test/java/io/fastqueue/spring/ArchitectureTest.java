@@ -12,6 +12,7 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.fastqueue.internal.backend.KeyBacklog;
 import io.fastqueue.worker.internal.Causes;
 import io.fastqueue.worker.internal.DecoratedTask;
 import io.fastqueue.worker.internal.FailureLog;
@@ -137,6 +138,7 @@ class ArchitectureTest {
                                 DecoratedTask.class,
                                 DurableSource.class,
                                 FailureLog.class,
+                                KeyBacklog.class,
                                 Leftovers.class,
                                 Plan.class,
                                 Samples.class,

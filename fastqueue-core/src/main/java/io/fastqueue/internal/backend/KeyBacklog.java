@@ -10,6 +10,7 @@ import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,6 +49,16 @@ public interface KeyBacklog {
 
     /** Removes all elements of a key, delayed ones too, but for those in a call. Returns their number. */
     int discard(String key);
+
+    /** Returns that of a queue whose backend has one, and otherwise null. */
+    static @Nullable KeyBacklog ofBackend(Object queue) {
+        return queue instanceof BackedQueue ours ? BackedQueue.backendOf(ours).keys() : null;
+    }
+
+    /** Returns a queue's {@linkplain Backend#key own key function}, if it has one. */
+    static @Nullable Function<Object, ? extends @Nullable Object> keyOf(Object queue) {
+        return queue instanceof BackedQueue ours ? BackedQueue.backendOf(ours).key() : null;
+    }
 
     /** Returns the text of what a key function has returned. That of an array shows its content. */
     static String textOf(@Nullable Object key) {

@@ -1,6 +1,7 @@
 package io.fastqueue.spring.autoconfigure;
 
 import io.fastqueue.IQueue;
+import io.fastqueue.internal.backend.KeyBacklog;
 import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.spring.internal.MonitoredQueues;
 import io.fastqueue.spring.internal.QueueConfigurationException;
@@ -14,7 +15,6 @@ import io.fastqueue.spring.listener.internal.ListenerScanner;
 import io.fastqueue.spring.listener.internal.Modulith;
 import io.fastqueue.worker.Listener;
 import io.fastqueue.worker.QueueConsumer;
-import io.fastqueue.worker.internal.PolledBackend;
 import io.fastqueue.worker.internal.durable.DurableSource;
 import java.time.Duration;
 import java.util.IdentityHashMap;
@@ -83,7 +83,7 @@ final class ConsumerRegistrar implements QueueListeners, SmartInitializingSingle
     }
 
     private boolean hasKey(IQueue<?> queue) {
-        return PolledBackend.unlessBacked(queue).key() != null
+        return KeyBacklog.keyOf(queue) != null
                 || queues.consumerOf(queue).map(QueueConsumer::key).isPresent();
     }
 
@@ -172,8 +172,7 @@ final class ConsumerRegistrar implements QueueListeners, SmartInitializingSingle
             String name, QueueConsumer<?> consumer, BiFunction<String, String, QueueConfigurationException> invalid) {
         IQueue<?> queue = consumer.queue();
         Function<Object, ? extends @Nullable Object> key = consumer.key();
-        boolean isQueuesKey =
-                Objects.equals(key, PolledBackend.unlessBacked(queue).key());
+        boolean isQueuesKey = Objects.equals(key, KeyBacklog.keyOf(queue));
         if (key != null && !isQueuesKey && queue instanceof DurableSource durable && !durable.keyBy(key)) {
             throw invalid.apply(
                     "The queue '" + name + "' began to send during the start-up, before this consumer's key was known.",

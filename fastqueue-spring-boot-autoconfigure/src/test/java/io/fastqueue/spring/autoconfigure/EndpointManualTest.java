@@ -2,10 +2,12 @@ package io.fastqueue.spring.autoconfigure;
 
 import static io.fastqueue.spring.autoconfigure.Contexts.deliver;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.jayway.jsonpath.Configuration;
 import com.jayway.jsonpath.JsonPath;
 import com.jayway.jsonpath.Option;
+import io.fastqueue.internal.backend.KeyBacklog;
 import io.fastqueue.spring.internal.actuate.FastqueueEndpoint;
 import io.fastqueue.spring.internal.actuate.JmxOperations;
 import java.io.File;
@@ -58,6 +60,34 @@ class EndpointManualTest {
                             .isEqualTo(paths(JsonPath.parse(examples.get(0)).json()));
                     assertThat(paths(endpoint.deadLetters("orders", null, "1").getBody()))
                             .isEqualTo(paths(JsonPath.parse(examples.get(3)).json()));
+                });
+    }
+
+    @Test
+    void theExampleOfTheKeysHasTheEndpointsFields() {
+        Contexts.listening(
+                        element -> {
+                            throw new IOException();
+                        },
+                        "fastqueue.queues.orders.key=#this",
+                        "fastqueue.queues.orders.listener.retry.max-attempts=2",
+                        "fastqueue.queues.orders.listener.retry.backoff=1h",
+                        "fastqueue.queues.orders.listener.retry.max-backoff=1h",
+                        "fastqueue.shutdown-timeout=0",
+                        "management.endpoint.fastqueue.show-keys=always",
+                        "management.endpoints.web.exposure.include=fastqueue")
+                .run(context -> {
+                    Contexts.push(context, "orders", "acme");
+                    JmxOperations endpoint = context.getBean(JmxOperations.class);
+                    String example = Manual.page("endpoint.md")
+                            .section("Keys")
+                            .examples("json")
+                            .get(0);
+
+                    await().untilAsserted(() -> assertThat(
+                                    paths(endpoint.keys("orders", null).getBody()))
+                            .isEqualTo(paths(JsonPath.parse(example).json())));
+                    assertThat(example).contains("#" + KeyBacklog.hashOf("acme"));
                 });
     }
 

@@ -24,6 +24,7 @@ class KafkaConfigurationTest extends KafkaFixture {
             fastqueue.queues.orders.kafka.dead-letter-topic=.. | topic named '..'       | kafka.dead-letter-topic
             fastqueue.queues.orders.kafka.key=colour           | The key 'colour'       | SpEL expression
             fastqueue.queues.orders.kafka.mapper=environment    | no mapper bean         | JsonMapper bean
+            fastqueue.queues.orders.max-per-key=5               | cannot limit a key     | implementation disk
             fastqueue.queues.orders.kafka.topik=a              | no key 'topik'         | Did you mean 'topic'
             fastqueue.queues.orders.disk.directory=${nowhere}  | placeholder              | fastqueue.queues.orders.disk.directory
             """)

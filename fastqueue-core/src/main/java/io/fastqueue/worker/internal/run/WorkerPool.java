@@ -6,6 +6,8 @@ import io.fastqueue.internal.backend.KeyBacklog;
 import io.fastqueue.worker.internal.RunControl;
 import io.fastqueue.worker.internal.WorkCollector;
 import io.fastqueue.worker.internal.link.Branch;
+import io.fastqueue.worker.internal.schedule.HeldKeys;
+import io.fastqueue.worker.internal.schedule.KeyedScheduler;
 import io.fastqueue.worker.internal.stats.Counters;
 import io.fastqueue.worker.internal.stats.StageSnapshot;
 import io.fastqueue.worker.internal.stats.UtilizationTracker;
@@ -151,7 +153,7 @@ final class WorkerPool {
 
     @Nullable
     KeyBacklog keys() {
-        return stage.scheduler.keys();
+        return stage.scheduler instanceof KeyedScheduler keyed ? new HeldKeys(keyed) : null;
     }
 
     boolean hasLostAThread() {

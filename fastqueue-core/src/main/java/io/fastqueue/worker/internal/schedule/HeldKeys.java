@@ -12,7 +12,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -20,18 +19,16 @@ import java.util.stream.Stream;
  * the line, and the scheduler's lanes. A line cannot be searched, so it is read ahead: on disk by the {@link Delays}, and in
  * memory into the lanes. Elements move through those places in that order, so a search in the same order misses none.
  */
-final class HeldKeys implements KeyBacklog {
+public final class HeldKeys implements KeyBacklog {
     private static final Comparator<Figures> LARGEST_FIRST =
             Comparator.comparingInt(Figures::count).reversed();
 
     private final KeyedScheduler scheduler;
     private final Backend backend;
-    private final Function<Object, String> keyOf;
 
-    HeldKeys(KeyedScheduler scheduler, Function<Object, String> keyOf) {
+    public HeldKeys(KeyedScheduler scheduler) {
         this.scheduler = scheduler;
         this.backend = scheduler.input.backend;
-        this.keyOf = keyOf;
     }
 
     @Override
@@ -43,7 +40,7 @@ final class HeldKeys implements KeyBacklog {
         readAhead();
         Map<String, Figures> byKey = new HashMap<>();
         inLanes(limit).forEach(figures -> byKey.merge(figures.key(), figures, HeldKeys::sum));
-        delays.figures(limit, byKey.keySet(), keyOf)
+        delays.figures(limit, byKey.keySet(), scheduler::keyTextOf)
                 .forEach(figures -> byKey.merge(figures.key(), figures, HeldKeys::sum));
         return byKey.values().stream().sorted(LARGEST_FIRST).limit(limit).toList();
     }
@@ -106,7 +103,7 @@ final class HeldKeys implements KeyBacklog {
                             ? "single records cannot be removed from a Kafka topic"
                             : "it is of a class whose elements cannot be searched"));
         }
-        int delayed = delays.discard(key, keyOf);
+        int delayed = delays.discard(key, scheduler::keyTextOf);
         readAhead();
         return delayed
                 + scheduler.locked(

@@ -270,7 +270,7 @@ public final class KeyedScheduler extends Scheduler {
         for (int i = 0; i < count; i++) {
             Batch one = new Batch(1);
             held.moveTo(one, lane, 1, (handle, since, target) -> input.backend.discard(handle));
-            readyElements -= lane.isReady ? 1 : 0;
+            onEvicted(lane);
             one.forEachAcknowledgment(one.size, Acknowledgment::done);
         }
         return count;
@@ -572,9 +572,8 @@ public final class KeyedScheduler extends Scheduler {
         return coalesceNanos == 0 ? 0 : locked(() -> coalesced);
     }
 
-    @Override
-    public KeyBacklog keys() {
-        return new HeldKeys(this, element -> KeyBacklog.textOf(keyFunction.apply(element)));
+    String keyTextOf(Object element) {
+        return KeyBacklog.textOf(keyFunction.apply(element));
     }
 
     /** Returns the lanes of the keys in use. The caller has the lock. */
@@ -595,14 +594,10 @@ public final class KeyedScheduler extends Scheduler {
 
     /** Finishes all that waits in a lane or for its retry, and returns how many that is. The caller has the lock. */
     int discard(Lane lane) {
-        int count = drop(lane, lane.size());
-        lane.endPause();
         lane.failures = null;
-        DeferredBatch retry = lane.retry;
-        if (retry != null && retry.size() > 0) {
+        int count = drop(lane, lane.size());
+        if (lane.retry instanceof DeferredBatch retry && retry.size() > 0) {
             count += dropFrom(retry, lane);
-        } else if (lane.isIdle()) {
-            place(lane);
         }
         return count;
     }

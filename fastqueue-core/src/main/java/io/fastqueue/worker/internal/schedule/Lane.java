@@ -31,7 +31,7 @@ final class Lane extends Waiting {
 
     /** The batch with which it last waited for a retry. It still does if that has elements. */
     @Nullable
-    DeferredBatch retry;
+    Waiting retry;
 
     /** Those of its latest element that was to be retried. */
     Attempts attempts = Attempts.NONE;

@@ -7,7 +7,6 @@ import io.fastqueue.internal.backend.Attempts;
 import io.fastqueue.internal.backend.Backend;
 import io.fastqueue.internal.backend.Batch;
 import io.fastqueue.internal.backend.Envelope;
-import io.fastqueue.internal.backend.KeyBacklog;
 import io.fastqueue.worker.DeadLetter;
 import io.fastqueue.worker.internal.WorkerActivity;
 import java.util.List;
@@ -379,11 +378,6 @@ public abstract class Scheduler implements Backend.Holder {
     /** Returns how many elements a newer one of their key has replaced. */
     public long coalesced() {
         return 0;
-    }
-
-    /** Returns what waits under each key, or null if the stage has no key. */
-    public @Nullable KeyBacklog keys() {
-        return null;
     }
 
     /** Says whether to hand out only what has been {@linkplain #giveBack given back}, which the next stage waits for. */

@@ -7,7 +7,6 @@ import io.fastqueue.internal.backend.KeyBacklog;
 import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.spring.internal.MonitoredQueues;
 import io.fastqueue.worker.QueueConsumer;
-import io.fastqueue.worker.internal.PolledBackend;
 import io.fastqueue.worker.internal.deadletter.DeadLetterCatalog;
 import io.fastqueue.worker.internal.deadletter.DeadLetterCatalog.Page;
 import io.fastqueue.worker.internal.durable.DurableSource;
@@ -83,7 +82,7 @@ public final class QueueRequests {
     }
 
     private KeyBacklog keysOf(IQueue<?> queue) {
-        return Optional.ofNullable(PolledBackend.unlessBacked(queue).keys())
+        return Optional.ofNullable(KeyBacklog.ofBackend(queue))
                 .or(() -> queues.consumerOf(queue).map(Timed::keysOf))
                 .orElseThrow(() -> refused("This queue has no listener or pipeline with a key."));
     }

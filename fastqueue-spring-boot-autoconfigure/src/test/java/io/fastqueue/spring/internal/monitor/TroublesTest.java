@@ -26,6 +26,7 @@ import io.fastqueue.QueueBuilder;
 import io.fastqueue.QueueStats;
 import io.fastqueue.Refusal;
 import io.fastqueue.disk.DiskQueue;
+import io.fastqueue.internal.backend.KeyBacklog;
 import io.fastqueue.pipeline.Pipeline;
 import io.fastqueue.worker.DeadLetters;
 import io.fastqueue.worker.Handler;
@@ -36,6 +37,7 @@ import io.fastqueue.worker.RetryLaterException;
 import io.fastqueue.worker.WorkerOptions;
 import io.fastqueue.worker.internal.durable.DurableSource;
 import io.fastqueue.worker.internal.durable.DurableSource.Diagnosis;
+import io.fastqueue.worker.internal.stats.Timed;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -199,6 +201,32 @@ class TroublesTest {
         assertThat(kinds()).contains(kind);
         Trouble trouble = list().get(kinds().indexOf(kind));
         return trouble.cause() + " " + trouble.remedy();
+    }
+
+    @Test
+    void delayedElementsAreNeverBehindAndHideNoOtherThatIs() {
+        queue.pushAfter("some day", Duration.ofDays(1));
+        pass(300);
+        assertThat(kinds()).isEmpty();
+
+        push(1, "now");
+        pass(100);
+
+        assertThat(text(BEHIND)).contains("behind, with 1 element(s) waiting");
+    }
+
+    @Test
+    void aBacklogOfOneKeyNamesItByItsHash() {
+        start(Shape.LISTENER, options -> options.key(element -> SECRET));
+        push(9000, "later");
+        until(() -> Timed.keysOf(consumer)
+                .largestKnown()
+                .filter(key -> key.count() == 9000)
+                .isPresent());
+
+        pass(100);
+
+        assertThat(text(FULL_SLOTS)).contains("The key #" + KeyBacklog.hashOf(SECRET) + " has 9000 element(s) waiting");
     }
 
     private static List<String> lines(CapturedOutput output) {
