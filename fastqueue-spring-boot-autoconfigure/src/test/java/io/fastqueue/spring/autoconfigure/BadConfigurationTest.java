@@ -64,7 +64,7 @@ class BadConfigurationTest {
             listener.retry.max-attempts | 0           | a whole number from 1
             listener.retry.backoff      | -1s         | a duration of 0 or more
             listener.retry.bakoff       | 1s          | Did you mean 'backoff'?
-            listener.workers            | 2           | concurrency, batch-size, linger, timeout, rate-per-key, burst-per-key, retry, max-dead-letters, dead-letter-overflow, recoverer, thread-factory.
+            listener.workers            | 2           | concurrency, batch-size, linger, timeout, rate-per-key, burst-per-key, coalesce, retry, max-dead-letters, dead-letter-overflow, recoverer, thread-factory.
             listener.retry              | 3           | max-attempts, backoff, max-backoff
             capcity        | 9000          | Did you mean 'capacity'?
             max-byte       | 1KB           | Did you mean 'max-bytes'?

@@ -91,8 +91,8 @@ class EndpointAccessTest {
                 .extracting(MBeanOperationInfo::getName)
                 .containsExactlyInAnyOrderElementsOf(
                         writable
-                                ? List.of("all", "one", "deadLetters", "change")
-                                : List.of("all", "one", "deadLetters"));
+                                ? List.of("all", "one", "keys", "deadLetters", "change")
+                                : List.of("all", "one", "keys", "deadLetters"));
     }
 
     @Test
