@@ -15,7 +15,7 @@ public final class Attributes {
     public static final byte[] NONE = {};
 
     /** The name of the hash of an element's key, which a queue with a limit per key stores. */
-    static final String KEY = "fastqueue.key";
+    public static final String KEY = "fastqueue.key";
 
     private Attributes() {}
 
@@ -37,7 +37,8 @@ public final class Attributes {
         return out.array();
     }
 
-    static byte[] withKey(String hash, byte[] others) {
+    /** Returns encoded attributes with the hash of a key before them. */
+    public static byte[] withKey(String hash, byte[] others) {
         byte[] key = encode(Map.of(KEY, hash));
         return ByteBuffer.allocate(key.length + others.length)
                 .put(key)
@@ -46,7 +47,7 @@ public final class Attributes {
     }
 
     /** Returns the hash of the key, if the bytes have one and are not damaged. */
-    static Optional<String> keyIn(byte[] bytes) {
+    public static Optional<String> keyIn(byte[] bytes) {
         try {
             return Optional.ofNullable(decode(bytes).get(KEY));
         } catch (RuntimeException damaged) {

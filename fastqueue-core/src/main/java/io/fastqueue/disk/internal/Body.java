@@ -1,5 +1,6 @@
 package io.fastqueue.disk.internal;
 
+import io.fastqueue.internal.Attributes;
 import io.fastqueue.internal.backend.Envelope;
 import io.fastqueue.internal.backend.Stamped;
 import java.util.Objects;

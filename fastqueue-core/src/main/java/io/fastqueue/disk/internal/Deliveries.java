@@ -1,6 +1,7 @@
 package io.fastqueue.disk.internal;
 
 import io.fastqueue.disk.internal.Handles.Place;
+import io.fastqueue.internal.Attributes;
 import io.fastqueue.internal.DueHeap;
 import io.fastqueue.internal.Mutex;
 import io.fastqueue.internal.Waiters;
