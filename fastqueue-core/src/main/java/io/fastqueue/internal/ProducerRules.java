@@ -20,10 +20,14 @@ public record ProducerRules(
         HandOver handOver,
         PushJournal journal) {
     /** The rules of a queue outside any framework. */
-    public static final ProducerRules NONE = new ProducerRules(null, () -> true, (items, inDoubt) -> {});
+    public static final ProducerRules NONE = new ProducerRules(null, () -> true, (items, inDoubt, kept) -> {});
 
     public ProducerRules(@Nullable Transactions transactions, BooleanSupplier mayBlock, HandOver handOver) {
         this(transactions, mayBlock, () -> null, handOver, PushJournal.NONE);
+    }
+
+    public boolean hasJournal() {
+        return !journal.equals(PushJournal.NONE);
     }
 
     public ProducerRules withHandOver(HandOver other) {

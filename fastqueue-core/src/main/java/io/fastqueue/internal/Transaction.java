@@ -80,7 +80,9 @@ public final class Transaction {
         if (queues.hasNext()) {
             Map.Entry<ProducerRules, List<Object>> queue = queues.next();
             try {
-                queue.getKey().handOver().accept(queue.getValue(), inDoubt);
+                queue.getKey()
+                        .handOver()
+                        .accept(queue.getValue(), inDoubt, queue.getKey().hasJournal());
             } finally {
                 handOver(queues, inDoubt);
             }

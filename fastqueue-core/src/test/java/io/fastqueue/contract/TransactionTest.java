@@ -55,7 +55,7 @@ class TransactionTest extends QueueContract {
         };
         BackedQueue.applyRules(
                 (BackedQueue) queue,
-                new ProducerRules(transactions, () -> true, (items, inDoubt) -> handOver.accept(items)));
+                new ProducerRules(transactions, () -> true, (items, inDoubt, kept) -> handOver.accept(items)));
         return queue;
     }
 

@@ -90,7 +90,7 @@ class ProducersTest extends DiskFixture {
         };
         BackedQueue.applyRules(
                 (BackedQueue) target,
-                new ProducerRules(transactions, () -> true, (items, inDoubt) -> handedOver.addAll(items)));
+                new ProducerRules(transactions, () -> true, (items, inDoubt, kept) -> handedOver.addAll(items)));
         return transaction;
     }
 

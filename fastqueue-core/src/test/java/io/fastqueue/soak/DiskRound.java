@@ -146,7 +146,9 @@ final class DiskRound implements Transactions {
         BackedQueue.applyRules(
                 (BackedQueue) queue,
                 new ProducerRules(
-                        this, () -> true, (items, inDoubt) -> threads.fail(new AssertionError("not taken: " + items))));
+                        this,
+                        () -> true,
+                        (items, inDoubt, kept) -> threads.fail(new AssertionError("not taken: " + items))));
         consumer = kind == Kind.LISTENER ? listener() : pipeline();
         consumer.start();
     }

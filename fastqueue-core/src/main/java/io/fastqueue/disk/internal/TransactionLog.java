@@ -117,15 +117,12 @@ final class TransactionLog implements PushJournal {
             if (accepted < records.size()) {
                 String why = "its transaction has committed, but the queue was closed or had no space";
                 deadLetter(accepted, new NotDurableException(queue, why));
-                failures.unhandled(
-                        "A transaction has committed, but the queue was closed or had no space for its push");
             }
         }
 
         @Override
         public void inDoubt() {
             deadLetter(0, new InDoubtException("The commit failed"));
-            failures.unhandled("A commit failed, so its push is in doubt. Replay it if the transaction has committed");
         }
 
         private void deadLetter(int from, Throwable error) {

@@ -158,14 +158,14 @@ final class DeclaredQueues implements BeanDefinitionRegistryPostProcessor, Appli
             // Without either key the queue gets no size function, since its elements may not be measurable.
             queue.setByteLimit(maxBytes, Sizers.of(declaration, beans));
         }
-        producers.govern(queue, followsTransactions(properties), left -> handOver(name, left));
+        producers.govern(queue, followsTransactions(properties), (left, kept) -> handOver(name, left, kept));
         return queue;
     }
 
     /** Publishes, as leftovers, the pushes that could not enter a queue when their transaction ended. */
-    void handOver(String bean, List<Leftover<?>> left) {
+    void handOver(String bean, List<Leftover<?>> left, boolean kept) {
         producers.runBlocking(
-                () -> LeftoverPublisher.publishUndelivered(Objects.requireNonNull(context), nameOf(bean), left));
+                () -> LeftoverPublisher.publishUndelivered(Objects.requireNonNull(context), nameOf(bean), left, kept));
     }
 
     private QueueFactory factoryOf(QueueDeclaration queue) {

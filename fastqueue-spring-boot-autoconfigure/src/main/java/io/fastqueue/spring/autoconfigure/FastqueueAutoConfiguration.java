@@ -96,7 +96,9 @@ public final class FastqueueAutoConfiguration {
     static QueuedEventListenerFactory fastqueueEventListenerFactory(
             DeclaredQueues declared, ConfigurableListableBeanFactory beans) {
         return new QueuedEventListenerFactory(
-                (DefaultListableBeanFactory) beans, declared::followsTransactions, declared::handOver);
+                (DefaultListableBeanFactory) beans,
+                declared::followsTransactions,
+                (bean, events) -> declared.handOver(bean, events, false));
     }
 
     /** Queues are cheap, and a lazy one would hide its mistakes at start-up and be missing from the endpoint. */

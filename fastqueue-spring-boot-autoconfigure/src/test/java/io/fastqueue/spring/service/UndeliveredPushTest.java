@@ -22,10 +22,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationListener;
 import org.springframework.core.task.TaskRejectedException;
@@ -45,6 +48,7 @@ import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
 /** What the end of a transaction keeps out of a queue reaches the listeners of {@link LeftoverEvent}. */
+@ExtendWith(OutputCaptureExtension.class)
 class UndeliveredPushTest {
 
     private final List<String> saved = new CopyOnWriteArrayList<>();
@@ -80,7 +84,8 @@ class UndeliveredPushTest {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
-    void thePushesOfAnUnknownOutcomeAreHandedOverInDoubtAndFreeTheirRoom(boolean onDisk, @TempDir Path directory) {
+    void thePushesOfAnUnknownOutcomeAreHandedOverInDoubtAndFreeTheirRoom(
+            boolean onDisk, @TempDir Path directory, CapturedOutput output) {
         String[] keys = onDisk
                 ? new String[] {"implementation=disk", "type=java.lang.String", "disk.directory=" + directory}
                 : new String[0];
@@ -90,6 +95,7 @@ class UndeliveredPushTest {
                 mail(context).tryPushBulk(List.of("b", "c"));
             });
             assertThat(saved).containsExactly("mail IN_DOUBT a", "mail IN_DOUBT b", "mail IN_DOUBT c");
+            assertThat(output).contains("is unknown. They are " + (onDisk ? "kept as dead letters" : "lost unless"));
             assertThat(mail(context).size()).isZero();
             assertThat(handled(context)).isEmpty();
         });

@@ -90,8 +90,8 @@ public abstract class WrappingQueue<T> extends BackedQueue implements DurableQue
 
     @Override
     protected void setProducerRules(ProducerRules rules) {
-        HandOver unwrapping = (items, inDoubt) ->
-                rules.handOver().accept(items.stream().map(this::handedOver).toList(), inDoubt);
+        HandOver unwrapping = (items, inDoubt, kept) ->
+                rules.handOver().accept(items.stream().map(this::handedOver).toList(), inDoubt, kept);
         applyRules((BackedQueue) inbound(), rules.withHandOver(unwrapping));
     }
 

@@ -7,8 +7,8 @@ import io.fastqueue.internal.backend.BackedQueue;
 import io.fastqueue.worker.Leftover;
 import io.fastqueue.worker.internal.Leftovers;
 import java.util.List;
+import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
@@ -35,14 +35,15 @@ public final class Producers {
      * Applies the rules to a queue of this library.
      *
      * @param handOver takes the elements of a transaction that commits after the queue has closed, or whose outcome is
-     *     unknown
+     *     unknown, and whether the queue keeps them as dead letters
      */
-    public void govern(IQueue<?> queue, boolean transactional, Consumer<List<Leftover<?>>> handOver) {
-        HandOver ofItems = (items, inDoubt) -> {
+    public void govern(IQueue<?> queue, boolean transactional, BiConsumer<List<Leftover<?>>, Boolean> handOver) {
+        HandOver ofItems = (items, inDoubt, kept) -> {
             Leftover.Kind kind = inDoubt ? Leftover.Kind.IN_DOUBT : Leftover.Kind.BACKLOG;
-            handOver.accept(items.stream()
+            List<Leftover<?>> left = items.stream()
                     .<Leftover<?>>map(item -> Leftovers.of(item, kind, queue.name()))
-                    .toList());
+                    .toList();
+            handOver.accept(left, kept);
         };
         BackedQueue.applyRules(
                 (BackedQueue) queue,

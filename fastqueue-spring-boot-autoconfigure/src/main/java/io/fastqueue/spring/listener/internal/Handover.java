@@ -92,7 +92,8 @@ final class Handover {
         boolean hasStages = queues.consumerOf(queue).orElse(null) instanceof Pipeline;
         String byKind = count(left, each -> Labels.of(each.kind()));
         String byStage = hasStages ? ", by stage " + count(left, Leftover::stage) : "";
-        publisher.warnAndPublish(name, "closed with " + left.size() + " element(s) left " + byKind + byStage, left);
+        publisher.warnAndPublish(
+                name, "closed with " + left.size() + " element(s) left " + byKind + byStage, left, false);
     }
 
     /** Counts the leftovers by group, as in <code>{backlog=3, dead-letter=1}</code>. */

@@ -61,20 +61,27 @@ public final class LeftoverPublisher {
     /**
      * Publishes the elements that the end of a transaction keeps out of their queue, when no caller can be told. They are
      * all of one kind. This never throws, since the transaction is over.
+     *
+     * @param kept whether the queue has them as dead letters too
      */
-    public static void publishUndelivered(ApplicationContext context, String queue, List<Leftover<?>> left) {
+    public static void publishUndelivered(
+            ApplicationContext context, String queue, List<Leftover<?>> left, boolean kept) {
         String elements = left.size() + " element(s) of a transaction";
         String problem = left.get(0).kind() == Leftover.Kind.IN_DOUBT
                 ? "does not take the " + elements + " whose outcome is unknown"
                 : "could no longer take the " + elements + " that has ended";
         isolated(
                 queue,
-                () -> new LeftoverPublisher(context, TRANSACTION_GRACE_PERIOD).warnAndPublish(queue, problem, left));
+                () -> new LeftoverPublisher(context, TRANSACTION_GRACE_PERIOD)
+                        .warnAndPublish(queue, problem, left, kept));
     }
 
     /** Logs why a queue has leftovers, in words that go on from its name, and publishes them. */
-    void warnAndPublish(String queue, String problem, List<Leftover<?>> left) {
-        log.warn("Queue '" + queue + "' " + problem + ". They are lost unless a listener of LeftoverEvent saves them.");
+    void warnAndPublish(String queue, String problem, List<Leftover<?>> left, boolean kept) {
+        String fate = kept
+                ? "They are kept as dead letters. Replay them if the transaction has committed."
+                : "They are lost unless a listener of LeftoverEvent saves them.";
+        log.warn("Queue '" + queue + "' " + problem + ". " + fate);
         publish(new LeftoverEvent(queue, left));
     }
 
