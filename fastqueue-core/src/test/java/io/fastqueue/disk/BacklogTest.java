@@ -137,7 +137,7 @@ class BacklogTest extends DiskFixture {
 
     private long bytesOnDisk() throws IOException {
         try (Stream<Path> files = Files.walk(directory)) {
-            return files.filter(Files::isRegularFile)
+            return files.filter(file -> Files.isRegularFile(file) && !file.endsWith("calls")) // which has a fixed size
                     .mapToLong(file -> file.toFile().length())
                     .sum();
         }

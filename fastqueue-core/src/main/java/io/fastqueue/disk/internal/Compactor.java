@@ -3,7 +3,6 @@ package io.fastqueue.disk.internal;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -44,14 +43,15 @@ final class Compactor {
         long start = System.nanoTime();
         boolean moved;
         do {
-            Move move = deliveries.locked(() -> new Move(mostWastefulRun()));
-            moved = !move.run.isEmpty() && move.carryOut();
+            long guard = deliveries.locked(handles::next);
+            List<SegmentFile> run = deliveries.locked(this::pinMostWastefulRun);
+            moved = !run.isEmpty() && move(run, guard);
             log.deleteReplaced();
         } while (moved && System.nanoTime() - start < TIME_SLICE_NANOS);
     }
 
     /** Cuts the segments into runs whose open records fit one segment. Returns none if all together waste little. */
-    private List<SegmentFile> mostWastefulRun() {
+    private List<SegmentFile> pinMostWastefulRun() {
         List<SegmentFile> best = List.of();
         long bestWaste = 0;
         long totalWaste = 0;
@@ -78,105 +78,72 @@ final class Compactor {
                 }
             }
         }
-        return totalWaste > (long) SLACK_SEGMENTS * log.usualLength() ? best : List.of();
+        List<SegmentFile> chosen = totalWaste > (long) SLACK_SEGMENTS * log.usualLength() ? best : List.of();
+        chosen.forEach(deliveries.reader::pin);
+        return chosen;
     }
 
-    /** The move of one run. It is created under the take lock, and pins the run. */
-    private final class Move implements SegmentCopy.HandleSource {
-        final List<SegmentFile> run;
-
-        /** Goes stale with all other handles if a consumer stops, which calls the move off. */
-        private final long guard = handles.next();
-
-        /** The indexes of those segments that are copies themselves, each positioned at the next entry to look at. */
-        private final Map<SegmentFile, ByteBuffer> indexes = new HashMap<>();
-
-        Move(List<SegmentFile> run) {
-            this.run = run;
-            for (SegmentFile segment : run) {
-                ByteBuffer index = handles.indexOf(segment);
-                if (index != null) {
-                    indexes.put(segment, index.duplicate());
-                }
+    /**
+     * Returns whether a pinned run has been replaced.
+     *
+     * @param guard a handle that goes stale with all others if a consumer stops, which calls the move off
+     */
+    private boolean move(List<SegmentFile> run, long guard) throws IOException {
+        SegmentCopy copy = null;
+        try {
+            copy = new SegmentCopy(run, damage, true);
+            copy.write();
+            switchTo(copy, run, guard);
+        } catch (IOException e) {
+            if (copy != null) { // else there is no space, which the writer reports if it gets in the way of a push
+                throw e;
             }
-            run.forEach(deliveries.reader::pin);
-        }
-
-        @Override
-        public long handleOf(SegmentFile segment, int at) {
-            ByteBuffer index = indexes.get(segment);
-            if (index == null) {
-                return segment.progress.firstHandle + at;
-            }
-            long handle;
-            do {
-                handle = index.getLong();
-            } while (index.getInt() != at);
-            return handle;
-        }
-
-        /** Returns whether the run has been replaced. */
-        boolean carryOut() throws IOException {
-            try {
-                SegmentCopy copy;
-                try {
-                    copy = new SegmentCopy(run, damage, true);
-                } catch (IOException noSpace) {
-                    return false; // the writer reports that, if it gets in the way of a push
-                }
-                try {
-                    copy.write(this);
-                    return switchTo(copy);
-                } finally {
-                    if (!run.get(0).replaced) {
-                        log.delete(copy.draft);
-                    }
-                }
-            } finally {
-                if (!run.get(0).replaced) {
-                    deliveries.change(() -> run.forEach(deliveries.reader::unpin));
+        } finally {
+            if (!run.get(0).replaced) {
+                deliveries.change(() -> run.forEach(deliveries.reader::unpin));
+                if (copy != null) {
+                    log.delete(copy.draft);
                 }
             }
         }
+        return run.get(0).replaced;
+    }
 
-        private boolean switchTo(SegmentCopy copy) throws IOException {
-            deliveries.lock.lock();
-            try {
-                if (handles.isStale(guard) || run.stream().anyMatch(segment -> segment.progress.deadLetters > 0)) {
-                    return false;
-                }
+    private void switchTo(SegmentCopy copy, List<SegmentFile> run, long guard) throws IOException {
+        deliveries.lock.lock();
+        try {
+            if (!handles.isStale(guard) && run.stream().allMatch(segment -> segment.progress.deadLetters == 0)) {
                 catchUp(copy.draft, copy.index);
                 log.replace(run, copy.draft);
                 run.forEach(segment -> segment.replaced = true);
                 handles.redirect(run, copy.draft, copy.index);
                 deliveries.reader.retireIfFinished(copy.draft);
-                return true;
-            } finally {
-                deliveries.lock.unlock();
             }
+        } finally {
+            deliveries.lock.unlock();
         }
+    }
 
-        /** Gives the copies their originals' latest states, notes and marks, and counts them as read. */
-        private void catchUp(SegmentFile draft, ByteBuffer index) {
-            SegmentFile.Summary summary = Objects.requireNonNull(draft.summary);
-            SegmentFile.Progress progress = draft.progress;
-            progress.passed = summary.count();
-            progress.passedBytes = summary.bytes();
-            progress.readTo = summary.end();
-            Map<Long, Integer> marks = deliveries.runningCalls.marks();
-            for (int i = 0; i < summary.count(); i++) {
-                Handles.Place original = Objects.requireNonNull(handles.find(Handles.handleAt(index, i)));
-                int at = Handles.offsetAt(index, i);
-                draft.copyStateAndNotes(at, original.segment(), original.at());
-                long identity = original.segment().identity(original.at());
-                Integer slot = marks.get(identity);
-                if (slot != null) {
-                    deliveries.runningCalls.follow(slot, identity, draft.identity(at));
-                }
-                if (draft.state(at) != SegmentFile.DONE) {
-                    progress.open++;
-                    progress.openFootprint += draft.after(at) - at;
-                }
+    /** Gives the copies their originals' latest states, notes and marks, and counts them as read. */
+    private void catchUp(SegmentFile draft, ByteBuffer index) {
+        SegmentFile.Summary summary = Objects.requireNonNull(draft.summary);
+        SegmentFile.Progress progress = draft.progress;
+        progress.passed = summary.count();
+        progress.passedBytes = summary.bytes();
+        progress.readTo = summary.end();
+        Map<Long, Integer> marks = deliveries.runningCalls.marks();
+        for (int i = 0; i < summary.count(); i++) {
+            Handles.Place original = Objects.requireNonNull(handles.find(Handles.handleAt(index, i)));
+            int at = Handles.offsetAt(index, i);
+            draft.copyStateAndNotes(at, original.segment(), original.at());
+            long identity = original.segment().identity(original.at());
+            Integer slot = marks.get(identity);
+            if (slot != null) {
+                deliveries.runningCalls.follow(slot, identity, draft.identity(at));
+            }
+            if (draft.state(at) != SegmentFile.DONE) {
+                progress.open++;
+                progress.openFootprint += draft.after(at) - at;
             }
         }
     }

@@ -28,9 +28,6 @@ import org.jspecify.annotations.Nullable;
  * stale, and the open records are read again.
  */
 final class Deliveries {
-    /** The workers give up on an element after so many crashes. After more, its codec or recoverer kills, and it is not decoded. */
-    static final int MAX_CRASHES = 4;
-
     /** Is added to the handle of an element that was {@linkplain Delivery#measured measured}. Handles are multiples of 8. */
     private static final long MEASURED = 1;
 
@@ -325,23 +322,25 @@ final class Deliveries {
 
     /** Marks a record for as long as any call runs for it. A start that finds the mark counts a crash. */
     void countCall(Delivery delivery, int change) {
-        lock.lock();
-        try {
-            if (locate(delivery)) {
-                delivery.runningCalls += change;
-                int idle = delivery.replayed != null ? DeadLetterRecords.REPLAYING : delivery.crashes;
-                delivery.segment.setState(delivery.at, delivery.runningCalls > 0 ? idle | SegmentFile.RUNNING : idle);
-            }
-        } finally {
-            lock.unlock();
-        }
+        update(delivery, () -> {
+            delivery.runningCalls += change;
+            int idle = delivery.replayed != null ? DeadLetterRecords.REPLAYING : delivery.crashes;
+            delivery.segment.setState(delivery.at, delivery.runningCalls > 0 ? idle | SegmentFile.RUNNING : idle);
+        });
     }
 
     void note(Delivery delivery, UnaryOperator<Notes> change) {
+        update(
+                delivery,
+                () -> delivery.segment.setNotes(delivery.at, change.apply(delivery.segment.notes(delivery.at))));
+    }
+
+    /** Writes to the record of a delivery that is not stale. */
+    private void update(Delivery delivery, Runnable write) {
         lock.lock();
         try {
             if (locate(delivery)) {
-                delivery.segment.setNotes(delivery.at, change.apply(delivery.segment.notes(delivery.at)));
+                write.run();
             }
         } finally {
             lock.unlock();
@@ -392,21 +391,9 @@ final class Deliveries {
 
     /** A record of format 1 stays in hand, since it has nowhere to keep its attempts. */
     long unload(Delivery delivery) {
-        boolean wasWithheld;
-        long handle = Backend.NOT_UNLOADED;
-        lock.lock();
-        try {
-            wasWithheld = withheld;
-            if (locate(delivery) && delivery.segment.hasNotes(delivery.at)) {
-                handle = settle(delivery) + (delivery.measured ? MEASURED : 0);
-            }
-        } finally {
-            lock.unlock();
-        }
-        if (wasWithheld) {
-            signalConsumers.run();
-        }
-        return handle;
+        return locked(() -> locate(delivery) && delivery.segment.hasNotes(delivery.at)
+                ? settle(delivery) + (delivery.measured ? MEASURED : 0)
+                : Backend.NOT_UNLOADED);
     }
 
     long load(long unloaded, Batch batch) {

@@ -3,6 +3,7 @@ package io.fastqueue.disk.internal;
 import io.fastqueue.PushContext;
 import io.fastqueue.internal.Attributes;
 import io.fastqueue.internal.backend.Acknowledgment;
+import io.fastqueue.internal.backend.Attempts;
 import io.fastqueue.worker.DeadLetter;
 import io.fastqueue.worker.RecordedException;
 import io.fastqueue.worker.internal.Causes;
@@ -106,7 +107,7 @@ final class DiskDeadLetters {
             if (payload == null) {
                 return null;
             }
-            boolean crashesTheCodec = record.stages.isEmpty() && summary.attempts() > Deliveries.MAX_CRASHES;
+            boolean crashesTheCodec = record.stages.isEmpty() && summary.attempts() > Attempts.MAX_CRASHES;
             return summary.withElement(crashesTheCodec ? payload : records.elementOrBytes(payload));
         }
 

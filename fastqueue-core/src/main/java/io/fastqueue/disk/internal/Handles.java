@@ -13,15 +13,13 @@ import org.jspecify.annotations.Nullable;
  * handles are made stale by remembering the next one. The take lock guards it.
  */
 final class Handles {
-    /** An entry of an index has a handle and then an offset. The entries ascend. */
+    /** An entry of an index has a handle and then an offset. Both ascend from entry to entry. */
     static final int INDEX_ENTRY_BYTES = Long.BYTES + Integer.BYTES;
 
     /** Where a record is. */
     record Place(SegmentFile segment, int at) {}
 
-    private record Range(SegmentFile segment, @Nullable ByteBuffer index) {}
-
-    private final TreeMap<Long, Range> ranges = new TreeMap<>();
+    private final TreeMap<Long, SegmentFile> ranges = new TreeMap<>();
     private long next;
     private volatile long firstValid;
 
@@ -34,29 +32,29 @@ final class Handles {
 
     void assignTo(SegmentFile segment) {
         segment.progress.firstHandle = next();
-        ranges.put(segment.progress.firstHandle, new Range(segment, null));
+        segment.progress.index = null;
+        ranges.put(segment.progress.firstHandle, segment);
         next += SegmentFile.align(segment.length);
     }
 
     void forget(SegmentFile segment) {
-        Range range = ranges.get(segment.progress.firstHandle);
-        if (range != null && range.segment == segment) {
-            ranges.remove(segment.progress.firstHandle);
-        }
+        ranges.remove(segment.progress.firstHandle, segment);
     }
 
     /** Leads the handles of some neighbours to the segment that replaces them. */
     void redirect(List<SegmentFile> run, SegmentFile replacement, ByteBuffer index) {
         replacement.progress.firstHandle = run.get(0).progress.firstHandle;
-        ranges.put(replacement.progress.firstHandle, new Range(replacement, index));
+        replacement.progress.index = index;
+        ranges.put(replacement.progress.firstHandle, replacement);
         run.forEach(this::forget);
     }
 
-    /** Returns the index of a segment, or null if its handles go by its offsets. */
-    @Nullable
-    ByteBuffer indexOf(SegmentFile segment) {
-        Range range = ranges.get(segment.progress.firstHandle);
-        return range == null ? null : range.index;
+    /** Returns the handle of an open record. Without the lock, that is right unless all handles become stale meanwhile. */
+    static long of(SegmentFile segment, int at) {
+        ByteBuffer index = segment.progress.index;
+        return index == null
+                ? segment.progress.firstHandle + at
+                : search(index, Handles::offsetAt, at, Handles::handleAt);
     }
 
     void invalidateAll() {
@@ -72,24 +70,31 @@ final class Handles {
     /** Returns where a handle leads, or null if it is stale or damage has cost its record. */
     @Nullable
     Place find(long handle) {
-        Map.Entry<Long, Range> entry = ranges.floorEntry(handle);
-        if (entry == null) {
+        Map.Entry<Long, SegmentFile> range = ranges.floorEntry(handle);
+        if (range == null) {
             return null;
         }
-        Range range = entry.getValue();
-        long at = range.index == null ? handle - entry.getKey() : search(range.index, handle);
-        return at >= SegmentFile.HEADER_BYTES && at < range.segment.length ? new Place(range.segment, (int) at) : null;
+        SegmentFile segment = range.getValue();
+        ByteBuffer index = segment.progress.index;
+        long at = index == null ? handle - range.getKey() : search(index, Handles::handleAt, handle, Handles::offsetAt);
+        return at >= SegmentFile.HEADER_BYTES && at < segment.length ? new Place(segment, (int) at) : null;
     }
 
-    private static int search(ByteBuffer index, long handle) {
+    /** One of the two fields of an index's entries. */
+    private interface Field {
+        long of(ByteBuffer index, int entry);
+    }
+
+    /** Returns a field of the entry whose other field has a value, or else {@link SegmentFile#NO_RECORD}. */
+    private static long search(ByteBuffer index, Field known, long value, Field wanted) {
         int low = 0;
         int high = index.limit() / INDEX_ENTRY_BYTES - 1;
         while (low <= high) {
             int middle = (low + high) >>> 1;
-            long found = handleAt(index, middle);
-            if (found == handle) {
-                return offsetAt(index, middle);
-            } else if (found < handle) {
+            long found = known.of(index, middle);
+            if (found == value) {
+                return wanted.of(index, middle);
+            } else if (found < value) {
                 low = middle + 1;
             } else {
                 high = middle - 1;

@@ -11,6 +11,7 @@ import io.fastqueue.disk.DiskStats;
 import io.fastqueue.internal.ProducerRules;
 import io.fastqueue.internal.Transactions;
 import io.fastqueue.internal.backend.Acknowledgment;
+import io.fastqueue.internal.backend.Attempts;
 import io.fastqueue.internal.backend.BackedQueue;
 import io.fastqueue.internal.backend.Backend;
 import io.fastqueue.internal.backend.QueueSettings;
@@ -222,17 +223,16 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
     private final class Decoding implements Deliveries.Decoder {
         @Override
         public boolean decode(Delivery delivery) {
-            if (delivery.crashes > Deliveries.MAX_CRASHES) {
+            if (delivery.crashes > Attempts.MAX_CRASHES) { // so it is its codec or its recoverer that kills
                 String why = "The process has died " + delivery.crashes + " times while it handled the element";
                 giveUp(delivery, delivery.crashes, new IllegalStateException(why), why);
                 return false;
             }
+            delivery.beginCall(); // so that a codec that kills the process is blamed on this element
             try {
-                delivery.beginCall(); // so that a codec that kills the process is blamed on this element
                 delivery.decoded(
                         records.elementOf(Objects.requireNonNull(delivery.payload)),
                         records.contextOf(Objects.requireNonNull(delivery.attributes)));
-                delivery.endCall();
                 return true;
             } catch (Throwable error) {
                 // The error's message may quote the element.
@@ -242,6 +242,8 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
                         error,
                         "An element cannot be decoded (" + error.getClass().getName() + ")");
                 return false;
+            } finally {
+                delivery.endCall();
             }
         }
 

@@ -11,11 +11,6 @@ import java.util.Objects;
  * finish while it is made, but the segments must not be retired.
  */
 final class SegmentCopy {
-    /** Gives the handle of a record of the run. It is asked in the records' order. */
-    interface HandleSource {
-        long handleOf(SegmentFile segment, int at);
-    }
-
     final SegmentFile draft;
 
     /** The index of the copies' {@link Handles}. It lies after them in the file, and means nothing to a later process. */
@@ -61,18 +56,18 @@ final class SegmentCopy {
                                 + "), and tries again at its next start. Until then, older elements wait in memory.");
                 return;
             }
-            copy.write((segment, at) -> 0);
+            copy.write();
             log.replace(List.of(old), copy.draft);
             log.deleteReplaced();
         }
     }
 
     /** Fills the draft, seals it and syncs it. */
-    void write(HandleSource handles) throws IOException {
+    void write() throws IOException {
         count = 0;
         forEachUnfinished((segment, at) -> {
             if (index.hasRemaining()) {
-                index.putLong(handles.handleOf(segment, at)).putInt(end);
+                index.putLong(Handles.of(segment, at)).putInt(end);
             }
             end = draft.writeCopy(end, segment, at);
             bytes += segment.size(at);

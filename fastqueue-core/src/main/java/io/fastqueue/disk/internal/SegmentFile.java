@@ -115,6 +115,10 @@ final class SegmentFile {
         /** The lowest of the {@link Handles} that lead here. */
         long firstHandle;
 
+        /** The index of those handles, or null if they go by the offsets. */
+        @Nullable
+        ByteBuffer index;
+
         /** How far the reader had come before it last went back. */
         long readTo;
 

@@ -4,6 +4,7 @@ import static io.fastqueue.testing.Call.FOREVER;
 import static io.fastqueue.testing.Call.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fastqueue.Codec;
 import io.fastqueue.QueueBuilder;
 import io.fastqueue.disk.DiskQueue;
 import io.fastqueue.internal.backend.Acknowledgment.History;
@@ -197,6 +198,73 @@ class WaitingTest {
         assertThat(List.of(Disks.take(queue), Disks.take(queue), Disks.take(queue)))
                 .extracting(each -> each.crashes)
                 .containsExactly(1, 0, 0);
+    }
+
+    @Test
+    void aCodecThatThrowsLeavesNoMarkOfARunningCall() throws IOException {
+        queue.push("no number");
+        queue.shutdown();
+        Codec<String> ofNumbers = new Codec<>() {
+            @Override
+            public byte[] encode(String text) {
+                return Codec.ofString().encode(text);
+            }
+
+            @Override
+            public String decode(byte[] bytes) {
+                return Long.valueOf(Codec.ofString().decode(bytes)).toString();
+            }
+        };
+        queue = LogQueue.open(QueueBuilder.named("q"), directory, ofNumbers, null, new SmallDevice(SEGMENT_BYTES));
+
+        assertThat(queue.tryPop()).isNull();
+
+        assertThat(queue.deadLetters().size()).isOne();
+        assertThat(Files.readAllBytes(directory.resolve("q/calls"))).containsOnly(0);
+    }
+
+    @Test
+    void theRecovererGetsAnElementThatHasKilledFourProcesses() throws IOException {
+        queue.tryPushBulk(List.of("deadly", "healthy"));
+        for (int kill = 0; kill < 4; kill++) {
+            Disks.take(queue).beginCall();
+            restart(true);
+        }
+        Queue<String> recovered = new ConcurrentLinkedQueue<>();
+        Listener<String> listener = Listener.on(queue)
+                .recoverer(letter ->
+                        recovered.add(letter.element() + ": " + letter.error().getMessage()))
+                .handle(handled::add);
+        start(listener);
+
+        eventually().until(() -> !handled.isEmpty());
+        assertThat(handled).containsExactly("healthy");
+        assertThat(recovered).containsExactly("deadly: The process has died 4 times while it handled the element");
+        assertThat(listener.stats().failed()).isOne();
+        assertThat(queue.deadLetters().size()).isZero();
+    }
+
+    @Test
+    void aKeyThatAlwaysFailsFillsHalfOfTheStoreAndSlowsNoOther() {
+        queue.tryPushBulk(Disks.texts(0, 3000).stream().map("a"::concat).toList());
+        start(Listener.on(queue)
+                .workers(4)
+                .key(text -> text.startsWith("a") ? "a" : text)
+                .deadLetterCapacity(20)
+                .handle(text -> {
+                    if (text.startsWith("a")) {
+                        attempts.add(Retry.currentAttempt());
+                        throw new IOException("down");
+                    }
+                    handled.add(text);
+                }));
+        eventually().until(() -> attempts.size() > 11);
+
+        queue.tryPushBulk(Disks.texts(0, 1000));
+
+        eventually().until(() -> handled.size() == 1000);
+        assertThat(queue.deadLetters().size()).isEqualTo(10);
+        assertThat(consumer.state()).isEqualTo(QueueConsumer.State.RUNNING);
     }
 
     @ParameterizedTest(name = "names lost: {0}")
