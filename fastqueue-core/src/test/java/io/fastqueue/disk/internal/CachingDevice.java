@@ -144,8 +144,13 @@ final class CachingDevice extends SmallDevice {
                 left.putIfAbsent(name, deleted.synced);
             }
         });
-        CachingDevice next = new CachingDevice(Disks.write(left, parent));
-        for (Map.Entry<String, byte[]> file : left.entrySet()) {
+        return withSynced(left, parent);
+    }
+
+    /** Returns a device in a new directory under a parent, with some files that are synced. */
+    static CachingDevice withSynced(Map<String, byte[]> files, Path parent) throws IOException {
+        CachingDevice next = new CachingDevice(Disks.write(files, parent));
+        for (Map.Entry<String, byte[]> file : files.entrySet()) {
             Inode inode = new Inode();
             inode.synced = file.getValue();
             next.inodes.put(keyOf(next.directory.resolve(file.getKey())), inode);

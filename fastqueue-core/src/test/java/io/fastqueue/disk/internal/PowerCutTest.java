@@ -6,12 +6,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fastqueue.NotDurableException;
 import io.fastqueue.disk.DiskQueue;
+import io.fastqueue.internal.backend.Acknowledgment.History;
+import io.fastqueue.internal.backend.Backend;
 import io.fastqueue.worker.Logs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -19,6 +22,7 @@ import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -231,6 +235,102 @@ class PowerCutTest {
         assertThat(queue.size()).isEqualTo(expected.size());
         assertThat(Disks.drain(queue)).isEqualTo(expected);
         assertThat(queue.diskStats().damaged()).isZero();
+    }
+
+    /** Has the power fail in some ways before each sync, and returns what it has left so far. */
+    private List<CachingDevice> cutBeforeEachSync(Random random) {
+        List<CachingDevice> cuts = new CopyOnWriteArrayList<>();
+        CachingDevice watched = device;
+        watched.beforeForce = () -> {
+            for (int i = 0; i < 6; i++) {
+                cuts.add(watched.afterPowerCut(scratch, random));
+            }
+        };
+        return cuts;
+    }
+
+    /** The second round moves the first one's copy again. Finished elements may come back, but none of those that wait twice. */
+    @Test
+    void aPowerCutDuringAMoveKeepsWhatWaitsInItsOrderAndWithItsAttempts() throws IOException {
+        Backend backend = Disks.backendOf(queue);
+        Random random = new Random(1);
+        List<String> waiting = new ArrayList<>();
+        for (int round = 0; round < 2; round++) {
+            push(600);
+            pushDurably();
+            List<Delivery> passing = new ArrayList<>();
+            for (Delivery next = Disks.take(queue); next != null; next = Disks.take(queue)) {
+                if (random.nextInt(25) == 0) {
+                    waiting.add((String) next.open());
+                    next.defer("send", 2, 1234);
+                    backend.unload(next);
+                } else {
+                    passing.add(next);
+                }
+            }
+            Set<Path> earlierCopies = copies();
+            List<CachingDevice> cuts = cutBeforeEachSync(new Random(round));
+            passing.forEach(Delivery::done);
+            eventually()
+                    .until(() ->
+                            !earlierCopies.containsAll(copies()) && segments().size() <= 4);
+            device.beforeForce.run();
+            device.beforeForce = () -> {};
+
+            for (CachingDevice cut : cuts) {
+                assertThat(waitingAfter(cut, waiting).keySet()).containsExactlyElementsOf(waiting);
+            }
+            assertThat(waitingAfter(cuts.get(cuts.size() - 1), waiting).get(waiting.get(0)))
+                    .as("a copy is synced with its notes")
+                    .isEqualTo(new History(0, 2, 1234));
+        }
+    }
+
+    private List<Path> segments() throws IOException {
+        return Disks.segments(device.directory.resolve(Disks.BACKLOG));
+    }
+
+    private Set<Path> copies() throws IOException {
+        return segments().stream()
+                .filter(file -> file.getFileName().toString().contains("-"))
+                .collect(Collectors.toSet());
+    }
+
+    /** Returns some elements of a backlog with their histories, in the order in which they are delivered. */
+    private static Map<String, History> waitingAfter(CachingDevice cut, List<String> waiting) {
+        DiskQueue<String> found = cut.open(cut.directory);
+        try {
+            Map<String, History> histories = new LinkedHashMap<>();
+            for (Delivery next = Disks.take(found); next != null; next = Disks.take(found)) {
+                String text = (String) next.open();
+                assertThat(histories).doesNotContainKey(text);
+                if (waiting.contains(text)) {
+                    histories.put(text, next.historyIn("send"));
+                }
+            }
+            return histories;
+        } finally {
+            found.shutdown();
+        }
+    }
+
+    @Test
+    void aPowerCutDuringTheUpgradeOfFormatOneLosesNothing() throws Exception {
+        Path released = Path.of(PowerCutTest.class.getResource("/disk-format-1").toURI());
+        queue.shutdown();
+        device = CachingDevice.withSynced(Disks.read(released), scratch);
+        List<CachingDevice> cuts = cutBeforeEachSync(new Random(1));
+        goOnWith(device);
+        device.beforeForce.run();
+        device.beforeForce = () -> {};
+
+        assertThat(copies()).hasSize(3);
+        for (CachingDevice cut : cuts) {
+            goOnWith(cut);
+            assertThat(Disks.letters(queue)).containsExactly("dead", "droppable");
+            assertThat(Disks.drain(queue))
+                    .containsExactly("replayed", "taken", "grüße", "", "traced", "x".repeat(3000), "last");
+        }
     }
 
     /** A file whose rename was lost has records and a summary that are sound under the name that it had got. */

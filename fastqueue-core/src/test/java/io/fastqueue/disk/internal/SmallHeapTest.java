@@ -9,6 +9,7 @@ import io.fastqueue.worker.Listener;
 import io.fastqueue.worker.Retry;
 import io.fastqueue.worker.RetryLaterException;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -51,12 +52,17 @@ class SmallHeapTest {
         }
     }
 
+    private static long usedHeap() {
+        System.gc();
+        return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+    }
+
     private static void succeed() {
         System.out.println(DONE);
         Runtime.getRuntime().halt(0);
     }
 
-    /** An element's first byte is its key, and key 0 is away. */
+    /** An element's first byte is its key, and key 0 is away. It prints by how many bytes the heap has grown. */
     static final class Outage {
         private Outage() {}
 
@@ -77,6 +83,7 @@ class SmallHeapTest {
                     queue.push(new byte[] {key});
                 }
             }
+            long emptyHeap = usedHeap();
             for (DiskQueue<byte[]> queue : all) {
                 Listener.Builder<byte[]> options = Listener.on(queue).workers(queues > 2 ? 2 : 8);
                 if (Boolean.parseBoolean(arguments[4])) {
@@ -92,6 +99,7 @@ class SmallHeapTest {
             }
             await("the healthy elements", () -> healthy.sum() == 100L * queues);
             await("all others to count as queued", () -> all.stream().allMatch(queue -> queue.size() == waiting));
+            System.out.println(usedHeap() - emptyHeap);
             succeed();
         }
     }
@@ -116,13 +124,24 @@ class SmallHeapTest {
         "256m, 1, 2000, 10240, true",
         "256m, 1, 200, 102400, false",
         "32m, 2, 20000, 1024, true",
-        "32m, 20, 2000, 1024, true",
-        "128m, 1, 3000000, 8, true"
+        "32m, 20, 2000, 1024, true"
     })
     void whatWaitsHoldsUpNoOtherElement(String heap, int queues, int waiting, int bytes, boolean keyed)
             throws Exception {
         assertThat(Disks.run(scratch, heap, Outage.class, scratch, queues, waiting, bytes, keyed))
                 .endsWith(DONE);
+    }
+
+    @ParameterizedTest(name = "{0} elements, keyed: {1}")
+    @CsvSource({"3000000, true", "1000000, false"})
+    void aWaitingElementTakesSixteenBytesOfHeap(int waiting, boolean keyed) throws Exception {
+        List<String> output = Disks.run(scratch, "128m", Outage.class, scratch, 1, waiting, 8, keyed)
+                .lines()
+                .toList();
+
+        assertThat(output).endsWith(DONE);
+        long grownBy = Long.parseLong(output.get(output.size() - 2));
+        assertThat(grownBy).as("with the arrays' headers, and the workers").isLessThan(17L * waiting + (2 << 20));
     }
 
     /** Twenty queues have all in hand that they may, in calls that never return. Then another one starts. */
