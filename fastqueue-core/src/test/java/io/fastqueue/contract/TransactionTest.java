@@ -436,7 +436,7 @@ class TransactionTest extends QueueContract {
         Overdraft overdraft = new Overdraft();
         BackedQueue.applyRules(
                 (BackedQueue) queue,
-                new ProducerRules(null, () -> true, () -> overdraft, (items, inDoubt) -> {}, PushJournal.NONE));
+                new ProducerRules(null, () -> true, () -> overdraft, (items, inDoubt, kept) -> {}, PushJournal.NONE));
 
         assertThat(queue.push(1) && queue.push(2)).isTrue();
         assertThatThrownBy(() -> queue.push(3)).hasMessageStartingWith("A key of queue 'test' holds twice");
