@@ -21,7 +21,7 @@ public interface Codec<T> {
     /**
      * Decodes an element. If this throws, the bytes become a dead letter.
      *
-     * @param bytes what {@link #encode} returned, in an array that the codec may keep
+     * @param bytes what {@link #encode} returned, in an array that the codec may keep but must not change
      * @return an element that equals the one which was pushed
      */
     T decode(byte[] bytes);

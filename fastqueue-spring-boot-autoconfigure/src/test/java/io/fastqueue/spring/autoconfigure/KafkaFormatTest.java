@@ -197,8 +197,9 @@ class KafkaFormatTest extends KafkaFixture {
     }
 
     @Test
-    void aCodecWritesTheValue() throws Exception {
+    void aCodecWritesTheValueAndWhatItReadsAsNullIsADeadLetter() throws Exception {
         createTopic(1);
+        write(List.of(record("")));
 
         application(KEYS + "codec=plainText")
                 .withBean("plainText", Codec.class, () -> new Codec<Order>() {
@@ -209,15 +210,18 @@ class KafkaFormatTest extends KafkaFixture {
 
                     @Override
                     public Order decode(byte[] bytes) {
-                        return new Order(Integer.parseInt(text(bytes).substring(1)));
+                        return bytes.length == 0
+                                ? null
+                                : new Order(Integer.parseInt(text(bytes).substring(1)));
                     }
                 })
                 .run(context -> {
                     orders(context).push(new Order(7));
                     assertThat(orders(context).waitPop(PATIENCE)).isEqualTo(new Order(7));
+                    eventually().until(() -> orders(context).kafkaStats().deadLettered() == 1);
                 });
 
-        assertThat(values(topic)).containsExactly("#7");
+        assertThat(values(topic)).containsExactly("", "#7");
     }
 
     @Test

@@ -21,8 +21,7 @@ public final class OffsetTracker {
     /** The records after the decoded ones, which wait for room before they are decoded. */
     private final Deque<ConsumerRecord<byte[], byte[]>> undecoded = new ArrayDeque<>();
 
-    private final AtomicLong releasedBytes = new AtomicLong();
-    private long addedBytes;
+    private final AtomicLong bytes = new AtomicLong();
     private long finished = NONE;
     private long committed = NONE;
 
@@ -54,12 +53,12 @@ public final class OffsetTracker {
             undecoded.remove(); // only now, so that a failure leaves no gap for a commit to pass
             left -= sizeOf(record);
         }
-        addedBytes += room - left;
+        bytes.addAndGet(room - left);
         return left;
     }
 
     public void release(ConsumerRecord<?, ?> record) {
-        releasedBytes.addAndGet(sizeOf(record));
+        bytes.addAndGet(-sizeOf(record));
     }
 
     private static long sizeOf(ConsumerRecord<?, ?> record) {
@@ -81,7 +80,7 @@ public final class OffsetTracker {
 
     /** Returns the size of the records that are decoded and not done. */
     public long bytes() {
-        return addedBytes - releasedBytes.get();
+        return bytes.get();
     }
 
     boolean has(FetchedRecord.State state) {

@@ -12,9 +12,9 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.config.ConfigResource;
@@ -70,7 +70,7 @@ final class Topics {
                 .flatMap(topic -> topic.partitions().stream()
                         .map(partition -> (short) partition.replicas().size())
                         .min(Short::compare));
-        List<Map<String, String>> limits = limitsLike(replicas.isEmpty() ? null : configOf(admin, model));
+        List<Map<String, String>> limits = limitsLike(replicas.isEmpty() ? Map.of() : copiedFrom(admin, model));
         ApiException refusal = null;
         for (Map<String, String> cleanup : cleanups) {
             for (Map<String, String> limit : limits) {
@@ -98,27 +98,23 @@ final class Topics {
         throw Objects.requireNonNull(refusal);
     }
 
-    /** Returns a topic's settings, or null if the cluster does not show them to this user, or to any. */
-    private static @Nullable Config configOf(Admin admin, String topic) {
+    /** Returns those of the {@link #COPIED} settings that the cluster shows. A service that only speaks Kafka's protocol may lack any. */
+    private static Map<String, String> copiedFrom(Admin admin, String topic) {
         ConfigResource source = new ConfigResource(ConfigResource.Type.TOPIC, topic);
         try {
-            return await(admin.describeConfigs(List.of(source)).all()).get(source);
+            return Objects.requireNonNull(
+                            await(admin.describeConfigs(List.of(source)).all()).get(source))
+                    .entries()
+                    .stream()
+                    .filter(entry -> entry.value() != null && COPIED.contains(entry.name()))
+                    .collect(Collectors.toMap(ConfigEntry::name, ConfigEntry::value));
         } catch (AuthorizationException | UnsupportedVersionException | InvalidRequestException e) {
-            return null;
+            return Map.of();
         }
     }
 
-    /**
-     * Returns the settings to try, the best first. Twice the model's size leaves room for a dead letter's headers. Services that
-     * only speak Kafka's protocol may lack either setting.
-     */
-    private static List<Map<String, String>> limitsLike(@Nullable Config model) {
-        Map<String, String> shown = new HashMap<>();
-        for (ConfigEntry entry : model == null ? List.<ConfigEntry>of() : model.entries()) {
-            if (entry.value() != null && COPIED.contains(entry.name())) {
-                shown.put(entry.name(), entry.value());
-            }
-        }
+    /** Returns the settings to try, the best first. Twice the model's size leaves room for a dead letter's headers. */
+    private static List<Map<String, String>> limitsLike(Map<String, String> shown) {
         Map<String, String> doubled = new HashMap<>(shown);
         doubled.computeIfPresent(
                 SIZE, (key, size) -> String.valueOf(Math.min(2 * Long.parseLong(size), Integer.MAX_VALUE)));

@@ -7,6 +7,7 @@ import io.fastqueue.ContextCodec;
 import io.fastqueue.PushContext;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.function.Function;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -135,7 +136,7 @@ public final class RecordFormat {
         if (value == null) {
             throw new SerializationException("The record's value is null");
         }
-        return codec.decode(value);
+        return Objects.requireNonNull(codec.decode(value), "The codec returned null");
     }
 
     /** Returns what a dead letter or a leftover shows: its element, or its bytes if those cannot be read. */
