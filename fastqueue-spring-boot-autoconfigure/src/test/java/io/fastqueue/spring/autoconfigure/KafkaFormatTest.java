@@ -298,7 +298,7 @@ class KafkaFormatTest extends KafkaFixture {
         listening(
                         id -> {
                             if (id == 1) {
-                                throw new IOException("No stock");
+                                throw new IOException("Cannot ship", new IllegalStateException("No stock"));
                             }
                         },
                         KEYS + "listener.retry.max-attempts=3",
@@ -318,6 +318,7 @@ class KafkaFormatTest extends KafkaFixture {
                         "kafka_dlt-original-offset", "\0\0\0\0\0\0\0\1",
                         "kafka_dlt-original-consumer-group", group,
                         "kafka_dlt-exception-fqcn", "java.io.IOException",
+                        "kafka_dlt-exception-cause-fqcn", "java.lang.IllegalStateException",
                         "kafka_dlt-exception-message", "No stock",
                         "fastqueue_stage", "orders",
                         "fastqueue_attempts", "3"));

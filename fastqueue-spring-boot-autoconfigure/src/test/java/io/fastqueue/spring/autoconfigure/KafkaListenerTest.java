@@ -256,7 +256,7 @@ class KafkaListenerTest extends KafkaFixture {
 
         assertThat(Contexts.failure(
                         application().withBean(Eager.class).withBean(ByLastDigit.class, () -> new ByLastDigit(seen))))
-                .contains("kafka.key");
+                .contains(KEYS + "key");
     }
 
     private List<String> members() throws Exception {

@@ -212,7 +212,7 @@ class KafkaPipelineTest extends KafkaFixture {
     void aStagesKeyThatComesAfterADurablePushFailsTheStart() {
         assertThat(Contexts.failure(
                         consuming(Pipeline.class, KafkaPipelineTest::byParity).withBean(KafkaListenerTest.Eager.class)))
-                .contains("began to send", "Pipeline: 'shipping'", "kafka.key");
+                .contains("began to send", "Pipeline: 'shipping'", KEYS + "key");
     }
 
     private static Pipeline byParity(IQueue<Object> queue) {
