@@ -2,11 +2,11 @@ package io.fastqueue.spring.kafka.internal.health;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.fastqueue.spring.internal.RetryingThread;
 import io.fastqueue.spring.kafka.internal.client.AdminClients;
 import io.fastqueue.spring.kafka.internal.client.Clients;
 import io.fastqueue.spring.kafka.internal.client.KafkaTroubles;
 import io.fastqueue.spring.kafka.internal.client.KafkaTroubles.Kind;
-import io.fastqueue.spring.internal.RetryingThread;
 import io.fastqueue.spring.kafka.internal.client.Route;
 import io.fastqueue.spring.kafka.internal.producer.Sender;
 import io.fastqueue.worker.internal.durable.DurableSource.Lag;
