@@ -14,6 +14,7 @@
 
   <properties>
     <jmh.version>1.37</jmh.version>
+    <modulith.version>2.1.1</modulith.version>
     <benchmark.args/>
     <!-- Agrona, a peer in the benchmarks, needs this in their tests. -->
     <argLine>--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED</argLine>
@@ -50,6 +51,12 @@
       <groupId>org.apache.commons</groupId>
       <artifactId>commons-compress</artifactId>
       <version>1.28.0</version>
+    </dependency>
+    <!-- Only for the profile jdbc. -->
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-jdbc</artifactId>
+      <scope>compile</scope>
     </dependency>
     <!-- Only for the profile kafka. -->
     <dependency>
@@ -167,6 +174,17 @@
       <groupId>com.squareup.tape2</groupId>
       <artifactId>tape</artifactId>
       <version>2.0.0-beta1</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.github.kagkarlsson</groupId>
+      <artifactId>db-scheduler</artifactId>
+      <version>16.7.1</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.postgresql</groupId>
+      <artifactId>postgresql</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -288,6 +306,21 @@
     <!-- From the root: mvn -q -Pbenchmark test-compile, with the runner's options in -Dbenchmark.args -->
     <profile>
       <id>benchmark</id>
+      <!-- This peer configures itself in every application, so the tests do without it. -->
+      <dependencies>
+        <dependency>
+          <groupId>org.springframework.modulith</groupId>
+          <artifactId>spring-modulith-events-jdbc</artifactId>
+          <version>${modulith.version}</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework.modulith</groupId>
+          <artifactId>spring-modulith-events-jackson</artifactId>
+          <version>${modulith.version}</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
       <build>
         <plugins>
           <plugin>

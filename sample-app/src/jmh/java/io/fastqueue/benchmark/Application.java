@@ -3,10 +3,13 @@ package io.fastqueue.benchmark;
 import io.fastqueue.IQueue;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.springframework.boot.Banner;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.support.GenericApplicationContext;
 
@@ -15,6 +18,14 @@ final class Application {
 
     static final String QUEUE = "messages";
     static final String KEYS = "fastqueue.queues." + QUEUE + ".";
+
+    /** A peer that is on the class path, and would otherwise change every application. */
+    private static final String MODULITH = Stream.of(
+                    "config.EventPublicationAutoConfiguration",
+                    "config.EventExternalizationAutoConfiguration",
+                    "jdbc.JdbcEventPublicationAutoConfiguration")
+            .map("org.springframework.modulith.events."::concat)
+            .collect(Collectors.joining(","));
 
     private final ConfigurableApplicationContext context;
 
@@ -33,7 +44,7 @@ final class Application {
                 .web(WebApplicationType.NONE)
                 .bannerMode(Banner.Mode.OFF)
                 .logStartupInfo(false)
-                .properties("spring.config.name=benchmark")
+                .properties("spring.config.name=benchmark", "spring.autoconfigure.exclude=" + MODULITH)
                 .properties(properties.toArray(String[]::new))
                 .initializers((GenericApplicationContext starting) -> {
                     for (Object bean : beans) {
@@ -59,6 +70,10 @@ final class Application {
 
     <T> T bean(String name, Class<T> type) {
         return context.getBean(name, type);
+    }
+
+    ApplicationEventPublisher publisher() {
+        return context;
     }
 
     /** Throws unless there is such a meter. */

@@ -9,7 +9,7 @@ import static io.fastqueue.benchmark.DiskContender.TAPE;
 import io.fastqueue.benchmark.KafkaBenchmark.Way;
 import java.util.List;
 
-/** The rows on queues on disk and on Kafka. */
+/** The rows on queues on disk, in a database and on Kafka. */
 final class DurableRows {
 
     private DurableRows() {}
@@ -27,6 +27,23 @@ final class DurableRows {
                         .compares(DURABLE, List.of(TAPE))
                         .atLeast(1500, 1000)
                         .headline("Pushes confirmed after a sync", DURABLE),
+                database("backlog", Metric.ELEMENTS)
+                        .describedAs("A backlog is worked off, until its rows are deleted.")
+                        .compares(DatabaseContender.LISTENER, List.of(DatabaseContender.DB_SCHEDULER))
+                        .headline("A backlog in PostgreSQL", DatabaseContender.LISTENER),
+                database("orders", Metric.ELEMENTS)
+                        .describedAs(
+                                "Eight threads each insert an order and push it in one transaction. They stay within "
+                                        + "2,000 elements of the listener.")
+                        .compares(
+                                DatabaseContender.LISTENER,
+                                List.of(DatabaseContender.DB_SCHEDULER, DatabaseContender.MODULITH))
+                        .showing(DatabaseContender.NO_QUEUE)
+                        .headline("Orders that push in their transaction", DatabaseContender.LISTENER),
+                database("latency", Metric.P50)
+                        .describedAs(
+                                "The time from the start of a commit to the handler, with one element under way at a time.")
+                        .showing(DatabaseContender.LISTENER, DatabaseContender.OTHER_INSTANCE),
                 kafka());
     }
 
@@ -42,6 +59,15 @@ final class DurableRows {
                 .with("elementBytes", elementBytes)
                 .compares(List.of(LISTENER, BATCH_LISTENER), List.of(CHRONICLE))
                 .atLeast(2000, 2000);
+    }
+
+    private static Row database(String load, Metric metric) {
+        return new Row("jdbc-" + load, DatabaseBenchmark.class, metric)
+                .describedAs(
+                        "90 bytes of JSON pass through PostgreSQL on the same cores, with synced commits. db-scheduler "
+                                + "locks and fetches, with 20 threads. Spring Modulith deletes completed rows.")
+                .with("load", load)
+                .atLeast(6000, 3000);
     }
 
     /** The broker and the clients compile on the two cores that they run on, so the time goes to a long warm-up. */

@@ -11,6 +11,7 @@ public class Figures {
     public double speed;
     public double trips;
     public double requests;
+    public double elements;
     public double cpu;
     public double pushing;
     public double allocated;

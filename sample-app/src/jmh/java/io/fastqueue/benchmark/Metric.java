@@ -7,6 +7,7 @@ enum Metric {
     SPEED("million/s"),
     TRIPS("round trips/s"),
     REQUESTS("requests/s"),
+    ELEMENTS("elements/s"),
     CPU("consumer CPU, % of a core"),
     PUSHING("producer in push, % of a core"),
     ALLOCATED("B allocated per element"),
@@ -32,7 +33,7 @@ enum Metric {
 
     /** Returns whether less is better. */
     boolean isCost() {
-        return this != SPEED && this != TRIPS && this != REQUESTS;
+        return this != SPEED && this != TRIPS && this != REQUESTS && this != ELEMENTS;
     }
 
     /** Returns how many times better {@code ours} is than {@code theirs}. */
