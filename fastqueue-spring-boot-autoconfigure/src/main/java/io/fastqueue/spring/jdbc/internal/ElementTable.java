@@ -13,6 +13,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +42,7 @@ final class ElementTable {
     /** Well below MariaDB's default limit on a packet. */
     private static final int MAX_INSERTED_BYTES = 4 << 20;
 
+    private static final int MIN_RANGE = 32;
     private static final int MAX_MESSAGE_LENGTH = 2000;
 
     final String name;
@@ -136,9 +138,27 @@ final class ElementTable {
     int delete(Sql sql, List<Long> ids) throws SQLException {
         int deleted = 0;
         for (List<Long> batch : Sql.batchesOf(ids, 8 * BATCH)) {
-            deleted += sql.update("DELETE FROM " + name + " WHERE id IN " + Sql.listOf(batch));
+            deleted += sql.update("DELETE FROM " + name + " WHERE " + conditionOf(batch));
         }
         return deleted;
+    }
+
+    /** Selects some ids. A long run of them becomes a range, for which the index is searched only once ({@code jdbc-backlog}). */
+    private static String conditionOf(List<Long> ids) {
+        List<Long> sorted = ids.stream().sorted().distinct().toList();
+        List<Long> single = new ArrayList<>();
+        StringJoiner terms = new StringJoiner(" OR ");
+        for (int from = 0, to = 1; from < sorted.size(); from = to++) {
+            while (to < sorted.size() && sorted.get(to) - sorted.get(from) == to - from) {
+                to++;
+            }
+            if (to - from < MIN_RANGE) {
+                single.addAll(sorted.subList(from, to));
+            } else {
+                terms.add("id BETWEEN " + sorted.get(from) + " AND " + sorted.get(to - 1));
+            }
+        }
+        return (single.isEmpty() ? terms : terms.add("id IN " + Sql.listOf(single))).toString();
     }
 
     void recordRetry(Sql sql, long id, Row.Retry retry, @Nullable String errorClass) throws SQLException {

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,6 +17,9 @@ import org.jspecify.annotations.Nullable;
  * the lease has lapsed, so that an instance which wakes late does no harm.
  */
 final class Outcomes {
+
+    /** Each deletion is a commit, so finished rows gather for this long ({@code jdbc-orders}). */
+    private static final long DELETE_INTERVAL_NANOS = TimeUnit.MILLISECONDS.toNanos(25);
 
     private interface Statement {
         void run(Sql sql) throws SQLException;
@@ -33,6 +37,8 @@ final class Outcomes {
 
     /** The finished rows that the poller is deleting, or has failed to. */
     private final List<FetchedRow> deleting = new ArrayList<>();
+
+    private long deletedAt = System.nanoTime();
 
     Outcomes(ElementTable table, Backlog backlog, TableDeadLetters deadLetters, Poller poller) {
         this.table = table;
@@ -93,6 +99,10 @@ final class Outcomes {
     /** Writes all outcomes so far, on the poller's thread. */
     void write(Sql sql) throws SQLException {
         writeChanges(sql);
+        if (deleting.isEmpty() && System.nanoTime() - deletedAt < DELETE_INTERVAL_NANOS) {
+            return;
+        }
+        deletedAt = finished.isEmpty() ? deletedAt : System.nanoTime();
         for (FetchedRow next = finished.poll(); next != null; next = finished.poll()) {
             deleting.add(next);
         }
