@@ -269,11 +269,12 @@ class PowerCutTest {
                 }
             }
             Set<Path> earlierCopies = copies();
+            int files = segments().size();
             List<CachingDevice> cuts = cutBeforeEachSync(new Random(round));
             passing.forEach(Delivery::done);
             eventually()
                     .until(() ->
-                            !earlierCopies.containsAll(copies()) && segments().size() <= 4);
+                            !earlierCopies.containsAll(copies()) && segments().size() < files - 3);
             device.beforeForce.run();
             device.beforeForce = () -> {};
 
