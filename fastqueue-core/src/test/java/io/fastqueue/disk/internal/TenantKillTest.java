@@ -38,6 +38,7 @@ import org.junit.jupiter.api.io.TempDir;
  * Kills a webhook service that has transactions, retries and branches. One of its tenants is away until the last start. Some
  * hooks fail at their first attempts, and some at all. The service checks each call, and ends at the first that is wrong.
  */
+@SuppressWarnings("EnumOrdinal") // the ledger lasts for one test
 class TenantKillTest {
     private static final int TENANTS = 7;
     private static final int AWAY = 0;
