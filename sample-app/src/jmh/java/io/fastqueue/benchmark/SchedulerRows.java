@@ -9,9 +9,10 @@ import static io.fastqueue.benchmark.SchedulerBenchmark.Options.KEYED_STAGE;
 import static io.fastqueue.benchmark.SchedulerBenchmark.Options.PLAIN;
 import static io.fastqueue.benchmark.SchedulerBenchmark.Options.TIMEOUT;
 
+import io.fastqueue.benchmark.DelayBenchmark.Delayer;
 import java.util.List;
 
-/** The rows on what keys, time-outs and retries cost. What a context costs is in {@link ListenerRows}. */
+/** The rows on what keys, time-outs, retries and delays cost. What a context costs is in {@link ListenerRows}. */
 final class SchedulerRows {
 
     private SchedulerRows() {}
@@ -27,7 +28,13 @@ final class SchedulerRows {
                 retries("retry"),
                 retries("retry-keyed")
                         .describedAs("Each key keeps its order, so its elements wait behind its retry.")
-                        .with("keyed", true));
+                        .with("keyed", true),
+                new Row("later-million", DelayBenchmark.class, Metric.SPEED, Metric.P50, Metric.P99, Metric.CPU)
+                        .describedAs(
+                                "One thread pushes a million elements at once, with random delays of up to 10 s, and one handles them. "
+                                        + "The speed is that of the pushes, the times are how late the elements come, and the CPU is the whole process's.")
+                        .compares(Delayer.PUSH_AFTER, List.of(Delayer.SCHEDULED_POOL))
+                        .atLeast(2000, 10_000));
     }
 
     private static Row retries(String name) {
