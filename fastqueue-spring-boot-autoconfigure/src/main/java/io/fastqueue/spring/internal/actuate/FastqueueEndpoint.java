@@ -68,6 +68,7 @@ public class FastqueueEndpoint {
                 .with("troubles", queue.troubles())
                 .with("backlog", queue.backlog())
                 .with(queue.stats().implementation(), queue.storageDetails())
+                .with("keyed", queue.isKeyed() ? true : null)
                 .with("listener", queue.listener());
     }
 

@@ -63,6 +63,11 @@ public record QueueSnapshot(
         return consumer.stats() instanceof PipelineStats pipeline ? pipeline : null;
     }
 
+    /** Returns whether its consumer has a key, so that its keys can be listed. */
+    public boolean isKeyed() {
+        return consumer.source() != null && consumer.source().key() != null;
+    }
+
     /** Returns the figures of its disk or broker, if it is durable. */
     public @Nullable Record storageDetails() {
         return durable == null ? null : durable.details();

@@ -72,6 +72,17 @@ const actions = (() => {
       });
     },
 
+    /** Discards all that waits under a key of the list, also what has come since. */
+    discardKey(queue, {id, key, count}) {
+      return attempt(queue, 'discard a key of', async () => {
+        const which = `the key ${key ?? id} of ${queue}`;
+        if (!await confirmDiscard(`all that waits under ${which} (${format.count(count)} when listed)`)) return [''];
+        const {discarded} = await server.write(queue, {action: 'discard-key', key: id});
+        return discarded > 0 ? [`Discarded ${format.count(discarded)} under ${which}.`, 'good']
+          : [`Nothing was found under ${which}.`, 'warn'];
+      });
+    },
+
     /**
      * Replays or discards the dead letter with an `id`, or else the oldest `count`, of all or of those with an `error`.
      * The request names each by its id, so it cannot touch one that arrives meanwhile.

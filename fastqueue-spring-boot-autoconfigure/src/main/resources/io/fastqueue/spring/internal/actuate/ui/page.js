@@ -30,8 +30,8 @@ function show(data) {
   pipelines.update(Object.entries(data.pipelines).map(([name, pipeline]) => [name, pipeline, tick]));
   const pipelineOf = name => Object.values(data.pipelines).find(pipeline => pipeline.queue === name);
   const rows = Object.entries(data.queues).map(([name, queue]) => [name, queue, pipelineOf(name), tick]);
-  // No row moves away from somebody who works on a list of dead letters.
-  queues.update(queues.views.some(view => view.listsDeadLetters) ? queues.inPresentOrder(rows)
+  // No row moves away from somebody who works on a list of keys or dead letters.
+  queues.update(queues.views.some(view => view.showsAList) ? queues.inPresentOrder(rows)
     : rows.sort(([, one], [, other]) => QueueView.rankOf(one) - QueueView.rankOf(other)));
   showTotals(tick);
   filterQueues();

@@ -34,6 +34,7 @@ class QueueView extends View {
   #badges = new ViewList(this.fields.badges, () => new TextView('badge'));
   #troubles = new ViewList(this.fields.troubles, () => new TroubleView());
   #deadLetters;
+  #keys;
   #nearScreen = false;
   #watcher = new IntersectionObserver(entries => {
     this.#nearScreen = entries.at(-1).isIntersecting;
@@ -50,7 +51,8 @@ class QueueView extends View {
     this.root.addEventListener('toggle', () => this.drawDetails());
     this.#watcher.observe(this.root);
     this.#deadLetters = new DeadLettersView(name);
-    this.root.append(this.#deadLetters.root);
+    this.#keys = new KeysView(name);
+    this.root.append(this.#keys.root, this.#deadLetters.root);
     this.fields.control.addEventListener('click', () => actions.control(name, QueueView.#CONTROLS[this.#consumer.state]));
   }
 
@@ -59,8 +61,8 @@ class QueueView extends View {
     return troubles.length > 0 ? 0 : backlog || deadLetters > 0 ? 1 : 2;
   }
 
-  get listsDeadLetters() {
-    return this.root.open && this.#deadLetters.root.open;
+  get showsAList() {
+    return this.root.open && (this.#deadLetters.root.open || this.#keys.root.open);
   }
 
   /** `pipeline` is the one that reads it, if any; `seconds` have passed since the last answer, if that is comparable. */
@@ -87,6 +89,7 @@ class QueueView extends View {
     // A durable queue's store may hold dead letters that this instance has not counted.
     this.#deadLetters.root.hidden = queue.deadLetters === 0 && !this.#durable && !this.#deadLetters.root.open;
     this.#deadLetters.update(queue.deadLetters, restarted);
+    this.#keys.root.hidden = !queue.keyed;
 
     const {fields} = this;
     const toneFor = kind => (queue.troubles.some(trouble => trouble.kind === kind) ? 'warn' : '');
@@ -150,6 +153,7 @@ class QueueView extends View {
     return [
       ['Kind', `${queue.implementation}, ${queue.overflow}`],
       queue.rate > 0 && ['Rate limit', `${format.rate(queue.rate)}, burst ${format.count(queue.burst)}`],
+      queue.delayed > 0 && ['Delayed', format.count(queue.delayed)],
       ['Peak depth', format.count(queue.peakSize)],
       ['Wait p50 · p90 · p99', format.percentiles(queue.waitMillis)],
       ['Pushed', format.count(queue.pushed)],
@@ -179,9 +183,10 @@ class QueueView extends View {
       ['Listener', `${listener.state} ×${listener.concurrency}`, STATE_TONES[listener.state]],
       ['Handler p50 · p90 · p99', format.percentiles({p50: p50 / 1e6, p90: p90 / 1e6, p99: p99 / 1e6})],
       ['Handled', format.count(listener.handled)],
+      listener.coalesced > 0 && ['Coalesced', format.count(listener.coalesced)],
       ...failureFacts(listener),
       deadLetterFact(listener),
-    ];
+    ].filter(Boolean);
   }
 
   #removeCharts() {

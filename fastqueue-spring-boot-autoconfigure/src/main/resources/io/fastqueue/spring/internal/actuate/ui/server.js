@@ -75,6 +75,10 @@ const server = (() => {
       return request(`${addressOf(queue)}/dead-letters?${new URLSearchParams(query)}`, ENDPOINT_TIMEOUT_MILLIS);
     },
 
+    keys(queue, limit) {
+      return request(`${addressOf(queue)}/keys?limit=${limit}`, ENDPOINT_TIMEOUT_MILLIS);
+    },
+
     /** Resolves to the ids of the oldest `count` dead letters: of all, or of those with an `error`. */
     async deadLetterIds(queue, count, error) {
       const ids = [];
