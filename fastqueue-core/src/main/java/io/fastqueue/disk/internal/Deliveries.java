@@ -222,35 +222,11 @@ final class Deliveries {
             if (replayed != null && !replaysFirst && store.hasMoreThan(deadLetters.waitingReplays())) {
                 replayed = null;
             }
-            int at = replayed != null ? replayed.at : delays.peek();
-            DueHeap.Entry due = replayed != null ? null : delays.firstBefore(at);
-            SegmentFile segment;
-            long handle;
-            if (due != null) {
-                Place place = findSound(due.id());
-                if (place == null) {
-                    delays.removeFirst();
-                    store.remove(1, 0);
-                    continue;
-                }
-                segment = place.segment();
-                at = place.at();
-                handle = due.id();
-            } else if (at != SegmentFile.NO_RECORD) {
-                segment = replayed != null ? replayed.segment : reader.segment();
-                handle = replayed != null ? handles.next() : segment.progress.firstHandle + at;
-            } else {
+Delivery delivery = replayed != null ? takeReplay(replayed) : takeFromLine();
+            if (delivery == null) {
                 continue;
             }
-            Delivery delivery = new Delivery(this, handle, segment, at, replayed); // all that allocates comes first
-            long size = segment.size(at);
-            if (replayed != null) {
-                deadLetters.beginReplay(handle);
-            } else if (due != null) {
-                delays.removeFirst();
-            } else {
-                reader.pass(at);
-            }
+            long size = delivery.segment.size(delivery.at);
             store.remove(1, size);
             if (admit(delivery)) {
                 if (sizes != null) {
@@ -261,6 +237,37 @@ final class Deliveries {
             }
         }
         return null;
+    }
+
+// Each of these three makes its delivery first, so that nothing has changed if memory runs out.
+
+    private Delivery takeReplay(DeadLetterRecord replayed) {
+        Delivery delivery = new Delivery(this, handles.next(), replayed.segment, replayed.at, replayed);
+        deadLetters.beginReplay(delivery.handle);
+        return delivery;
+    }
+
+    /** Returns null if the line has turned out to have only delayed or damaged records. */
+    private @Nullable Delivery takeFromLine() {
+        int at = delays.peek();
+        DueHeap.Entry due = delays.firstBefore(at);
+        if (due != null || at == SegmentFile.NO_RECORD) {
+            return due == null ? null : takeDue(due.id());
+        }
+        SegmentFile segment = reader.segment();
+        Delivery delivery = new Delivery(this, segment.progress.firstHandle + at, segment, at, null);
+        reader.pass(at);
+        return delivery;
+    }
+
+    private @Nullable Delivery takeDue(long handle) {
+        Place place = findSound(handle);
+        Delivery delivery = place == null ? null : new Delivery(this, handle, place.segment(), place.at(), null);
+        delays.removeFirst();
+        if (delivery == null) {
+            store.remove(1, 0);
+        }
+        return delivery;
     }
 
     /** Counts a delivery as in hand. If its body is damaged, it finishes the record instead, and returns false. */
