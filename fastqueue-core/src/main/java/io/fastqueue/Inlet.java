@@ -115,6 +115,8 @@ final class Inlet {
             return Refusal.FULL;
         } else if (size > 0 && buffer.isOversized(buffer.delays.bytes() + size)) {
             return Refusal.BYTES;
+        } else if (item != null && !store.couldHold(item)) {
+            return Refusal.STORAGE;
         }
         for (int round = 0; ; ) {
             // Held elements are the oldest. Workers take the holder's lock before the eviction lock, so this must too.

@@ -88,6 +88,11 @@ public interface Store {
         return false;
     }
 
+    /** Returns whether there would be space for an item if the store were empty. */
+    default boolean couldHold(Object item) {
+        return true;
+    }
+
     /** Tells a store whom to signal when it stops holding items back, or being obstructed. */
     default void setWaiters(Waiters producers, Waiters consumers) {}
 

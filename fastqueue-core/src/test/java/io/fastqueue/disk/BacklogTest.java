@@ -23,6 +23,7 @@ import org.junit.jupiter.api.Test;
 class BacklogTest extends DiskFixture {
     private static final int CAPACITY = IQueue.MIN_CAPACITY;
     private static final long FOUR_SEGMENTS = 4L * QuickDevice.SEGMENT_BYTES;
+    private static final long RESERVE = QuickDevice.SEGMENT_BYTES;
 
     @Test
     void anOldBacklogFillsTheCapacity() {
@@ -119,9 +120,9 @@ class BacklogTest extends DiskFixture {
         listen(options -> options.workers(2).retry(TOMORROW), number -> failIf(number == 0));
         awaitHandled(99_999);
 
-        eventually().until(() -> queue.diskStats().fileBytes() <= FOUR_SEGMENTS);
+        eventually().until(() -> queue.diskStats().fileBytes() <= FOUR_SEGMENTS + RESERVE);
         restart();
-        assertThat(bytesOnDisk()).isLessThan(2L * QuickDevice.SEGMENT_BYTES);
+        assertThat(bytesOnDisk()).isLessThan(2L * QuickDevice.SEGMENT_BYTES + RESERVE);
         assertThat(popAll()).containsExactly(0);
     }
 
@@ -131,7 +132,7 @@ class BacklogTest extends DiskFixture {
         listen(DEFAULTS, number -> failIf(number % 1000 == 0));
         awaitIdle();
 
-        eventually().until(() -> queue.diskStats().fileBytes() <= FOUR_SEGMENTS);
+        eventually().until(() -> queue.diskStats().fileBytes() <= FOUR_SEGMENTS + RESERVE);
         assertThat(queue.deadLetters().size()).isEqualTo(100);
     }
 

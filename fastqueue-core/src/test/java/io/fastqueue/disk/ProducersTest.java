@@ -181,7 +181,9 @@ class ProducersTest extends DiskFixture {
             }
         }
         File folder = directory.resolve("orders/transactions").toFile();
-        eventually().untilAsserted(() -> assertThat(folder.list()).hasSizeLessThanOrEqualTo(2));
+        eventually()
+                .untilAsserted(() ->
+                        assertThat(folder.listFiles(file -> file.length() > 0)).hasSizeLessThanOrEqualTo(2));
         restart();
 
         assertThat(folder).isEmptyDirectory();

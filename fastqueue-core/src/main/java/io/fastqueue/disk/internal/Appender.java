@@ -27,6 +27,9 @@ final class Appender extends Padded {
         /** The results that it completes. */
         final List<CompletableFuture<Void>> waiting = new ArrayList<>();
 
+        /** Whether those have got their outcome. If a lack of memory prevents that, the next sync gives it. */
+        boolean answered;
+
         private final Map<SegmentFile, Range> ranges = new LinkedHashMap<>();
 
         /** Whether the directory has new names. */
@@ -46,12 +49,16 @@ final class Appender extends Padded {
         void force() throws IOException {
             for (Map.Entry<SegmentFile, Range> range : ranges.entrySet()) {
                 if (!range.getKey().retired) {
-                    log.device.force(range.getKey(), range.getValue().from, range.getValue().to);
+                    range.getKey().force(range.getValue().from, range.getValue().to);
                 }
             }
             if (renamed) {
-                log.device.force(log.directory);
+                log.forceNames();
             }
+            ranges.forEach((segment, range) -> {
+                SegmentFile.Summary summary = segment.summary;
+                segment.syncedEnd = summary == null ? range.to : Math.min(range.to, summary.end());
+            });
             ranges.clear();
             renamed = false;
         }
@@ -145,6 +152,9 @@ final class Appender extends Padded {
         }
         previous.ranges.forEach(unsynced::add);
         unsynced.renamed |= previous.renamed;
+        if (!previous.answered) {
+            unsynced.waiting.addAll(previous.waiting);
+        }
         next = new Unsynced(log);
         previous = unsynced;
         syncedTo = offset;

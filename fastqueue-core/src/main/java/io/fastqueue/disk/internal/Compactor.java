@@ -61,7 +61,7 @@ final class Compactor {
         for (SegmentFile segment : deliveries.reader.segmentsRead()) {
             long own = segment.progress.openFootprint + segment.progress.open * Handles.INDEX_ENTRY_BYTES;
             boolean movable = segment.progress.deadLetters == 0;
-            if (!movable || needed + own > log.usualLength() || run.size() == MAX_RUN_SEGMENTS) {
+            if (!movable || needed + own > log.pool.usualLength() || run.size() == MAX_RUN_SEGMENTS) {
                 run = new ArrayList<>();
                 needed = 0;
                 waste = 0;
@@ -78,7 +78,7 @@ final class Compactor {
                 }
             }
         }
-        List<SegmentFile> chosen = totalWaste > (long) SLACK_SEGMENTS * log.usualLength() ? best : List.of();
+        List<SegmentFile> chosen = totalWaste > (long) SLACK_SEGMENTS * log.pool.usualLength() ? best : List.of();
         chosen.forEach(deliveries.reader::pin);
         return chosen;
     }

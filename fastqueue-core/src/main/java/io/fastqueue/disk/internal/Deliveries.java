@@ -10,6 +10,7 @@ import io.fastqueue.internal.backend.Attempts;
 import io.fastqueue.internal.backend.Backend;
 import io.fastqueue.internal.backend.Batch;
 import io.fastqueue.internal.backend.KeyLimit;
+import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Objects;
@@ -103,6 +104,9 @@ final class Deliveries {
             int end = limit != null || segment.isTouched()
                     ? Objects.requireNonNull(segment.summary).end()
                     : 0;
+            if (end > 0) {
+                segment.scrub();
+            }
             for (int at = segment.find(SegmentFile.HEADER_BYTES, end);
                     at != SegmentFile.NO_RECORD;
                     at = segment.find(segment.after(at), end)) {
@@ -180,7 +184,7 @@ final class Deliveries {
                     break;
                 }
             }
-        } catch (OutOfMemoryError e) {
+        } catch (OutOfMemoryError | UncheckedIOException e) {
             if (count == 0) {
                 throw e;
             }

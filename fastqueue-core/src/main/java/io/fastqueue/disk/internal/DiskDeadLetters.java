@@ -17,12 +17,12 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Queue;
 import java.util.Set;
-import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -53,6 +53,8 @@ final class DiskDeadLetters {
     @SuppressWarnings("ArrayRecordComponent")
     private record Uncopied(DeadLetterRecord record, byte[] attributes, long failedAt) {}
 
+    private record Copy(Uncopied original, SegmentFile segment, int at) {}
+
     final LocalDeadLetters listed;
     private final SegmentLog log;
     private final Appender appender;
@@ -60,7 +62,7 @@ final class DiskDeadLetters {
     private final DeadLetterRecords stored;
     private final Records<?> records;
 
-    private final Queue<Uncopied> uncopied = new ConcurrentLinkedQueue<>();
+    private final Deque<Uncopied> uncopied = new ConcurrentLinkedDeque<>();
 
     DiskDeadLetters(SegmentLog log, DeadLetterRecords stored, Records<?> records, DeadLetterBounds bounds) {
         this.log = log;
@@ -210,24 +212,38 @@ final class DiskDeadLetters {
     }
 
     /**
-     * Copies the new dead letters to the log. Those that find no space are tried again at the next call. One thread
-     * calls it at a time.
+     * Copies the new dead letters to the log. Those that find no space are tried again at the next call, and so are all if the
+     * sync fails. One thread calls it at a time.
      */
     void copyNewOnes() throws IOException {
-        List<Runnable> moves = new ArrayList<>();
+        List<Copy> copies = new ArrayList<>();
         try {
             for (int left = uncopied.size(); left > 0; left--) {
                 Uncopied next = uncopied.element();
-                stored.withPayload(next.record, payload -> moves.add(copy(next, payload)));
+                stored.withPayload(next.record, payload -> copies.add(copy(next, payload)));
                 uncopied.remove();
             }
         } finally {
-            appender.takeUnsynced().force();
-            moves.forEach(Runnable::run);
+            commit(copies);
         }
     }
 
-    private Runnable copy(Uncopied next, ByteBuffer payload) throws IOException {
+    /** A copy that is not synced is finished at once, or else it would outlive a discard of its original. */
+    private void commit(List<Copy> copies) throws IOException {
+        try {
+            appender.takeUnsynced().force();
+        } catch (IOException | RuntimeException | Error e) {
+            for (int i = copies.size() - 1; i >= 0; i--) {
+                Copy copy = copies.get(i);
+                stored.discard(new DeadLetterRecord(Set.of(), copy.segment, copy.at));
+                uncopied.addFirst(copy.original);
+            }
+            throw e;
+        }
+        copies.forEach(copy -> stored.move(copy.original.record, copy.segment, copy.at));
+    }
+
+    private Copy copy(Uncopied next, ByteBuffer payload) throws IOException {
         int footprint = SegmentFile.footprint(next.attributes.length + payload.limit());
         if (!appender.fits(footprint)) {
             appender.roll(footprint);
@@ -235,7 +251,7 @@ final class DiskDeadLetters {
         SegmentFile segment = appender.segment();
         int at = appender.append(next.attributes, payload, next.record.size, next.failedAt);
         stored.adopt(segment);
-        return () -> stored.move(next.record, segment, at);
+        return new Copy(next, segment, at);
     }
 
     void seal() {

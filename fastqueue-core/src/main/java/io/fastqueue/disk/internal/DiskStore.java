@@ -5,6 +5,7 @@ import io.fastqueue.internal.Waiters;
 import io.fastqueue.internal.backend.Delays;
 import io.fastqueue.internal.backend.DurableStore;
 import io.fastqueue.internal.backend.KeyLimit;
+import java.io.UncheckedIOException;
 import java.util.Collection;
 import java.util.Objects;
 import java.util.function.Function;
@@ -148,7 +149,11 @@ final class DiskStore extends IndexedStore implements DurableStore {
     }
 
     long oldestAge() {
-        return deliveries.oldestAge();
+        try {
+            return deliveries.oldestAge();
+        } catch (UncheckedIOException unreadable) {
+            return 0; // the log keeps the cause
+        }
     }
 
     @Override
@@ -199,6 +204,11 @@ final class DiskStore extends IndexedStore implements DurableStore {
     @Override
     public boolean isObstructed() {
         return writer.isObstructed();
+    }
+
+    @Override
+    public boolean couldHold(Object item) {
+        return writer.couldHold(Body.of(item));
     }
 
     @Override

@@ -7,10 +7,14 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.channels.FileLock;
 import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -36,7 +40,8 @@ final class FolderLock implements Closeable {
 
     private @Nullable FileLock lock;
     private @Nullable String signature;
-    private volatile boolean lost;
+    private @Nullable Object fileKey;
+    private volatile @Nullable String loss;
 
     FolderLock(Path folder) {
         this.folder = folder;
@@ -87,6 +92,7 @@ final class FolderLock implements Closeable {
     synchronized void sign() throws IOException {
         String ours = signatureOf(ProcessHandle.current());
         writeSignature(ours);
+        fileKey = readFileKey();
         signature = ours;
     }
 
@@ -111,21 +117,37 @@ final class FolderLock implements Closeable {
         tryLock();
     }
 
-    /** Returns whether no other process has opened the folder since it was signed. */
-    synchronized boolean verify() throws IOException {
-        lost = lost || (signature != null && !readSignature().equals(signature));
-        return !lost;
+    /** Returns why the folder is no longer the one that this process has signed, or null if it is. */
+    synchronized @Nullable String verify() throws IOException {
+        if (loss == null && signature != null) {
+            if (!Objects.equals(readFileKey(), fileKey)) {
+                loss = "the folder or its lock file has been deleted, moved or replaced";
+            } else if (!readSignature().equals(signature)) {
+                loss = "another process has opened the folder";
+            }
+        }
+        return loss;
+    }
+
+    /** Windows has no such key, and lets nobody delete the open file. */
+    private @Nullable Object readFileKey() throws IOException {
+        try {
+            return Files.readAttributes(folder.resolve("lock"), BasicFileAttributes.class)
+                    .fileKey();
+        } catch (NoSuchFileException e) {
+            return null;
+        }
     }
 
     /** Returns whether {@link #verify} has failed. */
     boolean isLost() {
-        return lost;
+        return loss != null;
     }
 
     @Override
     public synchronized void close() throws IOException {
         try {
-            if (signature != null && verify()) {
+            if (signature != null && verify() == null) {
                 writeSignature("");
             }
         } finally {

@@ -40,12 +40,14 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
     /** How many retired segments are kept for the next ones. */
     private static final int SPARES = 2;
 
-    private static final int DEAD_LETTER_SEGMENT_DIVISOR = 16;
+    /** Keeps the number of a backlog's mappings under a third of what Linux allows a process. */
+    private static final long MAX_FILE_BYTES = 1L << 40;
 
     private final Folder folder;
     private final Records<T> records;
     private final FailureLog log;
     private final Damage damage;
+    private final Manifest manifest;
     private final SegmentLog backlog;
     private final SegmentLog deadLetterLog;
     private final SegmentLog journalLog;
@@ -87,11 +89,10 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         this.records = records;
         this.log = new FailureLog(title);
         this.damage = new Damage(folder.path.resolve("damaged"), log);
-        this.backlog = new SegmentLog(folder.path, device, device.segmentBytes());
-        this.deadLetterLog = new SegmentLog(
-                folder.path.resolve("dead-letters"), device, device.segmentBytes() / DEAD_LETTER_SEGMENT_DIVISOR);
-        this.journalLog = new SegmentLog(
-                folder.path.resolve("transactions"), device, device.segmentBytes() / DEAD_LETTER_SEGMENT_DIVISOR);
+        this.manifest = new Manifest(folder.path.resolve("manifest"), device);
+        this.backlog = new SegmentLog(folder.path, manifest, true, null);
+        this.deadLetterLog = new SegmentLog(folder.path.resolve("dead-letters"), manifest, false, backlog.pool);
+        this.journalLog = new SegmentLog(folder.path.resolve("transactions"), manifest, false, null);
         RunningCalls calls = new RunningCalls(folder.path.resolve("calls"), device);
         Recovery.ofBacklog(backlog, damage, calls);
         SegmentCopy.upgrade(backlog, damage, log);
@@ -129,6 +130,9 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
                 shutdown();
             }
         });
+        if (store.size() > 0) {
+            syncer.attempt(backlog.pool::fillReserve);
+        }
         store.deliveries.open();
         logBacklog("opens", deadLetters().size());
         syncer.start();
@@ -142,13 +146,15 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
                         + deadLetterCount + " dead letter(s).");
     }
 
-    /** Stops all writing for good if another process has opened the folder. */
+    /** Stops all writing for good if the folder has gone, or another process has opened it. */
     private void checkFolder() throws IOException {
-        if (!folder.lock.verify()) {
+        String loss = folder.lock.verify();
+        if (loss != null) {
             close();
             store.deliveries.release();
             close(); // again, to wake those who wait for the backlog
-            throw new IOException("another process has opened the folder, so this one has stopped using it");
+            throw new IOException(loss + ", so the queue has stopped, and left " + store.size() + " element(s) and "
+                    + deadLetters().size() + " dead letter(s) there");
         }
     }
 
@@ -157,11 +163,12 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
             return;
         }
         syncer.attempt(folder.lock::renew);
-        maintainStore();
+        syncer.attempt(this::maintainStore);
         syncer.attempt(journal::maintain);
-        backlog.trim(SPARES);
-        deadLetterLog.trim(0);
-        deadLetters.copyNewOnes();
+        syncer.attempt(() -> backlog.trim(SPARES));
+        syncer.attempt(() -> deadLetterLog.trim(0));
+        syncer.attempt(deadLetters::copyNewOnes);
+        syncer.attempt(this::saveManifest);
         compactor.run();
     }
 
@@ -200,8 +207,8 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
 
     @Override
     protected void budgetChanged() {
-        long twiceTheBudget = 2 * Math.min(maxBytes(), Long.MAX_VALUE / 4);
-        backlog.maxFileBytes = Math.max(backlog.device.defaultMaxFileBytes(), twiceTheBudget);
+        long twiceTheBudget = 2 * Math.min(maxBytes(), MAX_FILE_BYTES / 2);
+        backlog.pool.maxFileBytes = Math.max(backlog.device.defaultMaxFileBytes(), twiceTheBudget);
         deadLetterBounds.unblockIfThereIsRoom();
     }
 
@@ -213,8 +220,8 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         if (pushAtOnce(body)) {
             syncer.demand();
         } else {
-            String why =
-                    Objects.requireNonNullElse(store.writer.obstacle(), isClosed() ? "it is closed" : "it has no room");
+            String cause = folder.lock.isLost() ? syncer.trouble() : store.writer.obstacle();
+            String why = Objects.requireNonNullElse(cause, isClosed() ? "it is closed" : "it has no room");
             result.completeExceptionally(new NotDurableException(name(), "the queue refused it: " + why));
         }
         return result;
@@ -281,12 +288,13 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
     }
 
     private DiskStats diskStats(@Nullable String obstacle) {
+        String failure = syncer.trouble();
         return new DiskStats(
                 folder.path.toString(),
-                backlog.fileBytes() + deadLetterLog.fileBytes() + journalLog.fileBytes(),
-                backlog.maxFileBytes,
+                backlog.pool.fileBytes() + deadLetterLog.pool.fileBytes() + journalLog.pool.fileBytes(),
+                backlog.pool.maxFileBytes,
                 damage.count(),
-                obstacle != null ? obstacle : syncer.trouble());
+                obstacle != null ? obstacle : failure != null ? failure : backlog.unreadable);
     }
 
     @Override
@@ -306,7 +314,7 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
                 ? new Diagnosis(
                         "has no space for another file in " + folder.path,
                         "Free some disk space, or work off the backlog")
-                : new Diagnosis("cannot sync its files in " + folder.path, "Check that disk");
+                : new Diagnosis("cannot sync or read its files in " + folder.path, "Check that disk");
     }
 
     @Override
@@ -348,23 +356,20 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         syncer.attempt(deadLetters::copyNewOnes);
         int deadLetterCount = deadLetters().size();
         deadLetters.seal();
-        maintainStore();
+        syncer.attempt(this::maintainStore);
         store.deliveries.release();
         close(); // again, to wake those who wait for the backlog
         for (SegmentLog each : List.of(backlog, deadLetterLog, journalLog)) {
-            syncer.attempt(() -> syncStates(each));
+            syncer.attempt(each::close);
         }
+        syncer.attempt(this::saveManifest);
         syncer.attempt(folder::release);
         logBacklog("leaves", deadLetterCount);
     }
 
-    /** Keeps a power cut after the shutdown from bringing finished elements back. */
-    private void syncStates(SegmentLog each) throws IOException {
-        each.trim(0);
-        for (SegmentFile segment : each.segments.values()) {
-            each.device.force(segment, 0, segment.length);
-        }
-        each.device.force(each.directory);
+    private void saveManifest() throws IOException {
+        manifest.update();
+        manifest.force();
     }
 
     @Override

@@ -45,6 +45,8 @@ final class Reader extends Padded {
     /**
      * Returns the offset of the next record to deliver, or {@link SegmentFile#NO_RECORD} after a step that has not found
      * it. The caller knows that one was appended, and asks again while it still does.
+     *
+     * @throws java.io.UncheckedIOException if the disk fails
      */
     int peek() {
         SegmentFile current = segment;
@@ -79,7 +81,11 @@ final class Reader extends Padded {
 
     private void advance() {
         leaveIfRead();
-        segment = log.segments.higherEntry(leftAt).getValue();
+        SegmentFile next = log.segments.higherEntry(leftAt).getValue();
+        if (next.summary != null) {
+            next.scrub();
+        }
+        segment = next;
         offset = SegmentFile.HEADER_BYTES;
         segment.setTouched(true);
         handles.assignTo(segment);

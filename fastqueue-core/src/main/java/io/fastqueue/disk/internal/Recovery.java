@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Seals the segments that a queue finds when it opens. There is no checkpoint to lose: each record has its own state. Only a
- * segment that was being written or consumed is read, and the summary of any other is believed.
+ * segment that was being written or consumed is read, and the summary of any other is believed. Nothing is read through a mapping
+ * before the {@link Scrubber} has been over it.
  *
  * <p>A stored summary counts finished records too. A power cut or damage can bring one back, and a reader that expected fewer
  * would leave the segment before its end.
@@ -25,11 +26,11 @@ final class Recovery {
         Map.Entry<Long, SegmentFile> newest = log.segments.lastEntry();
         Set<Long> marked = calls.clear();
         for (SegmentFile segment : log.segments.values()) {
-            SegmentFile.Summary stored = storedSummary(segment);
+            SegmentFile.Summary stored = open(segment);
             if (stored != null && stored.count() > 0 && stored.end() <= segment.length && !segment.isTouched()) {
                 segment.summary = stored;
             } else {
-                read(segment, segment == newest.getValue(), damage, (each, at) -> countCrash(each, at, marked));
+                read(segment, stored, segment == newest.getValue(), damage, (each, at) -> countCrash(each, at, marked));
             }
         }
         log.trim(0);
@@ -48,22 +49,38 @@ final class Recovery {
     static void ofAll(SegmentLog log, Damage damage, Visitor visitor) throws IOException {
         Map.Entry<Long, SegmentFile> newest = log.segments.lastEntry();
         for (SegmentFile segment : log.segments.values()) {
-            read(segment, segment == newest.getValue(), damage, visitor);
+            read(segment, open(segment), segment == newest.getValue(), damage, visitor);
         }
         log.trim(0);
     }
 
-    private static SegmentFile.@Nullable Summary storedSummary(SegmentFile segment) {
-        return segment.length < SegmentFile.HEADER_BYTES ? null : segment.storedSummary();
+    /** Returns the stored summary, if there is one. */
+    private static SegmentFile.@Nullable Summary open(SegmentFile segment) throws IOException {
+        Scrubber.scrub(segment.log.device, segment.path, Math.min(segment.length, Scrubber.BLOCK_BYTES));
+        SegmentFile.Summary stored = segment.length < SegmentFile.HEADER_BYTES ? null : segment.storedSummary();
+        if (stored != null) {
+            cutOff(segment, stored.end());
+        }
+        return stored;
+    }
+
+    /** Frees the unused blocks at the end of a file. In a restored one they may be a hole, which would need space. */
+    private static void cutOff(SegmentFile segment, int end) {
+        if (end >= SegmentFile.HEADER_BYTES && segment.length - end >= Scrubber.BLOCK_BYTES) {
+            segment.file.shorten(end);
+            segment.length = end;
+        }
     }
 
     /**
      * Only the newest segment may lack a summary. What then follows its last record is a torn tail or was never written, and
-     * is no damage.
+     * is no damage, unless the manifest says that it was synced.
      */
-    private static void read(SegmentFile segment, boolean newest, Damage damage, Visitor visitor) throws IOException {
-        SegmentFile.Summary stored = storedSummary(segment);
-        if (stored == null && !newest) {
+    private static void read(
+            SegmentFile segment, SegmentFile.@Nullable Summary stored, boolean newest, Damage damage, Visitor visitor)
+            throws IOException {
+        segment.scrub();
+        if (stored == null && !newest && (segment.length > 0 || segment.syncedEnd == 0)) {
             damage.report(segment, 0, SegmentFile.HEADER_BYTES);
         }
         int limit = stored == null ? segment.length : Math.min(stored.end(), segment.length);
@@ -91,7 +108,7 @@ final class Recovery {
                 segment.setState(at, SegmentFile.DONE);
             }
         }
-        int expectedEnd = stored != null ? stored.end() : newest ? end : segment.length;
+        int expectedEnd = stored != null ? stored.end() : Math.max(segment.syncedEnd, newest ? end : segment.length);
         if (end < expectedEnd) {
             damage.report(segment, end, expectedEnd);
         }
@@ -106,7 +123,7 @@ final class Recovery {
         }
         if (stored == null) {
             segment.storeSummary(new SegmentFile.Summary(end, records, recordBytes));
-            segment.log.truncate(segment, end);
+            cutOff(segment, end);
         }
         segment.summary = new SegmentFile.Summary(end, count, bytes);
     }

@@ -69,13 +69,15 @@ final class RunningCalls {
     private final ByteBuffer file;
 
     RunningCalls(Path path, Device device) throws IOException {
-        this.file = isThereOrCreated(path, device) ? Device.map(path, FILE_BYTES) : ByteBuffer.allocate(0);
+        this.file = isThereOrCreated(path, device) ? device.map(path, FILE_BYTES) : ByteBuffer.allocate(0);
     }
 
     private static boolean isThereOrCreated(Path path, Device device) {
         try {
             if (!Files.exists(path) || Files.size(path) != FILE_BYTES) {
                 device.allocate(Files.exists(path) ? path : Folder.createFile(path), FILE_BYTES, false);
+            } else {
+                Scrubber.scrub(device, path, FILE_BYTES);
             }
             return true;
         } catch (IOException noSpace) {

@@ -46,6 +46,7 @@ final class SegmentCopy {
             if (first == SegmentFile.NO_RECORD || old.hasNotes(first)) {
                 continue;
             }
+            old.scrub();
             SegmentCopy copy;
             try {
                 copy = new SegmentCopy(List.of(old), damage, false);
@@ -78,7 +79,8 @@ final class SegmentCopy {
         draft.storeSummary(summary);
         draft.summary = summary;
         draft.setTouched(run.get(0).isTouched());
-        draft.log.device.force(draft, 0, draft.length);
+        draft.force(0, draft.length);
+        draft.syncedEnd = end;
     }
 
     /** Damage between the records is set aside now, since the files are about to go. */

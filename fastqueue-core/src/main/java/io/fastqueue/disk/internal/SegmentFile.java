@@ -1,10 +1,14 @@
 package io.fastqueue.disk.internal;
 
+import io.fastqueue.disk.internal.SegmentPool.MappedFile;
 import io.fastqueue.internal.Attributes;
 import io.fastqueue.internal.Padded;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.MappedByteBuffer;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
@@ -74,14 +78,21 @@ final class SegmentFile {
 
     final SegmentLog log;
     final SegmentName name;
+    final MappedFile file;
     final MappedByteBuffer buffer;
     private final long id;
 
     /** It changes once, if the segment is written to replace others. */
     volatile Path path;
 
-    /** The file's length, which is less than the buffer's after a torn tail was cut off. */
+    /** How much of the buffer may be used. */
     int length;
+
+    /** How far its records are known to be on the disk, for the {@link Manifest}. */
+    volatile int syncedEnd;
+
+    /** Whether this process has written or {@linkplain #scrub scrubbed} it. */
+    boolean trusted = true;
 
     /** Null while records are appended. */
     volatile @Nullable Summary summary;
@@ -125,13 +136,54 @@ final class SegmentFile {
         private long q0, q1, q2, q3, q4, q5, q6, q7;
     }
 
-    SegmentFile(SegmentLog log, SegmentName name, Path path, MappedByteBuffer buffer) {
+    SegmentFile(SegmentLog log, SegmentName name, MappedFile file) {
+        this(log, name, file, file.path, file.buffer);
+        this.length = file.length;
+    }
+
+    SegmentFile(SegmentLog log, SegmentName name, MappedFile file, Path path, MappedByteBuffer buffer) {
         this.log = log;
+        this.file = file;
         this.name = name;
         this.id = name.id();
         this.path = path;
         this.buffer = buffer;
         this.length = buffer.capacity();
+    }
+
+    /** Makes a sealed segment safe to read, unless it is known to be in memory or lives on only in its mapping. */
+    void scrub() {
+        try {
+            if (!(trusted && buffer.slice(0, length).isLoaded()) && !Files.notExists(path)) {
+                Scrubber.scrub(log.device, path, length);
+                trusted = true;
+            }
+        } catch (IOException e) {
+            log.unreadable = "Cannot read " + path + ": " + e.getMessage();
+            throw new UncheckedIOException(log.unreadable, e);
+        }
+        log.unreadable = null;
+    }
+
+    /**
+     * Returns once a range would survive a power cut. After a failed sync, Linux marks the pages as clean, and the next sync
+     * succeeds without them. So a failure has all pages written again, at once, before the system can drop them.
+     */
+    void force(int from, int to) throws IOException {
+        try {
+            log.device.force(this, from, to);
+            if (!Files.exists(path)) {
+                throw new IOException(path + " has been deleted");
+            }
+        } catch (IOException e) {
+            synchronized (file) {
+                if (retired) {
+                    return;
+                }
+                log.device.writeAgain(this);
+            }
+            throw e;
+        }
     }
 
     /** Returns the bytes that a record takes, given the length of its body. */

@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 final class Syncer {
     static final long INTERVAL_MILLIS = 500;
 
+    private static final long INTERVAL_NANOS = TimeUnit.MILLISECONDS.toNanos(INTERVAL_MILLIS);
+
     /** Work on the files. */
     interface Chores {
         void run() throws IOException;
@@ -43,12 +45,12 @@ final class Syncer {
         this.writer = writer;
         this.log = log;
         this.checkFolder = checkFolder;
-        this.periodic = daemon("-sync", () -> runPeriodically(chores));
-        this.onDemand = daemon("-durable", this::runOnDemand);
+        this.periodic = daemon("-sync", () -> syncAndPause(chores));
+        this.onDemand = daemon("-durable", this::syncOnDemand);
     }
 
-    private Thread daemon(String role, Runnable task) {
-        Thread thread = Plan.threadsNamed(queue + role).newThread(task);
+    private Thread daemon(String role, Chores step) {
+        Thread thread = Plan.threadsNamed(queue + role).newThread(() -> repeat(step));
         thread.setDaemon(true);
         return thread;
     }
@@ -67,12 +69,20 @@ final class Syncer {
         }
     }
 
-    private void runPeriodically(Chores chores) {
+    /** The loop allocates nothing, so it outlives a full heap. */
+    private void repeat(Chores step) {
         while (!stopping) {
-            long next = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(INTERVAL_MILLIS);
+            attempt(step);
+        }
+    }
+
+    private void syncAndPause(Chores chores) {
+        long next = System.nanoTime() + INTERVAL_NANOS;
+        try {
             writer.epochMillis = System.currentTimeMillis();
             attempt(this::sync);
             attempt(chores);
+        } finally {
             Thread.interrupted();
             if (!stopping) { // a lock may have used up the permit
                 LockSupport.parkNanos(next - System.nanoTime());
@@ -81,27 +91,24 @@ final class Syncer {
     }
 
     /** It sets {@code idle} and then takes the writer's lock, while a push takes that and then reads {@code idle}. */
-    private void runOnDemand() {
-        while (!stopping) {
-            attempt(() -> {
-                complete();
-                idle = true;
-                boolean wanted = writer.hasWaiting();
-                if (!wanted && completions.isEmpty() && !stopping) {
-                    Thread.interrupted();
-                    LockSupport.park();
-                }
-                idle = false;
-                if (wanted) {
-                    sync();
-                }
-            });
+    private void syncOnDemand() throws IOException {
+        complete();
+        idle = true;
+        boolean wanted = writer.hasWaiting();
+        if (!wanted && completions.isEmpty() && !stopping) {
+            Thread.interrupted();
+            LockSupport.park();
+        }
+        idle = false;
+        if (wanted) {
+            sync();
         }
     }
 
     private void complete() {
-        for (Runnable next = completions.poll(); next != null; next = completions.poll()) {
+        for (Runnable next = completions.peek(); next != null; next = completions.peek()) {
             next.run();
+            completions.remove(next); // only now, in case it runs out of memory
         }
     }
 
@@ -109,7 +116,11 @@ final class Syncer {
         try {
             work.run();
         } catch (IOException | RuntimeException | Error e) {
-            log.fault(e);
+            try {
+                log.fault(e);
+            } catch (OutOfMemoryError ignored) {
+                // The work is tried again, and a failure that lasts is logged then.
+            }
         }
     }
 
@@ -117,8 +128,11 @@ final class Syncer {
     private synchronized void sync() throws IOException {
         Appender.Unsynced unsynced = writer.takeUnsynced();
         try {
-            unsynced.force();
-            checkFolder.run();
+            try {
+                unsynced.force();
+            } finally {
+                checkFolder.run(); // its failure is the cause of any other
+            }
             trouble = null;
             completeLater(unsynced, result -> result.complete(null));
         } catch (IOException | RuntimeException | Error e) {
@@ -133,6 +147,7 @@ final class Syncer {
     private void completeLater(Appender.Unsynced unsynced, Consumer<CompletableFuture<Void>> outcome) {
         if (!unsynced.waiting.isEmpty()) {
             completions.add(() -> unsynced.waiting.forEach(outcome));
+            unsynced.answered = true;
             if (idle) {
                 LockSupport.unpark(onDemand);
             }

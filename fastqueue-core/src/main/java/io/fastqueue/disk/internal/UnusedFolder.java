@@ -64,6 +64,6 @@ public record UnusedFolder(long elements, long deadLetters) {
                 // until the copy is full, or the file ends
             }
         }
-        return new SegmentFile(null, name, file, (MappedByteBuffer) copy);
+        return new SegmentFile(null, name, null, file, (MappedByteBuffer) copy);
     }
 }

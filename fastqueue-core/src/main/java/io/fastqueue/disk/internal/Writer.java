@@ -35,11 +35,22 @@ final class Writer {
     /** Appends a record, unless there is no space. The caller has the lock. */
     boolean append(Body body, long size) {
         int footprint = SegmentFile.footprint(body.length());
-        if (!appender.fits(footprint) && (isObstructed() || !roll(footprint))) {
+        if (!appender.fits(footprint) && (isObstructedFor(footprint) || !roll(footprint))) {
             return false;
         }
         appender.append(body, size, epochMillis);
         return true;
+    }
+
+    /** A large record that has found no space does not keep smaller ones out. */
+    private boolean isObstructedFor(int footprint) {
+        return isObstructed()
+                && wantedFootprint <= Math.max(footprint, log.pool.usualLength() - SegmentFile.HEADER_BYTES);
+    }
+
+    /** Returns whether a record would have room if the backlog were empty. */
+    boolean couldHold(Body body) {
+        return log.pool.couldHold(SegmentFile.HEADER_BYTES + SegmentFile.footprint(body.length()));
     }
 
     private boolean roll(int footprint) {
@@ -67,7 +78,7 @@ final class Writer {
     }
 
     boolean isObstructed() {
-        return obstacle != null && !log.hasSpare();
+        return obstacle != null && !log.pool.hasSpare();
     }
 
     /** Returns why records are refused, or null. */

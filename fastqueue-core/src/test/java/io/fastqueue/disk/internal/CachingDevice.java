@@ -22,6 +22,9 @@ final class CachingDevice extends SmallDevice {
     /** What the disk has of a file, whatever its name. */
     private static final class Inode {
         byte[] synced = {};
+
+        /** Whether a sync has failed, after which Linux takes the pages for clean until they are written again. */
+        boolean takenForClean;
     }
 
     final Path directory;
@@ -48,15 +51,29 @@ final class CachingDevice extends SmallDevice {
 
     @Override
     synchronized void force(SegmentFile segment, int from, int to) throws IOException {
-        beforeForce.run();
+        try {
+            beforeForce.run();
+        } catch (IOException e) {
+            inodes.get(keyOf(segment.path)).takenForClean = true;
+            throw e;
+        }
         try {
             Inode inode = inodes.get(keyOf(segment.path));
             byte[] bytes = Files.readAllBytes(segment.path);
-            for (int at = from / SECTOR * SECTOR; at < to; at += SECTOR) {
+            for (int at = from / SECTOR * SECTOR; at < to && !inode.takenForClean; at += SECTOR) {
                 inode.synced = withSector(inode.synced, bytes, at);
             }
         } catch (NoSuchFileException retired) {
             // It has been renamed or deleted meanwhile.
+        }
+    }
+
+    @Override
+    synchronized void writeAgain(SegmentFile segment) {
+        try {
+            inodes.get(keyOf(segment.path)).takenForClean = false;
+        } catch (IOException deleted) {
+            // Nothing of it will be found.
         }
     }
 

@@ -14,7 +14,9 @@ import io.fastqueue.worker.RecordedException;
 import io.fastqueue.worker.internal.deadletter.DeadLetterIds;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -28,8 +30,9 @@ import org.junit.jupiter.api.io.TempDir;
 
 /**
  * The files in {@code disk-format-1} are what {@link #write} left in the first release with a disk queue, and those in
- * {@code disk-format-2} what {@link #upgradeAndWrite} left in the first with format 2. Users have such
- * files, so never write them again: a new format gets a folder of its own.
+ * {@code disk-format-2} what {@link #upgradeAndWrite} left in the first with format 2. Those in
+ * {@code disk-format-2-stopped} are from its {@link #writeAndStop}. Users have such files,
+ * so never write them again: a new format gets a folder of its own.
  */
 class FormatTest {
     private static final Map<String, String> TRACE = Map.of("trace", "4bf9");
@@ -133,6 +136,46 @@ class FormatTest {
         Path killed = copyOf(directory);
         queue.shutdown();
         return killed;
+    }
+
+    /** Returns the directory of a queue that has only ever had format 2, after a clean stop. */
+    private Path writeAndStop() throws IOException {
+        Path directory = Disks.write(Map.of(), scratch);
+        DiskQueue<String> queue = open(directory);
+        context = TRACE;
+        queue.tryPushBulk(List.of("dead", "retried", "finished"));
+        Disks.fail(Disks.take(queue));
+        Disks.take(queue).defer("send", 2, DUE);
+        queue.tryPop();
+        queue.pushAfter("delayed", Duration.ofDays(36_500));
+        queue.tryPushBulk(List.of("x".repeat(600), "last"));
+        queue.shutdown();
+        return directory;
+    }
+
+    @Test
+    void theFilesOfACleanStopInFormatTwoAreReadWithTheirManifest() throws Exception {
+        Path released =
+                Path.of(FormatTest.class.getResource("/disk-format-2-stopped").toURI());
+        assertThat(contentOf(Disks.read(writeAndStop()))).isEqualTo(contentOf(Disks.read(released)));
+
+        for (int lost : List.of(0, 1)) {
+            Path directory = copyOf(released);
+            Files.copy(released.resolve("q/manifest"), directory.resolve("q/manifest"));
+            for (Path segment : Disks.segments(directory.resolve(Disks.LETTERS)).subList(0, lost)) {
+                Files.delete(segment);
+            }
+            DiskQueue<String> queue = open(directory);
+
+            assertThat(queue.diskStats().damaged()).isEqualTo(lost);
+            assertThat(Disks.letters(queue)).isEqualTo(lost == 0 ? List.of("dead") : List.of());
+            Delivery waiting = Disks.take(queue);
+            assertThat(waiting.open()).isEqualTo("retried");
+            assertThat(waiting.historyIn("send")).isEqualTo(new Acknowledgment.History(0, 2, DUE));
+            assertThat(Disks.drain(queue)).containsExactly("x".repeat(600), "last");
+            assertThat(queue.stats().delayed()).isOne();
+            queue.shutdown();
+        }
     }
 
     private static Path released(int format) throws Exception {

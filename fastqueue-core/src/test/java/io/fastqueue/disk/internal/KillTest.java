@@ -43,7 +43,7 @@ class KillTest {
                 MethodHandles.byteBufferViewVarHandle(int[].class, ByteOrder.nativeOrder());
 
         Ledger(Path file) throws IOException {
-            this(Device.map(file, 8 + 4 * ELEMENTS));
+            this(Device.REAL.map(file, 8 + 4 * ELEMENTS));
         }
 
         int add(int counter, int amount) {

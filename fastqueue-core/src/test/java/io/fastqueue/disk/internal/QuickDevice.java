@@ -18,7 +18,6 @@ public final class QuickDevice extends Device {
     public volatile Sync onLetterSync = () -> {};
     public volatile boolean full;
 
-    /** The segments are {@link #SEGMENT_BYTES} long for as long as this is at most 64 MiB. */
     public volatile long maxFileBytes = 64L << 20;
 
     @Override
@@ -51,4 +50,7 @@ public final class QuickDevice extends Device {
 
     @Override
     void force(Path directory) {}
+
+    @Override
+    void forceFile(Path file) {}
 }

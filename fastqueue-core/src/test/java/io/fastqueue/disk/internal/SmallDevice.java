@@ -29,7 +29,6 @@ class SmallDevice extends Device {
         return segmentBytes;
     }
 
-    /** Segments grow under a larger bound. */
     @Override
     long defaultMaxFileBytes() {
         return 1024L * segmentBytes;
@@ -40,4 +39,7 @@ class SmallDevice extends Device {
 
     @Override
     void force(Path directory) throws IOException {}
+
+    @Override
+    void forceFile(Path file) throws IOException {}
 }

@@ -107,7 +107,8 @@ class SpaceTest {
 
         queue = device.open(directory);
 
-        assertThat(Disks.drain(queue)).isEqualTo(Disks.texts(0, count));
+        assertThat(Disks.letters(queue)).containsExactly(Disks.text(0));
+        assertThat(Disks.drain(queue)).isEqualTo(Disks.texts(1, count));
     }
 
     @Test

@@ -78,7 +78,7 @@ class TenantKillTest {
         private static final int FACTS = 8;
 
         Ledger(Path file) throws IOException {
-            this(Device.map(file, FACTS * (MAX_HOOKS + 1)));
+            this(Device.REAL.map(file, FACTS * (MAX_HOOKS + 1)));
         }
 
         /** Returns how many hooks have got their number. */
