@@ -168,6 +168,7 @@ final class SegmentFile {
     /**
      * Returns once a range would survive a power cut. After a failed sync, Linux marks the pages as clean, and the next sync
      * succeeds without them. So a failure has all pages written again, at once, before the system can drop them.
+     * PostgreSQL, for the same reason, stops and writes the data again from its log.
      */
     void force(int from, int to) throws IOException {
         try {
