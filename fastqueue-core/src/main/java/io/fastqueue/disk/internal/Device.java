@@ -30,7 +30,7 @@ public class Device {
     public static final Device REAL = new Device();
 
     /** Grows when it is first needed. A holder class would stay broken if that ran out of memory. */
-    private volatile byte[] bulkZeros = ZEROS;
+    private static byte[] bulkZeros = ZEROS;
 
     /** Returns the usual length of a segment. It is small enough to stay in the cache while a consumer keeps up. */
     int segmentBytes() {
@@ -50,15 +50,19 @@ public class Device {
      *     first writes. Large ones take far fewer page faults ({@code disk-backlog}), but each sync writes a whole one.
      */
     void allocate(Path file, int length, boolean bulk) throws IOException {
-        if (bulk && bulkZeros == ZEROS) {
-            bulkZeros = new byte[BULK_BYTES];
-        }
-        byte[] zeros = bulk ? bulkZeros : ZEROS;
+        byte[] zeros = bulk ? bulkZeros() : ZEROS;
         try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
             for (int written = 0; written < length; written += zeros.length) {
                 out.write(zeros, 0, Math.min(zeros.length, length - written));
             }
         }
+    }
+
+    private static synchronized byte[] bulkZeros() {
+        if (bulkZeros.length < BULK_BYTES) {
+            bulkZeros = new byte[BULK_BYTES];
+        }
+        return bulkZeros;
     }
 
     /** Returns once a range of a segment would survive a power cut. */

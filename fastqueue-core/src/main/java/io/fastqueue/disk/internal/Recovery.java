@@ -56,7 +56,7 @@ final class Recovery {
 
     /** Returns the stored summary, if there is one. */
     private static SegmentFile.@Nullable Summary open(SegmentFile segment) throws IOException {
-        Scrubber.scrub(segment.log.device, segment.path, Math.min(segment.length, Scrubber.BLOCK_BYTES));
+        segment.scrub(Math.min(segment.length, Scrubber.BLOCK_BYTES));
         SegmentFile.Summary stored = segment.length < SegmentFile.HEADER_BYTES ? null : segment.storedSummary();
         if (stored != null) {
             cutOff(segment, stored.end());
@@ -115,6 +115,7 @@ final class Recovery {
         damage.log();
         if (count == 0) {
             segment.log.retire(segment);
+            segment.file.rename(); // it may lack a summary, which is damage once it is no longer the newest
             return;
         }
         end = Math.min(end, segment.length);

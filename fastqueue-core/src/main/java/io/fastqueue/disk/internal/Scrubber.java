@@ -19,35 +19,35 @@ final class Scrubber {
 
     private Scrubber() {}
 
-    /** Scrubs the start of a file, which nobody writes meanwhile. */
-    static void scrub(Device device, Path file, int length) throws IOException {
+    /** Scrubs the start of a file, which nobody writes meanwhile. Returns the end of the last block that is lost, or 0. */
+    static int scrub(Device device, Path file, int length) throws IOException {
         byte[] chunk = new byte[Math.min(length, CHUNK_BYTES)];
+        int lostTo = 0;
         for (int start = 0; start < length; start += CHUNK_BYTES) {
             int bytes = Math.min(CHUNK_BYTES, length - start);
-            boolean readable = tryRead(device, file, start, chunk, bytes);
+            boolean whole = tryRead(device, file, start, chunk, bytes);
             for (int at = 0; at < bytes; at += BLOCK_BYTES) {
                 int block = Math.min(BLOCK_BYTES, bytes - at);
-                if (readable
-                        ? Arrays.equals(chunk, at, at + block, ZEROS, 0, block)
-                        : isLost(device, file, start + at, block)) {
+                boolean lost = !whole && isLost(device, file, start + at, chunk, block);
+                int from = whole ? at : 0;
+                if (lost || Arrays.equals(chunk, from, from + block, ZEROS, 0, block)) {
                     device.write(file, start + at, Arrays.copyOf(ZEROS, block));
                 }
+                lostTo = lost ? start + at + block : lostTo;
             }
         }
+        return lostTo;
     }
 
     /** An outage of the whole disk must destroy nothing, so a block is given up only if it still fails after a synced write. */
-    private static boolean isLost(Device device, Path file, int at, int length) throws IOException {
-        byte[] block = new byte[length];
-        if (!tryRead(device, file, at, block, length)) {
-            Path probe = Folder.createIfAbsent(file.resolveSibling("probe" + SegmentPool.SUFFIX));
-            device.forceFile(probe);
-            Files.delete(probe);
-            if (!tryRead(device, file, at, block, length)) {
-                return true;
-            }
+    private static boolean isLost(Device device, Path file, int at, byte[] into, int length) throws IOException {
+        if (tryRead(device, file, at, into, length)) {
+            return false;
         }
-        return Arrays.equals(block, 0, length, ZEROS, 0, length);
+        Path probe = Folder.createIfAbsent(file.resolveSibling("probe" + SegmentPool.SUFFIX));
+        device.forceFile(probe);
+        Files.delete(probe);
+        return !tryRead(device, file, at, into, length);
     }
 
     private static boolean tryRead(Device device, Path file, int at, byte[] into, int length) throws IOException {

@@ -155,7 +155,7 @@ final class SegmentFile {
     void scrub() {
         try {
             if (!(trusted && buffer.slice(0, length).isLoaded()) && !Files.notExists(path)) {
-                Scrubber.scrub(log.device, path, length);
+                scrub(length);
                 trusted = true;
             }
         } catch (IOException e) {
@@ -163,6 +163,14 @@ final class SegmentFile {
             throw new UncheckedIOException(log.unreadable, e);
         }
         log.unreadable = null;
+    }
+
+    /** A block that is given up counts as synced, so that recovery does not take it for a torn tail. */
+    void scrub(int bytes) throws IOException {
+        int lostTo = Scrubber.scrub(log.device, path, bytes);
+        if (lostTo > syncedEnd) {
+            syncedEnd = lostTo;
+        }
     }
 
     /**

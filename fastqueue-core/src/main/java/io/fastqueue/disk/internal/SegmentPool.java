@@ -5,6 +5,7 @@ import java.nio.MappedByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Deque;
+import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -145,7 +146,7 @@ final class SegmentPool {
 
     /** Returns a ready spare, be it the reserve, in place of a file that could not be allocated. */
     MappedFile lend(int length, IOException noSpace) throws IOException {
-        for (MappedFile spare : ready) {
+        for (MappedFile spare : List.copyOf(ready)) {
             if (spare.length >= length && ready.remove(spare)) {
                 return spare;
             }
@@ -175,7 +176,7 @@ final class SegmentPool {
 
     /** A new mapping has one of few sizes, so that it will serve again. */
     private MappedFile takeEmptied(int length) throws IOException {
-        for (MappedFile spare : emptied) {
+        for (MappedFile spare : List.copyOf(emptied)) {
             if (spare.buffer.capacity() >= length && emptied.remove(spare) && Files.exists(spare.path)) {
                 return spare;
             }
@@ -193,7 +194,7 @@ final class SegmentPool {
 
     /** Empties all spares but the reserve and a number. */
     void trim(int kept) throws IOException {
-        ready.stream().skip((long) kept + reserved).filter(ready::remove).forEach(surplus::add);
+        List.copyOf(ready).stream().skip((long) kept + reserved).filter(ready::remove).forEach(surplus::add);
         emptySurplus();
     }
 

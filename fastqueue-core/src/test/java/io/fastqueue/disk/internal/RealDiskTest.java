@@ -326,7 +326,7 @@ class RealDiskTest {
                 throw new IOException("No space left on device");
             }
         };
-        assertThatThrownBy(this::restart).hasMessageContainingAll("cannot use", "No space left on device");
+        assertThatThrownBy(this::restart).hasMessageContainingAll(folder.toString(), "No space left on device");
     }
 
     @Test
