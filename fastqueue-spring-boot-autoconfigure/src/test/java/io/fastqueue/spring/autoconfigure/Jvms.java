@@ -6,13 +6,13 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Starts other JVMs of the kind that runs the tests. */
-final class Jvms {
+public final class Jvms {
 
-    static final String CLASS_PATH = System.getProperty("java.class.path");
+    public static final String CLASS_PATH = System.getProperty("java.class.path");
 
     private Jvms() {}
 
-    static Process start(Path log, String... arguments) throws IOException {
+    public static Process start(Path log, String... arguments) throws IOException {
         List<String> command = new ArrayList<>(
                 List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString(), "-XX:TieredStopAtLevel=1"));
         command.addAll(List.of(arguments));

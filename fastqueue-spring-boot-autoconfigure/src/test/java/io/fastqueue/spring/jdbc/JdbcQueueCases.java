@@ -196,12 +196,13 @@ abstract class JdbcQueueCases {
             }
         });
 
-        shop.orders().tryPushBulk(List.of(order(1), order(2)));
+        shop.orders().tryPushBulk(orders(100, 1).subList(1, 100));
         shop.awaitIdle();
 
-        assertThat(seen).containsExactly(order(1), order(2));
+        assertThat(seen).isEqualTo(orders(100, 1).subList(1, 100));
         assertThat(shop.jdbc.queryForList("SELECT number FROM booked", Integer.class))
-                .containsExactly(2);
+                .hasSize(98)
+                .doesNotContain(1);
     }
 
     @Test

@@ -1,10 +1,17 @@
 package io.fastqueue.spring.jdbc;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fastqueue.broker.LocalDatabase;
 import io.fastqueue.spring.jdbc.Shop.Order;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.PreparedStatement;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.springframework.dao.DataAccessException;
 
@@ -16,6 +23,59 @@ abstract class ServerCases extends JdbcQueueCases {
     @Override
     final String newDatabase() throws Exception {
         return Servers.of(product()).createDatabase();
+    }
+
+    /** Returns a connection whose open transaction has inserted an order, as that of an instance which froze before its commit. */
+    final Connection frozenAfterItsInsert() throws Exception {
+        Connection frozen = DriverManager.getConnection(url);
+        frozen.setAutoCommit(false);
+        try (PreparedStatement insert = frozen.prepareStatement(
+                "INSERT INTO fastqueue_element (queue, state, due_at, size, body) VALUES ('orders', 0, 0, 0, ?)")) {
+            insert.setBytes(1, "{\"customer\":\"late\",\"number\":1}".getBytes(UTF_8));
+            insert.executeUpdate();
+        }
+        return frozen;
+    }
+
+    @Test
+    void anInsertThatStaysOpenHoldsUpNoOtherAndIsFoundBeforeItsKeysNext() throws Exception {
+        Shop shop = listening(seen::add, "capacity=10000");
+        try (Connection frozen = frozenAfterItsInsert()) {
+            for (int i = 1; i <= 7; i++) { // long enough for the horizon to go on without it
+                shop.orders().tryPushBulk(orders(500, 1));
+                eventually().atMost(Duration.ofSeconds(20)).until(() -> shop.count("fastqueue_element") == 0);
+                Thread.sleep(1000);
+            }
+            frozen.commit();
+        }
+        shop.orders().push(new Order("late", 2));
+        shop.awaitIdle();
+
+        assertThat(seen).hasSize(3502).endsWith(new Order("late", 1), new Order("late", 2));
+    }
+
+    @Test
+    void aRowThatAFrozenInstanceHasLockedHoldsUpOnlyItsKey() throws Exception {
+        Shop other = pusher("key=customer");
+        other.orders().tryPushBulk(List.of(order(1), order(2), new Order("other", 3)));
+        long id = other.jdbc.queryForObject("SELECT MIN(id) FROM fastqueue_element", Long.class);
+        String booked = "SELECT number FROM booked ORDER BY number";
+        Shop shop;
+        try (Connection frozen = DriverManager.getConnection(url);
+                Statement statement = frozen.createStatement()) {
+            frozen.setAutoCommit(false);
+            statement.executeUpdate("DELETE FROM fastqueue_element WHERE id = " + id);
+            shop = shop(Shop.Booking.class, seen::add, "key=customer");
+            eventually().atMost(Duration.ofSeconds(20)).until(() -> other.count("booked") == 1);
+            other.orders().push(new Order("other", 4));
+            eventually().atMost(Duration.ofSeconds(20)).until(() -> other.count("booked") == 2);
+            assertThat(other.jdbc.queryForList(booked, Integer.class)).containsExactly(3, 4);
+            frozen.commit();
+        }
+        shop.awaitIdle();
+
+        assertThat(other.jdbc.queryForList(booked, Integer.class)).containsExactly(2, 3, 4);
+        assertThat(shop.listener().deadLetters().list()).isEmpty();
     }
 
     @Test
