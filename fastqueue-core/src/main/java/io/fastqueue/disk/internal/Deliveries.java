@@ -226,7 +226,7 @@ final class Deliveries {
             if (replayed != null && !replaysFirst && store.hasMoreThan(deadLetters.waitingReplays())) {
                 replayed = null;
             }
-Delivery delivery = replayed != null ? takeReplay(replayed) : takeFromLine();
+            Delivery delivery = replayed != null ? takeReplay(replayed) : takeFromLine();
             if (delivery == null) {
                 continue;
             }
@@ -243,7 +243,7 @@ Delivery delivery = replayed != null ? takeReplay(replayed) : takeFromLine();
         return null;
     }
 
-// Each of these three makes its delivery first, so that nothing has changed if memory runs out.
+    // Each of these three makes its delivery first, so that nothing has changed if memory runs out.
 
     private Delivery takeReplay(DeadLetterRecord replayed) {
         Delivery delivery = new Delivery(this, handles.next(), replayed.segment, replayed.at, replayed);

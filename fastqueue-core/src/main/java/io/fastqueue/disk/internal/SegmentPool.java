@@ -194,7 +194,10 @@ final class SegmentPool {
 
     /** Empties all spares but the reserve and a number. */
     void trim(int kept) throws IOException {
-        List.copyOf(ready).stream().skip((long) kept + reserved).filter(ready::remove).forEach(surplus::add);
+        List.copyOf(ready).stream()
+                .skip((long) kept + reserved)
+                .filter(ready::remove)
+                .forEach(surplus::add);
         emptySurplus();
     }
 

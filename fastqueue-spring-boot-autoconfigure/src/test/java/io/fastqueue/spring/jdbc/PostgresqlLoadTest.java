@@ -133,8 +133,9 @@ class PostgresqlLoadTest {
             List<io.fastqueue.worker.Listener<?>> listeners = new ArrayList<>();
             all.forEach(queue -> listeners.add(listen(queue)));
             try {
-                eventually().until(() -> all.stream()
-                        .allMatch(queue -> queue.jdbcStats().partitions() == 32));
+                eventually()
+                        .until(() ->
+                                all.stream().allMatch(queue -> queue.jdbcStats().partitions() == 32));
                 long start = System.nanoTime();
                 long before = shop.statements.get();
                 Thread.sleep(3000);
@@ -171,10 +172,11 @@ class PostgresqlLoadTest {
             String[] keys = {"key=customer", "capacity=2000000", "listener.concurrency=2"};
             try (Shop pusher = new Shop(arguments[0], null, null, keys)) {
                 pusher.orders().push(new Order("stuck", 0));
-                pusher.jdbc.execute("INSERT INTO fastqueue_element (queue, state, due_at, key_hash, key_text, size, body)"
-                        + " SELECT queue, state, due_at, key_hash, key_text, size,"
-                        + " convert_to('{\"customer\":\"stuck\",\"number\":' || n || '}', 'UTF8')"
-                        + " FROM fastqueue_element, generate_series(1, " + (ROWS - 1) + ") n");
+                pusher.jdbc.execute(
+                        "INSERT INTO fastqueue_element (queue, state, due_at, key_hash, key_text, size, body)"
+                                + " SELECT queue, state, due_at, key_hash, key_text, size,"
+                                + " convert_to('{\"customer\":\"stuck\",\"number\":' || n || '}', 'UTF8')"
+                                + " FROM fastqueue_element, generate_series(1, " + (ROWS - 1) + ") n");
                 pusher.orders().tryPushBulk(orders(OTHERS, OTHERS));
             }
             CountDownLatch others = new CountDownLatch(OTHERS);
