@@ -130,6 +130,13 @@
     </dependency>
 
     <dependency>
+      <groupId>io.fastqueue</groupId>
+      <artifactId>fastqueue-core</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-test</artifactId>
       <scope>test</scope>

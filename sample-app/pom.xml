@@ -58,6 +58,11 @@
       <artifactId>spring-boot-starter-jdbc</artifactId>
       <scope>compile</scope>
     </dependency>
+    <dependency>
+      <groupId>com.h2database</groupId>
+      <artifactId>h2</artifactId>
+      <scope>runtime</scope>
+    </dependency>
     <!-- Only for the profile kafka. -->
     <dependency>
       <groupId>org.springframework.boot</groupId>

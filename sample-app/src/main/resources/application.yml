@@ -23,6 +23,8 @@ server:
   address: 127.0.0.1
   tomcat.max-swallow-size: -1 # so that a client that is still sending gets its refusal
 
+spring.autoconfigure.exclude: org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration # but for the profile jdbc
+
 spring.servlet.multipart.enabled: false # every body sent to /events is a log file
 
 spring.jackson:

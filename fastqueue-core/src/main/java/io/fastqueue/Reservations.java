@@ -149,10 +149,7 @@ final class Reservations {
     }
 
     IllegalStateException outgrown(String problem) {
-        long maxBytes = buffer.bytes.maxBytes();
-        return new IllegalStateException(problem + " queue '" + name + "' (" + buffer.capacity + " elements"
-                + (maxBytes == 0 ? "" : ", " + maxBytes + " bytes") + "), and consumers get nothing before a commit."
-                + " Commit more often, enlarge the queue, or give it transactional: false.");
+        return Transaction.outgrown(problem, name, buffer.capacity, buffer.bytes.maxBytes());
     }
 
     IllegalStateException overdrawn() {
@@ -160,9 +157,7 @@ final class Reservations {
     }
 
     IllegalStateException keyOverdrawn() {
-        return new IllegalStateException(
-                "A key of queue '" + name + "' holds twice its limit, and a push that waited in its"
-                        + " transaction could starve the consumer. Mend or discard that key, or raise max-per-key.");
+        return Overdraft.keyExceeded(name);
     }
 
     private Share copyOfOwnShare() {

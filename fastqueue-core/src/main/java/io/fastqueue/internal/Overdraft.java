@@ -29,6 +29,13 @@ public final class Overdraft {
                 + " transaction could starve the consumer. Admit less work at once, or enlarge the queue.");
     }
 
+    /** The same for a key that has reached the limit. */
+    public static IllegalStateException keyExceeded(String queue) {
+        return new IllegalStateException(
+                "A key of queue '" + queue + "' holds twice its limit, and a push that waited in its"
+                        + " transaction could starve the consumer. Mend or discard that key, or raise max-per-key.");
+    }
+
     public boolean isUsedUp() {
         return used >= THREAD_LIMIT;
     }

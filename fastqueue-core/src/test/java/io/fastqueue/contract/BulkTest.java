@@ -154,6 +154,7 @@ class BulkTest extends QueueContract {
     @ParameterizedTest
     @ValueSource(longs = {0, Long.MAX_VALUE})
     void noOtherProducerGetsBetweenTheElementsOfATriedBatch(long maxBytes) throws Exception {
+        notInADatabase("the rows of concurrent pushes may interleave");
         int length = 37;
         int batches = 1000;
         IQueue<Integer> queue = queue(b -> b.capacity(1 << 20).maxBytes(maxBytes, e -> 1));

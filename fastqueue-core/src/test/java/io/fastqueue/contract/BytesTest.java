@@ -225,7 +225,7 @@ class BytesTest extends QueueContract {
         });
 
         // 4 or 8 bytes are always in use, so 7 never fit and 4 always do.
-        for (int i = 0; i < 100_000; i++) {
+        for (int i = 0; i < rounds(100_000, 100); i++) {
             assertThat(queue.tryPush(4)).isTrue();
             queue.tryPop();
         }

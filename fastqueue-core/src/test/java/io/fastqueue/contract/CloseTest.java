@@ -118,6 +118,7 @@ class CloseTest extends QueueContract {
     @ParameterizedTest
     @ValueSource(longs = {0, 100})
     void producersThatRaceCloseAreRefusedOrDelivered(long maxBytes) throws Exception {
+        notInADatabase("a push that has its room at the close is still stored");
         for (int round = 0; round < 60; round++) {
             IQueue<Integer> queue = budgetQueue(maxBytes, Overflow.BLOCK);
             List<Call<Integer>> producers = calls.start(4, p -> () -> pushUntilRefused(queue, p % 2 == 0));
@@ -133,7 +134,7 @@ class CloseTest extends QueueContract {
 
     @Test
     void anElementPushedJustBeforeCloseIsAlwaysDelivered() throws Exception {
-        for (int round = 0; round < 300; round++) {
+        for (int round = 0; round < rounds(300, 15); round++) {
             IQueue<Integer> queue = queue();
             Call<Integer> consumer = calls.start(() -> popUntilClosed(queue));
 

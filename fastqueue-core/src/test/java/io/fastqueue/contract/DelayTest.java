@@ -194,7 +194,7 @@ class DelayTest extends QueueContract {
 
         List<Leftover<Integer>> left = listener.stop(FOREVER);
 
-        if (kind == Kind.DISK) {
+        if (isDurable()) {
             assertThat(left).isEmpty();
             assertThat(queue.stats()).extracting("size", "delayed", "bytesUsed").containsExactly(1, 1, 7L);
         } else {
@@ -207,7 +207,7 @@ class DelayTest extends QueueContract {
     void racingProducersAndConsumersLoseAndRepeatNothing() throws Exception {
         IQueue<Integer> queue =
                 queue(b -> b.overflow(Overflow.BLOCK).clock(System::nanoTime).maxBytes(1 << 20, number -> 200));
-        int each = 10_000;
+        int each = rounds(10_000, 500);
         List<Integer> seen = Collections.synchronizedList(new ArrayList<>());
         listener(Listener.on(queue).concurrency(2), seen::add).start();
 

@@ -77,7 +77,7 @@ class EdgesTest extends QueueContract {
         List<IQueue<Integer>> queues = Stream.generate(() -> this.<Integer>queue(b -> b.capacity(IQueue.MAX_CAPACITY)
                         .maxBytes(3, element -> 1)
                         .rate(2)))
-                .limit(1000)
+                .limit(rounds(1000, 20))
                 .toList();
 
         for (int i = 0; i < queues.size(); i++) {

@@ -240,7 +240,7 @@ class KeyTest extends QueueContract {
 
         assertThat(listener.stop(FOREVER)).isEmpty();
 
-        assertThat(kind == Kind.DISK ? drain(queue) : seen).containsExactly(21);
+        assertThat(isDurable() ? drain(queue) : seen).containsExactly(21);
     }
 
     @Test
@@ -251,12 +251,13 @@ class KeyTest extends QueueContract {
         awaitSeen(20);
         queue.pushAfter(13, HOUR);
         queue.pushAfter(30, HOUR);
+        clock.advance(BRIEFLY);
+
+        eventually().untilAsserted(() -> assertThat(keysOf(listener))
+                .extracting(Figures::key, Figures::count, Figures::attempts, Figures::lastError)
+                .containsExactly(tuple("1", 4, 1, "java.io.IOException"), tuple("3", 1, 0, null)));
 
         List<Figures> keys = keysOf(listener);
-
-        assertThat(keys)
-                .extracting(Figures::key, Figures::count, Figures::attempts, Figures::lastError)
-                .containsExactly(tuple("1", 4, 1, "java.io.IOException"), tuple("3", 1, 0, null));
         assertThat(keys.get(0).oldestAge()).isPositive();
         assertThat(keys.get(0).nextDueAt()).isAfter(Instant.now().plus(HOUR.multipliedBy(2)));
         assertThat(keys.get(1).oldestAge()).isZero();

@@ -69,6 +69,9 @@ class OrderAndCapacityTest extends QueueContract {
     @ParameterizedTest
     @ValueSource(ints = {8192, 8193, 10_000, 81_920, 1 << 20})
     void capacityIsExact(int capacity) {
+        if (capacity > 10_000) {
+            notInADatabase("so many single commits are too slow");
+        }
         IQueue<String> queue = queue(b -> b.capacity(capacity));
 
         long accepted =
@@ -90,7 +93,7 @@ class OrderAndCapacityTest extends QueueContract {
 
     @Test
     void memoryFollowsDepthSoManyOfTheLargestQueuesFit() {
-        for (int i = 0; i < 200; i++) {
+        for (int i = 0; i < rounds(200, 10); i++) {
             IQueue<Integer> queue = fill(queue(b -> b.capacity(IQueue.MAX_CAPACITY)), 3);
 
             assertThat(queue.tryPopBulk(Integer.MAX_VALUE)).containsExactly(0, 1, 2);
@@ -129,13 +132,15 @@ class OrderAndCapacityTest extends QueueContract {
 
     @Test
     void racingProducersFillExactlyTheCapacity() throws Exception {
-        IQueue<Integer> queue = queue(b -> b.capacity(100_003));
+        int each = rounds(50_000, 5_000);
+        int capacity = 2 * each + 3;
+        IQueue<Integer> queue = queue(b -> b.capacity(capacity));
 
         List<Long> accepted = Calls.results(calls.start(
-                4, p -> () -> IntStream.range(0, 50_000).filter(queue::tryPush).count()));
+                4, p -> () -> IntStream.range(0, each).filter(queue::tryPush).count()));
 
-        assertThat(accepted.stream().mapToLong(n -> n).sum()).isEqualTo(100_003);
-        assertRefused(queue, Refusal.FULL, 200_000 - 100_003);
+        assertThat(accepted.stream().mapToLong(n -> n).sum()).isEqualTo(capacity);
+        assertRefused(queue, Refusal.FULL, 4L * each - capacity);
     }
 
     @ParameterizedTest

@@ -1,7 +1,10 @@
 package io.fastqueue.contract;
 
+import io.fastqueue.BuilderSettings;
+import io.fastqueue.Codec;
+import java.util.ServiceLoader;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.fastqueue.IQueue;
 import io.fastqueue.Implementation;
@@ -27,15 +30,15 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * The base of the contract suite. Each subclass is one topic, runs once per implementation and sees only the public API.
  * After every test, each queue that it made is checked against the invariants and drained.
  */
 @ParameterizedClass(name = "{0}")
-@EnumSource(QueueContract.Kind.class)
-abstract class QueueContract {
+@MethodSource("kinds")
+public abstract class QueueContract {
 
     static final int CAPACITY = IQueue.MIN_CAPACITY;
     static final Duration BRIEFLY = Duration.ofMillis(10);
@@ -43,7 +46,26 @@ abstract class QueueContract {
     enum Kind {
         CQUEUE,
         STDQUEUE,
-        DISK
+        DISK,
+        JDBC
+    }
+
+    /** Makes the queues of one test in a database. The Spring module, which has that kind, provides it as a service. */
+    public interface Database {
+
+        <T> IQueue<T> open(BuilderSettings<T> settings, Codec<T> codec);
+
+        /** Has a queue notice at once what it would otherwise find by polling. */
+        void catchUp(IQueue<?> queue);
+
+        void close();
+    }
+
+    /** A module that provides a database runs the suite on that alone. */
+    static List<Kind> kinds() {
+        return ServiceLoader.load(Database.class).stream().findAny().isPresent()
+                ? List.of(Kind.JDBC)
+                : List.of(Kind.CQUEUE, Kind.STDQUEUE, Kind.DISK);
     }
 
     @Parameter
@@ -51,6 +73,8 @@ abstract class QueueContract {
 
     @TempDir
     private Path directory;
+
+    private final Database database = ServiceLoader.load(Database.class).findFirst().orElse(null);
 
     final FakeClock clock = new FakeClock();
     final Calls calls = new Calls();
@@ -61,10 +85,11 @@ abstract class QueueContract {
     final <T> IQueue<T> queue(UnaryOperator<QueueBuilder<T>> settings) {
         QueueBuilder<T> builder =
                 settings.apply(QueueBuilder.<T>named("test").capacity(CAPACITY).clock(clock));
-        IQueue<T> queue = kind == Kind.DISK
-                ? LogQueue.open(
-                        builder, directory.resolve("" + queues.size()), new AnyCodec<>(), null, new QuickDevice())
-                : builder.implementation(implementation()).build();
+        IQueue<T> queue = switch (kind) {
+            case CQUEUE, STDQUEUE -> builder.implementation(implementation()).build();
+            case DISK -> LogQueue.open(builder, directory.resolve("" + queues.size()), new AnyCodec<>(), null, new QuickDevice());
+            case JDBC -> database.open(BuilderSettings.of(builder), new AnyCodec<>());
+        };
         queues.add(queue);
         return queue;
     }
@@ -79,16 +104,33 @@ abstract class QueueContract {
     /** Moves the clock on, and has the queue notice at once. */
     final void advance(IQueue<?> queue, Duration time) {
         clock.advance(time);
+        if (kind == Kind.JDBC) {
+            database.catchUp(queue);
+        }
         queue.stats();
+    }
+
+    /** Returns how often a test repeats something. In a database each round takes a commit, and a pop some milliseconds. */
+    final int rounds(int inProcess, int inDatabase) {
+        return kind == Kind.JDBC ? inDatabase : inProcess;
+    }
+
+    final boolean isDurable() {
+        return kind == Kind.DISK || kind == Kind.JDBC;
     }
 
     final Implementation implementation() {
         return Implementation.valueOf(kind.name());
     }
 
-    /** Skips a test on disk, where it cannot mean anything. */
+    /** Skips a test for the durable queues, where it cannot mean anything. */
     final void onlyInMemory(String why) {
-        assumeTrue(kind != Kind.DISK, why);
+        assumeFalse(isDurable(), why);
+    }
+
+    /** Skips a test for the jdbc queue. The reason is a difference that docs/jdbc.md states. */
+    final void notInADatabase(String why) {
+        assumeFalse(kind == Kind.JDBC, why);
     }
 
     final <T> IQueue<T> queue() {
@@ -139,7 +181,17 @@ abstract class QueueContract {
     }
 
     @AfterEach
-    final void invariantsHold() {
+    final void checkAndClose() {
+        try {
+            assertInvariantsHold();
+        } finally {
+            if (database != null) {
+                database.close();
+            }
+        }
+    }
+
+    private void assertInvariantsHold() {
         Thread.interrupted();
         listeners.forEach(listener -> listener.stop(Duration.ZERO));
         queues.forEach(IQueue::close);

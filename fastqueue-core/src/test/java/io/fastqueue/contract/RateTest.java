@@ -128,7 +128,7 @@ class RateTest extends QueueContract {
 
     @Test
     void aConsumerThatLosesTheRaceForAnElementKeepsNoToken() throws Exception {
-        int burst = 50_000;
+        int burst = rounds(50_000, 1000);
         IQueue<Integer> queue = rateQueue(1, burst, 0);
         List<Call<Object>> consumers = calls.start(4, c -> () -> {
             while (!queue.isClosed() || !queue.isEmpty()) {
@@ -305,6 +305,7 @@ class RateTest extends QueueContract {
 
     @Test
     void tokensSpentWhileTheLimitChangesStaySpent() {
+        notInADatabase("the thread that polls reads the clock too");
         AtomicReference<Runnable> atNextTick = new AtomicReference<>(() -> {});
         IQueue<Integer> queue = fill(
                 queue(b -> b.rate(1).burst(10).clock(() -> {

@@ -27,7 +27,6 @@ class TrafficTest extends QueueContract {
 
     static final List<Shape> SHAPES = List.of(new Shape(1, 1), new Shape(4, 1), new Shape(1, 4), new Shape(4, 4));
 
-    private static final int ELEMENTS = 60_000;
     private static final Shape MANY_TO_MANY = new Shape(3, 3);
 
     static Stream<Arguments> shapesAndStyles() {
@@ -41,7 +40,7 @@ class TrafficTest extends QueueContract {
 
         start(queue, shape, style).verify();
 
-        assertThat(queue.stats().popped()).isEqualTo(ELEMENTS);
+        assertThat(queue.stats().popped()).isEqualTo(elements());
     }
 
     @ParameterizedTest
@@ -51,7 +50,7 @@ class TrafficTest extends QueueContract {
 
         start(queue, shape, style).verify();
 
-        assertThat(queue.stats().popped()).isEqualTo(ELEMENTS);
+        assertThat(queue.stats().popped()).isEqualTo(elements());
     }
 
     @ParameterizedTest
@@ -63,8 +62,8 @@ class TrafficTest extends QueueContract {
 
         start(queue, shape, Style.MIXED).verify();
 
-        assertThat(queue.stats().popped()).isEqualTo(ELEMENTS);
-        assertThat(System.nanoTime() - begin).isGreaterThanOrEqualTo((ELEMENTS - 1000) * 1000L);
+        assertThat(queue.stats().popped()).isEqualTo(elements());
+        assertThat(System.nanoTime() - begin).isGreaterThanOrEqualTo((elements() - 1000) * 1000L);
     }
 
     @ParameterizedTest
@@ -131,10 +130,10 @@ class TrafficTest extends QueueContract {
 
     @Test
     void thereIsOneOrderAcrossProducers() throws Exception {
-        IQueue<Integer> queue = queue(b -> b.capacity(ELEMENTS));
+        IQueue<Integer> queue = queue(b -> b.capacity(Math.max(CAPACITY, elements())));
         AtomicInteger next = new AtomicInteger();
         calls.start(4, p -> () -> {
-            for (int i = 0; i < ELEMENTS / 4; i++) {
+            for (int i = 0; i < elements() / 4; i++) {
                 synchronized (next) {
                     queue.push(next.getAndIncrement());
                 }
@@ -142,7 +141,7 @@ class TrafficTest extends QueueContract {
             return null;
         });
 
-        for (int expected = 0; expected < ELEMENTS; expected++) {
+        for (int expected = 0; expected < elements(); expected++) {
             assertThat(queue.waitPop(FOREVER)).isEqualTo(expected);
         }
     }
@@ -152,13 +151,13 @@ class TrafficTest extends QueueContract {
         IQueue<Integer> queue = queue(b -> b.overflow(Overflow.BLOCK));
         AtomicInteger returned = new AtomicInteger();
         var producers = calls.start(4, p -> () -> {
-            for (int i = 0; i < ELEMENTS && queue.push(i); i++) {
+            for (int i = 0; i < elements() && queue.push(i); i++) {
                 returned.incrementAndGet();
             }
             return null;
         });
 
-        for (int popped = 0; popped < 4 * ELEMENTS; popped++) {
+        for (int popped = 0; popped < 4 * elements(); popped++) {
             while (returned.get() == popped) {
                 Call.giveWay();
             }
@@ -176,7 +175,11 @@ class TrafficTest extends QueueContract {
         assertThat(now.rejected()).isGreaterThanOrEqualTo(before.rejected());
     }
 
+    private int elements() {
+        return rounds(60_000, 1200);
+    }
+
     private Traffic start(IQueue<Integer> queue, Shape shape, Style style) {
-        return new Traffic(queue, calls, style, shape.producers(), shape.consumers(), ELEMENTS);
+        return new Traffic(queue, calls, style, shape.producers(), shape.consumers(), elements());
     }
 }

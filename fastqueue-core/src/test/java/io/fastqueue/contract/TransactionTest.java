@@ -64,7 +64,7 @@ class TransactionTest extends QueueContract {
     }
 
     /** Makes some pushes in a transaction, and returns that still open but no longer the thread's. */
-    private Transaction pushed(Callable<?> pushes) throws Exception {
+    private Open pushed(Callable<?> pushes) throws Exception {
         Transaction transaction = new Transaction();
         open.set(transaction);
         try {
@@ -75,17 +75,36 @@ class TransactionTest extends QueueContract {
         } finally {
             open.remove();
         }
-        return transaction;
+        return new Open(transaction, kind == Kind.JDBC);
+    }
+
+    /** A transaction as its manager drives it. Only the jdbc queue needs to be told that the commit begins. */
+    private record Open(Transaction transaction, boolean prepares) {
+        void commit() {
+            if (prepares) {
+                transaction.prepare();
+            }
+            transaction.commit();
+        }
+
+        void rollBackTo(int savepoint) {
+            transaction.rollBackTo(savepoint);
+        }
+
+        void abandon() {
+            transaction.abandon();
+        }
     }
 
     @Test
     void aHandOverThatFailsDoesNotKeepTheNextQueueFromItsOwn() throws Exception {
+        notInADatabase("a row shares the outcome of its transaction, so none is handed over");
         RuntimeException failure = new IllegalStateException();
         IQueue<Integer> failing = transactional(this.<Integer>queue(b -> b.overflow(Overflow.BLOCK)), items -> {
             throw failure;
         });
         IQueue<Integer> next = transactional(Overflow.BLOCK);
-        Transaction transaction = pushed(() -> failing.push(1) && next.push(2));
+        Open transaction = pushed(() -> failing.push(1) && next.push(2));
         assertThatThrownBy(transaction::abandon).isSameAs(failure);
         assertThat(handedOver).containsExactly(2);
     }
@@ -94,7 +113,7 @@ class TransactionTest extends QueueContract {
     @EnumSource
     void everyKindOfPushAppearsAtTheCommitInOrder(Overflow overflow) throws Exception {
         IQueue<Integer> queue = transactional(overflow);
-        Transaction transaction = pushed(() -> assertThat(List.of(
+        Open transaction = pushed(() -> assertThat(List.of(
                         queue.push(1),
                         queue.tryPush(2),
                         queue.waitPush(3, FOREVER),
@@ -118,7 +137,7 @@ class TransactionTest extends QueueContract {
         IQueue<Integer> queue = transactional(fullQueue(Overflow.REJECT));
         drain(queue);
         queue.push(0);
-        Transaction transaction = pushed(() -> queue.tryPushBulk(range(0, 100)));
+        Open transaction = pushed(() -> queue.tryPushBulk(range(0, 100)));
 
         while (queue.push(-1)) {}
 
@@ -131,7 +150,7 @@ class TransactionTest extends QueueContract {
     @Test
     void aRollbackFreesSlotsAndBytesForAPushThatWaits() throws Exception {
         IQueue<Integer> queue = transactional(budgetQueue(100, Overflow.BLOCK));
-        Transaction transaction = pushed(() -> queue.push(60));
+        Open transaction = pushed(() -> queue.push(60));
         assertThat(queue.bytesUsed()).isEqualTo(60);
         Call<Boolean> waiting = calls.parked(() -> queue.push(50));
 
@@ -144,7 +163,7 @@ class TransactionTest extends QueueContract {
     @Test
     void aPushWaitsInItsTransactionForRoomThatConsumersMake() throws Exception {
         IQueue<Integer> queue = transactional(fullQueue(Overflow.BLOCK));
-        Call<Transaction> waiting = calls.parked(() -> pushed(() -> queue.waitPushBulk(List.of(-1, -2), FOREVER)));
+        Call<Open> waiting = calls.parked(() -> pushed(() -> queue.waitPushBulk(List.of(-1, -2), FOREVER)));
 
         queue.tryPopBulk(2);
         waiting.result().commit();
@@ -155,8 +174,8 @@ class TransactionTest extends QueueContract {
     @Test
     void nothingIsEvictedBeforeTheCommit() throws Exception {
         IQueue<Integer> queue = transactional(budgetQueue(100, Overflow.DROP_OLDEST, 30, 31));
-        Transaction undone = pushed(() -> queue.push(35));
-        Transaction kept = pushed(() -> queue.push(60));
+        Open undone = pushed(() -> queue.push(35));
+        Open kept = pushed(() -> queue.push(60));
         queue.push(32);
         undone.rollBackTo(0);
         assertThat(queue.stats().evicted()).isZero();
@@ -177,7 +196,7 @@ class TransactionTest extends QueueContract {
     @EnumSource
     void trueStaysTrueWhenTheBudgetIsLoweredBeforeTheCommit(Overflow overflow) throws Exception {
         IQueue<Integer> queue = transactional(budgetQueue(100, overflow));
-        Transaction transaction = pushed(() -> queue.tryPushBulk(List.of(8, 9, 50)));
+        Open transaction = pushed(() -> queue.tryPushBulk(List.of(8, 9, 50)));
         queue.setMaxBytes(10);
         transaction.commit();
         assertThat(drain(queue)).containsExactly(8, 9, 50);
@@ -195,7 +214,7 @@ class TransactionTest extends QueueContract {
         for (Callable<?> pushes : outgrowing) {
             assertThatThrownBy(() -> pushed(pushes))
                     .isInstanceOf(IllegalStateException.class)
-                    .hasMessageContainingAll("'test'", "transactional: false");
+                    .hasMessageContainingAll("queue 'test", "transactional: false");
         }
         assertThat(slots.size() + bytes.size()).isZero();
     }
@@ -234,9 +253,9 @@ class TransactionTest extends QueueContract {
     @Test
     void aTransactionWaitsForAnotherThatNeedsOnlyTheConsumersToGoOn() throws Exception {
         IQueue<Integer> queue = transactional(budgetQueue(100, Overflow.BLOCK, 20));
-        List<Call<Transaction>> small = new CopyOnWriteArrayList<>();
+        List<Call<Open>> small = new CopyOnWriteArrayList<>();
         CountDownLatch smallWaits = new CountDownLatch(1);
-        Call<Transaction> large = calls.start(() -> pushed(() -> {
+        Call<Open> large = calls.start(() -> pushed(() -> {
             queue.push(40);
             small.add(calls.parked(() -> pushed(() -> queue.push(39) && queue.push(10))));
             smallWaits.countDown();
@@ -256,8 +275,8 @@ class TransactionTest extends QueueContract {
     @Test
     void aWaitForRoomThatIsPromisedUnderDropOldestSleeps() throws Exception {
         IQueue<Integer> queue = transactional(fill(queue(b -> b.overflow(Overflow.DROP_OLDEST)), CAPACITY - 1));
-        Transaction other = pushed(() -> queue.push(-1));
-        Call<Transaction> waiting = calls.parked(() -> pushed(() -> queue.waitPush(-2, FOREVER)));
+        Open other = pushed(() -> queue.push(-1));
+        Call<Open> waiting = calls.parked(() -> pushed(() -> queue.waitPush(-2, FOREVER)));
 
         other.rollBackTo(0);
         waiting.result().commit();
@@ -269,7 +288,7 @@ class TransactionTest extends QueueContract {
     void underDropOldestAPlainPushWaitsWhateverTransactionsHold() throws Exception {
         IQueue<Integer> queue = transactional(budgetQueue(100, Overflow.DROP_OLDEST, 70));
         Call<Boolean> waiting = calls.parked(() -> {
-            Transaction suspended = pushed(() -> queue.push(80));
+            Open suspended = pushed(() -> queue.push(80));
             boolean accepted = queue.waitPush(40, FOREVER);
             suspended.rollBackTo(0);
             return accepted;
@@ -292,7 +311,7 @@ class TransactionTest extends QueueContract {
     @EnumSource
     void theStatsShowNoBacklogBeforeTheCommit(Overflow overflow) throws Exception {
         IQueue<Integer> queue = transactional(budgetQueue(100, overflow, 5));
-        Transaction transaction = pushed(() -> queue.push(90));
+        Open transaction = pushed(() -> queue.push(90));
         assertThat(queue.stats())
                 .extracting(QueueStats::pushed, QueueStats::size, QueueStats::bytesUsed)
                 .containsExactly(1L, 1, 5L);
@@ -307,7 +326,7 @@ class TransactionTest extends QueueContract {
     @Test
     void aThreadDoesNotWaitForTheRoomOfATransactionThatItHasSuspended() throws Exception {
         IQueue<Integer> queue = transactional(Overflow.BLOCK);
-        Transaction suspended = pushed(() -> queue.tryPushBulk(range(0, CAPACITY)));
+        Open suspended = pushed(() -> queue.tryPushBulk(range(0, CAPACITY)));
         assertThat(queue.push(-1)).isFalse();
         suspended.commit();
     }
@@ -315,7 +334,7 @@ class TransactionTest extends QueueContract {
     @Test
     void aWaitForRoomThatATransactionNeverFreesEnds() throws Exception {
         IQueue<Integer> queue = transactional(Overflow.BLOCK);
-        Transaction stuck = pushed(() -> queue.tryPushBulk(range(0, CAPACITY)));
+        Open stuck = pushed(() -> queue.tryPushBulk(range(0, CAPACITY)));
         Call<Boolean> waiting = calls.parked(() -> queue.push(-1));
 
         clock.advance(Duration.ofSeconds(30));
@@ -328,9 +347,10 @@ class TransactionTest extends QueueContract {
     @ParameterizedTest
     @EnumSource
     void aCommitAfterTheCloseIsCountedAndHandedOver(Overflow overflow) throws Exception {
+        notInADatabase("a push that has its room at the close is still stored");
         IQueue<Integer> queue = transactional(budgetQueue(100, overflow, 7));
-        Transaction late = pushed(() -> queue.push(1) && queue.push(2));
-        Transaction undone = pushed(() -> queue.push(3));
+        Open late = pushed(() -> queue.push(1) && queue.push(2));
+        Open undone = pushed(() -> queue.push(3));
         queue.close();
         queue.close();
 
@@ -354,7 +374,7 @@ class TransactionTest extends QueueContract {
             return null;
         });
         List<Integer> most = range(0, CAPACITY - 10);
-        for (int round = 0; round < 200; round++) {
+        for (int round = 0; round < rounds(200, 3); round++) {
             pushed(() -> queue.tryPushBulk(most)).commit();
             queue.tryPopBulk(CAPACITY);
         }
@@ -378,10 +398,10 @@ class TransactionTest extends QueueContract {
         });
         Calls.results(calls.start(3, seed -> () -> {
             Random random = new Random(seed);
-            for (int first = seed * 1_000_000, round = 0; round < 1000; round++, first += 50) {
+            for (int first = seed * 1_000_000, round = 0; round < rounds(1000, 30); round++, first += 50) {
                 List<Integer> wanted = range(first, first + random.nextInt(50));
                 List<Integer> accepted = new ArrayList<>();
-                Transaction transaction = pushed(() ->
+                Open transaction = pushed(() ->
                         accepted.addAll(wanted.stream().filter(queue::push).toList()));
                 int kept = random.nextInt(accepted.size() + 1);
                 transaction.rollBackTo(kept);
@@ -403,7 +423,7 @@ class TransactionTest extends QueueContract {
     void aDelayedPushFollowsItsTransaction(Overflow overflow) throws Exception {
         IQueue<Integer> queue = transactional(budgetQueue(10, overflow));
         pushed(() -> queue.pushAfter(9, FOREVER)).rollBackTo(0);
-        Transaction transaction = pushed(() -> queue.pushAfter(7, FOREVER) && queue.push(1));
+        Open transaction = pushed(() -> queue.pushAfter(7, FOREVER) && queue.push(1));
         assertThat(queue.stats().delayed()).isZero();
 
         transaction.commit();
@@ -418,7 +438,7 @@ class TransactionTest extends QueueContract {
     void aPushCountsAgainstItsKeyUntilItsRollback() throws Exception {
         IQueue<Integer> queue =
                 transactional(this.<Integer>queue(b -> b.key(number -> "same").maxPerKey(2)));
-        Transaction transaction =
+        Open transaction =
                 pushed(() -> assertThat(queue.tryPushBulk(range(0, 3))).isEqualTo(2));
         assertThat(queue.push(3)).isFalse();
 

@@ -93,6 +93,7 @@ class UserCodeTest extends QueueContract {
 
     @Test
     void aStalledClockHoldsUpNobodyElse() throws Exception {
+        notInADatabase("the thread that polls reads the clock too");
         AtomicBoolean stallNext = new AtomicBoolean();
         IQueue<Integer> queue = queue(b -> b.rate(100).clock(() -> stallNext.getAndSet(false) ? stall(0) : 0));
         queue.push(7);

@@ -136,6 +136,7 @@ class WaitingTest extends QueueContract {
 
     @Test
     void idleThreadsUseNoProcessorTime() {
+        notInADatabase("it waits by polling");
         IQueue<Integer> empty = queue();
         IQueue<Integer> full = fullQueue(Overflow.BLOCK);
         List<Call<?>> idle = new ArrayList<>();

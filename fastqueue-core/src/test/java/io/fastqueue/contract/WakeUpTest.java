@@ -142,7 +142,7 @@ class WakeUpTest extends QueueContract {
         });
         Random random = new Random(1);
 
-        for (int round = 0; round < 3000; round++) {
+        for (int round = 0; round < rounds(3000, 30); round++) {
             dawdle(random);
             requests.push(round);
             assertThat(replies.waitPop(FOREVER)).isEqualTo(round);
@@ -153,10 +153,10 @@ class WakeUpTest extends QueueContract {
     @ValueSource(ints = {1, 3})
     void bytesThatAreFreedAtAnyStageOfAWaitAreSeen(int producers) throws Exception {
         IQueue<Integer> queue = budgetQueue(1, Overflow.BLOCK);
-        calls.start(producers, p -> () -> range(0, 3000).stream().allMatch(i -> queue.push(1)));
+        calls.start(producers, p -> () -> range(0, rounds(3000, 30)).stream().allMatch(i -> queue.push(1)));
         Random random = new Random(2);
 
-        for (int round = 0; round < 3000; round++) {
+        for (int round = 0; round < rounds(3000, 30); round++) {
             dawdle(random);
             assertThat(queue.waitPop(FOREVER)).isOne();
         }

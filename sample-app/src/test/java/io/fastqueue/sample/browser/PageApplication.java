@@ -3,6 +3,7 @@ package io.fastqueue.sample.browser;
 import java.util.List;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration;
 import org.springframework.context.ConfigurableApplicationContext;
 
 /** An application on a free loopback port that exposes the live page, and has nothing of the sample's. */
@@ -17,6 +18,7 @@ class PageApplication {
                 .sources(sources)
                 .properties(
                         "spring.config.name=not-the-samples",
+                        "spring.autoconfigure.exclude=" + DataSourceAutoConfiguration.class.getName(),
                         "server.address=127.0.0.1",
                         "server.port=0",
                         "server.shutdown=immediate",

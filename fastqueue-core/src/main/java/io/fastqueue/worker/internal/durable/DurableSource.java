@@ -99,9 +99,12 @@ public interface DurableSource {
     /** Says which method of which bean is the queue's listener, before that is called. */
     default void prepareListener(Object bean, Method method) {}
 
-    /** Returns whether the queue's size includes what other instances have pushed. */
-    default boolean isShared() {
-        return false;
+    /**
+     * Returns how long the element that was taken last had waited, or null if the queue's counters tell that. They do not if
+     * its size includes what other instances push and take.
+     */
+    default @Nullable Duration lastWait() {
+        return null;
     }
 
     /** Returns the queue's state, for monitoring. */

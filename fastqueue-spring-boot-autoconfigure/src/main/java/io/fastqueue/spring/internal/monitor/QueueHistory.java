@@ -109,8 +109,19 @@ final class QueueHistory {
     /** Notes the wait of a mark's elements, which left at some time between the last look and this one. */
     private void sample(long now, PushMark mark, QueueStats stats) {
         long nanos = now - mark.time - (now - settledAt) / 2;
+        addSample(now, nanos, Math.min(mark.pushed, departed(stats)));
+    }
+
+    /** Takes the place of {@link #mark} for a queue that measures waits itself. The wait stands for all pops since the last. */
+    synchronized void sampleReported(long now, Duration wait, QueueStats stats) {
+        if (stats.popped() > sampledUpTo) {
+            addSample(now, wait.toNanos(), stats.popped());
+        }
+        settle(now, stats);
+    }
+
+    private void addSample(long now, long nanos, long upTo) {
         waits.add(new WaitSample(now, nanos));
-        long upTo = Math.min(mark.pushed, departed(stats));
         if (upTo > sampledUpTo) {
             onWait.accept(new Tally.Sample(nanos, upTo - sampledUpTo));
             sampledUpTo = upTo;

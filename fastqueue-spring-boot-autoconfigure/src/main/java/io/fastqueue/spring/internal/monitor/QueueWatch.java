@@ -90,8 +90,12 @@ final class QueueWatch {
         if (readingIsDue || !queue.isEmpty() || history.isActive(System.nanoTime())) {
             QueueStats stats = queue.stats();
             long now = System.nanoTime();
-            // The counters of one instance do not tell when its elements leave a queue that it shares.
-            hasNewMark = !(queue instanceof DurableSource durable && durable.isShared()) && history.mark(now, stats);
+            Duration wait = queue instanceof DurableSource durable ? durable.lastWait() : null;
+            if (wait == null) {
+                hasNewMark = history.mark(now, stats);
+            } else {
+                history.sampleReported(now, wait, stats);
+            }
             if (readingIsDue) {
                 read(now, stats);
             }

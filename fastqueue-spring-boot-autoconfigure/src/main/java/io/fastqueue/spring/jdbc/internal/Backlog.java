@@ -1,5 +1,8 @@
 package io.fastqueue.spring.jdbc.internal;
 
+import io.fastqueue.internal.Transaction;
+import java.util.Set;
+import java.util.function.LongSupplier;
 import io.fastqueue.Overflow;
 import io.fastqueue.QueueStats;
 import io.fastqueue.Refusal;
@@ -27,9 +30,25 @@ final class Backlog {
     /** How often a push that waits for room asks for a count, since other instances may be making some. */
     private static final long WAITING_COUNT_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
+    /** How long a push waits for room that only open transactions can free. One may be waiting for the pusher's locks. */
+    private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(30);
+
+    private record Room(long count, long bytes) {
+        static final Room NONE = new Room(0, 0);
+
+        static Room of(List<NewRow> rows, int sign) {
+            return new Room((long) sign * rows.size(), sign * rows.stream().mapToLong(NewRow::size).sum());
+        }
+
+        Room plus(Room other) {
+            return new Room(count + other.count, bytes + other.bytes);
+        }
+    }
+
     private final String name;
     final int capacity;
     final int maxPerKey;
+    private final LongSupplier clock;
     private final Runnable requestCount;
 
     private final Estimate elements = new Estimate();
@@ -38,6 +57,12 @@ final class Backlog {
 
     /** It is kept only under {@code max-per-key}. */
     private final Map<String, Estimate> byKey = new HashMap<>();
+
+    /** The rows that each thread has reserved room for, also in the transactions that it has suspended. */
+    private final Map<Thread, Room> held = new HashMap<>();
+
+    /** The row that each waiting thread wants room for. */
+    private final Map<Thread, NewRow> waiting = new HashMap<>();
 
     private final Map<Refusal, Long> refusals = new EnumMap<>(Refusal.class);
     private long maxBytes;
@@ -53,10 +78,11 @@ final class Backlog {
 
     private Duration oldestAge = Duration.ZERO;
 
-    Backlog(String name, int capacity, int maxPerKey, Runnable requestCount) {
+    Backlog(String name, int capacity, int maxPerKey, LongSupplier clock, Runnable requestCount) {
         this.name = name;
         this.capacity = capacity;
         this.maxPerKey = maxPerKey;
+        this.clock = clock;
         this.requestCount = requestCount;
     }
 
@@ -71,14 +97,17 @@ final class Backlog {
         NewRow first = rows.get(0);
         Refusal refusal = whyNot(first);
         try {
-            if (isTransient(refusal) && inTransaction) {
-                requireRoomBesideTransactions(first);
-            }
-            if (isTransient(refusal) && overdraft != null && !overdraft.isUsedUp()) {
+            if (isTransient(refusal) && inTransaction && !fitsBeside(Set.of(Thread.currentThread()), first)) {
+                throw outgrown("This transaction pushes more than fits in");
+            } else if (isTransient(refusal) && overdraft != null && (refusal == Refusal.KEY || !overdraft.isUsedUp())) {
                 overdraw(first, overdraft);
                 refusal = null;
             } else if (isTransient(refusal)) {
-                refusal = awaitRoom(first, nanos);
+                boolean isStuck = !awaitRoom(first, nanos);
+                refusal = whyNot(first);
+                if (isStuck && inTransaction) {
+                    throw outgrown("Open transactions hold all the room of");
+                }
             }
         } finally {
             if (refusal != null) {
@@ -89,21 +118,54 @@ final class Backlog {
         for (; refusal == null && count < rows.size() && (count == 0 || whyNot(rows.get(count)) == null); count++) {
             change(rows.get(count), (total, amount) -> total.reserved += amount);
         }
+        if (count > 0) {
+            held.merge(Thread.currentThread(), Room.of(rows.subList(0, count), 1), Room::plus);
+        }
         return count;
     }
 
-    /** Returns why a row still does not fit after some nanoseconds, or null as soon as it does. */
-    private synchronized @Nullable Refusal awaitRoom(NewRow row, long nanos) throws InterruptedException {
+    /** Waits up to some nanoseconds for a row to fit. Returns false if it gives up, because transactions have the room. */
+    private synchronized boolean awaitRoom(NewRow row, long nanos) throws InterruptedException {
         long start = System.nanoTime();
-        for (long left = nanos; left > 0 && isTransient(whyNot(row)); left = nanos - (System.nanoTime() - start)) {
-            TimeUnit.NANOSECONDS.timedWait(this, Math.min(left, WAITING_COUNT_NANOS));
-            requestCount.run();
+        long hopefulAt = clock.getAsLong();
+        waiting.put(Thread.currentThread(), row);
+        try {
+            for (long left = nanos; left > 0 && isTransient(whyNot(row)); left = nanos - (System.nanoTime() - start)) {
+                hopefulAt = fitsBeside(held.keySet(), row) ? clock.getAsLong() : hopefulAt;
+                if (isDeadlocked(row) || clock.getAsLong() - hopefulAt >= PATIENCE_NANOS) {
+                    return false;
+                }
+                TimeUnit.NANOSECONDS.timedWait(this, Math.min(left, WAITING_COUNT_NANOS));
+                requestCount.run();
+            }
+            return true;
+        } finally {
+            waiting.remove(Thread.currentThread());
         }
-        return whyNot(row);
+    }
+
+    /** Consumers cannot free what waiting threads hold. If that leaves no room for any of them, one has to give up. */
+    private boolean isDeadlocked(NewRow row) {
+        return held.containsKey(Thread.currentThread())
+                && (!fitsBeside(Set.of(Thread.currentThread()), row)
+                        || waiting.values().stream().noneMatch(each -> fitsBeside(waiting.keySet(), each)));
+    }
+
+    /** Returns whether a row would fit if the queue had nothing but what some threads hold. */
+    private boolean fitsBeside(Set<Thread> threads, NewRow row) {
+        Room taken = threads.stream().map(thread -> held.getOrDefault(thread, Room.NONE)).reduce(Room.NONE, Room::plus);
+        return taken.count < capacity && (maxBytes == 0 || row.size() <= maxBytes - taken.bytes);
+    }
+
+    private IllegalStateException outgrown(String problem) {
+        return Transaction.outgrown(problem, name, capacity, maxBytes);
     }
 
     private void overdraw(NewRow row, Overdraft overdraft) {
-        if (fractionOf(elements.value + elements.reserved, bytes.value + bytes.reserved) >= Overdraft.QUEUE_LIMIT) {
+        Estimate ofKey = byKey.get(row.key());
+        if (ofKey != null && !ofKey.hasRoom(1, (long) Overdraft.QUEUE_LIMIT * maxPerKey)) {
+            throw Overdraft.keyExceeded(name);
+        } else if (fractionOf(slotsTaken(), bytesTaken()) >= Overdraft.QUEUE_LIMIT) {
             throw Overdraft.exceeded(name);
         }
         overdraft.add(this, fractionOf(1, row.size()), () -> {
@@ -138,18 +200,6 @@ final class Backlog {
         return elements.hasRoom(1, capacity) ? null : Refusal.FULL;
     }
 
-    /** Consumers cannot free what open transactions hold, so waiting for that could take for ever. */
-    private void requireRoomBesideTransactions(NewRow row) {
-        Estimate ofKey = byKey.get(row.key());
-        if (elements.reserved >= capacity
-                || (maxBytes > 0 && row.size() > maxBytes - bytes.reserved)
-                || (ofKey != null && ofKey.reserved >= maxPerKey)) {
-            throw new IllegalStateException(
-                    "Open transactions push more than fits in queue '" + name + "', and consumers"
-                            + " get nothing before a commit. Commit more often, or raise the queue's limits.");
-        }
-    }
-
     private void change(NewRow row, ObjLongConsumer<Estimate> change) {
         change(row.key(), row.size(), change);
         if (row.isDelayed()) {
@@ -172,7 +222,9 @@ final class Backlog {
     }
 
     /** Frees the reservation of rows, which are now in the backlog if they have been {@code committed}. */
-    synchronized void settle(List<NewRow> rows, boolean wereInserted, boolean committed) {
+    synchronized void settle(Thread pusher, List<NewRow> rows, boolean wereInserted, boolean committed) {
+        held.merge(pusher, Room.of(rows, -1), Room::plus);
+        held.remove(pusher, Room.NONE);
         for (NewRow row : rows) {
             change(row, (total, amount) -> {
                 total.reserved -= amount;
@@ -207,8 +259,10 @@ final class Backlog {
         delayed.value -= count;
     }
 
-    /** Says that rows of a key have been deleted. Their bytes are left to the next count. */
-    synchronized void discarded(String key, int readyRows, int delayedRows) {
+    /** Says that rows of a key have been deleted. */
+    synchronized void discarded(String key, int readyRows, int delayedRows, long size) {
+        popped += readyRows + delayedRows;
+        bytes.value -= size;
         elements.value -= readyRows + delayedRows;
         delayed.value -= delayedRows;
         byKey.getOrDefault(key, new Estimate()).value -= readyRows + delayedRows;
@@ -252,12 +306,29 @@ final class Backlog {
         notifyAll();
     }
 
+    synchronized long maxBytes() {
+        return maxBytes;
+    }
+
+    synchronized boolean isClosed() {
+        return closed;
+    }
+
     synchronized void close() {
         closed = true;
         notifyAll();
     }
 
-    synchronized QueueStats stats(Overflow overflow, Throttle rate) {
+    /** Returns the number of rows, with those that pushes have reserved room for. */
+    synchronized int slotsTaken() {
+        return countOf(elements.value + elements.reserved);
+    }
+
+    synchronized long bytesTaken() {
+        return Math.max(0, bytes.value + bytes.reserved);
+    }
+
+    synchronized QueueStats stats(Overflow overflow, Throttle rate, Duration heldAge) {
         return new QueueStats(
                 "jdbc",
                 overflow,
@@ -273,7 +344,7 @@ final class Backlog {
                 popped,
                 0,
                 refusals,
-                Duration.ZERO,
+                heldAge,
                 countOf(delayed.value));
     }
 

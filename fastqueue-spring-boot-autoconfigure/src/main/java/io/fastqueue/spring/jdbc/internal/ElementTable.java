@@ -116,7 +116,7 @@ final class ElementTable {
 
     private List<Row> select(Sql sql, String body, String condition) throws SQLException {
         String columns = "id, " + partition + ", key_text, size, OCTET_LENGTH(body), context, " + body
-                + ", retry_at, stage, attempts, stages, failed_at";
+                + ", retry_at, stage, attempts, stages, failed_at, due_at";
         return sql.query("SELECT " + columns + " FROM " + name + " WHERE " + condition, ElementTable::rowOf, queue);
     }
 
@@ -132,7 +132,7 @@ final class ElementTable {
                 row.getBytes(7),
                 retryAt == 0 ? null : new Row.Retry(row.getString(9), row.getInt(10), retryAt),
                 stagesOf(row.getString(11)),
-                row.getLong(12) != 0);
+                row.getLong(12) != 0, row.getLong(13));
     }
 
     int delete(Sql sql, List<Long> ids) throws SQLException {

@@ -19,6 +19,7 @@ final class FetchedRow extends Envelope implements Acknowledgment {
     final Outcomes outcomes;
     volatile Row row;
     private volatile @Nullable String errorClass;
+    private boolean wasCalled;
 
     /** Whether the handler's transaction has deleted the row. */
     boolean isDeleted;
@@ -51,6 +52,10 @@ final class FetchedRow extends Envelope implements Acknowledgment {
 
     @Override
     public void beginCall() {
+        if (!wasCalled && row.retry() == null) {
+            outcomes.taken(row);
+        }
+        wasCalled = true;
         tenure.calls.incrementAndGet();
         inCall().add(this);
     }

@@ -77,9 +77,7 @@ final class Inserts<T> {
     List<NewRow> encode(List<? extends T> elements, Duration delay) {
         hasPushed = true;
         boolean isDelayed = delay.compareTo(Duration.ZERO) > 0;
-        // Both times are rounded down to milliseconds, so two more keep it from being early.
-        long dueAt = poller.now()
-                + (isDelayed ? Collections.min(List.of(delay, LONGEST_DELAY)).toMillis() + 2 : 0);
+        long dueAt = isDelayed ? dueAfter(Collections.min(List.of(delay, LONGEST_DELAY))) : poller.now();
         byte[] context = format.captureContext();
         Function<Object, ? extends @Nullable Object> keyOf = key;
         List<NewRow> rows = new ArrayList<>();
@@ -91,6 +89,11 @@ final class Inserts<T> {
             rows.add(new NewRow(text, size, context, body, isDelayed, dueAt));
         }
         return rows;
+    }
+
+    /** Rounds up to milliseconds, so that a row is never early. */
+    private long dueAfter(Duration delay) {
+        return poller.clock.instant().plus(delay).plusNanos(999_999).toEpochMilli();
     }
 
     /**
@@ -139,6 +142,7 @@ final class Inserts<T> {
     private final class Pending implements Transaction.Reservation {
         private final List<NewRow> rows;
         private final boolean joinsTransaction;
+        private final Thread pusher = Thread.currentThread();
         private boolean isInserted;
 
         Pending(List<NewRow> rows, boolean joinsTransaction) {
@@ -159,13 +163,13 @@ final class Inserts<T> {
 
         @Override
         public void commit(Map<ProducerRules, List<Object>> left) {
-            backlog.settle(rows, isInserted, true);
+            backlog.settle(pusher, rows, isInserted, true);
             onCommit.run();
         }
 
         @Override
         public void rollBack() {
-            backlog.settle(rows, isInserted, false);
+            backlog.settle(pusher, rows, isInserted, false);
         }
 
         /** The rows share the unknown outcome of their transaction, so nothing is left to hand over. */

@@ -1,5 +1,6 @@
 package io.fastqueue.spring.jdbc.internal;
 
+import java.time.InstantSource;
 import io.fastqueue.IQueue;
 import io.fastqueue.Overflow;
 import io.fastqueue.spring.internal.codec.Codecs;
@@ -82,7 +83,7 @@ public final class JdbcQueueFactory implements QueueFactory {
     private Poller newPoller(DataSource source) {
         Database database = new Database(source);
         try {
-            return new Poller(database, Schema.open(database, settings), System::currentTimeMillis);
+            return new Poller(database, Schema.open(database, settings), InstantSource.system());
         } catch (RuntimeException e) {
             database.close();
             throw e;

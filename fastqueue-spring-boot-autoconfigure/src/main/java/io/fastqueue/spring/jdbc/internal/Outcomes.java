@@ -1,5 +1,6 @@
 package io.fastqueue.spring.jdbc.internal;
 
+import java.time.Duration;
 import io.fastqueue.internal.backend.Acknowledgment;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -39,12 +40,22 @@ final class Outcomes {
     private final List<FetchedRow> deleting = new ArrayList<>();
 
     private long deletedAt = System.nanoTime();
+    private volatile long lastWaitMillis;
 
     Outcomes(ElementTable table, Backlog backlog, TableDeadLetters deadLetters, Poller poller) {
         this.table = table;
         this.backlog = backlog;
         this.deadLetters = deadLetters;
         this.poller = poller;
+    }
+
+    /** Says that a row's wait is over. */
+    void taken(Row row) {
+        lastWaitMillis = Math.max(0, poller.now() - row.dueAt());
+    }
+
+    Duration lastWait() {
+        return Duration.ofMillis(lastWaitMillis);
     }
 
     void done(FetchedRow fetched) {

@@ -1,5 +1,6 @@
 package io.fastqueue.spring.jdbc.internal;
 
+import java.time.InstantSource;
 import static io.fastqueue.spring.jdbc.internal.ElementTable.DELAYED;
 import static io.fastqueue.spring.jdbc.internal.ElementTable.READY;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
@@ -16,7 +17,6 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
-import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -53,7 +53,7 @@ final class Poller {
     final Schema schema;
     final Census census;
 
-    private final LongSupplier epochMillis;
+    final InstantSource clock;
     private final Leases leases;
     private final RetryingThread thread;
     private final Set<TableQueue<?>> open = ConcurrentHashMap.newKeySet();
@@ -70,18 +70,18 @@ final class Poller {
     private long probedAt;
     private long leasesReadAt;
 
-    /** @param epochMillis the clock of the due times */
-    Poller(Database database, Schema schema, LongSupplier epochMillis) {
+    /** @param clock that of the due times */
+    Poller(Database database, Schema schema, InstantSource clock) {
         this.database = database;
         this.schema = schema;
-        this.epochMillis = epochMillis;
+        this.clock = clock;
         this.leases = new Leases(schema);
         this.census = new Census(this);
         this.thread = new RetryingThread("fastqueue-jdbc", this::run, error -> failed(this, error));
     }
 
     long now() {
-        return epochMillis.getAsLong();
+        return clock.millis();
     }
 
     List<TableQueue<?>> queues() {

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param body its encoded element, or null if the query has left that out
  * @param retry what a stage has recorded of a retry, or null
  * @param stages those that have yet to finish with it. If there are none, all have.
+ * @param dueAt when it became ready, in milliseconds since 1970
  */
 @SuppressWarnings("ArrayRecordComponent")
 record Row(
@@ -25,7 +26,8 @@ record Row(
         byte @Nullable [] body,
         @Nullable Retry retry,
         Set<String> stages,
-        boolean isReplay) {
+        boolean isReplay,
+        long dueAt) {
 
     /** About what a row takes of the heap beside its body. */
     private static final int OVERHEAD = 256;
@@ -38,6 +40,6 @@ record Row(
     }
 
     Row with(Retry next) {
-        return new Row(id, partition, key, size, length, context, body, next, stages, isReplay);
+        return new Row(id, partition, key, size, length, context, body, next, stages, isReplay, dueAt);
     }
 }

@@ -82,7 +82,7 @@ final class TableBackend extends DurableBackend {
 
     @Override
     public void awaitDetached() {
-        poller.await(() -> !consumers.isEmpty() || reader.share.isOut(), DETACH_NANOS);
+        poller.await(() -> queue.sharing() != Share.Sharing.LEAVING || reader.share.isOut(), DETACH_NANOS);
     }
 
     @Override
@@ -124,8 +124,15 @@ final class TableBackend extends DurableBackend {
     }
 
     @Override
-    public KeyBacklog keys() {
-        return queue.keys;
+    public void offerKey(Function<Object, ? extends @Nullable Object> key) {
+        if (queue.backlog.maxPerKey > 0 && queue.inserts.key() == null) {
+            queue.inserts.keyBy(key);
+        }
+    }
+
+    @Override
+    public @Nullable KeyBacklog keys() {
+        return queue.inserts.key() == null ? null : queue.keys;
     }
 
     @Override

@@ -2,7 +2,6 @@ package io.fastqueue.spring.jdbc.internal;
 
 import static io.fastqueue.spring.jdbc.internal.ElementTable.DEAD;
 import static io.fastqueue.spring.jdbc.internal.ElementTable.DELAYED;
-import static io.fastqueue.spring.jdbc.internal.ElementTable.READY;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fastqueue.internal.backend.KeyBacklog;
@@ -90,20 +89,23 @@ final class TableKeys implements KeyBacklog {
         String key = NewRow.storedKey(text);
         int hash = NewRow.hashOf(key);
         long partition = 1L << (hash % ElementTable.PARTITIONS);
-        String delete = "DELETE" + waiting() + " AND key_hash = " + hash + " AND key_text = ? AND state = ";
+        String rows = waiting() + " AND key_hash = " + hash + " AND key_text = ?";
+        Object[] values = {table.queue, key.getBytes(UTF_8)};
         String tell = "UPDATE " + poller.schema.leases() + " SET discarded = "
                 + poller.schema.dialect().withBits("discarded", partition) + " WHERE queue = ?";
-        int discarded = poller.request(sql -> {
-            int delayed = sql.update(delete + DELAYED, table.queue, key.getBytes(UTF_8));
-            int ready = sql.update(delete + READY, table.queue, key.getBytes(UTF_8));
+        Sql.Work<Integer> discard = sql -> {
+            long bytes = sql.numbers("SELECT SUM(size)" + rows, values).get(0);
+            int delayed = sql.update("DELETE" + rows + " AND state = " + DELAYED, values);
+            int ready = sql.update("DELETE" + rows, values);
             if (ready > 0) {
                 queue.reader.share.end(partition);
                 sql.update(tell, table.queue);
             }
-            queue.backlog.discarded(key, ready, delayed);
+            queue.backlog.discarded(key, ready, delayed, bytes);
             return ready + delayed;
-        });
-        poller.census.request();
-        return discarded;
+        };
+        synchronized (poller.census) { // a count in between would have the rows subtracted twice
+            return poller.request(discard);
+        }
     }
 }

@@ -81,7 +81,7 @@ public final class TableQueue<T> extends BackedQueue implements JdbcQueue<T>, Du
         this.overflow = given.overflow();
         this.poller = poller;
         ElementTable table = new ElementTable(poller.schema, name);
-        backlog = new Backlog(name, given.capacity(), maxPerKey, poller.census::request);
+        backlog = new Backlog(name, given.capacity(), maxPerKey, BackedQueue.backendOf((BackedQueue) inbox).throttle().clock(), poller.census::request);
         inserts = new Inserts<>(table, format, key, backlog, poller, this::expectRows);
         deadLetters = new TableDeadLetters(this, table, format, poller);
         keys = new TableKeys(this, table, poller);
@@ -96,7 +96,7 @@ public final class TableQueue<T> extends BackedQueue implements JdbcQueue<T>, Du
         poller.wake();
     }
 
-    private Share.Sharing sharing() {
+    Share.Sharing sharing() {
         boolean pops = System.nanoTime() - poppedAt < POPPING_NANOS;
         Share.Sharing ofWorkers = backend.sharing();
         return pops && ofWorkers == Share.Sharing.LEAVING ? Share.Sharing.SHARED : ofWorkers;
@@ -230,6 +230,7 @@ public final class TableQueue<T> extends BackedQueue implements JdbcQueue<T>, Du
         for (FetchedRow row : rows) {
             if (!row.isStale()) {
                 elements.add((T) Objects.requireNonNull(row.open()));
+                reader.outcomes.taken(row.row);
                 row.done();
             }
         }
@@ -346,13 +347,13 @@ public final class TableQueue<T> extends BackedQueue implements JdbcQueue<T>, Du
     }
 
     @Override
-    public boolean isShared() {
-        return true;
+    public Duration lastWait() {
+        return reader.outcomes.lastWait();
     }
 
     @Override
     public QueueStats stats() {
-        return backlog.stats(overflow, rate);
+        return backlog.stats(overflow, rate, reader.inbox.stats().heldAge());
     }
 
     @Override
@@ -367,22 +368,22 @@ public final class TableQueue<T> extends BackedQueue implements JdbcQueue<T>, Du
 
     @Override
     public int size() {
-        return stats().size();
+        return backlog.slotsTaken();
     }
 
     @Override
     public long bytesUsed() {
-        return stats().bytesUsed();
+        return backlog.bytesTaken();
     }
 
     @Override
     public long maxBytes() {
-        return stats().maxBytes();
+        return backlog.maxBytes();
     }
 
     @Override
     public boolean isClosed() {
-        return stats().closed();
+        return backlog.isClosed();
     }
 
     @Override

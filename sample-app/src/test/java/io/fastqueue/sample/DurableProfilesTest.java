@@ -1,5 +1,7 @@
 package io.fastqueue.sample;
 
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -7,7 +9,6 @@ import io.fastqueue.pipeline.Pipeline;
 import java.nio.file.Path;
 import java.time.Duration;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.SpringApplication;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -15,7 +16,7 @@ import org.springframework.web.client.RestClient;
 import tools.jackson.databind.JsonNode;
 
 @Tag("long")
-class DiskProfileTest {
+class DurableProfilesTest {
 
     private static final String LINE =
             "Jan  2 03:04:05 web-1 sshd[812]: Failed password for root from 203.0.113.9 port 22 ssh2\n";
@@ -23,9 +24,11 @@ class DiskProfileTest {
     @TempDir
     Path directory;
 
-    @Test
-    void aRestartKeepsTheBacklog() {
-        try (ConfigurableApplicationContext first = start()) {
+    @ParameterizedTest
+    @CsvSource({"disk, folder, lines", "jdbc, partitions, 32"})
+    void aRestartKeepsTheBacklog(String profile, String field, String ending) {
+        try (ConfigurableApplicationContext first = start(profile)) {
+            assertThat(first.containsBean("dataSource")).isEqualTo(profile.equals("jdbc"));
             first.getBean(Pipeline.class).pause();
             JsonNode answer = client(first)
                     .post()
@@ -36,7 +39,7 @@ class DiskProfileTest {
             assertThat(answer.required("state").asString()).isEqualTo("counting");
         }
 
-        try (ConfigurableApplicationContext second = start()) {
+        try (ConfigurableApplicationContext second = start(profile)) {
             RestClient sample = client(second);
             await().atMost(Duration.ofMinutes(1))
                     .untilAsserted(() -> assertThat(get(sample, "/summary")
@@ -47,20 +50,21 @@ class DiskProfileTest {
             assertThat(upload.required("failedLogins").asLong()).isEqualTo(1000);
             assertThat(upload.required("error").asString()).contains("before a restart");
             assertThat(get(sample, "/actuator/fastqueue/lines")
-                            .required("disk")
-                            .required("folder")
+                            .required(profile)
+                            .required(field)
                             .asString())
-                    .endsWith("lines");
+                    .endsWith(ending);
             assertThat(sample.get().uri("/actuator/prometheus").retrieve().body(String.class))
-                    .contains("fastqueue_disk_up{name=\"lines\"} 1", "fastqueue_pushed_total{name=\"lines\"} 0");
+                    .contains("fastqueue_" + profile + "_up{name=\"lines\"} 1", "fastqueue_pushed_total{name=\"lines\"} 0");
         }
     }
 
-    private ConfigurableApplicationContext start() {
+    private ConfigurableApplicationContext start(String profile) {
         return SpringApplication.run(
                 SampleApplication.class,
-                "--spring.profiles.active=disk",
+                "--spring.profiles.active=" + profile,
                 "--fastqueue.queues.lines.disk.directory=" + directory,
+                "--sample.database=" + directory.resolve("h2"),
                 "--server.port=0",
                 "--sample.patience=100ms",
                 "--sample.generator.rate=0");
