@@ -253,9 +253,10 @@ class KeyTest extends QueueContract {
         queue.pushAfter(30, HOUR);
         clock.advance(BRIEFLY);
 
-        eventually().untilAsserted(() -> assertThat(keysOf(listener))
-                .extracting(Figures::key, Figures::count, Figures::attempts, Figures::lastError)
-                .containsExactly(tuple("1", 4, 1, "java.io.IOException"), tuple("3", 1, 0, null)));
+        eventually()
+                .untilAsserted(() -> assertThat(keysOf(listener))
+                        .extracting(Figures::key, Figures::count, Figures::attempts, Figures::lastError)
+                        .containsExactly(tuple("1", 4, 1, "java.io.IOException"), tuple("3", 1, 0, null)));
 
         List<Figures> keys = keysOf(listener);
         assertThat(keys.get(0).oldestAge()).isPositive();

@@ -1,11 +1,10 @@
 package io.fastqueue.contract;
 
-import io.fastqueue.BuilderSettings;
-import io.fastqueue.Codec;
-import java.util.ServiceLoader;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
+import io.fastqueue.BuilderSettings;
+import io.fastqueue.Codec;
 import io.fastqueue.IQueue;
 import io.fastqueue.Implementation;
 import io.fastqueue.Overflow;
@@ -24,6 +23,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.ServiceLoader;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -74,7 +74,8 @@ public abstract class QueueContract {
     @TempDir
     private Path directory;
 
-    private final Database database = ServiceLoader.load(Database.class).findFirst().orElse(null);
+    private final Database database =
+            ServiceLoader.load(Database.class).findFirst().orElse(null);
 
     final FakeClock clock = new FakeClock();
     final Calls calls = new Calls();
@@ -87,7 +88,9 @@ public abstract class QueueContract {
                 settings.apply(QueueBuilder.<T>named("test").capacity(CAPACITY).clock(clock));
         IQueue<T> queue = switch (kind) {
             case CQUEUE, STDQUEUE -> builder.implementation(implementation()).build();
-            case DISK -> LogQueue.open(builder, directory.resolve("" + queues.size()), new AnyCodec<>(), null, new QuickDevice());
+            case DISK ->
+                LogQueue.open(
+                        builder, directory.resolve("" + queues.size()), new AnyCodec<>(), null, new QuickDevice());
             case JDBC -> database.open(BuilderSettings.of(builder), new AnyCodec<>());
         };
         queues.add(queue);

@@ -1,7 +1,5 @@
 package io.fastqueue.sample;
 
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -10,6 +8,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.SpringApplication;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.web.client.RestClient;
@@ -55,7 +55,9 @@ class DurableProfilesTest {
                             .asString())
                     .endsWith(ending);
             assertThat(sample.get().uri("/actuator/prometheus").retrieve().body(String.class))
-                    .contains("fastqueue_" + profile + "_up{name=\"lines\"} 1", "fastqueue_pushed_total{name=\"lines\"} 0");
+                    .contains(
+                            "fastqueue_" + profile + "_up{name=\"lines\"} 1",
+                            "fastqueue_pushed_total{name=\"lines\"} 0");
         }
     }
 

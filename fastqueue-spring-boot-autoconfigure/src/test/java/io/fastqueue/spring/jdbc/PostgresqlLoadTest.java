@@ -8,6 +8,7 @@ import io.fastqueue.IQueue;
 import io.fastqueue.broker.LocalDatabase;
 import io.fastqueue.spring.autoconfigure.Jvms;
 import io.fastqueue.spring.jdbc.Shop.Order;
+import io.fastqueue.worker.Listener;
 import io.fastqueue.worker.RetryLaterException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -130,24 +131,32 @@ class PostgresqlLoadTest {
             for (int i = 0; i < queues; i++) {
                 all.add(shop.context.getBean("q" + i, JdbcQueue.class));
             }
-            List<io.fastqueue.worker.Listener<?>> listeners = new ArrayList<>();
+            List<Listener<?>> listeners = new ArrayList<>();
             all.forEach(queue -> listeners.add(listen(queue)));
             try {
                 eventually()
                         .until(() ->
                                 all.stream().allMatch(queue -> queue.jdbcStats().partitions() == 32));
+                Thread.sleep(1500); // a session reports its counters once a second
                 long start = System.nanoTime();
-                long before = shop.statements.get();
-                Thread.sleep(3000);
-                return (shop.statements.get() - before) * 1e9 / (System.nanoTime() - start);
+                long before = transactions(shop);
+                Thread.sleep(8000);
+                return (transactions(shop) - before) * 1e9 / (System.nanoTime() - start);
             } finally {
                 listeners.forEach(listener -> listener.stop(Duration.ZERO));
             }
         }
     }
 
-    private static <T> io.fastqueue.worker.Listener<T> listen(IQueue<T> queue) {
-        return LISTEN;
+    private static long transactions(Shop shop) {
+        return shop.jdbc.queryForObject(
+                "SELECT xact_commit FROM pg_stat_database WHERE datname = current_database()", Long.class);
+    }
+
+    private static <T> Listener<T> listen(IQueue<T> queue) {
+        Listener<T> listener = Listener.on(queue).handle(order -> {});
+        listener.start();
+        return listener;
     }
 
     @Test

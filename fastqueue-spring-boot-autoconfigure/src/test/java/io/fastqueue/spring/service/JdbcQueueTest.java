@@ -69,7 +69,8 @@ class JdbcQueueTest {
                     .map(name -> ClassUtils.resolveClassName(name, null))
                     .toArray(Class<?>[]::new));
 
-    private static final ConditionFactory SOON = await().atMost(Duration.ofSeconds(30)).pollInterval(Duration.ofMillis(10));
+    private static final ConditionFactory SOON =
+            await().atMost(Duration.ofSeconds(30)).pollInterval(Duration.ofMillis(10));
 
     private final String url = "jdbc:h2:mem:" + UUID.randomUUID() + ";DB_CLOSE_DELAY=-1";
 
@@ -218,13 +219,16 @@ class JdbcQueueTest {
         ApplicationContextRunner application = ofNumbers().withUserConfiguration(Branches.class);
         application.run(context -> {
             mail(context).tryPushBulk(List.of(1, 2));
-            assertThat(context.getBean(Pipeline.class).awaitIdle(Duration.ofMinutes(1))).isTrue();
-            assertThat(context.getBean(Branches.class).seen()).containsExactlyInAnyOrder("audit 2", "audit 4", "send 2");
+            assertThat(context.getBean(Pipeline.class).awaitIdle(Duration.ofMinutes(1)))
+                    .isTrue();
+            assertThat(context.getBean(Branches.class).seen())
+                    .containsExactlyInAnyOrder("audit 2", "audit 4", "send 2");
         });
         application.run(context -> {
             context.getBean(Branches.class).isMended = true;
             assertThat(context.getBean(Pipeline.class).deadLetters().replay()).isOne();
-            assertThat(context.getBean(Pipeline.class).awaitIdle(Duration.ofMinutes(1))).isTrue();
+            assertThat(context.getBean(Pipeline.class).awaitIdle(Duration.ofMinutes(1)))
+                    .isTrue();
             assertThat(context.getBean(Branches.class).seen()).containsExactly("send 4");
         });
     }
@@ -260,21 +264,25 @@ class JdbcQueueTest {
     @Test
     @SuppressWarnings("try")
     void aTransactionalEventIsStoredInItsTransactionWithItsContext() {
-        ApplicationContextRunner application = application("propagate-context=true").withBean(OnCommit.class);
-        application.withPropertyValues("fastqueue.queues.mail.listener.auto-startup=false").run(context -> {
-            rollBack(context, () -> context.publishEvent(new Placed(1)));
-            try (MDC.MDCCloseable user = MDC.putCloseable("user", "Zoë")) {
-                commit(context, () -> context.publishEvent(new Placed(2)));
-            }
-            // If the event were stored after the commit, a crash could lose it, and this commit would succeed.
-            context.getBean(JdbcTemplate.class).execute("alter table fastqueue_element add constraint one check (id < 2)");
-            assertThatThrownBy(() -> commit(context, () -> {
-                        context.getBean(JdbcTemplate.class).update("insert into orders (id) values (3)");
-                        context.publishEvent(new Placed(3));
-                    }))
-                    .hasMessageContaining("Check constraint");
-            assertThat(orders(context)).isEmpty();
-        });
+        ApplicationContextRunner application =
+                application("propagate-context=true").withBean(OnCommit.class);
+        application
+                .withPropertyValues("fastqueue.queues.mail.listener.auto-startup=false")
+                .run(context -> {
+                    rollBack(context, () -> context.publishEvent(new Placed(1)));
+                    try (MDC.MDCCloseable user = MDC.putCloseable("user", "Zoë")) {
+                        commit(context, () -> context.publishEvent(new Placed(2)));
+                    }
+                    // If the event were stored after the commit, a crash could lose it, and this commit would succeed.
+                    context.getBean(JdbcTemplate.class)
+                            .execute("alter table fastqueue_element add constraint one check (id < 2)");
+                    assertThatThrownBy(() -> commit(context, () -> {
+                                context.getBean(JdbcTemplate.class).update("insert into orders (id) values (3)");
+                                context.publishEvent(new Placed(3));
+                            }))
+                            .hasMessageContaining("Check constraint");
+                    assertThat(orders(context)).isEmpty();
+                });
         application.run(context -> assertThat(handled(context)).containsExactly("2 Zoë"));
     }
 
@@ -289,11 +297,12 @@ class JdbcQueueTest {
                     List<Future<?>> pushers = new ArrayList<>();
                     for (int first = MIN_CAPACITY; first < MIN_CAPACITY + 400; first += 50) {
                         List<Integer> numbers = range(first, first + 50);
-                        pushers.add(threads.submit(() ->
-                                numbers.forEach(number -> commit(context, () -> mail(context).push(number)))));
+                        pushers.add(threads.submit(() -> numbers.forEach(
+                                number -> commit(context, () -> mail(context).push(number)))));
                     }
                     threads.shutdown();
-                    SOON.during(Duration.ofMillis(200)).until(() -> mail(context).stats().pushed() == MIN_CAPACITY + 8);
+                    SOON.during(Duration.ofMillis(200))
+                            .until(() -> mail(context).stats().pushed() == MIN_CAPACITY + 8);
 
                     listener(context).start();
                     assertThat(pushers).allSatisfy(pusher -> assertThat(pusher).succeedsWithin(Duration.ofSeconds(30)));
@@ -333,7 +342,8 @@ class JdbcQueueTest {
             awaitIdle(context);
 
             context.stop();
-            assertThat(context.getBean(JdbcTemplate.class).queryForList("select * from fastqueue_lease")).isEmpty();
+            assertThat(context.getBean(JdbcTemplate.class).queryForList("select * from fastqueue_lease"))
+                    .isEmpty();
             assertThat(mail(context).push(2)).isTrue();
             context.start();
 
@@ -349,10 +359,11 @@ class JdbcQueueTest {
         });
         ofNumbers()
                 .withBean(Plain.class)
-                .run(context -> SOON.untilAsserted(() -> assertThat(context.getBean(QueueMonitor.class).snapshot("mail"))
+                .run(context -> SOON.untilAsserted(() -> assertThat(
+                                context.getBean(QueueMonitor.class).snapshot("mail"))
                         .map(snapshot -> snapshot.traffic().waitTime())
-                        .hasValueSatisfying(
-                                times -> assertThat(times.p50()).isBetween(Duration.ofMinutes(60), Duration.ofMinutes(61)))));
+                        .hasValueSatisfying(times ->
+                                assertThat(times.p50()).isBetween(Duration.ofMinutes(60), Duration.ofMinutes(61)))));
     }
 
     @AutoConfigureFastqueue

@@ -1,19 +1,19 @@
 package io.fastqueue.spring.jdbc.internal;
 
-import io.fastqueue.internal.Transaction;
-import java.util.Set;
-import java.util.function.LongSupplier;
 import io.fastqueue.Overflow;
 import io.fastqueue.QueueStats;
 import io.fastqueue.Refusal;
 import io.fastqueue.internal.Overdraft;
+import io.fastqueue.internal.Transaction;
 import io.fastqueue.internal.backend.Throttle;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
 import java.util.function.ObjLongConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +37,9 @@ final class Backlog {
         static final Room NONE = new Room(0, 0);
 
         static Room of(List<NewRow> rows, int sign) {
-            return new Room((long) sign * rows.size(), sign * rows.stream().mapToLong(NewRow::size).sum());
+            return new Room(
+                    (long) sign * rows.size(),
+                    sign * rows.stream().mapToLong(NewRow::size).sum());
         }
 
         Room plus(Room other) {
@@ -153,7 +155,9 @@ final class Backlog {
 
     /** Returns whether a row would fit if the queue had nothing but what some threads hold. */
     private boolean fitsBeside(Set<Thread> threads, NewRow row) {
-        Room taken = threads.stream().map(thread -> held.getOrDefault(thread, Room.NONE)).reduce(Room.NONE, Room::plus);
+        Room taken = threads.stream()
+                .map(thread -> held.getOrDefault(thread, Room.NONE))
+                .reduce(Room.NONE, Room::plus);
         return taken.count < capacity && (maxBytes == 0 || row.size() <= maxBytes - taken.bytes);
     }
 

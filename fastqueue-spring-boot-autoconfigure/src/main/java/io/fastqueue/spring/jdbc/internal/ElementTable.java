@@ -132,7 +132,8 @@ final class ElementTable {
                 row.getBytes(7),
                 retryAt == 0 ? null : new Row.Retry(row.getString(9), row.getInt(10), retryAt),
                 stagesOf(row.getString(11)),
-                row.getLong(12) != 0, row.getLong(13));
+                row.getLong(12) != 0,
+                row.getLong(13));
     }
 
     int delete(Sql sql, List<Long> ids) throws SQLException {

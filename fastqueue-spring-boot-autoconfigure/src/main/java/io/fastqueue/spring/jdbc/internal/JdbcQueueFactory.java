@@ -1,6 +1,5 @@
 package io.fastqueue.spring.jdbc.internal;
 
-import java.time.InstantSource;
 import io.fastqueue.IQueue;
 import io.fastqueue.Overflow;
 import io.fastqueue.spring.internal.codec.Codecs;
@@ -9,6 +8,7 @@ import io.fastqueue.spring.internal.properties.JdbcProperties;
 import io.fastqueue.spring.internal.properties.QueueDeclaration;
 import io.fastqueue.spring.internal.properties.QueueFactory;
 import io.fastqueue.spring.jdbc.JdbcQueue;
+import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Function;

@@ -1,8 +1,8 @@
 package io.fastqueue.spring.jdbc.internal;
 
-import java.time.Duration;
 import io.fastqueue.internal.backend.Acknowledgment;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;

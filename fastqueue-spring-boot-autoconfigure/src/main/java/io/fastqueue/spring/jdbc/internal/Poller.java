@@ -1,6 +1,5 @@
 package io.fastqueue.spring.jdbc.internal;
 
-import java.time.InstantSource;
 import static io.fastqueue.spring.jdbc.internal.ElementTable.DELAYED;
 import static io.fastqueue.spring.jdbc.internal.ElementTable.READY;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
@@ -9,6 +8,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.fastqueue.spring.internal.RetryingThread;
 import io.fastqueue.worker.internal.durable.DurableSource;
 import java.sql.SQLException;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

@@ -81,7 +81,12 @@ public final class TableQueue<T> extends BackedQueue implements JdbcQueue<T>, Du
         this.overflow = given.overflow();
         this.poller = poller;
         ElementTable table = new ElementTable(poller.schema, name);
-        backlog = new Backlog(name, given.capacity(), maxPerKey, BackedQueue.backendOf((BackedQueue) inbox).throttle().clock(), poller.census::request);
+        backlog = new Backlog(
+                name,
+                given.capacity(),
+                maxPerKey,
+                BackedQueue.backendOf((BackedQueue) inbox).throttle().clock(),
+                poller.census::request);
         inserts = new Inserts<>(table, format, key, backlog, poller, this::expectRows);
         deadLetters = new TableDeadLetters(this, table, format, poller);
         keys = new TableKeys(this, table, poller);
