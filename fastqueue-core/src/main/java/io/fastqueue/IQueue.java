@@ -34,6 +34,20 @@ public interface IQueue<T> extends AutoCloseable {
     /**
      * Adds an element, following the queue's {@link Overflow} policy if it does not fit.
      *
+     * <p>On a queue that is declared in Spring's properties, a push inside a read-write transaction reserves its room now and
+     * reaches the consumers at the commit. That holds for the other ways to push too, and has these special cases:
+     *
+     * <ul>
+     *   <li>In a JTA transaction that Spring has joined but did not begin, the element follows the JTA transaction. It is
+     *       dropped if that transaction rolls back or times out.
+     *   <li>If a rollback fails, or a {@code beforeCommit} callback throws, the element is dropped. If the transaction manager is
+     *       not a bean, these cases cannot be told from a failed commit, so the element is published in a {@code LeftoverEvent}
+     *       as {@code IN_DOUBT}.
+     *   <li>A queue with files normally writes a transaction's pushes to disk just before the commit. If the transaction manager
+     *       is not a bean, or Spring has only joined a JTA transaction, the queue writes each push when it is made. A crash then
+     *       leaves the pushes of every open transaction as dead letters in doubt.
+     * </ul>
+     *
      * @param element the element
      * @return whether it was added
      * @throws NullPointerException if {@code element} is null

@@ -29,13 +29,15 @@ public interface DeadLetters<T> {
     /**
      * Removes the dead letters that {@link #list()} would return.
      *
-     * @return those letters, oldest first
+     * @return those dead letters, oldest first
      */
     List<DeadLetter<T>> drain();
 
     /**
-     * Gives each dead letter back to the listener or stage that failed, with all its attempts. They go ahead of the
-     * backlog, however full the queue is. A batch of them that fails is halved until its bad elements stand alone.
+     * Gives each dead letter back to the listener or stage that failed, with all its attempts, even if the queue is full.
+     * Replayed elements take turns with the backlog; in a jdbc queue they join its end. A durable queue stores the original
+     * element, so there a replay starts at a pipeline's first stage, and skips the branches that had finished with the element.
+     * A replayed batch that fails is split until its bad elements are alone.
      *
      * @return how many were given back
      */

@@ -41,6 +41,20 @@ public final class Listener<T> extends QueueConsumer<T> {
     /**
      * Starts to describe a listener of a queue.
      *
+     * <p>If the queue is of a class of your own, such as a decorator, the workers poll its {@code size}, {@code tryPop} and
+     * {@code tryPopBulk}, which must not block. A listener or pipeline then differs in these ways:
+     *
+     * <ul>
+     *   <li>After an idle period, an element may be taken up to 10 ms late.
+     *   <li>The context of a push does not reach the handler, and the sizes of the elements are unknown.
+     *   <li>An element that waits behind its key or for a retry has left the queue, and no longer counts in its size. As many
+     *       elements as the queue's capacity can wait in this way.
+     *   <li>Retries do not count against the rate limit, and elements that waited behind their key may exceed the burst.
+     *   <li>{@link #stop} lifts the queue's rate limit for a moment, in order to take out the backlog.
+     *   <li>A decorator around a durable queue is refused, since a crash would lose the elements that were popped. Such a
+     *       decorator is recognized by the {@code implementation} in its {@link IQueue#stats()}.
+     * </ul>
+     *
      * @param queue the queue to consume
      * @param <T> the type of its elements
      * @return a builder with the default settings

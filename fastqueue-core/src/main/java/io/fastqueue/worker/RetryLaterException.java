@@ -3,8 +3,8 @@ package io.fastqueue.worker;
 import java.time.Duration;
 
 /**
- * Thrown by a handler to have its call made again after a given time, such as a partner's {@code Retry-After}. That costs
- * no attempt and is no sign of an outage. It has the same effect as the cause of another exception.
+ * Thrown by a handler to have its call made again after a given time, such as a partner's {@code Retry-After}. This does
+ * not use up an attempt, and does not count as a sign of an outage. It also works as the cause of another exception.
  */
 public final class RetryLaterException extends RuntimeException {
 

@@ -174,7 +174,7 @@ public abstract class WorkerOptions<S extends WorkerOptions<S, T>, T> {
      * Has each element that has failed for good passed to a handler, on its worker and in the context of its push. The
      * {@linkplain #timeout timeout} does not apply to that call.
      *
-     * @param recoverer takes the dead letter in the store's place. If it throws, the letter is kept after all.
+     * @param recoverer takes each dead letter, which is then not stored. If it throws, the dead letter is stored after all.
      * @return these options
      */
     public final S recoverer(Handler<? super DeadLetter<T>> recoverer) {

@@ -10,12 +10,21 @@ import java.util.List;
  * What a queue had accepted and nobody had handled when the context closed. It is published once for each queue that has
  * such elements, before any bean is destroyed. What its listeners do not save is lost.
  *
- * <p>It is also published at the end of a transaction, for what that keeps out of a queue: the pushes of a commit that the
- * queue can no longer take, an event whose refusal no publisher can catch, and, as {@link Leftover.Kind#IN_DOUBT}, the pushes
- * of a transaction whose outcome is unknown.
+ * <p>It is also published at the end of a transaction, for elements that did not reach their queue:
  *
- * <p>Each listener is called on a thread of its own, one at a time. One that throws or hangs holds up the others for a few
- * seconds at most.
+ * <ul>
+ *   <li>pushes that the queue could no longer take when their transaction committed;
+ *   <li>an event that the queue refused when no publisher could catch the exception;
+ *   <li>as {@link Leftover.Kind#IN_DOUBT}, the pushes of a transaction whose outcome is unknown.
+ * </ul>
+ *
+ * <p>The listeners of this event are called one at a time, each on a thread of its own. At shutdown, if a listener has not
+ * returned after 2 seconds, the next one is called beside it. A listener that is still running is interrupted once {@code
+ * fastqueue.shutdown-timeout} is over, but it always gets at least a minute.
+ *
+ * <p>A start-up that fails after all singletons were created publishes these events too. One that fails earlier only logs how
+ * many elements are lost. When a child context closes, a queue of its parent stays open and keeps its backlog. The child
+ * publishes only the elements that its own listener or pipeline had taken from that queue.
  *
  * @param queue the name that the properties declare for the queue, or else its bean name
  * @param leftovers interrupted work, the backlog and the dead letters, in that order. Those of a pipeline hold the
