@@ -42,7 +42,7 @@ public final class Pipeline extends QueueConsumer<Object> {
     /** From this share on, a stage could go no faster if the queue's rate limit were lifted. */
     private static final double SATURATED_SHARE = 0.9;
 
-    /** What built it. If it is a side line, the main line goes on with this builder's settings. */
+    /** What built it. If it is a side branch, the main branch goes on with this builder's settings. */
     final PipelineBuilder<?> builder;
 
     private final String name;

@@ -16,8 +16,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The stages of a pipeline so far. Each method returns a new builder, and a sink ends the pipeline or one of its side lines. Every stage needs a
- * name of its own, and has a second form that takes its {@link StageOptions}.
+ * The stages of a pipeline so far. Each method returns a new builder, and a sink ends the pipeline or one of its side
+ * branches. Every stage needs a name of its own, and has a second form that takes its {@link StageOptions}.
  *
  * @param <T> the type of the elements that the last stage passes on
  */
@@ -160,8 +160,29 @@ public final class PipelineBuilder<T> {
 
     /**
      * Adds a stage that replaces a batch with a list of any length. The nth result takes the sequence number of the nth
-     * input. If the results are all inputs, as after a sort, each keeps its own context. Otherwise they have one only if
-     * the inputs share it. A failure fails the whole batch.
+     * input. If the function throws, the call has failed for the whole batch.
+     *
+     * <p>If every result is one of the inputs, as after a sort, each keeps its own context. Otherwise the results have a context
+     * only if all inputs share it. The same goes if the function moves values that several inputs share, such as enum constants.
+     *
+     * <p><b>On a durable queue</b>, a dead letter must hold the original element. So if a result fails in a later stage, and no
+     * recoverer takes it, the function is called again with one input at a time, to find the input that is to blame. Which
+     * inputs are tried depends on what the first call returned:
+     *
+     * <ul>
+     *   <li>If it returned only objects that it was given, a failed one becomes a dead letter at once. Only the inputs that the
+     *       function left out are tried again.
+     *   <li>If it returned as many new results as it had inputs, the inputs at the failed positions are tried. If one of them
+     *       gives a different result than the one that failed, all other inputs are tried too.
+     *   <li>If it returned any other list, all inputs are tried.
+     * </ul>
+     *
+     * <p>A result that {@code equals} one that has already succeeded is not passed on again. If the function returns nothing for
+     * every single input, as one that drops duplicates does, all those inputs become dead letters. {@link StageStats#failed()}
+     * does not count them.
+     *
+     * <p>A queue that stores attempts and due times keeps those of a later stage across a restart only in the first two cases.
+     * Those of a new result are stored with the input at the same position.
      *
      * @param stage the stage's name
      * @param function gives a batch's replacements, none of them null
@@ -191,12 +212,22 @@ public final class PipelineBuilder<T> {
     }
 
     /**
-     * Gives every element to a side line too, while this line goes on. The lines get the same objects, so none may change
-     * them. Each keeps its own order and failures, and the slowest holds the others back once its link is full. A branch
-     * before any stage adds one called {@code fan-out}.
+     * Sends every element down a side branch as well, while this branch goes on. All branches get the same objects, so none
+     * may modify them. Each keeps its own order and failures, and the slowest holds the others back once its link is full. If
+     * the pipeline has no stage yet, this adds a first stage called {@code fan-out}.
      *
-     * @param line adds the side line's stages to the builder that it gets, and returns what their sink returns
-     * @return a new builder whose next stage takes the same elements as the side line
+     * <p>At a clean stop, a disk or jdbc queue notes which branches have not finished with an element, by the names of their
+     * sinks. After the restart the element goes only to those branches, with these consequences:
+     *
+     * <ul>
+     *   <li>If one of the noted sinks no longer exists, the element goes to every branch.
+     *   <li>A branch that has been added since does not get the element.
+     *   <li>After a {@code flatMap} or {@code mapBatch}, a branch that had finished only some of the results of one call gets
+     *       all of them again.
+     * </ul>
+     *
+     * @param line adds the side branch's stages to the builder that it gets, and returns what their sink returns
+     * @return a new builder whose next stage takes the same elements as the side branch
      * @throws IllegalArgumentException if {@code line} returns any other pipeline
      */
     public PipelineBuilder<T> branch(Function<PipelineBuilder<T>, Pipeline> line) {

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param bottleneck the name of the stage that is busiest or most held back by its own rate, or null if all are nearly idle
  *     or the pipeline is throttled
  * @param throttled whether it is the rate limit of the queue that holds the pipeline back, and no stage
- * @param latency the time from leaving the queue to the end of the last line, of the traced elements that reached a sink
+ * @param latency the time from leaving the queue to the end of the last branch, of the traced elements that reached a sink
  * @param traces the latest traces, oldest first
  * @param deadLetters failed elements that are kept now
  * @param deadLettersLost failed elements that were dropped for lack of room, or by a topic's retention

@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.util.Map;
 
 /**
- * The way of one sampled element, along each line to the sink or to the stage that filtered it out.
+ * The path of one sampled element, along each branch to the sink or to the stage that filtered it out.
  *
  * @param sequence the position, from 0, at which it entered the pipeline
  * @param stages the duration of the call for it in each stage that it reached, in order

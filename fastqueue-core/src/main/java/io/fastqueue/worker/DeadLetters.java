@@ -8,9 +8,21 @@ import java.util.List;
  * same size as the queue's, or when elements and exceptions retain about a sixteenth of the heap. {@link
  * DeadLetterOverflow} says what happens then.
  *
- * <p>A Kafka queue keeps them on a topic, for all instances. There every method but {@link #size()} and {@link #lost()}
- * waits for the broker, and throws an {@link IllegalStateException} that names the cause if that fails. A list then has
- * only as many of the oldest as fit into the share of the heap.
+ * <p>A jdbc queue keeps them in its table, and a Kafka queue on a topic, where all instances share them. On those queues, every
+ * method but {@link #size()} and {@link #lost()} waits for the database or broker, and throws an exception that names the
+ * cause if that fails. A list then has only as many of the oldest as fit into the store's share of the heap.
+ *
+ * <p>On Kafka, the following holds as well:
+ *
+ * <ul>
+ *   <li>A failed request throws an {@link IllegalStateException}.
+ *   <li>An instance keeps track of as many dead letters as fit into a sixteenth of its heap, at 384 bytes each. It counts,
+ *       replays and discards only those. As they go, further ones from the topic take their place.
+ *   <li>Dead letters no longer count once another queue of the same consumer group has consumed them from their topic.
+ *   <li>If retention deletes dead letters that were neither replayed nor discarded, every instance that notices counts them as
+ *       {@linkplain #lost() lost}. If it deletes records that the instance had not read yet, a warning is logged. Later starts
+ *       repeat that warning only if the state topic cannot be written.
+ * </ul>
  *
  * @param <T> the type of the elements
  */
