@@ -97,7 +97,7 @@ final class Inlet {
         admission.lock();
         try {
             refusal = admit(item, size);
-            if (isTransient(refusal)) {
+            if (evictionCanEnd(refusal)) {
                 refusal = evictFor(item, size);
             }
         } finally {
@@ -126,7 +126,7 @@ final class Inlet {
                 if (oldest == null) {
                     long removed = store.removed();
                     Refusal refusal = admit(item, size);
-                    if (!isTransient(refusal) || (refusal == Refusal.STORAGE && store.size() == 0)) {
+                    if (!evictionCanEnd(refusal) || (refusal == Refusal.STORAGE && store.size() == 0)) {
                         return refusal;
                     }
                     oldest = store.pollAt(removed); // none if a consumer has popped since the attempt
@@ -149,10 +149,18 @@ final class Inlet {
                 }
             }
             Refusal refusal = admit(item, size);
-            if (!isTransient(refusal)) {
+            if (!evictionCanEnd(refusal)) {
                 return refusal;
             }
         }
+    }
+
+    /**
+     * A file is freed only when all its elements have gone, and delayed ones stay. So while there are any, one push could
+     * evict all the others and still find no disk space.
+     */
+    private boolean evictionCanEnd(@Nullable Refusal refusal) {
+        return isTransient(refusal) && (refusal != Refusal.STORAGE || buffer.delays.size() == 0);
     }
 
     /** Makes one attempt, and returns null if the item is in. */

@@ -321,6 +321,7 @@ class DeadLettersTest extends DiskFixture {
     void aLetterThatFindsNoSpaceIsDeliveredAgainAfterARestart() throws Exception {
         push(0, 1);
         device.full = true;
+        restart(); // which leaves it without the file that it keeps in reserve
         listen(DEFAULTS, number -> failIf(true));
         awaitIdle();
         assertThat(deadElements()).containsExactly(0);

@@ -40,6 +40,13 @@ final class Damage {
                 + ", and has lost any elements there. " + where + ". The rest is delivered.");
     }
 
+    /** Reports a segment whose file has gone. */
+    void reportMissing(Path file, int bytes) {
+        found.add(file.toString());
+        unlogged.add(" has " + bytes + " missing bytes in " + file + ", which has been deleted, and has lost any"
+                + " elements there. The rest is delivered.");
+    }
+
     /** Logs what has been reported. The caller has no lock, since a log's appender may use this queue. */
     void log() {
         for (String line = unlogged.poll(); line != null; line = unlogged.poll()) {

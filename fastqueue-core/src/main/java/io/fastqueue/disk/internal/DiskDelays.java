@@ -135,8 +135,9 @@ final class DiskDelays extends Delays {
 
     @Override
     protected void join(Entry entry) {
+        long size = sizeOf(entry); // first, so that the entry is not in both heaps if memory runs out
         inLine.add(entry);
-        bytes -= sizeOf(entry);
+        bytes -= size;
         store.remove(-1, 0);
         store.reserve(-1);
         // Pushes get their time only once a second, and those from now on must come after this record.

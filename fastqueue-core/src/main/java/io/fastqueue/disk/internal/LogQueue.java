@@ -90,9 +90,9 @@ public final class LogQueue<T> extends WrappingQueue<T> implements DiskQueue<T> 
         this.log = new FailureLog(title);
         this.damage = new Damage(folder.path.resolve("damaged"), log);
         this.manifest = new Manifest(folder.path.resolve("manifest"), device);
-        this.backlog = new SegmentLog(folder.path, manifest, true, null);
-        this.deadLetterLog = new SegmentLog(folder.path.resolve("dead-letters"), manifest, false, backlog.pool);
-        this.journalLog = new SegmentLog(folder.path.resolve("transactions"), manifest, false, null);
+        this.backlog = new SegmentLog(folder.path, manifest, damage, true, null);
+        this.deadLetterLog = new SegmentLog(folder.path.resolve("dead-letters"), manifest, damage, false, backlog.pool);
+        this.journalLog = new SegmentLog(folder.path.resolve("transactions"), manifest, damage, false, null);
         RunningCalls calls = new RunningCalls(folder.path.resolve("calls"), device);
         Recovery.ofBacklog(backlog, damage, calls);
         SegmentCopy.upgrade(backlog, damage, log);

@@ -47,11 +47,13 @@ final class SegmentLog {
     private final AtomicLong nextId = new AtomicLong();
 
     /**
-     * Maps the segments that are there. Their records are for a {@link Recovery} to read.
+     * Maps the segments that are there, and reports those that the manifest lists and that are not. Their records are for a
+     * {@link Recovery} to read.
      *
      * @param lender the pool whose reserve it may use on a full volume
      */
-    SegmentLog(Path directory, Manifest manifest, boolean backlog, @Nullable SegmentPool lender) throws IOException {
+    SegmentLog(Path directory, Manifest manifest, Damage damage, boolean backlog, @Nullable SegmentPool lender)
+            throws IOException {
         this.directory = Folder.createDirectories(directory);
         this.device = manifest.device;
         this.manifest = manifest;
@@ -59,7 +61,14 @@ final class SegmentLog {
         int segmentBytes = device.segmentBytes() / (backlog ? 1 : SIDE_LOG_DIVISOR);
         this.pool = new SegmentPool(directory, manifest, segmentBytes, backlog, nextId);
         Map<Long, Integer> listed = manifest.join(this);
-        for (SegmentName name : namesById(listed).descendingMap().values()) {
+        NavigableMap<Long, SegmentName> names = namesById();
+        listed.forEach((id, syncedEnd) -> {
+            if (!names.containsKey(id)) {
+                damage.reportMissing(directory.resolve(SegmentName.of(id).toString()), syncedEnd);
+            }
+        });
+        damage.log(); // now, since the next manifest will not list them
+        for (SegmentName name : names.descendingMap().values()) {
             Path file = directory.resolve(name.toString());
             int length = (int) Math.min(Files.size(file), SegmentPool.MAX_FILE_BYTES);
             SegmentFile segment = new SegmentFile(this, name, pool.new MappedFile(file, length));
@@ -77,8 +86,8 @@ final class SegmentLog {
         nextId.addAndGet(new SecureRandom().nextLong() >>> (Long.SIZE - LEAP_BITS));
     }
 
-    /** Lists the segments, and deletes the spares. A missing segment comes back empty, for recovery to report. */
-    private NavigableMap<Long, SegmentName> namesById(Map<Long, Integer> listed) throws IOException {
+    /** Lists the segments, and deletes the spares. */
+    private NavigableMap<Long, SegmentName> namesById() throws IOException {
         NavigableMap<Long, SegmentName> names = new TreeMap<>();
         try (Stream<Path> files = Files.list(directory)) {
             for (Path file : files.toList()) {
@@ -86,11 +95,6 @@ final class SegmentLog {
                 if (file.toString().endsWith(SegmentPool.SUFFIX)) {
                     device.tryDelete(file);
                 }
-            }
-        }
-        for (long id : listed.keySet()) {
-            if (names.putIfAbsent(id, SegmentName.of(id)) == null) {
-                Folder.createFile(directory.resolve(SegmentName.of(id).toString()));
             }
         }
         return names;

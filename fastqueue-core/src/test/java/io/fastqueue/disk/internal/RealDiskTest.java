@@ -10,13 +10,16 @@ import io.fastqueue.QueueBuilder;
 import io.fastqueue.Refusal;
 import io.fastqueue.disk.DiskQueue;
 import io.fastqueue.worker.Logs;
+import io.fastqueue.worker.internal.FailureLog;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
@@ -86,7 +89,8 @@ class RealDiskTest {
     void writingAgainMakesEachPageDirtyAndChangesNothing() throws IOException {
         assumeFalse(Files.getFileStore(directory).type().equals("tmpfs"), "its pages are never clean");
         Manifest manifest = new Manifest(directory.resolve("manifest"), Device.REAL);
-        SegmentFile segment = new SegmentLog(directory, manifest, false, null).add(100, false);
+        Damage damage = new Damage(directory, new FailureLog("Queue"));
+        SegmentFile segment = new SegmentLog(directory, manifest, damage, false, null).add(100, false);
         segment.write(SegmentFile.HEADER_BYTES, new Body(new byte[0], new byte[] {1, 2}), 2, 3);
         segment.force(0, segment.length);
         byte[] before = Files.readAllBytes(segment.path);
@@ -186,6 +190,51 @@ class RealDiskTest {
         assertThat(Stream.concat(Disks.letters(queue).stream(), Disks.drain(queue).stream()))
                 .containsExactlyElementsOf(expected);
         assertThat(queue.diskStats().damaged()).isZero();
+    }
+
+    /** Pushes a segment's worth of elements, of which a twentieth are delayed. */
+    private void pushWithScatteredDelays() {
+        for (int i = 0; i < 160; i++) {
+            assertThat(i % 20 == 0 ? queue.pushAfter(Disks.text(i), Duration.ofHours(1)) : queue.push(Disks.text(i)))
+                    .isTrue();
+        }
+    }
+
+    /** Returns the copy that a move has made, if a later move has replaced the places on both sides of its id. */
+    private Optional<SegmentName> copyWithACoveredId() throws IOException {
+        List<SegmentName> names = Disks.segments(folder).stream()
+                .flatMap(file -> SegmentName.parse(file.getFileName().toString()).stream())
+                .toList();
+        return names.stream()
+                .filter(copy -> copy.first() != copy.id())
+                .filter(copy -> names.stream().anyMatch(other -> other.first() < copy.id() && copy.id() < other.last()))
+                .findFirst();
+    }
+
+    @Test
+    void aLostFileOfMovedElementsIsReported() throws IOException {
+        eventually().until(() -> {
+            if (queue.diskStats().fileBytes() < 40L * Volume.SEGMENT_BYTES) {
+                pushWithScatteredDelays();
+                Disks.drain(queue);
+            }
+            if (copyWithACoveredId().isEmpty()) {
+                return false;
+            }
+            restart(); // so that no move is under way
+            return copyWithACoveredId().isPresent();
+        });
+        queue.shutdown();
+        assertThat(queue.diskStats().damaged()).isZero();
+        int delayed = queue.size();
+        Path lost = folder.resolve(copyWithACoveredId().orElseThrow().toString());
+        int inIt = entriesOf(lost).size();
+
+        Files.delete(lost);
+        restart();
+
+        assertThat(queue.stats().delayed()).isEqualTo(delayed - inIt);
+        assertThat(queue.diskStats().damaged()).isOne();
     }
 
     @Test
@@ -301,6 +350,21 @@ class RealDiskTest {
 
         assertThat(queue.push("x".repeat(6 * Volume.SEGMENT_BYTES))).isTrue();
         assertThat(queue.stats().evicted()).isBetween(1L, 900L);
+    }
+
+    /** An eviction would free no file, since each has a delayed element, so one push would empty the queue in vain. */
+    @Test
+    void dropOldestEvictsNothingForSpaceThatDelayedElementsHold() {
+        restart(Overflow.DROP_OLDEST);
+        for (int i = 0; i < 10; i++) {
+            pushWithScatteredDelays();
+        }
+        volume.capacity = volume.usedBytes();
+
+        assertThat(queue.push("x".repeat(Volume.SEGMENT_BYTES - 100))).isFalse();
+
+        assertThat(queue.stats().evicted()).isZero();
+        assertThat(queue.stats().rejected(Refusal.STORAGE)).isOne();
     }
 
     /** Any block of zeros may be a hole, and a write to it through a mapping would find no space. */
