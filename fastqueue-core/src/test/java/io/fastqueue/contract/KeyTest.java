@@ -187,6 +187,18 @@ class KeyTest extends QueueContract {
     }
 
     @Test
+    void moreKeysThanStayInMemoryAreCoalescedToo() {
+        IQueue<Integer> queue = keyed(20, 30, 40, 50, 21, 31, 41, 51);
+        Listener<Integer> listener = listener(Listener.on(queue).coalesce(BRIEFLY), this::handle);
+        listener.start();
+        eventually().until(() -> listener.stats().coalesced() == 4);
+
+        clock.advance(BRIEFLY);
+
+        awaitSeen(21, 31, 41, 51);
+    }
+
+    @Test
     void aChangeDuringACallGetsACallOfItsOwn() throws Exception {
         IQueue<Integer> queue = keyed(20);
         CountDownLatch gate = new CountDownLatch(1);

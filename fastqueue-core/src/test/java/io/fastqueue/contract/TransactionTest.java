@@ -376,7 +376,9 @@ class TransactionTest extends QueueContract {
         List<Integer> most = range(0, CAPACITY - 10);
         for (int round = 0; round < rounds(200, 3); round++) {
             pushed(() -> queue.tryPushBulk(most)).commit();
-            queue.tryPopBulk(CAPACITY);
+            do { // the jdbc queue pops only what it has fetched
+                queue.tryPopBulk(CAPACITY);
+            } while (kind == Kind.JDBC && queue.size() > 1);
         }
         over.set(true);
         other.result();

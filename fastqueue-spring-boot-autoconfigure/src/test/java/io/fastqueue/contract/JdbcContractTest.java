@@ -1,6 +1,7 @@
 package io.fastqueue.contract;
 
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
 
 @Timeout(value = 20, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
@@ -10,6 +11,7 @@ class JdbcContractTest {
     class BulkTopic extends BulkTest {}
 
     @Nested
+    @Tag("long")
     class BytesTopic extends BytesTest {}
 
     @Nested
@@ -25,6 +27,7 @@ class JdbcContractTest {
     class KeyTopic extends KeyTest {}
 
     @Nested
+    @Tag("long")
     class OrderAndCapacityTopic extends OrderAndCapacityTest {}
 
     @Nested
@@ -34,6 +37,7 @@ class JdbcContractTest {
     class RateTopic extends RateTest {}
 
     @Nested
+    @Tag("long")
     class TrafficTopic extends TrafficTest {}
 
     @Nested

@@ -185,7 +185,10 @@ class JdbcQueueTest {
     void aTransactionalBatchBooksEachGoodElementOnceWhateverThePoolsAutoCommit(boolean autoCommit) {
         ofNumbers()
                 .withBean(Booking.class)
-                .withPropertyValues("spring.datasource.hikari.auto-commit=" + autoCommit)
+                .withPropertyValues(
+                        "spring.datasource.hikari.auto-commit=" + autoCommit,
+                        "fastqueue.queues.mail.listener.retry.max-attempts=2",
+                        "fastqueue.queues.mail.listener.retry.backoff=1ms")
                 .run(context -> {
                     mail(context).tryPushBulk(List.of(0, 1, 2, -1, 3, 4));
                     rollBack(context, () -> mail(context).push(99));

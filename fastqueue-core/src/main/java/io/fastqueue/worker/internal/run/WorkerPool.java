@@ -84,7 +84,7 @@ final class WorkerPool {
         change(() -> {
             draining = true;
             backend.beginDrain(this);
-            stage.scheduler.setDraining(true);
+            stage.scheduler.setDraining(!backend.remembersEachElement());
         });
         if (backend.remembersEachElement()) {
             if (stage.successors.isEmpty()) {

@@ -259,6 +259,12 @@ final class Backlog {
         change(row.key(), row.size(), Estimate::endChange);
     }
 
+    /** Counts dead letters that have joined the queue again. The next count finds their rows. */
+    synchronized void replayed(int count) {
+        pushed += count;
+        requestCount.run();
+    }
+
     synchronized void promoted(int count) {
         delayed.value -= count;
     }

@@ -53,26 +53,64 @@ final class Database implements AutoCloseable {
 
     /** Runs the queues' own work. Each statement commits. */
     <R> R run(Sql.Work<R> work) {
-        return runOn(copy == null ? application : copy, work);
+        try {
+            return runOn(own().getConnection(), work);
+        } catch (SQLException e) {
+            throw failure(e);
+        }
+    }
+
+    private DataSource own() {
+        return copy == null ? application : copy;
     }
 
     /**
      * Runs a push that is part of no transaction. A caller that may hold one of the application's connections does not wait
-     * for a second, which all callers together could do for ever.
+     * for a second, which all callers together could do for ever. The push has its room, so it is stored also if the thread
+     * is interrupted.
      */
     <R> R runForCaller(Sql.Work<R> work) {
-        return TransactionSynchronizationManager.isSynchronizationActive() ? run(work) : runOn(application, work);
+        DataSource source = TransactionSynchronizationManager.isSynchronizationActive() ? own() : application;
+        boolean interrupted = false;
+        try {
+            Connection connection = null;
+            while (connection == null) {
+                interrupted |= Thread.interrupted();
+                connection = connectUnlessInterrupted(source);
+            }
+            return runOn(connection, work);
+        } catch (SQLException e) {
+            throw failure(e);
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
     }
 
-    private <R> R runOn(DataSource source, Sql.Work<R> work) {
-        try (Connection connection = source.getConnection()) {
+    private static @Nullable Connection connectUnlessInterrupted(DataSource source) throws SQLException {
+        try {
+            return source.getConnection();
+        } catch (SQLException e) {
+            if (e.getCause() instanceof InterruptedException) {
+                Thread.currentThread().interrupt();
+                return null;
+            }
+            throw e;
+        }
+    }
+
+    private static <R> R runOn(Connection connection, Sql.Work<R> work) throws SQLException {
+        try (connection) {
             connection.setAutoCommit(true);
             connection.setNetworkTimeout(Runnable::run, NETWORK_TIMEOUT_MILLIS);
             return work.run(new Sql(connection));
-        } catch (SQLException e) {
-            failedAt = System.nanoTime();
-            throw translate(e);
         }
+    }
+
+    private DataAccessException failure(SQLException error) {
+        failedAt = System.nanoTime();
+        return translate(error);
     }
 
     /** Runs work in the thread's transaction. Returns null, and runs nothing, unless that writes to this database. */

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.StringJoiner;
@@ -42,11 +43,15 @@ final class ElementTable {
     /** Well below MariaDB's default limit on a packet. */
     private static final int MAX_INSERTED_BYTES = 4 << 20;
 
+    /** MariaDB turns a longer list into a join, which may lock other rows. */
+    private static final int MAX_LISTED_IDS = 999;
+
     private static final int MIN_RANGE = 32;
     private static final int MAX_MESSAGE_LENGTH = 2000;
 
     final String name;
     final String queue;
+    private final Dialect dialect;
 
     /** Rows without a key share a partition if the queue has a key, since their order may then matter. */
     private volatile String partition = "MOD(id, " + PARTITIONS + ")";
@@ -54,6 +59,7 @@ final class ElementTable {
     ElementTable(Schema schema, String queue) {
         this.name = schema.elements();
         this.queue = queue;
+        this.dialect = schema.dialect();
     }
 
     void partitionByKey() {
@@ -136,12 +142,34 @@ final class ElementTable {
                 row.getLong(13));
     }
 
-    int delete(Sql sql, List<Long> ids) throws SQLException {
-        int deleted = 0;
-        for (List<Long> batch : Sql.batchesOf(ids, 8 * BATCH)) {
-            deleted += sql.update("DELETE FROM " + name + " WHERE " + conditionOf(batch));
+    void delete(Sql sql, List<Long> ids) throws SQLException {
+        // MySQL takes a hint only in this form of the statement, and would lock the row that follows a range.
+        boolean isMysql = dialect == Dialect.MYSQL;
+        String start = "DELETE " + (isMysql ? name : "") + " FROM " + name + dialect.byId() + " WHERE ";
+        for (List<Long> batch : Sql.batchesOf(ids, isMysql ? MAX_LISTED_IDS : 8 * BATCH)) {
+            sql.update(start + (isMysql ? "id IN " + Sql.listOf(batch) : conditionOf(batch)));
         }
-        return deleted;
+    }
+
+    /** Locks some rows without waiting, and returns their ids. It leaves out those that are gone, or that others have locked. */
+    List<Long> lock(Sql sql, List<Long> ids) throws SQLException {
+        return present(sql, ids, " FOR UPDATE SKIP LOCKED");
+    }
+
+    /** Returns which of some rows another transaction has locked, such as that of an instance which froze before its commit. */
+    Set<Long> lockedByOthers(Sql sql, List<Long> ids) throws SQLException {
+        Set<Long> others = new HashSet<>(ids);
+        lock(sql, ids).forEach(others::remove);
+        return new HashSet<>(present(sql, List.copyOf(others), ""));
+    }
+
+    private List<Long> present(Sql sql, List<Long> ids, String locking) throws SQLException {
+        List<Long> found = new ArrayList<>();
+        for (List<Long> batch : Sql.batchesOf(ids, MAX_LISTED_IDS)) {
+            found.addAll(sql.numbers(
+                    "SELECT id FROM " + name + dialect.byId() + " WHERE id IN " + Sql.listOf(batch) + locking));
+        }
+        return found;
     }
 
     /** Selects some ids. A long run of them becomes a range, for which the index is searched only once ({@code jdbc-backlog}). */
@@ -192,7 +220,10 @@ final class ElementTable {
     }
 
     private void update(Sql sql, long id, String assignments, @Nullable Object... values) throws SQLException {
-        sql.update("UPDATE " + name + " SET " + assignments + " WHERE state = " + READY + " AND id = " + id, values);
+        sql.update(
+                "UPDATE " + name + dialect.byId() + " SET " + assignments + " WHERE state = " + READY + " AND id = "
+                        + id,
+                values);
     }
 
     /** Makes ready the first delayed rows of some partitions that have fallen due in a span of time. Returns their number. */

@@ -8,7 +8,7 @@ package io.fastqueue.spring.jdbc.internal;
  */
 final class Estimate {
 
-    /** The total of the committed rows. */
+    /** The total of the committed rows. It is below zero while rows have been finished before their push has returned. */
     long value;
 
     /** What pushes have been promised, and have not yet committed. */
@@ -33,7 +33,7 @@ final class Estimate {
 
     void endCount(long counted) {
         long doubt = underWay + endedDuringCount;
-        value = Math.max(0, Math.min(counted + doubt, Math.max(counted - doubt, value)));
+        value = Math.min(counted + doubt, Math.max(counted - doubt, value));
     }
 
     /** Returns whether an amount fits beside the rest, under a limit that is 0 if there is none. */

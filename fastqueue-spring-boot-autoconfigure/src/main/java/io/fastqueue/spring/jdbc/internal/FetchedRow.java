@@ -27,7 +27,7 @@ final class FetchedRow extends Envelope implements Acknowledgment {
     /** Whether that transaction was rolled back without an exception, so that a call which returns has not finished it. */
     boolean isUndone;
 
-    /** The element is null if the row is unreadable. */
+    /** The element is null if the row is unreadable, or is finished without a call. */
     FetchedRow(@Nullable Object element, @Nullable PushContext context, Row row, Tenure tenure, Outcomes outcomes) {
         super(element, context, null);
         this.row = row;

@@ -18,15 +18,22 @@ import org.jspecify.annotations.Nullable;
  * <p>The highest id that has been seen becomes a candidate. It is settled once the inserts that were open after it was seen
  * have ended. That is soon, since a transaction's pushes are inserted just before its commit. PostgreSQL shows open inserts
  * as locks on the table. The other databases show their rows to a dirty read.
+ *
+ * <p>An instance that freezes before its commit may keep an insert open for hours. Such an insert is <em>overdue</em>, and
+ * the horizon goes on without it. When it ends, the readers start again from the first row.
  */
 final class Horizon {
 
     /** A dirty read misses a row between the drawing of its id and its insert, so a candidate first gets this old. */
     private static final long DIRTY_READ_DELAY_NANOS = TimeUnit.SECONDS.toNanos(2);
 
+    private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(5);
+
     private static final int PAGE = 20_000;
 
     private final Schema schema;
+    private final Runnable readAgain;
+    private final Set<Object> overdue = new HashSet<>();
     private long settled;
     private long highest;
     private long candidate;
@@ -35,8 +42,10 @@ final class Horizon {
     /** The open inserts that the candidate waits for, or null before the first look. */
     private @Nullable Set<Object> awaited;
 
-    Horizon(Sql sql, Schema schema) throws SQLException {
+    /** @param readAgain makes all fetched rows stale */
+    Horizon(Sql sql, Schema schema, Runnable readAgain) throws SQLException {
         this.schema = schema;
+        this.readAgain = readAgain;
         saw(sql.numbers("SELECT MAX(id) FROM " + schema.elements()).get(0));
         advance(sql);
     }
@@ -50,23 +59,49 @@ final class Horizon {
     }
 
     void advance(Sql sql) throws SQLException {
+        checkOverdue(sql);
         if (candidate == settled) {
             candidate = highest;
             candidateSince = System.nanoTime();
             awaited = null;
         }
-        boolean hasLocks = schema.dialect() == Dialect.POSTGRESQL;
-        if (candidate == settled || (!hasLocks && System.nanoTime() - candidateSince < DIRTY_READ_DELAY_NANOS)) {
+        long age = System.nanoTime() - candidateSince;
+        if (candidate == settled || (!hasLocks() && age < DIRTY_READ_DELAY_NANOS)) {
             return;
         }
-        Set<Object> open = hasLocks ? writers(sql) : uncommittedIds(sql);
-        if (awaited != null) {
-            open.retainAll(awaited);
-        }
-        awaited = open;
-        if (open.isEmpty()) {
+        Set<Object> open = awaited != null ? stillOpen(sql, awaited) : hasLocks() ? writers(sql) : uncommittedIds(sql);
+        open.removeAll(overdue);
+        // A first look proves nothing about how long an insert has been open.
+        if (open.isEmpty() || (awaited != null && age > PATIENCE_NANOS)) {
+            overdue.addAll(open);
             settled = candidate;
         }
+        awaited = open;
+    }
+
+    /** Has all rows read again if an overdue insert has ended. Rows that were read before this call overtake none of its own. */
+    void checkOverdue(Sql sql) throws SQLException {
+        if (!overdue.isEmpty() && overdue.retainAll(stillOpen(sql, overdue))) {
+            readAgain.run();
+        }
+    }
+
+    private boolean hasLocks() {
+        return schema.dialect() == Dialect.POSTGRESQL;
+    }
+
+    private Set<Object> stillOpen(Sql sql, Set<Object> inserts) throws SQLException {
+        Set<Object> open;
+        if (hasLocks()) {
+            open = writers(sql);
+        } else {
+            String query = "SELECT id FROM " + schema.elements() + " WHERE id IN "
+                    + Sql.listOf(inserts.stream().map(Long.class::cast).toList());
+            open = new HashSet<>(readDirty(sql, query));
+            sql.numbers(query).forEach(open::remove);
+        }
+        open.retainAll(inserts);
+        return open;
     }
 
     private Set<Object> writers(Sql sql) throws SQLException {

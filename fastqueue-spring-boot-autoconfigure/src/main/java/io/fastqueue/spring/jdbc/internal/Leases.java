@@ -9,7 +9,7 @@ import java.util.concurrent.TimeUnit;
 
 /**
  * This instance's rows in the lease table, one for each queue that it consumes. One statement renews them all, and one reads
- * those of all instances. Only the poller's thread uses it.
+ * those of all instances. Only the poller's thread uses it, except to {@link #renew}.
  */
 final class Leases {
 
@@ -35,13 +35,19 @@ final class Leases {
         this.expiry = now + " + " + Lease.MILLIS;
     }
 
-    /** Writes this instance's claims, and adjusts its shares to the others'. */
-    void update(Sql sql, List<Share> shares) throws SQLException {
+    /** Renews the lease if that is due, and returns it. Work that keeps the poller from its next round calls it too. */
+    synchronized Lease renew(Sql sql) throws SQLException {
         if (lease.age() > RENEWAL_NANOS) {
             long start = System.nanoTime();
             sql.update("UPDATE " + table + " SET expires_at = " + expiry + " WHERE instance = ?", instance);
             lease = lease.renewed(start);
         }
+        return lease;
+    }
+
+    /** Writes this instance's claims, and adjusts its shares to the others'. */
+    void update(Sql sql, List<Share> shares) throws SQLException {
+        Lease current = renew(sql);
         for (int pass = 0; pass < PASSES; pass++) {
             boolean wrote = false;
             for (Share share : shares) {
@@ -50,7 +56,7 @@ final class Leases {
             if (pass == 0 || wrote) {
                 List<Entry> entries = read(sql);
                 for (Share share : shares) {
-                    adjust(sql, share, entries);
+                    adjust(sql, share, entries, current);
                 }
             }
         }
@@ -88,7 +94,7 @@ final class Leases {
                         row.getLong(5)));
     }
 
-    private void adjust(Sql sql, Share share, List<Entry> entries) throws SQLException {
+    private void adjust(Sql sql, Share share, List<Entry> entries, Lease current) throws SQLException {
         SortedMap<String, Share.Claim> claims = new TreeMap<>();
         for (Entry entry : entries) {
             if (entry.queue.equals(share.queue)) {
@@ -105,6 +111,6 @@ final class Leases {
             share.written = null;
             throw new SQLException("This instance's row in " + table + " has expired, or somebody has changed it");
         }
-        share.adjust(instance, claims, lease);
+        share.adjust(instance, claims, current);
     }
 }

@@ -5,10 +5,13 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A finished row is deleted whoever has its partition by now, since the work is done. Any other change is dropped once
  * the lease has lapsed, so that an instance which wakes late does no harm.
+ *
+ * <p>The poller never waits for a row that a frozen instance has locked. That row's final outcome stays here until it is free.
  */
 final class Outcomes {
 
@@ -41,12 +46,28 @@ final class Outcomes {
 
     private long deletedAt = System.nanoTime();
     private volatile long lastWaitMillis;
+    private volatile boolean expectsLocks;
 
     Outcomes(ElementTable table, Backlog backlog, TableDeadLetters deadLetters, Poller poller) {
         this.table = table;
         this.backlog = backlog;
         this.deadLetters = deadLetters;
         this.poller = poller;
+    }
+
+    /** Says that the queue's rows are deleted in its listener's transactions, on other instances too. */
+    void expectLocks() {
+        expectsLocks = true;
+    }
+
+    private Set<Long> lockedAmong(Sql sql, Stream<FetchedRow> rows) throws SQLException {
+        return expectsLocks ? table.lockedByOthers(sql, idsOf(rows)) : Set.of();
+    }
+
+    private static List<Long> idsOf(Stream<FetchedRow> rows) {
+        return rows.filter(fetched -> !fetched.isDeleted)
+                .map(fetched -> fetched.row.id())
+                .toList();
     }
 
     /** Says that a row's wait is over. */
@@ -91,20 +112,25 @@ final class Outcomes {
 
     /** Writes the changes so far. Any thread may. Returns their number. */
     synchronized int writeChanges(Sql sql) throws SQLException {
-        int count = changes.size();
-        for (int i = 0; i < count; i++) {
-            Change change = changes.element();
-            if (change.fetched.tenure.lease.holds()) {
+        List<Change> due = List.copyOf(changes);
+        Set<Long> locked = lockedAmong(sql, due.stream().map(Change::fetched));
+        for (Change change : due) {
+            poller.leases.renew(sql);
+            boolean holds = change.fetched.tenure.lease.holds();
+            boolean isLocked = locked.contains(change.fetched.row.id());
+            if (holds && !isLocked) {
                 change.statement.run(sql);
             }
             changes.remove();
-            if (change.isFinal) {
+            if (change.isFinal && holds && isLocked) {
+                changes.add(change);
+            } else if (change.isFinal) {
                 backlog.left(change.fetched.row);
                 deadLetters.oneWritten();
                 poller.census.request();
             }
         }
-        return count;
+        return due.size();
     }
 
     /** Writes all outcomes so far, on the poller's thread. */
@@ -117,15 +143,16 @@ final class Outcomes {
         for (FetchedRow next = finished.poll(); next != null; next = finished.poll()) {
             deleting.add(next);
         }
-        List<Long> ids = deleting.stream()
-                .filter(fetched -> !fetched.isDeleted)
-                .map(fetched -> fetched.row.id())
-                .toList();
-        table.delete(sql, ids);
-        for (FetchedRow fetched : deleting) {
+        Set<Long> locked = lockedAmong(sql, deleting.stream());
+        Map<Boolean, List<FetchedRow>> byLock =
+                deleting.stream().collect(Collectors.partitioningBy(fetched -> locked.contains(fetched.row.id())));
+        List<FetchedRow> free = byLock.getOrDefault(false, List.of());
+        table.delete(sql, idsOf(free.stream()));
+        for (FetchedRow fetched : free) {
             fetched.tenure.fetched.remove(fetched.row.id());
             backlog.left(fetched.row);
         }
+        finished.addAll(byLock.getOrDefault(true, List.of()));
         deleting.clear();
     }
 }

@@ -54,7 +54,7 @@ final class Poller {
     final Census census;
 
     final InstantSource clock;
-    private final Leases leases;
+    final Leases leases;
     private final RetryingThread thread;
     private final Set<TableQueue<?>> open = ConcurrentHashMap.newKeySet();
     private final CopyOnWriteArrayList<TableQueue<?>> started = new CopyOnWriteArrayList<>();
@@ -172,8 +172,12 @@ final class Poller {
             }
         } finally {
             horizon = null;
-            started.forEach(queue -> queue.reader.share.end(-1));
+            endTenures();
         }
+    }
+
+    private void endTenures() {
+        started.forEach(queue -> queue.reader.share.end(-1));
     }
 
     /** Returns whether there is more to do at once. */
@@ -203,7 +207,7 @@ final class Poller {
     }
 
     private boolean read(Sql sql, List<Reader> readers) throws SQLException {
-        Horizon current = horizon != null ? horizon : new Horizon(sql, schema);
+        Horizon current = horizon != null ? horizon : new Horizon(sql, schema, this::endTenures);
         horizon = current;
         if (NANOSECONDS.toMillis(System.nanoTime() - probedAt) >= PROBE_MILLIS) {
             probedAt = System.nanoTime();
@@ -211,7 +215,7 @@ final class Poller {
         }
         boolean hasMore = false;
         for (Reader reader : readers) {
-            hasMore |= reader.read(sql, current.settled(), now());
+            hasMore |= reader.read(sql, current, now());
         }
         return hasMore;
     }

@@ -81,18 +81,18 @@ final class Reader {
     /**
      * Reads as much as there is room for.
      *
-     * @param settled the horizon's id. The reader has been told of any rows up to there.
+     * @param horizon the reader has been told of any rows up to its settled id
      * @param now milliseconds since 1970
      * @return whether it has rows to read at once
      */
-    boolean read(Sql sql, long settled, long now) throws SQLException {
+    boolean read(Sql sql, Horizon horizon, long now) throws SQLException {
         List<Tenure> tenures = share.live();
         boolean moreAreDue = !tenures.isEmpty() && promote(sql, tenures, now);
         if (hasNewRows) {
             hasNewRows = false;
             tenures.forEach(tenure -> tenure.hasMore = true);
         }
-        tenures.stream().filter(tenure -> !tenure.hasMore).forEach(tenure -> tenure.moveTo(settled));
+        tenures.stream().filter(tenure -> !tenure.hasMore).forEach(tenure -> tenure.moveTo(horizon.settled()));
         for (int reads = 0; reads < PREFETCH / ElementTable.BATCH + 1; reads++) {
             // A partition that has just been taken over is further back than the others, and is read by itself.
             Map<Long, List<Tenure>> byPosition = tenures.stream()
@@ -103,7 +103,7 @@ final class Reader {
                 return moreAreDue;
             }
             for (List<Tenure> group : byPosition.values()) {
-                fetch(sql, group, settled, room / byPosition.size());
+                fetch(sql, group, horizon, room / byPosition.size());
             }
         }
         return true;
@@ -139,7 +139,8 @@ final class Reader {
     }
 
     /** Fetches the next rows of partitions that have the same position: as many as fit in some bytes, but one at least. */
-    private void fetch(Sql sql, List<Tenure> group, long settled, long room) throws SQLException {
+    private void fetch(Sql sql, List<Tenure> group, Horizon horizon, long room) throws SQLException {
+        long settled = horizon.settled();
         long position = group.get(0).position;
         int limit = ElementTable.BATCH;
         long newest = position;
@@ -161,6 +162,7 @@ final class Reader {
                 fetched.add(row.id());
             }
         }
+        horizon.checkOverdue(sql);
         deliver(table.withBodies(sql, fresh));
         boolean hasMore = seen < found.size() || seen == limit;
         for (Tenure tenure : group) {

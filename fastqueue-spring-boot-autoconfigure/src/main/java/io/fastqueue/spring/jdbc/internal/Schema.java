@@ -6,6 +6,7 @@ import io.fastqueue.spring.internal.QueueConfigurationException;
 import io.fastqueue.spring.internal.properties.JdbcProperties;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.sql.SQLException;
 import java.util.List;
 import org.springframework.boot.jdbc.init.DataSourceScriptDatabaseInitializer;
 import org.springframework.boot.sql.init.DatabaseInitializationMode;
@@ -37,9 +38,28 @@ record Schema(Dialect dialect, String elements, String leases) {
                     "Set the queue's jdbc.data-source to one of those, or choose another implementation.");
         }
         Schema schema = new Schema(dialect, prefix + "element", prefix + "lease");
-        schema.create(database, settings);
+        // Even where it has nothing to create, the script waits for each open writer, and makes all others wait.
+        if (!database.run(sql -> schema.exists(sql, prefix))) {
+            schema.create(database, settings);
+        }
         schema.check(database, prefix);
         return schema;
+    }
+
+    /** The script writes the version last. */
+    private boolean exists(Sql sql, String prefix) {
+        try {
+            return version(sql, prefix) > 0;
+        } catch (SQLException missing) {
+            return false;
+        }
+    }
+
+    /** Returns 0 if there is no version, and throws if any of the tables is missing. */
+    private long version(Sql sql, String prefix) throws SQLException {
+        String query = "SELECT MAX(version) FROM " + prefix + "schema WHERE NOT EXISTS (SELECT 1 FROM " + elements
+                + " e, " + leases + " l WHERE 1 = 0)";
+        return sql.numbers(query).get(0);
     }
 
     private void create(Database database, JdbcProperties properties) {
@@ -72,9 +92,7 @@ record Schema(Dialect dialect, String elements, String leases) {
                 + " database's user create tables.";
         long version;
         try {
-            String query = "SELECT MAX(version) FROM " + prefix + "schema WHERE NOT EXISTS (SELECT 1 FROM " + elements
-                    + " e, " + leases + " l WHERE 1 = 0)";
-            version = database.run(sql -> sql.numbers(query)).get(0);
+            version = database.run(sql -> version(sql, prefix));
         } catch (DataAccessException e) {
             throw new QueueConfigurationException(
                     "The tables of the jdbc queues, whose names begin with '" + prefix + "', cannot be read: "

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.SortedMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -131,15 +132,19 @@ final class Share {
             end(-1);
             free = free == wanted && held() == 0 ? free : 0;
         }
-        begin(free & ~held(), lease);
+        begin(free & ~held(), lease, exclusive);
     }
 
-    private void begin(long partitions, Lease lease) {
+    /** @param inOneOrder whether the tenures end together, so that no row overtakes a stale one of another partition */
+    private void begin(long partitions, Lease lease, boolean inOneOrder) {
         if (partitions != 0) {
             serials++;
+            AtomicBoolean common = new AtomicBoolean();
             IntStream.range(0, ElementTable.PARTITIONS)
                     .filter(partition -> has(partitions, partition))
-                    .forEach(partition -> tenures.set(partition, new Tenure(partition, lease, serials)));
+                    .forEach(partition -> tenures.set(
+                            partition,
+                            new Tenure(partition, lease, serials, inOneOrder ? common : new AtomicBoolean())));
             onChange.run();
         }
     }

@@ -137,6 +137,7 @@ final class TableBackend extends DurableBackend {
 
     @Override
     public void setHolder(Holder holder, boolean present) {
+        super.setHolder(holder, present);
         this.holder = present ? holder : null;
     }
 
@@ -189,6 +190,16 @@ final class TableBackend extends DurableBackend {
                     0,
                     fetched,
                     fetched.isReplay() ? Attempts.replayed() : Attempts.NONE);
+        }
+        return 0;
+    }
+
+    @Override
+    public long discard(long handle) {
+        Tenure tenure = tenureOf(handle);
+        Row row = tenure == null ? null : find(idOf(handle), tenure);
+        if (tenure != null && row != null) {
+            new FetchedRow(null, null, row, tenure, reader.outcomes).done();
         }
         return 0;
     }

@@ -159,7 +159,7 @@ final class TableDeadLetters implements DeadLetterStore<Long> {
     public List<DeadLetterEntry<Long>> replay(List<DeadLetterEntry<Long>> entries) {
         List<DeadLetterEntry<Long>> replayed = remove(entries, Long.toString(poller.now()));
         queue.expectRows();
-        poller.census.request();
+        queue.backlog.replayed(replayed.size());
         return replayed;
     }
 

@@ -3,6 +3,7 @@ package io.fastqueue.spring.jdbc.internal;
 import java.util.NavigableSet;
 import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -37,23 +38,25 @@ final class Tenure {
     /** Whether it may have further rows. */
     boolean hasMore = true;
 
-    private volatile boolean ended;
+    private final AtomicBoolean ended;
 
     /** The {@link System#nanoTime()} from which it has been seen ended and without calls, or null. */
     private @Nullable Long quietSince;
 
-    Tenure(int partition, Lease lease, int serial) {
+    /** @param ended may be that of other tenures too, which then all end at the same instant */
+    Tenure(int partition, Lease lease, int serial, AtomicBoolean ended) {
+        this.ended = ended;
         this.partition = partition;
         this.lease = lease;
         this.serial = serial;
     }
 
     void end() {
-        ended = true;
+        ended.set(true);
     }
 
     boolean isLive() {
-        return !ended && lease.holds();
+        return !ended.get() && lease.holds();
     }
 
     /** Returns whether it has ended, and its last call is well over. It has to be asked again and again. */

@@ -10,7 +10,6 @@ import io.fastqueue.Overflow;
 import io.fastqueue.QueueBuilder;
 import io.fastqueue.contract.QueueContract;
 import io.fastqueue.spring.internal.properties.JdbcProperties;
-import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -76,7 +75,7 @@ public final class ContractDatabase implements QueueContract.Database {
 
     @Override
     public void close() {
-        queues.forEach(queue -> queue.shutdown(Duration.ZERO));
+        queues.forEach(queue -> poller.close(queue)); // no other instance waits for a hand-over
         pool.close();
     }
 }
