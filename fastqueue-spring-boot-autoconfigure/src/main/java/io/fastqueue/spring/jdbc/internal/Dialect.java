@@ -34,11 +34,6 @@ enum Dialect {
         return String.format(Locale.ROOT, bitwiseOr, column, bits);
     }
 
-    /** Returns the hint without which MySQL may scan the table for some ids, and wait for every locked row on its way. */
-    String byId() {
-        return this == MYSQL ? " FORCE INDEX (PRIMARY)" : "";
-    }
-
     /** Returns the class-path resource that creates the tables. */
     String script() {
         return "io/fastqueue/spring/jdbc/schema-" + name().toLowerCase(Locale.ROOT) + ".sql";

@@ -43,15 +43,12 @@ final class ElementTable {
     /** Well below MariaDB's default limit on a packet. */
     private static final int MAX_INSERTED_BYTES = 4 << 20;
 
-    /** MariaDB turns a longer list into a join, which may lock other rows. */
-    private static final int MAX_LISTED_IDS = 999;
-
     private static final int MIN_RANGE = 32;
     private static final int MAX_MESSAGE_LENGTH = 2000;
 
     final String name;
     final String queue;
-    private final Dialect dialect;
+    private final boolean isMysql;
 
     /** Rows without a key share a partition if the queue has a key, since their order may then matter. */
     private volatile String partition = "MOD(id, " + PARTITIONS + ")";
@@ -59,7 +56,7 @@ final class ElementTable {
     ElementTable(Schema schema, String queue) {
         this.name = schema.elements();
         this.queue = queue;
-        this.dialect = schema.dialect();
+        this.isMysql = schema.dialect() == Dialect.MYSQL;
     }
 
     void partitionByKey() {
@@ -143,12 +140,17 @@ final class ElementTable {
     }
 
     void delete(Sql sql, List<Long> ids) throws SQLException {
-        // MySQL takes a hint only in this form of the statement, and would lock the row that follows a range.
-        boolean isMysql = dialect == Dialect.MYSQL;
-        String start = "DELETE " + (isMysql ? name : "") + " FROM " + name + dialect.byId() + " WHERE ";
-        for (List<Long> batch : Sql.batchesOf(ids, isMysql ? MAX_LISTED_IDS : 8 * BATCH)) {
-            sql.update(start + (isMysql ? "id IN " + Sql.listOf(batch) : conditionOf(batch)));
+        for (List<Long> batch : Sql.batchesOf(ids, 8 * BATCH)) {
+            sql.update("DELETE " + (isMysql ? name : "") + fromRowsWith(batch));
         }
+    }
+
+    /** For a list or a range of ids MySQL may scan the table, and lock or wait for other rows. A join looks up each id. */
+    private String fromRowsWith(List<Long> ids) {
+        return isMysql
+                ? " FROM JSON_TABLE('" + ids + "', '$[*]' COLUMNS (wanted BIGINT PATH '$')) ids STRAIGHT_JOIN " + name
+                        + " FORCE INDEX (PRIMARY) ON id = wanted"
+                : " FROM " + name + " WHERE " + conditionOf(ids);
     }
 
     /** Locks some rows without waiting, and returns their ids. It leaves out those that are gone, or that others have locked. */
@@ -165,9 +167,8 @@ final class ElementTable {
 
     private List<Long> present(Sql sql, List<Long> ids, String locking) throws SQLException {
         List<Long> found = new ArrayList<>();
-        for (List<Long> batch : Sql.batchesOf(ids, MAX_LISTED_IDS)) {
-            found.addAll(sql.numbers(
-                    "SELECT id FROM " + name + dialect.byId() + " WHERE id IN " + Sql.listOf(batch) + locking));
+        for (List<Long> batch : Sql.batchesOf(ids, 8 * BATCH)) {
+            found.addAll(sql.numbers("SELECT id" + fromRowsWith(batch) + locking));
         }
         return found;
     }
@@ -221,7 +222,7 @@ final class ElementTable {
 
     private void update(Sql sql, long id, String assignments, @Nullable Object... values) throws SQLException {
         sql.update(
-                "UPDATE " + name + dialect.byId() + " SET " + assignments + " WHERE state = " + READY + " AND id = "
+                "UPDATE " + name + " SET " + assignments + " WHERE state = " + READY + " AND id = "
                         + id,
                 values);
     }
