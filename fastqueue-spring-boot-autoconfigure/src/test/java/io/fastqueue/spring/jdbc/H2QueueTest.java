@@ -4,7 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fastqueue.spring.listener.QueueListener;
+import java.net.SocketTimeoutException;
+import java.sql.SQLException;
+import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.springframework.transaction.TransactionSystemException;
 
 class H2QueueTest extends JdbcQueueCases {
 
@@ -21,6 +25,27 @@ class H2QueueTest extends JdbcQueueCases {
         assertThatThrownBy(() -> pusher("jdbc.data-source=absent")).hasStackTraceContaining("no bean named 'absent'");
         assertThatThrownBy(() -> shop(ByNumber.class, seen::add, "key=customer"))
                 .hasStackTraceContaining("has another key than the queue");
+    }
+
+    @Test
+    void aLostConnectionCostsNoAttemptButASlowQueryDoes() throws Exception {
+        Shop shop = listening(order -> {
+            seen.add(order);
+            if (seen.size() == 1) {
+                TransactionSystemException rollback =
+                        new TransactionSystemException("rollback failed", new SQLException("closed"));
+                rollback.initApplicationException(new SQLException("broken", "08006"));
+                throw rollback;
+            } else if (order.number() == 2) {
+                throw new SQLException("too slow", "08006", new SocketTimeoutException());
+            }
+        });
+
+        shop.orders().tryPushBulk(List.of(order(1), order(2)));
+
+        shop.awaitIdle();
+        assertThat(seen).containsExactly(order(1), order(1), order(2));
+        assertThat(shop.listener().deadLetters().list()).extracting("element").containsExactly(order(2));
     }
 
     static class ByNumber {

@@ -3,11 +3,13 @@ package io.fastqueue.spring.jdbc.internal;
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.util.Credentials;
 import io.fastqueue.worker.internal.Causes;
+import java.net.SocketTimeoutException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLTransientConnectionException;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
@@ -16,6 +18,7 @@ import org.springframework.jdbc.datasource.ConnectionHolder;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
 import org.springframework.jdbc.support.SQLExceptionSubclassTranslator;
 import org.springframework.jdbc.support.SQLExceptionTranslator;
+import org.springframework.transaction.TransactionSystemException;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.util.ClassUtils;
 
@@ -138,8 +141,20 @@ final class Database implements AutoCloseable {
             return false;
         }
         return Causes.find(error, SQLTransientConnectionException.class) != null
+                || hasLostItsConnection(error)
                 || System.nanoTime() - failedAt < AFTERMATH_NANOS
                 || !answers();
+    }
+
+    /** The error of a failed rollback replaces the one that tells why the connection is gone. */
+    private static boolean hasLostItsConnection(Throwable error) {
+        return Causes.of(error).stream()
+                .flatMap(cause -> cause instanceof TransactionSystemException rollback
+                        ? Causes.of(Objects.requireNonNullElse(rollback.getApplicationException(), cause)).stream()
+                        : Stream.of(cause))
+                .anyMatch(cause -> cause instanceof SQLException sql
+                        && String.valueOf(sql.getSQLState()).matches("08...|57P0[123]")
+                        && Causes.find(sql, SocketTimeoutException.class) == null);
     }
 
     private boolean answers() {

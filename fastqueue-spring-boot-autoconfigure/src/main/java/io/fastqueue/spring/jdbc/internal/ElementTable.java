@@ -221,10 +221,7 @@ final class ElementTable {
     }
 
     private void update(Sql sql, long id, String assignments, @Nullable Object... values) throws SQLException {
-        sql.update(
-                "UPDATE " + name + " SET " + assignments + " WHERE state = " + READY + " AND id = "
-                        + id,
-                values);
+        sql.update("UPDATE " + name + " SET " + assignments + " WHERE state = " + READY + " AND id = " + id, values);
     }
 
     /** Makes ready the first delayed rows of some partitions that have fallen due in a span of time. Returns their number. */
