@@ -13,7 +13,8 @@ import java.util.Map;
  * @param overflow what {@link IQueue#push} does when an element does not fit
  * @param closed whether the queue is closed
  * @param capacity how many elements the queue can hold
- * @param size how many it holds, those included that wait behind their key or for a retry, but not those of open transactions
+ * @param size how many it holds. That includes elements that wait behind their key or for a retry, but not those of
+ *     open transactions.
  * @param peakSize the most that it has ever held; a push that raced a pop or a close may have added to it
  * @param maxBytes the byte budget, or 0 for none
  * @param bytesUsed how much of it is used

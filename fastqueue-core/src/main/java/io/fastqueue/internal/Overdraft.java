@@ -25,15 +25,17 @@ public final class Overdraft {
 
     /** Returns what a push throws when its queue has reached the {@link #QUEUE_LIMIT}. */
     public static IllegalStateException exceeded(String queue) {
-        return new IllegalStateException("Queue '" + queue + "' holds twice its bounds, and a push that waited in its"
-                + " transaction could starve the consumer. Admit less work at once, or enlarge the queue.");
+        return new IllegalStateException("Queue '" + queue + "' holds twice its bounds. The push cannot wait for"
+                + " room inside its transaction, because the consumer may need that database connection."
+                + " Accept less work at once, or enlarge the queue.");
     }
 
     /** The same for a key that has reached the limit. */
     public static IllegalStateException keyExceeded(String queue) {
         return new IllegalStateException(
-                "A key of queue '" + queue + "' holds twice its limit, and a push that waited in its"
-                        + " transaction could starve the consumer. Mend or discard that key, or raise max-per-key.");
+                "A key of queue '" + queue + "' holds twice its limit. The push cannot wait for room inside its"
+                        + " transaction, because the consumer may need that database connection. Fix what holds"
+                        + " that key up, discard its elements, or raise max-per-key.");
     }
 
     public boolean isUsedUp() {

@@ -31,8 +31,9 @@ public final class Transaction {
     /** Returns what a push throws when it can get no room before a commit. The problem begins the message. */
     public static IllegalStateException outgrown(String problem, String queue, int capacity, long maxBytes) {
         return new IllegalStateException(problem + " queue '" + queue + "' (" + capacity + " elements"
-                + (maxBytes == 0 ? "" : ", " + maxBytes + " bytes") + "), and consumers get nothing before a commit."
-                + " Commit more often, enlarge the queue, or give it transactional: false.");
+                + (maxBytes == 0 ? "" : ", " + maxBytes + " bytes")
+                + "), and consumers cannot make room before a commit."
+                + " Commit more often, enlarge the queue, or set transactional: false on it.");
     }
 
     public void add(Reservation reservation) {

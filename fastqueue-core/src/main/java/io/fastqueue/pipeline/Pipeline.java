@@ -112,7 +112,7 @@ public final class Pipeline extends QueueConsumer<Object> {
     public void tune(String stage, Consumer<? super StageOptions<Object>> changes) {
         if (!stageNames().contains(stage)) {
             throw new IllegalArgumentException(
-                    "Pipeline '" + name() + "' has no stage '" + stage + "', only " + stageNames());
+                    "Pipeline '" + name() + "' has no stage '" + stage + "'. Its stages are " + stageNames());
         }
         replan(plan -> plan.withConfig(stage, config -> StageOptions.change(config, changes)));
     }

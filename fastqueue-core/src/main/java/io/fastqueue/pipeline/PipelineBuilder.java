@@ -237,7 +237,7 @@ public final class PipelineBuilder<T> {
         Pipeline side = line.apply(this);
         if (side == null || !isContinuedBy(side.stages())) {
             throw new IllegalArgumentException(
-                    "A branch of pipeline '" + name + "' must build on the builder that it gets");
+                    "A branch of pipeline '" + name + "' must build on the builder that is passed to its function");
         }
         return new PipelineBuilder<>(
                 name, queue, side.stages(), last, side.builder.traceEvery, side.builder.deadLetterCapacity);
@@ -309,8 +309,8 @@ public final class PipelineBuilder<T> {
     private <R> PipelineBuilder<R> then(String stage, Step step, Consumer<? super StageOptions<T>> options) {
         if (stage.isBlank()
                 || stages.stream().anyMatch(earlier -> earlier.name().equals(stage))) {
-            throw new IllegalArgumentException(
-                    "Each stage of pipeline '" + name + "' needs a name of its own, but one is called '" + stage + "'");
+            throw new IllegalArgumentException("Each stage of pipeline '" + name + "' needs a name of its own, but '"
+                    + stage + "' is blank or already taken");
         }
         StageConfig defaults = new StageConfig(StageOptions.DEFAULT_BATCH_SIZE);
         defaults.key = last == null ? KeyBacklog.keyOf(queue) : null;

@@ -16,14 +16,14 @@ import org.jspecify.annotations.Nullable;
  * @param out results that it has made; for a sink, elements that it has consumed
  * @param filtered elements that gave no result
  * @param failed elements whose every attempt failed
- * @param retried further attempts
+ * @param retried attempts after the first
  * @param linkDepth elements waiting before it; for the first stage, in the queue
- * @param linkCapacity how many can
+ * @param linkCapacity how many elements can wait there
  * @param busy the share spent in its function or waiting to retry
  * @param starved the share spent waiting for input or tokens
  * @param blocked the share spent waiting for room in a link that follows
  * @param processingTime the duration of a call
- * @param longestCall the age of the oldest call in progress, up to a second low, or zero if there is none
+ * @param longestCall how long the oldest call in progress has run, or zero if there is none; it can be a second too low
  * @param stuck whether a call has run for a minute, and past its timeout if it has one
  * @param errors calls that threw, other than to ask for a later retry
  * @param lastError the class of what the last of them threw, or null if none has

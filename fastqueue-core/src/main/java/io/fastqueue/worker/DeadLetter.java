@@ -7,11 +7,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * An element whose every attempt failed.
  *
- * @param id what replays or discards it. It never comes again within its listener or pipeline, not even after a
- *     restart. Except on Kafka, it grows with each dead letter.
- * @param element the input of the call that failed
+ * @param id identifies it for a replay or discard. A listener or pipeline never uses an id again, even after a restart.
+ *     In memory and on disk, a later dead letter has a higher id.
+ * @param element the input of the call that failed or, on a durable queue, the element as it was pushed
  * @param error what the last attempt threw
- * @param attempts how many calls failed with it, those of a batch that it was in included
+ * @param attempts how many calls failed for it, including calls for a batch that it was in
  * @param failedAt when the last attempt ended
  * @param stage the pipeline stage that failed, or the queue's name for a listener
  * @param sequence the position, from 0, at which its source element entered the pipeline; -1 for a listener

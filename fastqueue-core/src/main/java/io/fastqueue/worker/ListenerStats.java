@@ -10,15 +10,15 @@ import org.jspecify.annotations.Nullable;
  * @param concurrency the number of workers
  * @param handled elements whose handler returned
  * @param failed elements whose every attempt failed
- * @param retried further attempts
+ * @param retried attempts after the first
  * @param deadLetters failed elements that are kept now
  * @param deadLettersLost failed elements that were dropped for lack of room, or by a topic's retention
  * @param handlerTime the duration of a call
- * @param longestCall the age of the oldest call in progress, up to a second low, or zero if there is none
+ * @param longestCall how long the oldest call in progress has run, or zero if there is none; it can be a second too low
  * @param stuck whether a call has run for a minute, and past its timeout if it has one
  * @param errors calls that threw, other than to ask for a later retry
  * @param lastError the class of what the last of them threw, or null if none has
- * @param throttled whether elements wait for the limit of their key
+ * @param throttled whether elements wait for their key's rate limit
  * @param coalesced elements that a newer one of their key has replaced
  */
 public record ListenerStats(

@@ -173,7 +173,7 @@ class BranchTest extends PipelineFixture {
 
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> checked.branch(side -> other))
-                .withMessage("A branch of pipeline 'test' must build on the builder that it gets");
+                .withMessage("A branch of pipeline 'test' must build on the builder that is passed to its function");
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> checked.branch(side -> parsed.sink("archive", n -> {})))
                 .withMessageContaining("must build on the builder");

@@ -179,6 +179,6 @@ class StagesTest extends PipelineFixture {
                 .withMessage("workers must be 1 or more, but is 0");
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> from().sink("store", sunk::add).tune("stor", stage -> {}))
-                .withMessage("Pipeline 'test' has no stage 'stor', only [store]");
+                .withMessage("Pipeline 'test' has no stage 'stor'. Its stages are [store]");
     }
 }

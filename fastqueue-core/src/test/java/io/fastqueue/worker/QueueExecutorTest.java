@@ -157,9 +157,10 @@ class QueueExecutorTest {
         tasks.overflow(Overflow.DROP_OLDEST);
         start(options -> {});
 
-        assertRejected(() -> CompletableFuture.runAsync(NOTHING, executor).join(), "it evicts");
+        assertRejected(() -> CompletableFuture.runAsync(NOTHING, executor).join(), "the task might be evicted");
         assertRejected(
-                () -> new ExecutorCompletionService<>(executor).submit(() -> 1).cancel(false), "it evicts");
+                () -> new ExecutorCompletionService<>(executor).submit(() -> 1).cancel(false),
+                "the task might be evicted");
     }
 
     @Test

@@ -59,8 +59,8 @@ public final class FailureLog {
         long total = failures.addAndGet(elements);
         String outcome = recovered ? "The recoverer has taken them." : "They are kept as dead letters.";
         String hint = elements > 1
-                ? " To have a failing batch split until its bad elements stand alone, allow 2 or more attempts"
-                        + " (retry.max-attempts), or replay the dead letters."
+                ? " To find the bad elements of a failing batch, set retry.max-attempts to 2 or more, or replay the"
+                        + " dead letters. The batch is then split until they are alone."
                 : "";
         log(
                 "failed",
@@ -79,8 +79,8 @@ public final class FailureLog {
         log(
                 "slowed",
                 Level.WARNING,
-                () -> " fails on every call, so it makes as few as one a second until one succeeds. If the input is at"
-                        + " fault and not an outage, name the error in retry.not-on.",
+                () -> " fails on every call, so it slows down to one call a second until a call succeeds. If the cause"
+                        + " is bad input and not an outage, list the error in retry.not-on.",
                 error,
                 null);
     }
@@ -89,9 +89,8 @@ public final class FailureLog {
         log(
                 "key slowed",
                 Level.WARNING,
-                () ->
-                        " fails on every call for one key, so that key gets as few as one a second until one succeeds. Other"
-                                + " keys are not slowed.",
+                () -> " fails on every call for one key, so that key is slowed to one call a second"
+                        + " until a call succeeds. Other keys are not slowed.",
                 error,
                 null);
     }
@@ -111,9 +110,10 @@ public final class FailureLog {
         log(
                 "lost",
                 Level.ERROR,
-                () -> " has lost " + total + " dead letter(s) in all, the oldest first: it keeps " + capacity
+                () -> " has lost " + total + " dead letter(s) in all. It drops the oldest, because it keeps at most "
+                        + capacity
                         + (maxBytes > 0 ? " or " + maxBytes + " bytes" : "")
-                        + " at most. Replay or drain them, or raise the limit.",
+                        + ". Replay or drain the dead letters, or raise that limit.",
                 null,
                 null);
     }
@@ -158,7 +158,7 @@ public final class FailureLog {
     }
 
     public void fault(Throwable fault) {
-        log("fault", Level.ERROR, () -> " failed outside a handler, and will go on.", fault, null);
+        log("fault", Level.ERROR, () -> " failed outside a handler, but keeps running.", fault, null);
     }
 
     @SuppressWarnings("try")

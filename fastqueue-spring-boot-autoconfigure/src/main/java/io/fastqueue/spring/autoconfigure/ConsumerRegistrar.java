@@ -113,7 +113,7 @@ final class ConsumerRegistrar implements QueueListeners, SmartInitializingSingle
             register(name, listener(method, name, queue), method::invalid);
         } else {
             log.info("Leaving out the listener " + method + ", because the queue '" + name
-                    + "' is a mock or has no capacity.");
+                    + "' is a mock, or has a capacity of 0.");
         }
     }
 
@@ -148,7 +148,8 @@ final class ConsumerRegistrar implements QueueListeners, SmartInitializingSingle
     private void addBean(String bean, QueueConsumer<?> consumer) {
         IQueue<?> queue = consumer.queue();
         if (!queues.isUsable(queue)) {
-            log.info("Leaving out the bean '" + bean + "', because it has no queue with a capacity.");
+            log.info("Leaving out the bean '" + bean
+                    + "', because its queue is missing or has a capacity of 0, as a mock has.");
         } else if (!queues.consumers().contains(consumer)) { // one object may be two beans
             queues.consumerOf(queue).ifPresent(rival -> {
                 throw secondConsumer(bean, consumer, rival);
@@ -221,8 +222,8 @@ final class ConsumerRegistrar implements QueueListeners, SmartInitializingSingle
     public <T> Listener<T> of(String queue) {
         Listener<?> listener = all().get(queues.resolve(queue));
         if (listener == null) {
-            throw new IllegalArgumentException(
-                    "There is no listener on a queue named '" + queue + "', only on " + all().keySet());
+            throw new IllegalArgumentException("There is no listener on a queue named '" + queue
+                    + "'. The queues with listeners are " + all().keySet());
         }
         return (Listener<T>) listener;
     }
@@ -240,7 +241,8 @@ final class ConsumerRegistrar implements QueueListeners, SmartInitializingSingle
     private MonitoredQueues registered() {
         Assert.state(
                 queues.isRegistered(),
-                "Listeners exist only once all singletons do. Ask for them later, such as on ContextRefreshedEvent.");
+                "Listeners are available only after all singletons have been created."
+                        + " Ask for them later, such as on ContextRefreshedEvent.");
         return queues;
     }
 }

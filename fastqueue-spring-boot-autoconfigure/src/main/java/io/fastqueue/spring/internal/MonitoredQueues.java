@@ -61,7 +61,8 @@ public final class MonitoredQueues {
     private boolean hasCapacity(IQueue<?> queue) {
         try {
             if (queue.capacity() <= 0) {
-                log.info("Leaving out the queue '" + nameOf(queue) + "', because it has no capacity.");
+                log.info("Leaving out the queue '" + nameOf(queue)
+                        + "', because it has a capacity of 0, as a mock has.");
                 return false;
             }
         } catch (RuntimeException | Error e) {

@@ -249,7 +249,7 @@ class ListenerTest {
                 .run(context -> assertThat(context)
                         .getFailure()
                         .rootCause()
-                        .hasMessageContaining("only once all singletons do"));
+                        .hasMessageContaining("only after all singletons have been created"));
     }
 
     @Test

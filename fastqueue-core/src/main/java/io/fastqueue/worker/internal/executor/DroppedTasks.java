@@ -33,9 +33,10 @@ public final class DroppedTasks {
     public Runnable evictable(Runnable task) {
         Runnable original = DecoratedTask.originalOf(task);
         if (hidesItsFuture(original)) {
-            throw new RejectedExecutionException("Queue '" + queue + "' refused a task: it evicts, and could not cancel"
-                    + " the future behind a task of CompletableFuture or ExecutorCompletionService. Submit the task to"
-                    + " the executor itself, or choose another overflow policy.");
+            throw new RejectedExecutionException(
+                    "Queue '" + queue + "' refused a task from CompletableFuture or"
+                            + " ExecutorCompletionService. Under drop-oldest the task might be evicted, and its future"
+                            + " would then never complete. Submit the task directly to the executor, or choose another overflow policy.");
         }
         return original instanceof Future ? new EvictableTask(task) : task;
     }

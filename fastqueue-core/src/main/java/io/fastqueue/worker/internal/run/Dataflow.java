@@ -65,7 +65,7 @@ public final class Dataflow {
             throw new IllegalArgumentException(
                     "Queue '" + plan.queue().name() + "' is durable, but is consumed through a "
                             + plan.queue().getClass().getName()
-                            + ". Its pops count as consumed, so a crash would lose elements."
+                            + ". A popped element counts as consumed, so a crash would lose elements."
                             + " Consume the durable queue itself, and use the decorator only to push.");
         }
         this.timings = timings;

@@ -101,7 +101,7 @@ public final class HeldKeys implements KeyBacklog {
             throw new UnsupportedOperationException("The queue cannot discard a key, because "
                     + (backend.isDurable()
                             ? "single records cannot be removed from a Kafka topic"
-                            : "it is of a class whose elements cannot be searched"));
+                            : "it is an IQueue of your own class, whose elements cannot be searched"));
         }
         int delayed = delays.discard(key, scheduler::keyTextOf);
         readAhead();

@@ -28,7 +28,9 @@ final class DeadLetterPages {
 
     static long after(@Nullable String text) {
         Long id = RequestFields.read(
-                text, RequestFields::whole, "after must be the id of a dead letter, as next gives it.");
+                text,
+                RequestFields::whole,
+                "after must be the id of a dead letter, such as the field next of the previous page.");
         return Objects.requireNonNullElse(id, 0L);
     }
 

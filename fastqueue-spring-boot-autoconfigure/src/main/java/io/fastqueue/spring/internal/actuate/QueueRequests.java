@@ -166,7 +166,7 @@ public final class QueueRequests {
 
     private void start(QueueConsumer<?> consumer) {
         if (!tryStart.test(consumer)) {
-            String reason = "The application is starting, paused or stopping, so it starts no consumer now.";
+            String reason = "The application is starting, paused or stopping, so a consumer cannot be started now.";
             throw new DurableSource.UnavailableException(reason, null);
         }
     }

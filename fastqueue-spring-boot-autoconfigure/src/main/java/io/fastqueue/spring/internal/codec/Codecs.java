@@ -125,7 +125,7 @@ public final class Codecs {
         if (type == null && declared == null) {
             throw queue.invalid(
                     "implementation",
-                    "The queue '" + queue.name() + "' has no type, which its elements are read as.",
+                    "The queue '" + queue.name() + "' has no type, which it needs in order to read its elements.",
                     "Set " + queue.key("type") + " to the class of its elements, such as com.acme.Order.");
         }
         return type == null ? Objects.requireNonNull(declared) : ElementTypes.resolve(type);

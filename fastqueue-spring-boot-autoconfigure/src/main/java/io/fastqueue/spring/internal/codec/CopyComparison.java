@@ -198,6 +198,6 @@ final class CopyComparison {
     private static String changed(@Nullable Field place) {
         return nameOf(place)
                 + " comes back with another value. Let Jackson write and set it in full, or mark a field that"
-                + " need not travel as transient or @JsonIgnore";
+                + " need not be stored as transient or @JsonIgnore";
     }
 }

@@ -50,7 +50,7 @@ public abstract class Json {
         try {
             return modules.stream().allMatch(Json::isStandard) ? null : create(modules);
         } catch (RuntimeException | LinkageError e) {
-            LogFactory.getLog(Json.class).warn("Queues leave out a Jackson module that cannot be set up: " + e);
+            LogFactory.getLog(Json.class).warn("The queues ignore a Jackson module that cannot be set up: " + e);
             return null;
         }
     }

@@ -28,7 +28,7 @@ final class JsonCodec implements Codec<Object> {
     private record Reading(Object element, long skipped) {}
 
     private static final String REMEDY =
-            ". A type that needs the application's Jackson modules takes the queue's key 'mapper'";
+            ". If the type needs the application's Jackson modules, set the queue's 'mapper' to a mapper bean";
 
     private final String queue;
     private final ResolvableType type;

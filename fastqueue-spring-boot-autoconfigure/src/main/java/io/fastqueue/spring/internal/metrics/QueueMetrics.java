@@ -147,7 +147,7 @@ public final class QueueMetrics implements MeterBinder, AutoCloseable {
         state(meters.map(PipelineStats::state));
         deadLetters(meters, PipelineStats::deadLetters, PipelineStats::deadLettersLost);
         Timings timings = Timed.timingsOf(pipeline);
-        String latency = "Time from leaving the queue to the end of the last line";
+        String latency = "Time from leaving the queue until the last branch has finished";
         meters.percentiles("latency", latency, PipelineStats::latency);
         meters.timer("duration", latency + ", of traced elements", WORK_BUCKETS, timings.latency()::tally);
         for (StageStats stage : pipeline.stats().stages()) {

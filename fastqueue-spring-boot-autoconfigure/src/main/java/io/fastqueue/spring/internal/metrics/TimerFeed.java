@@ -84,7 +84,10 @@ final class TimerFeed implements AutoCloseable {
         } catch (RuntimeException | Error e) {
             if (!warned) {
                 warned = true;
-                log.warn("The timer " + timer.getId() + " fails, so it misses times. This is logged only once.", e);
+                log.warn(
+                        "The timer " + timer.getId()
+                                + " threw an exception, so some durations are not recorded. This is logged only once.",
+                        e);
             }
         }
     }

@@ -93,7 +93,7 @@ record BacklogCause(
         }
         if (queue.failing() != null) {
             String cause = "Its " + queue.failing().stage().noun() + " is failing.";
-            return new BacklogCause(cause, "Mend what makes it fail", null);
+            return new BacklogCause(cause, "Fix the cause of the failures", null);
         }
         if (consumer.saturated() != null) {
             return ofSaturated(consumer.saturated());
@@ -124,14 +124,14 @@ record BacklogCause(
             return new BacklogCause(cause, "Let it catch up", null);
         }
         String slowest = bottleneck == null ? consumer.noun() : bottleneck.noun();
-        String action = bottleneck == null ? "Consume faster" : "Consume faster with " + bottleneck.workersKey();
-        return new BacklogCause("Its " + slowest + " takes less than is pushed.", action, suspect);
+        String action = bottleneck == null ? "Consume faster" : "Add workers with " + bottleneck.workersKey();
+        return new BacklogCause("Its " + slowest + " is slower than the producers.", action, suspect);
     }
 
     /** More workers would not help such a stage, as it has idle ones. */
     static BacklogCause ofSaturated(StageStatus stage) {
-        String cause =
-                "Elements that wait for a retry, or behind their key, fill all that its " + stage.noun() + " may hold.";
+        String cause = "Elements that wait for a retry, or behind their key, have filled the buffer of its "
+                + stage.noun() + ".";
         return new BacklogCause(cause, shortenWaits(stage), stage.throttledBy());
     }
 

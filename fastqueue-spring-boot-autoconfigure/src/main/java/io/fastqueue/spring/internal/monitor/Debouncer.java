@@ -85,7 +85,7 @@ final class Debouncer {
     /** Logs the total of lost elements, if it has grown since the last line. */
     void logFinalLosses(long now) {
         if (lost > lostWhenLogged) {
-            warn(now, LogLine.REMINDER, subject + summary() + " up to the stop.");
+            warn(now, LogLine.REMINDER, subject + summary() + " before the application stopped.");
         }
     }
 
@@ -102,7 +102,7 @@ final class Debouncer {
         if (now - loggedAt >= REMINDER_INTERVAL) {
             long seconds = NANOSECONDS.toSeconds(now - beganAt);
             String line = isLoss
-                    ? subject + summary() + " in the last " + seconds + " s, and goes on."
+                    ? subject + summary() + " in the last " + seconds + " s, and the trouble continues."
                     : trouble.cause() + " This has gone on for " + seconds + " s.";
             warn(now, LogLine.REMINDER, line);
         }
@@ -111,7 +111,8 @@ final class Debouncer {
     private void logRecovery() {
         long seconds = NANOSECONDS.toSeconds(conditionChangedAt - beganAt);
         long quiet = rule.timing().recovery.toSeconds();
-        String duration = isLoss ? " in " + seconds + " s, and none for " + quiet + " s." : " for " + seconds + " s.";
+        String duration =
+                isLoss ? " in " + seconds + " s, and none in the last " + quiet + " s." : " for " + seconds + " s.";
         if (!rule.unlogged().contains(LogLine.RECOVERY)) {
             QueueLog.log.info(subject + "has recovered. It " + summary() + duration);
         }

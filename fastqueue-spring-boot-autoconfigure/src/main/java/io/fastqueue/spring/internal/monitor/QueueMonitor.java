@@ -190,7 +190,7 @@ public final class QueueMonitor implements SmartLifecycle {
     /** The heap may be full, in which case even logging fails. The next tick makes up for the one that was missed. */
     private static void logMissedTick(Throwable fault) {
         try {
-            QueueLog.log.debug("The monitor has missed a look at the queues.", fault);
+            QueueLog.log.debug("The monitor failed to check the queues, and will try again.", fault);
         } catch (RuntimeException | Error ignored) {
             // There is nowhere left to report it.
         }

@@ -108,7 +108,8 @@ final class TroubleRules {
             case KEY ->
                 new Finding(
                         queue.consumer().largestKey().map(BacklogCause::inWords).orElse(""),
-                        "Mend or discard that key, or raise " + queue.keyPrefix() + "max-per-key.");
+                        "Fix what holds that key up, discard its elements, or raise " + queue.keyPrefix()
+                                + "max-per-key.");
             case CLOSED -> new Finding("", "Stop the producers before the queue closes.");
         };
     }
@@ -125,10 +126,11 @@ final class TroubleRules {
         return Optional.ofNullable(queue.failing()).map(failing -> {
             StageStatus stage = failing.stage();
             String share = failing.percent() == 100 ? "every call" : failing.percent() + "% of the work";
-            String error = stage.lastError() == null ? "" : ", last with " + stage.lastError();
+            String error = stage.lastError() == null ? "" : ", most recently with " + stage.lastError();
             return new Finding(
                     "is failing: " + share + " of its " + stage.noun() + " fails" + error + ".",
-                    "Mend the cause, which the log shows, and replay any dead letters. For errors that pass, see "
+                    "Fix the cause, which the log shows, and replay any dead letters."
+                            + " To retry temporary errors, raise "
                             + stage.keyPrefix() + "retry.max-attempts.");
         });
     }
@@ -137,7 +139,8 @@ final class TroubleRules {
         return queue.consumer()
                 .stuckStage()
                 .map(stage -> new Finding(
-                        "has a call of its " + stage.noun() + " that has run for " + inWords(stage.longestCall()) + ".",
+                        "is stuck: a call of its " + stage.noun() + " has been running for "
+                                + inWords(stage.longestCall()) + ".",
                         "Look at its stack in the log, and set " + stage.keyPrefix() + "timeout."));
     }
 
@@ -149,7 +152,7 @@ final class TroubleRules {
                 .filter(stage -> consumer.state() == State.RUNNING)
                 .filter(stage -> !(isFull && stage.equals(consumer.stages().get(0))))
                 .map(stage -> BacklogCause.ofSaturated(stage)
-                        .explain("is held up: the rest of its backlog cannot reach its idle workers. "));
+                        .explain("is held up: it has idle workers, but cannot give them its backlog. "));
     }
 
     private static Optional<Finding> fullSlots(QueueSnapshot queue, boolean active) {

@@ -64,7 +64,7 @@ public final class KafkaQueueFactory implements QueueFactory {
         if (queue.properties().type() == null) {
             throw invalid(
                     queue,
-                    "has no type, which its records are read as.",
+                    "has no type, which it needs in order to read its records.",
                     "Set " + queue.key("type") + " to the class of its elements, such as com.acme.Order.");
         }
         if (isOnDisk(queue)) {
@@ -99,7 +99,7 @@ public final class KafkaQueueFactory implements QueueFactory {
         if (clients == null) {
             throw invalid(
                     queue,
-                    "needs one ProducerFactory bean, to take its settings.",
+                    "needs one ProducerFactory bean, from which it takes its client settings.",
                     "Add the dependency " + dependency() + ", or mark one of several as @Primary.");
         }
         ResolvableType type = Codecs.typeOf(queue, beans);
@@ -161,7 +161,7 @@ public final class KafkaQueueFactory implements QueueFactory {
         if (Clients.isStreamsGroup(beans, group)) {
             throw invalid(
                     queue,
-                    "has the group '" + group + "' of the application's Kafka Streams, which cannot share one.",
+                    "has the group '" + group + "' of the application's Kafka Streams, which cannot share its group.",
                     "Set " + queue.key("kafka.group") + " to another name.");
         }
         String rival = queuesByTopicAndGroup.putIfAbsent(List.of(topic, group), queue.name());
@@ -170,7 +170,9 @@ public final class KafkaQueueFactory implements QueueFactory {
                     queue,
                     "has the topic '" + topic + "' and the group '" + group + "' of the queue '" + rival
                             + "', so each would get the other's elements.",
-                    "Set " + queue.key("kafka.topic") + ", or " + queue.key("kafka.group") + " for both to get all.");
+                    "Set " + queue.key("kafka.topic")
+                            + " to another topic. If both queues should get every element, set "
+                            + queue.key("kafka.group") + " to another group.");
         }
         return new Route(queue.name(), topic, group, deadLetters, keys.group() != null);
     }

@@ -234,7 +234,7 @@ public final class TopicQueue<T> extends WrappingQueue<T> implements KafkaQueue<
                 stats,
                 onDisk != null ? onDisk : troubles.diagnosis(),
                 onDisk == null,
-                new Diagnosis("gets more than Kafka takes", "Check the broker"),
+                new Diagnosis("gets elements faster than Kafka accepts them", "Check the broker"),
                 disk != null && disk.oldestAge().compareTo(inSender) > 0 ? disk.oldestAge() : inSender,
                 monitor.waiting(),
                 metrics);

@@ -83,8 +83,8 @@ public final class CloseDeadline implements ApplicationListener<ContextClosedEve
         try {
             while (!reached.await(POLL_MILLIS, TimeUnit.MILLISECONDS)) {
                 if (elapsed().compareTo(limit) >= 0) {
-                    log.warn("The close began " + limit.toSeconds() + " s ago, and the web server or another bean is"
-                            + " still stopping. The queues close now, so that what is left of them is handed over in"
+                    log.warn("The shutdown began " + limit.toSeconds() + " s ago, and the web server or another bean is"
+                            + " still stopping. The queues close now, so that their leftovers can still be saved in"
                             + " time. To wait longer, raise fastqueue.shutdown-timeout.");
                     whenOverdue.run();
                     return;

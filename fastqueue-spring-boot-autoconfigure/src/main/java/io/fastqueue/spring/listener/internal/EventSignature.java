@@ -43,12 +43,14 @@ record EventSignature(ListenerMethod listener, List<ResolvableType> classes) {
         for (ResolvableType event : classes.isEmpty() ? List.of(listener.declaredParameter()) : classes) {
             if (event.toClass() == LeftoverEvent.class) {
                 throw listener.invalid(
-                        "A LeftoverEvent is published when all queues have closed.", "Remove @QueueListener.");
+                        "A LeftoverEvent cannot pass through a queue, because it is published"
+                                + " when all queues have closed.",
+                        "Remove @QueueListener.");
             }
             if (!ListenerMethod.accepts(element, event)) {
                 throw listener.invalid(
                         "The method listens for events of " + event + ", but takes " + element + ".",
-                        "Name a class that it takes in the event annotation's classes.");
+                        "In the event annotation's classes, name a class that the method can take.");
             }
             if (!ListenerMethod.accepts(held, event)) {
                 throw listener.invalid(

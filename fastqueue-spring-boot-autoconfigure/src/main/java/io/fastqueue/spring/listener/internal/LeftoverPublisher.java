@@ -68,7 +68,7 @@ public final class LeftoverPublisher {
             ApplicationContext context, String queue, List<Leftover<?>> left, boolean kept) {
         String elements = left.size() + " element(s) of a transaction";
         String problem = left.get(0).kind() == Leftover.Kind.IN_DOUBT
-                ? "does not take the " + elements + " whose outcome is unknown"
+                ? "does not deliver the " + elements + " whose outcome is unknown"
                 : "could no longer take the " + elements + " that has ended";
         isolated(
                 queue,
@@ -119,7 +119,8 @@ public final class LeftoverPublisher {
         if (!Threads.joinUninterruptibly(thread, wait)) {
             gracePeriods.put(listener, wait.dividedBy(2));
             slowCalls.add(new SlowCall(queue, thread));
-            log.warn("A listener is slow to save what was left in queue '" + queue + "'. The others go on beside it.");
+            log.warn("A listener is slow to save what was left in queue '" + queue
+                    + "'. The other listeners of LeftoverEvent are called without waiting for it.");
         }
     }
 
@@ -128,7 +129,8 @@ public final class LeftoverPublisher {
         long start = System.nanoTime();
         for (SlowCall call : slowCalls) {
             if (!Threads.joinUninterruptibly(call.thread, timeout.minusNanos(System.nanoTime() - start))) {
-                Exception place = new Exception("Its listener has not returned in time, and is interrupted here");
+                Exception place =
+                        new Exception("A listener of LeftoverEvent did not return in time, and was interrupted here");
                 place.setStackTrace(call.thread.getStackTrace());
                 logNotSaved(call.queue, place);
                 call.thread.interrupt();

@@ -62,8 +62,8 @@ class QueueLogTest {
         assertThat(lines(output))
                 .containsExactly(
                         first,
-                        "refused 305000 element(s) (full) in the last 60 s, and goes on.",
-                        "has recovered. It refused 350000 element(s) (full) in 70 s, and none for 30 s.",
+                        "refused 305000 element(s) (full) in the last 60 s, and the trouble continues.",
+                        "has recovered. It refused 350000 element(s) (full) in 70 s, and none in the last 30 s.",
                         first);
     }
 
@@ -76,7 +76,9 @@ class QueueLogTest {
         watch.logFinalLosses(SECONDS.toNanos(second));
         watch.logFinalLosses(SECONDS.toNanos(second));
 
-        assertThat(lines(output)).hasSize(2).endsWith("refused 15000 element(s) (full) up to the stop.");
+        assertThat(lines(output))
+                .hasSize(2)
+                .endsWith("refused 15000 element(s) (full) before the application stopped.");
     }
 
     @Test

@@ -339,7 +339,7 @@ class TroublesTest {
         pass(10);
 
         assertThat(text(FULL_SLOTS))
-                .contains("Its " + shape.part + " takes less than is pushed. Consume faster with " + shape.keys
+                .contains("Its " + shape.part + " is slower than the producers. Add workers with " + shape.keys
                         + (shape == Shape.LISTENER ? "concurrency" : "workers"));
     }
 
@@ -380,8 +380,8 @@ class TroublesTest {
         String text = text(Trouble.Kind.SATURATED);
         assertThat(text)
                 .isEqualTo(
-                        "Queue 'q' is held up: the rest of its backlog cannot reach its idle workers. Elements that wait"
-                                + " for a retry, or behind their key, fill all that its stage 'store' may hold. Look for a busy"
+                        "Queue 'q' is held up: it has idle workers, but cannot give them its backlog. Elements that wait"
+                                + " for a retry, or behind their key, have filled the buffer of its stage 'store'. Look for a busy"
                                 + " key, or shorten the waits under fastqueue.pipelines.p.stages.store.retry.");
         assertThat(lines(output)).contains(text);
 
@@ -430,7 +430,7 @@ class TroublesTest {
             // A history that has seen no push leaves the age to the disk, as after a restart.
             QueueSnapshot snapshot = watchWith(new QueueHistory(0, nanos -> {})).snapshot(0);
             assertThat(snapshot.traffic().oldestAge()).isPositive();
-            assertThat(BacklogCause.of(snapshot).cause()).isEqualTo("Its listener takes less than is pushed.");
+            assertThat(BacklogCause.of(snapshot).cause()).isEqualTo("Its listener is slower than the producers.");
         } finally {
             stop();
             onDisk.shutdown();
@@ -466,7 +466,7 @@ class TroublesTest {
         assertThat(text(FULL_SLOTS)).contains("Its listener was paused");
 
         pass(6, () -> push(10_000, "slow"));
-        assertThat(text(FULL_SLOTS)).contains("Its listener takes less than is pushed");
+        assertThat(text(FULL_SLOTS)).contains("Its listener is slower than the producers");
     }
 
     @ParameterizedTest
@@ -608,7 +608,7 @@ class TroublesTest {
         String text = text(FAILING);
         assertThat(text)
                 .startsWith("Queue 'q' is failing: every call of its " + shape.part
-                        + " fails, last with java.io.IOException.")
+                        + " fails, most recently with java.io.IOException.")
                 .endsWith(shape.keys + "retry.max-attempts.");
 
         broken = false;
@@ -708,7 +708,7 @@ class TroublesTest {
         pass(1);
 
         assertThat(text(STUCK))
-                .isEqualTo("Queue 'q' has a call of its " + shape.part + " that has run for 60 s."
+                .isEqualTo("Queue 'q' is stuck: a call of its " + shape.part + " has been running for 60 s."
                         + " Look at its stack in the log, and set " + shape.keys + "timeout.");
 
         gate.countDown();

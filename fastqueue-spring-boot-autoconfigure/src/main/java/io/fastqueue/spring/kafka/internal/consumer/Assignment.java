@@ -243,8 +243,8 @@ final class Assignment implements ConsumerRebalanceListener {
     private void warnOfRepeats(Map<TopicPartition, OffsetTracker> gone) {
         Set<TopicPartition> repeating = uncommitted(gone).keySet();
         if (!repeating.isEmpty()) {
-            KafkaTroubles.log.warn("Queue '" + parts.clients().route().queue() + "' gave up " + repeating
-                    + " without a last commit, so some records may be handled again.");
+            KafkaTroubles.log.warn("Queue '" + parts.clients().route().queue() + "' gave up the partitions " + repeating
+                    + " before it could commit their offsets, so some records may be handled again.");
         }
     }
 

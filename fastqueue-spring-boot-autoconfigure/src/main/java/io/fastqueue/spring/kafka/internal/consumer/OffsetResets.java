@@ -35,8 +35,8 @@ public final class OffsetResets {
             truncation.divergentOffsets().forEach((partition, offset) -> {
                 if (positions.remove(partition) != null) {
                     consumer.seek(partition, offset);
-                    KafkaTroubles.log.warn("Queue '" + queue + "' finds that the broker has cut " + partition
-                            + " back to offset " + offset.offset() + ", and goes on from there.");
+                    KafkaTroubles.log.warn("Queue '" + queue + "' finds that the broker has truncated " + partition
+                            + " to offset " + offset.offset() + ", and goes on from there.");
                 }
             });
         }

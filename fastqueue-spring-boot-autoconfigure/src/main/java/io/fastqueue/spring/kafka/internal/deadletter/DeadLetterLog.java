@@ -182,7 +182,7 @@ final class DeadLetterLog implements AutoCloseable {
     private void report(int partition, OpenDeadLetters.Expiry loss) {
         String subject = "Queue '" + route.queue() + "' ";
         String cause = " dead letter(s), which were deleted from " + route.deadLetterTopic() + "-" + partition;
-        String remedy = ". To keep letters, give that topic retention.ms=-1 and retention.bytes=-1.";
+        String remedy = ". To keep dead letters, give that topic retention.ms=-1 and retention.bytes=-1.";
         if (loss.listed() > 0) {
             expired.addAndGet(loss.listed());
             KafkaTroubles.log.error(

@@ -83,7 +83,9 @@ public final class KafkaDeadLetters implements DeadLetterCatalog {
             throw unsendables == 0
                     ? e
                     : new UnavailableException(
-                            e.getMessage() + " It has dealt with its " + unsendables + " unsendable element(s).", e);
+                            e.getMessage() + " The request did succeed for the " + unsendables
+                                    + " unsendable element(s) of this instance.",
+                            e);
         }
     }
 

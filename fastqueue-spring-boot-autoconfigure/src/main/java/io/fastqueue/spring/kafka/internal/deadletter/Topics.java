@@ -80,8 +80,8 @@ final class Topics {
                     await(admin.createTopics(List.of(new NewTopic(name, partitions, replicas).configs(settings)))
                             .all());
                     if (refusal != null) {
-                        KafkaTroubles.log.warn("The topic '" + name + "' is created with just " + settings
-                                + ", since the cluster refuses more (" + KafkaTroubles.describe(refusal)
+                        KafkaTroubles.log.warn("The topic '" + name + "' is created with only the settings " + settings
+                                + ", because the cluster refused the preferred ones (" + KafkaTroubles.describe(refusal)
                                 + "). Dead letters may expire, or be too large for it.");
                     }
                     return;
