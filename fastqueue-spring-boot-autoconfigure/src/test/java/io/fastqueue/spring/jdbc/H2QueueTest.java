@@ -31,20 +31,25 @@ class H2QueueTest extends JdbcQueueCases {
     void aLostConnectionCostsNoAttemptButASlowQueryDoes() throws Exception {
         Shop shop = listening(order -> {
             seen.add(order);
-            if (seen.size() == 1) {
-                TransactionSystemException rollback =
-                        new TransactionSystemException("rollback failed", new SQLException("closed"));
-                rollback.initApplicationException(new SQLException("broken", "08006"));
-                throw rollback;
-            } else if (order.number() == 2) {
-                throw new SQLException("too slow", "08006", new SocketTimeoutException());
+            TransactionSystemException rollback =
+                    new TransactionSystemException("rollback failed", new SQLException("Connection is closed"));
+            switch (seen.size()) {
+                case 1 -> rollback.initApplicationException(new SQLException("broken", "08006"));
+                case 2 -> {} // the commit has failed
+                case 3 -> {
+                    return;
+                }
+                default ->
+                    rollback.initApplicationException(
+                            new SQLException("too slow", "08006", new SocketTimeoutException()));
             }
+            throw rollback;
         });
 
         shop.orders().tryPushBulk(List.of(order(1), order(2)));
 
         shop.awaitIdle();
-        assertThat(seen).containsExactly(order(1), order(1), order(2));
+        assertThat(seen).containsExactly(order(1), order(1), order(1), order(2));
         assertThat(shop.listener().deadLetters().list()).extracting("element").containsExactly(order(2));
     }
 

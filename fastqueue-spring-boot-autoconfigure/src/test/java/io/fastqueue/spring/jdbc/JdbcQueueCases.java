@@ -186,6 +186,26 @@ abstract class JdbcQueueCases {
     }
 
     @Test
+    void theElementsThatANewerOneHasReplacedAreGoneBeforeItsTransactionCommits() throws Exception {
+        Shop other = pusher("key=customer");
+        other.orders().tryPushBulk(orders(100, 1));
+        List<Integer> olderAtCommit = new CopyOnWriteArrayList<>();
+        Shop.Script script =
+                order -> TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                    @Override
+                    public void beforeCommit(boolean readOnly) {
+                        olderAtCommit.add(other.count("fastqueue_element") - (100 - order.number()));
+                    }
+                });
+
+        Shop shop = shop(Shop.Booking.class, script, "key=customer", "listener.coalesce=1ms");
+
+        shop.awaitIdle();
+        assertThat(shop.listener().stats().coalesced()).isPositive();
+        assertThat(olderAtCommit).containsOnly(0);
+    }
+
+    @Test
     void workOnAnElementThatAnotherInstanceHasFinishedIsRolledBack() throws Exception {
         Shop other = pusher();
         Shop shop = shop(Shop.Booking.class, order -> {

@@ -112,6 +112,7 @@ class PostgresqlLoadTest {
         double one = idleStatementsPerSecond(1);
         double twenty = idleStatementsPerSecond(20);
 
+        System.out.printf("Idle statements a second: %.1f for one queue, %.1f for twenty%n", one, twenty);
         assertThat(one).isGreaterThan(1);
         assertThat(twenty).isLessThanOrEqualTo(20).isLessThan(one + 3); // where the count begins and ends is chance
     }

@@ -76,6 +76,8 @@ abstract class ServerCases extends JdbcQueueCases {
             other.orders().push(new Order("other", 4));
             eventually().atMost(Duration.ofSeconds(20)).until(() -> other.count("booked") == 2);
             assertThat(other.jdbc.queryForList(booked, Integer.class)).containsExactly(3, 4);
+            eventually().until(() -> shop.listener().stats().retried() >= 2);
+            assertThat(seen).containsOnlyOnce(order(1));
             frozen.commit();
         }
         shop.awaitIdle();

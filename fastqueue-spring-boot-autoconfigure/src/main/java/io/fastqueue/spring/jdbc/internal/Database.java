@@ -9,7 +9,6 @@ import java.sql.SQLException;
 import java.sql.SQLTransientConnectionException;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
@@ -38,6 +37,12 @@ final class Database implements AutoCloseable {
 
     /** For how long after a failure the application's pool may still have broken connections. */
     private static final long AFTERMATH_NANOS = TimeUnit.SECONDS.toNanos(5);
+
+    /** The standard's connection exceptions, and PostgreSQL's states for a shutdown or a start. */
+    private static final String LOST_CONNECTION_STATES = "08...|57P0[123]";
+
+    /** What Hikari says, without a state, of a connection that it has found broken. */
+    private static final String CLOSED_BY_HIKARI = "Connection is closed";
 
     private static final boolean HAS_HIKARI =
             ClassUtils.isPresent("com.zaxxer.hikari.HikariDataSource", Database.class.getClassLoader());
@@ -146,14 +151,20 @@ final class Database implements AutoCloseable {
                 || !answers();
     }
 
-    /** The error of a failed rollback replaces the one that tells why the connection is gone. */
+    /** A socket timeout does not count, or a query that is always too slow would be retried for ever. */
     private static boolean hasLostItsConnection(Throwable error) {
-        return Causes.of(error).stream()
-                .flatMap(cause -> cause instanceof TransactionSystemException rollback
-                        ? Causes.of(Objects.requireNonNullElse(rollback.getApplicationException(), cause)).stream()
-                        : Stream.of(cause))
+        // The error of a failed rollback replaces the method's, which it keeps, or the commit's, which it does not.
+        TransactionSystemException rollback = Causes.find(error, TransactionSystemException.class);
+        Throwable first = rollback == null ? null : rollback.getApplicationException();
+        if (rollback != null
+                && first == null
+                && rollback.getCause() instanceof SQLException cause
+                && CLOSED_BY_HIKARI.equals(cause.getMessage())) {
+            return true;
+        }
+        return Causes.of(first != null ? first : error).stream()
                 .anyMatch(cause -> cause instanceof SQLException sql
-                        && String.valueOf(sql.getSQLState()).matches("08...|57P0[123]")
+                        && String.valueOf(sql.getSQLState()).matches(LOST_CONNECTION_STATES)
                         && Causes.find(sql, SocketTimeoutException.class) == null);
     }
 

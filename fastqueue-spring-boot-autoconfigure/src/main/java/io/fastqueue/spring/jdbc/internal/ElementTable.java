@@ -147,10 +147,12 @@ final class ElementTable {
 
     /** For a list or a range of ids MySQL may scan the table, and lock or wait for other rows. A join looks up each id. */
     private String fromRowsWith(List<Long> ids) {
-        return isMysql
-                ? " FROM JSON_TABLE('" + ids + "', '$[*]' COLUMNS (wanted BIGINT PATH '$')) ids STRAIGHT_JOIN " + name
-                        + " FORCE INDEX (PRIMARY) ON id = wanted"
-                : " FROM " + name + " WHERE " + conditionOf(ids);
+        if (!isMysql) {
+            return " FROM " + name + " WHERE " + conditionOf(ids);
+        }
+        // MySQL refuses FOR UPDATE beside a JSON_TABLE, unless that is in a subquery.
+        return " FROM (SELECT wanted FROM JSON_TABLE('" + ids + "', '$[*]' COLUMNS (wanted BIGINT PATH '$')) j) ids"
+                + " STRAIGHT_JOIN " + name + " FORCE INDEX (PRIMARY) ON id = wanted";
     }
 
     /** Locks some rows without waiting, and returns their ids. It leaves out those that are gone, or that others have locked. */

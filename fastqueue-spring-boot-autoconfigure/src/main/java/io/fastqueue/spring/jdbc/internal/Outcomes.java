@@ -3,14 +3,12 @@ package io.fastqueue.spring.jdbc.internal;
 import io.fastqueue.internal.backend.Acknowledgment;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Collectors;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -41,8 +39,10 @@ final class Outcomes {
     private final Queue<Change> changes = new ConcurrentLinkedQueue<>();
     private final Queue<FetchedRow> finished = new ConcurrentLinkedQueue<>();
 
-    /** The finished rows that the poller is deleting, or has failed to. */
-    private final List<FetchedRow> deleting = new ArrayList<>();
+    /** The deleted rows that their tenures have yet to forget. */
+    private final Queue<FetchedRow> deleted = new ConcurrentLinkedQueue<>();
+
+    private final AtomicInteger unwritten = new AtomicInteger();
 
     private long deletedAt = System.nanoTime();
     private volatile long lastWaitMillis;
@@ -81,6 +81,7 @@ final class Outcomes {
 
     void done(FetchedRow fetched) {
         backlog.leaving(fetched.row);
+        unwritten.addAndGet(fetched.isDeleted ? 0 : 1);
         finished.add(fetched);
         poller.wake();
     }
@@ -96,6 +97,7 @@ final class Outcomes {
     void failed(FetchedRow fetched, Acknowledgment.Failure failure) {
         long failedAt = System.currentTimeMillis();
         backlog.leaving(fetched.row);
+        unwritten.incrementAndGet();
         deadLetters.expectOne();
         add(new Change(fetched, true, sql -> table.recordFailure(sql, fetched.row.id(), failure, failedAt)));
     }
@@ -126,6 +128,7 @@ final class Outcomes {
                 changes.add(change);
             } else if (change.isFinal) {
                 backlog.left(change.fetched.row);
+                unwritten.decrementAndGet();
                 deadLetters.oneWritten();
                 poller.census.request();
             }
@@ -133,26 +136,40 @@ final class Outcomes {
         return due.size();
     }
 
-    /** Writes all outcomes so far, on the poller's thread. */
-    void write(Sql sql) throws SQLException {
+    /** Returns whether a row that is finished, or has failed for good, is still ready in the table. */
+    boolean hasUnwritten() {
+        return unwritten.get() > 0;
+    }
+
+    /** Writes all outcomes so far. Any thread may. Returns the number of finished rows. */
+    synchronized int writeAll(Sql sql) throws SQLException {
         writeChanges(sql);
-        if (deleting.isEmpty() && System.nanoTime() - deletedAt < DELETE_INTERVAL_NANOS) {
-            return;
+        List<FetchedRow> due = List.copyOf(finished);
+        Set<Long> locked = lockedAmong(sql, due.stream());
+        table.delete(sql, idsOf(due.stream().filter(fetched -> !locked.contains(fetched.row.id()))));
+        for (FetchedRow fetched : due) {
+            finished.remove();
+            if (locked.contains(fetched.row.id())) {
+                finished.add(fetched);
+            } else {
+                unwritten.addAndGet(fetched.isDeleted ? 0 : -1);
+                backlog.left(fetched.row);
+                deleted.add(fetched);
+            }
         }
-        deletedAt = finished.isEmpty() ? deletedAt : System.nanoTime();
-        for (FetchedRow next = finished.poll(); next != null; next = finished.poll()) {
-            deleting.add(next);
+        return due.size();
+    }
+
+    /** Writes the outcomes that are due, on the poller's thread. */
+    void write(Sql sql) throws SQLException {
+        long now = System.nanoTime();
+        if (now - deletedAt < DELETE_INTERVAL_NANOS) {
+            writeChanges(sql);
+        } else if (writeAll(sql) > 0) {
+            deletedAt = now;
         }
-        Set<Long> locked = lockedAmong(sql, deleting.stream());
-        Map<Boolean, List<FetchedRow>> byLock =
-                deleting.stream().collect(Collectors.partitioningBy(fetched -> locked.contains(fetched.row.id())));
-        List<FetchedRow> free = byLock.getOrDefault(false, List.of());
-        table.delete(sql, idsOf(free.stream()));
-        for (FetchedRow fetched : free) {
-            fetched.tenure.fetched.remove(fetched.row.id());
-            backlog.left(fetched.row);
+        for (FetchedRow next = deleted.poll(); next != null; next = deleted.poll()) {
+            next.tenure.fetched.remove(next.row.id());
         }
-        finished.addAll(byLock.getOrDefault(true, List.of()));
-        deleting.clear();
     }
 }

@@ -35,27 +35,55 @@ record TransactionalCompletion(Method method, Reader reader, Database database) 
                 && Stream.of(proxy.getAdvisors())
                         .anyMatch(each -> each.getAdvice() instanceof TransactionInterceptor)) {
             reader.outcomes.expectLocks();
-            proxy.addAdvice(new TransactionalCompletion(method, reader, database));
+            TransactionalCompletion completion = new TransactionalCompletion(method, reader, database);
+            proxy.addAdvice(0, (MethodInterceptor) completion::beforeTransaction);
+            proxy.addAdvice(completion);
         }
+    }
+
+    /** The outermost advice, which runs before the transaction has taken a connection. */
+    private @Nullable Object beforeTransaction(MethodInvocation invocation) throws Throwable {
+        if (isListenerCall(invocation)) {
+            // Otherwise a crash after the commit could bring back an older element of the key, such as a coalesced one.
+            if (reader.outcomes.hasUnwritten()) {
+                database.run(reader.outcomes::writeAll);
+            }
+            // A lock may last for hours, and a rollback does not undo all that a method can do.
+            List<Long> retried = idsOf(FetchedRow.inCall().stream().filter(fetched -> fetched.row.retry() != null));
+            if (!retried.isEmpty()
+                    && !database.run(sql -> reader.table.lockedByOthers(sql, retried))
+                            .isEmpty()) {
+                throw new RetryLaterException(LOCKED_WAIT);
+            }
+        }
+        return invocation.proceed();
+    }
+
+    private static List<Long> idsOf(Stream<FetchedRow> rows) {
+        return rows.map(fetched -> fetched.row.id()).toList();
     }
 
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         Object result = invocation.proceed();
-        List<FetchedRow> rows = FetchedRow.inCall();
-        if (!rows.isEmpty() && rows.get(0).outcomes == reader.outcomes && isListener(invocation)) {
-            complete(List.copyOf(rows));
+        if (isListenerCall(invocation)) {
+            complete(List.copyOf(FetchedRow.inCall()));
         }
         return result;
     }
 
-    private boolean isListener(MethodInvocation invocation) {
+    private boolean isListenerCall(MethodInvocation invocation) {
+        List<FetchedRow> rows = FetchedRow.inCall();
         Class<?> target = Objects.requireNonNull(invocation.getThis()).getClass();
-        return AopUtils.getMostSpecificMethod(invocation.getMethod(), target).equals(method);
+        return !rows.isEmpty()
+                && rows.get(0).outcomes == reader.outcomes
+                && AopUtils.getMostSpecificMethod(invocation.getMethod(), target)
+                        .equals(method);
     }
 
     private void complete(List<FetchedRow> rows) {
-        List<Long> ids = rows.stream().map(fetched -> fetched.row.id()).toList();
+
+        List<Long> ids = idsOf(rows.stream());
         database.runInTransaction(sql -> {
             if (reader.table.lock(sql, ids).size() < ids.size()) {
                 undo(rows, !reader.table.lockedByOthers(sql, ids).isEmpty());
