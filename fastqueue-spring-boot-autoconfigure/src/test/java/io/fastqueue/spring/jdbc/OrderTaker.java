@@ -4,18 +4,23 @@ import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
 import io.fastqueue.spring.jdbc.Shop.Order;
 import java.util.Random;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.LoggerFactory;
 import org.springframework.dao.DataAccessException;
 import org.springframework.transaction.TransactionException;
 
 /**
  * The process that {@link PostgresqlChaosTest} disturbs. It takes orders in transactions, of which it rolls back every fifth or
- * so, and its listener books them. It ends when its standard input does.
+ * so, and its listener books them. A byte on its standard input makes it freeze in its next call, and the
+ * end of that input ends it.
  */
 final class OrderTaker {
 
     static final String READY = "#ready";
+    static final String FREEZING = "#freezing";
     static final int WORKERS = 3;
+
+    private static final AtomicBoolean SHOULD_FREEZE = new AtomicBoolean();
 
     /** Holds the customer's lock until the commit, so that a customer's orders are numbered in the order of their commits. */
     private static final String PLACE = """
@@ -31,7 +36,7 @@ final class OrderTaker {
         Shop shop = new Shop(
                 arguments[0],
                 Shop.Booking.class,
-                order -> Thread.sleep(10), // so that disturbances often hit a call
+                order -> whileBooking(),
                 "key=customer",
                 "capacity=100000",
                 "listener.concurrency=" + WORKERS);
@@ -42,8 +47,18 @@ final class OrderTaker {
         taker.setDaemon(true);
         taker.start();
         System.out.println(READY);
-        int unused = System.in.read();
+        while (System.in.read() >= 0) {
+            SHOULD_FREEZE.set(true);
+        }
         System.exit(0);
+    }
+
+    private static void whileBooking() throws Exception {
+        if (SHOULD_FREEZE.getAndSet(false)) {
+            System.out.println(FREEZING);
+            OrderTakerProcess.signal(ProcessHandle.current().pid(), "STOP");
+        }
+        Thread.sleep(10); // so that disturbances often hit a call
     }
 
     private static void takeOrders(Shop shop, JdbcQueue<Order> orders, Random random) {

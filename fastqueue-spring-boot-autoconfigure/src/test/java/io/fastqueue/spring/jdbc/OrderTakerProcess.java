@@ -41,7 +41,11 @@ final class OrderTakerProcess implements AutoCloseable {
     }
 
     void awaitReady() throws IOException {
-        await().atMost(Duration.ofMinutes(2)).until(() -> !process.isAlive() || output().contains(OrderTaker.READY));
+        awaitOutput(OrderTaker.READY);
+    }
+
+    private void awaitOutput(String line) throws IOException {
+        await().atMost(Duration.ofMinutes(2)).until(() -> !process.isAlive() || output().contains(line));
         assertRunning();
     }
 
@@ -59,13 +63,24 @@ final class OrderTakerProcess implements AutoCloseable {
         signal("STOP");
     }
 
+    /** Freezes it when its listener has booked an order, and has not yet committed. */
+    void freezeInACall() throws IOException {
+        process.getOutputStream().write(1);
+        process.getOutputStream().flush();
+        awaitOutput(OrderTaker.FREEZING);
+    }
+
     void thaw() throws Exception {
         signal("CONT");
     }
 
     private void signal(String name) throws Exception {
         assertRunning();
-        Process kill = new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid()).start();
+        signal(process.pid(), name);
+    }
+
+    static void signal(long pid, String name) throws Exception {
+        Process kill = new ProcessBuilder("sh", "-c", "kill -" + name + " " + pid).start();
         assertThat(kill.waitFor()).isZero();
     }
 

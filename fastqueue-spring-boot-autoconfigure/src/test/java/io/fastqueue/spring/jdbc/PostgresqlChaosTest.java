@@ -152,7 +152,7 @@ class PostgresqlChaosTest {
         restart(victim);
 
         since = awaitCalm();
-        victim.freeze();
+        victim.freezeInACall(); // which it finishes after another process has booked that order
         // Each of its threads may have frozen in a transaction that has a lock on one customer or one customer's order.
         Duration frozen = longestWaitSince(since, OrderTaker.WORKERS + 1);
         victim.thaw();
