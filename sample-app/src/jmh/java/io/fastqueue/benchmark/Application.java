@@ -33,7 +33,6 @@ final class Application {
         this(
                 List.of(
                         KEYS + "capacity=" + load.capacity(),
-                        KEYS + "overflow=" + load.calls().overflow(),
                         KEYS + "propagate-context=" + propagateContext,
                         KEYS + "listener.concurrency=" + load.consumers()),
                 beans);

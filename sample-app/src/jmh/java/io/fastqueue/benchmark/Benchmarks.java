@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -43,26 +42,13 @@ public final class Benchmarks implements Callable<Integer> {
     /** How long rows are measured, unless they need longer. */
     @SuppressWarnings("ImmutableEnumChecker") // Timing is a record of ints.
     enum Profile {
-        FULL(5, new Timing(3, 500, 400), new Timing(3, 400, 300)),
-        QUICK(1, new Timing(1, 600, 600), new Timing(1, 400, 300));
+        FULL(new Timing(5, 500, 400)),
+        QUICK(new Timing(1, 600, 600));
 
-        private final int headlineRounds;
-        private final Timing usual;
-        private final Timing brief;
+        private final Timing timing;
 
-        Profile(int headlineRounds, Timing usual, Timing brief) {
-            this.headlineRounds = headlineRounds;
-            this.usual = usual;
-            this.brief = brief;
-        }
-
-        Timing timing(Row row) {
-            Timing fitted = (row.brief ? brief : usual).fittedTo(row.need);
-            int rounds = row.headlines.isEmpty() ? fitted.rounds() : headlineRounds;
-            return new Timing(
-                    this == FULL ? requireNonNullElse(row.fullRounds, rounds) : rounds,
-                    fitted.warmupMillis(),
-                    fitted.measureMillis());
+        Profile(Timing timing) {
+            this.timing = timing;
         }
     }
 
@@ -91,12 +77,6 @@ public final class Benchmarks implements Callable<Integer> {
 
     @Option(names = "--rounds", description = "Overrides the JVMs per contender and row.")
     Integer rounds;
-
-    @Option(
-            names = "--minutes",
-            description =
-                    "Leaves out the JVMs that would end later, those of headline rows last. Each row gets its first.")
-    int minutes = Integer.MAX_VALUE;
 
     @Option(names = "--warmup", description = "Overrides the milliseconds of warm-up in each JVM.")
     Integer warmupMillis;
@@ -162,11 +142,8 @@ public final class Benchmarks implements Callable<Integer> {
             }
         }
         Session session = new Session(
-                this::contenders,
-                (sweep, contender) -> forker.run(sweep, contender, this::timing),
-                System::nanoTime,
-                progress);
-        session.run(schedule(runnable), Duration.ofMinutes(minutes), record ? docs::record : results -> {});
+                this::contenders, (sweep, contender) -> forker.run(sweep, contender, this::timing), progress);
+        session.run(schedule(runnable), record ? docs::record : results -> {});
         Report report = new Report(chosen, session.results);
         System.out.println(String.join("\n", report.figures(), report.headlines(), report.conditions()));
         if (record) {
@@ -192,7 +169,6 @@ public final class Benchmarks implements Callable<Integer> {
                 .filter(row -> matches(rows, row) && !contenders(row).isEmpty())
                 .toList();
         require(!chosen.isEmpty(), "No row and contender match. The rows are " + ROWS);
-        require(minutes > 0, "--minutes must be positive");
         for (Row row : chosen) {
             Timing timing = timing(row);
             require(
@@ -216,7 +192,7 @@ public final class Benchmarks implements Callable<Integer> {
     }
 
     Timing timing(Row row) {
-        Timing usual = profile.timing(row);
+        Timing usual = profile.timing.fittedTo(row);
         return new Timing(
                 requireNonNullElse(rounds, usual.rounds()),
                 requireNonNullElse(warmupMillis, usual.warmupMillis()),

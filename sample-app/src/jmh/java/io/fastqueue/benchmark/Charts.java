@@ -110,7 +110,7 @@ final class Charts {
     }
 
     private double speed(Row row, Enum<?> contender) {
-        return results.median(row, contender, Metric.SPEED);
+        return results.typical(row, contender, Metric.SPEED);
     }
 
     private static String label(String text, Metric metric) {

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * One of our medians beside that of the best peer.
+ * One of our figures beside that of the best peer.
  *
  * @param ratio how many times better ours is, for costs as well as speeds
  */
@@ -22,10 +22,10 @@ record Comparison(Row row, Enum<?> ours, Metric metric, Enum<?> best, double rat
         if (!results.has(row, ours, metric) || !peers.stream().allMatch(peer -> results.has(row, peer, metric))) {
             return Optional.empty();
         }
-        double median = results.median(row, ours, metric);
+        double figure = results.typical(row, ours, metric);
         return peers.stream()
                 .map(peer -> new Comparison(
-                        row, ours, metric, peer, metric.advantage(median, results.median(row, peer, metric))))
+                        row, ours, metric, peer, metric.advantage(figure, results.typical(row, peer, metric))))
                 .min(Comparator.comparingDouble(Comparison::ratio));
     }
 

@@ -1,7 +1,6 @@
 package io.fastqueue.benchmark;
 
 import com.conversantmedia.util.concurrent.DisruptorBlockingQueue;
-import com.lmax.disruptor.BlockingWaitStrategy;
 import com.lmax.disruptor.LiteBlockingWaitStrategy;
 import com.lmax.disruptor.WaitStrategy;
 import com.lmax.disruptor.YieldingWaitStrategy;
@@ -31,12 +30,10 @@ public enum Contender {
     CQUEUE_LIMITS("CQueue, both limits"),
     CQUEUE_CONTEXT("CQueue, context"),
     CQUEUE_BEAN("CQueue, Spring bean"),
-    CQUEUE_PLAIN_BEAN("CQueue, Spring bean, not transactional"),
     ARRAY_BLOCKING("ArrayBlockingQueue"),
     LINKED_BLOCKING("LinkedBlockingQueue"),
     CONVERSANT("Conversant DisruptorBlockingQueue"),
     MPSC_BLOCKING("JCTools MpscBlockingConsumerArrayQueue"),
-    LMAX_BLOCKING("LMAX Disruptor, blocking"),
     LMAX_LITE_BLOCKING("LMAX Disruptor, lite blocking"),
     LMAX_YIELDING("LMAX Disruptor, yielding"),
     MPMC("JCTools MpmcArrayQueue"),
@@ -63,7 +60,7 @@ public enum Contender {
     /** Returns whether the queue is correct with that many threads on each side. */
     boolean supports(int producers, int consumers) {
         return switch (this) {
-            case MPSC_BLOCKING, LMAX_BLOCKING, LMAX_LITE_BLOCKING, LMAX_YIELDING, MPSC, AGRONA_MPSC -> consumers == 1;
+            case MPSC_BLOCKING, LMAX_LITE_BLOCKING, LMAX_YIELDING, MPSC, AGRONA_MPSC -> consumers == 1;
             case SPMC -> producers == 1;
             case SPSC, AGRONA_SPSC -> producers == 1 && consumers == 1;
             default -> true;
@@ -76,9 +73,8 @@ public enum Contender {
             throw new IllegalArgumentException(label + " does not support " + load);
         }
         int capacity = load.capacity();
-        QueueBuilder<Message> ours = QueueBuilder.<Message>named(Application.QUEUE)
-                .capacity(capacity)
-                .overflow(load.calls().overflow());
+        QueueBuilder<Message> ours =
+                QueueBuilder.<Message>named(Application.QUEUE).capacity(capacity);
         return switch (this) {
             case CQUEUE -> drive(ours, load);
             case STDQUEUE -> drive(ours.implementation(Implementation.STDQUEUE), load);
@@ -86,18 +82,14 @@ public enum Contender {
             case CQUEUE_BYTES -> drive(ours.maxBytes(OUT_OF_REACH, Message::bytes), load);
             case CQUEUE_LIMITS -> drive(ours.rate(OUT_OF_REACH).maxBytes(OUT_OF_REACH, Message::bytes), load);
             case CQUEUE_CONTEXT -> drive(ours.context(Contender::captureTrace), load);
-            case CQUEUE_BEAN, CQUEUE_PLAIN_BEAN -> {
-                Application application = new Application(List.of(
-                        Application.KEYS + "capacity=" + capacity,
-                        Application.KEYS + "overflow=" + load.calls().overflow(),
-                        Application.KEYS + "transactional=" + (this == CQUEUE_BEAN)));
+            case CQUEUE_BEAN -> {
+                Application application = new Application(List.of(Application.KEYS + "capacity=" + capacity));
                 yield Channels.fastqueue(application.queue(), load).closedBy(application::close);
             }
             case ARRAY_BLOCKING -> Channels.blocking(new ArrayBlockingQueue<>(capacity), load);
             case LINKED_BLOCKING -> Channels.blocking(new LinkedBlockingQueue<>(capacity), load);
             case CONVERSANT -> Channels.blocking(new DisruptorBlockingQueue<>(capacity), load);
             case MPSC_BLOCKING -> PeerChannels.blockingConsumer(new MpscBlockingConsumerArrayQueue<>(capacity), load);
-            case LMAX_BLOCKING -> disruptor(new BlockingWaitStrategy(), load, tallies);
             case LMAX_LITE_BLOCKING -> disruptor(new LiteBlockingWaitStrategy(), load, tallies);
             case LMAX_YIELDING -> disruptor(new YieldingWaitStrategy(), load, tallies);
             case MPMC -> Channels.spinning(new MpmcArrayQueue<>(capacity), load);

@@ -1,9 +1,5 @@
 package io.fastqueue.benchmark;
 
-import static io.fastqueue.benchmark.Shape.ONE_TO_EIGHT;
-import static io.fastqueue.benchmark.Shape.ONE_TO_ONE;
-
-import java.util.ArrayList;
 import java.util.List;
 
 /** The rows on what a steady stream costs on an idle machine, in processor time and in waiting. */
@@ -17,22 +13,15 @@ final class CpuRows {
 
     /** The slowest rate comes first, so that no step inherits the backlog of a faster one. */
     static List<Row> all() {
-        List<Row> rows = new ArrayList<>(List.of(
+        return List.of(
                 idle(),
-                stream(ONE_TO_ONE, 1000),
-                stream(ONE_TO_ONE, 10_000).headline("Processor time at 10,000 a second", Route.LISTENER),
-                stream(ONE_TO_ONE, 100_000),
-                stream(ONE_TO_ONE, 300_000),
-                stream(ONE_TO_ONE, 500_000),
-                stream(ONE_TO_ONE, 1_000_000)
+                stream(10_000).headline("Processor time at 10,000 a second", Route.LISTENER),
+                stream(100_000),
+                stream(1_000_000)
                         .headline("Processor time at a million a second", Route.LISTENER)
                         .headline("The wait at a million a second", Route.LISTENER, Metric.P50),
-                stream(ONE_TO_ONE, 3_000_000)));
-        for (int perSecond : List.of(1000, 10_000, 100_000, 300_000, 500_000, 1_000_000, 3_000_000)) {
-            rows.add(stream(ONE_TO_EIGHT, perSecond));
-        }
-        rows.add(bursts());
-        return rows;
+                stream(3_000_000),
+                bursts());
     }
 
     private static Row arrivals(String name, Metric... metrics) {
@@ -49,10 +38,9 @@ final class CpuRows {
                 .inQuickProfile();
     }
 
-    private static Row stream(Shape shape, int perSecond) {
-        Row row =
-                arrivals(Row.abbreviated(perSecond) + "-" + shape, Metric.CPU, Metric.PUSHING, Metric.P50, Metric.P99);
-        return Route.compareIn(shape.applyTo(row), shape.consumers())
+    private static Row stream(int perSecond) {
+        return Route.compareIn(arrivals(Row.abbreviated(perSecond), Metric.CPU, Metric.PUSHING, Metric.P50))
+                .compares(Route.PIPELINE, List.of(Route.ARRAY_CHAIN))
                 .sweptAt(Setting.IDLE.at(perSecond))
                 .atLeast(2000, 0);
     }
@@ -62,12 +50,12 @@ final class CpuRows {
      * milliseconds at a time.
      */
     private static Row bursts() {
-        return new Row("latency-bursts", ArrivalBenchmark.class, Metric.CPU, Metric.P50, Metric.P99, Metric.P999)
+        return new Row("latency-bursts", ArrivalBenchmark.class, Metric.SLOW, Metric.P50, Metric.CPU)
                 .describedAs("As `cpu`, but 1,000 elements are due at once, every 10 ms.")
                 .with("perSecond", 100_000)
                 .with("burst", 1000)
                 .compares(Route.CQUEUE, List.of(Route.ARRAY_BLOCKING))
-                .atLeast(7000, 2000)
-                .headline("The wait in bursts of 1,000", Route.CQUEUE, Metric.P99);
+                .atLeast(5000, 1000)
+                .headline("Long waits in bursts of 1,000", Route.CQUEUE);
     }
 }

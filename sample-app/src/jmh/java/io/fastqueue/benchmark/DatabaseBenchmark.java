@@ -1,6 +1,5 @@
 package io.fastqueue.benchmark;
 
-import io.fastqueue.benchmark.KafkaBenchmark.Order;
 import io.fastqueue.broker.LocalDatabase;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -78,7 +77,7 @@ public class DatabaseBenchmark {
     }
 
     private Order next() {
-        return new Order(produced.incrementAndGet(), "customer@example.com", "2 x paperback, gift-wrapped");
+        return Order.numbered(produced.incrementAndGet());
     }
 
     private void deliver(Order order) {

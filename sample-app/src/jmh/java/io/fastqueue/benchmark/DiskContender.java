@@ -22,6 +22,7 @@ import net.openhft.chronicle.wire.DocumentContext;
 public enum DiskContender {
     LISTENER("Listener on disk"),
     BATCH_LISTENER("Listener on disk, batch"),
+    KEYED_LISTENER("Listener on disk, keyed"),
     DURABLE("pushDurably, 256 in flight"),
     CHRONICLE("Chronicle Queue"),
     TAPE("Tape");
@@ -51,11 +52,10 @@ public enum DiskContender {
 
     Sides open(int capacity, int length, Tallies tallies) throws IOException {
         Scratch folder = Scratch.create();
-        Tally reader = tallies.add();
         Sides sides = switch (this) {
-            case LISTENER, BATCH_LISTENER, DURABLE -> ours(folder.diskQueue(capacity), length, reader);
-            case CHRONICLE -> chronicle(folder, length, reader);
-            case TAPE -> tape(folder, length, reader);
+            case LISTENER, BATCH_LISTENER, KEYED_LISTENER, DURABLE -> ours(folder.diskQueue(capacity), length, tallies);
+            case CHRONICLE -> chronicle(folder, length, tallies.add());
+            case TAPE -> tape(folder, length, tallies.add());
         };
         return new Sides(sides.producer, sides.consumer, () -> {
             sides.close.run();
@@ -64,10 +64,18 @@ public enum DiskContender {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // a failure keeps its permit, and so stalls the run
-    private Sides ours(DiskQueue<byte[]> queue, int length, Tally reader) {
-        Listener<byte[]> listener = this == LISTENER
-                ? Listener.on(queue).handle(element -> Scratch.consume(reader, element))
-                : Listener.on(queue).handleBatches(batch -> batch.forEach(element -> Scratch.consume(reader, element)));
+    private Sides ours(DiskQueue<byte[]> queue, int length, Tallies tallies) {
+        Tally reader = tallies.add();
+        Listener<byte[]> listener = switch (this) {
+            case LISTENER -> Listener.on(queue).handle(element -> Scratch.consume(reader, element));
+            case KEYED_LISTENER ->
+                Listener.on(queue)
+                        .concurrency(3)
+                        .key(element -> SchedulerBenchmark.key(Scratch.numberOf(element)))
+                        .handle(element -> Scratch.consume(tallies.own(), element));
+            default ->
+                Listener.on(queue).handleBatches(batch -> batch.forEach(element -> Scratch.consume(reader, element)));
+        };
         Semaphore inFlight = new Semaphore(IN_FLIGHT);
         Channel.Side producer = this == DURABLE
                 ? tally -> {

@@ -41,17 +41,22 @@ public enum Dispatcher {
             case BATCH_LISTENER -> listener(new Application(load, false, new Batch(tallies)));
             case KEYED_LISTENER -> listener(new Application(load, false, new Keyed(tallies)));
             case CONTEXT_LISTENER -> {
-                ContextRegistry registry = ContextRegistry.getInstance();
-                // Spring Security is on the class path only for the browser tests.
-                List.copyOf(registry.getThreadLocalAccessors()).stream()
-                        .filter(accessor -> accessor.getClass().getName().startsWith("org.springframework.security."))
-                        .forEach(accessor -> registry.removeThreadLocalAccessor(accessor.key()));
-                registry.registerThreadLocalAccessor("benchmark", Contender.TRACE);
+                registerTheTrace();
                 yield listener(new Application(load, true, new Single(tallies)));
             }
             case ASYNC -> async(load, tallies);
             case INTEGRATION -> integration(load, tallies);
         };
+    }
+
+    /** Makes one thread-local the whole context that is propagated. */
+    static void registerTheTrace() {
+        ContextRegistry registry = ContextRegistry.getInstance();
+        // Spring Security is on the class path only for the browser tests.
+        List.copyOf(registry.getThreadLocalAccessors()).stream()
+                .filter(accessor -> accessor.getClass().getName().startsWith("org.springframework.security."))
+                .forEach(accessor -> registry.removeThreadLocalAccessor(accessor.key()));
+        registry.registerThreadLocalAccessor("benchmark", Contender.TRACE);
     }
 
     private static Channel listener(Application application) {

@@ -16,7 +16,10 @@ final class DurableRows {
 
     static List<Row> all() {
         return List.of(
-                streaming("100b", 100).headline("100-byte elements through files", LISTENER),
+                streaming("100b", 100)
+                        .describedAs("The keyed listener has three workers and 4096 keys.")
+                        .compares(List.of(BATCH_LISTENER, DiskContender.KEYED_LISTENER), List.of(CHRONICLE))
+                        .headline("100-byte elements through files", LISTENER),
                 streaming("4kb", 4096),
                 disk("backlog", DiskBacklogBenchmark.class)
                         .describedAs("2 GB of 100-byte elements are written and then read, through the page cache, "
@@ -27,6 +30,11 @@ final class DurableRows {
                         .compares(DURABLE, List.of(TAPE))
                         .atLeast(1500, 1000)
                         .headline("Pushes confirmed after a sync", DURABLE),
+                new Row("json-disk", JsonBenchmark.class, Metric.SPEED)
+                        .describedAs("90 bytes of JSON pass through a declared disk queue to a `@QueueListener`. "
+                                + "The second queue has a `key`, `propagate-context` and three workers.")
+                        .showing(JsonBenchmark.Options.values())
+                        .atLeast(4000, 1000),
                 database("backlog", Metric.ELEMENTS)
                         .describedAs("A backlog is worked off, until its rows are deleted.")
                         .compares(DatabaseContender.LISTENER, List.of(DatabaseContender.DB_SCHEDULER))
@@ -43,8 +51,10 @@ final class DurableRows {
                 database("latency", Metric.P50)
                         .describedAs(
                                 "The time from the start of a commit to the handler, with one element under way at a time.")
-                        .showing(DatabaseContender.LISTENER, DatabaseContender.OTHER_INSTANCE),
-                kafka());
+                        .showing(DatabaseContender.LISTENER, DatabaseContender.OTHER_INSTANCE)
+                        .atLeast(2000, 3000),
+                kafka(),
+                slowHandler());
     }
 
     private static Row disk(String name, Class<?> benchmark) {
@@ -57,8 +67,8 @@ final class DurableRows {
         return disk(name, DiskBenchmark.class)
                 .describedAs("One producer pushes elements of that size, and the consumer keeps up.")
                 .with("elementBytes", elementBytes)
-                .compares(List.of(LISTENER, BATCH_LISTENER), List.of(CHRONICLE))
-                .atLeast(2000, 2000);
+                .compares(LISTENER, List.of(CHRONICLE))
+                .atLeast(2000, 1500);
     }
 
     private static Row database(String load, Metric metric) {
@@ -75,11 +85,21 @@ final class DurableRows {
         return new Row("kafka", KafkaBenchmark.class, Metric.SPEED)
                 .describedAs("90 bytes of JSON pass through a one-node broker on the same cores, with four partitions, "
                         + "a `batch.size` of 128 KB and `max.poll.records` of 5,000 for all. The producer stays within "
-                        + "131,072 elements of the listener. The queue on disk has the same JSON, and no broker.")
-                .compares(List.of(Way.LISTENER, Way.BATCH_LISTENER), List.of(Way.SPRING_KAFKA))
-                .showing(Way.DISK)
-                .inRounds(2)
-                .atLeast(20_000, 4000)
+                        + "131,072 elements of the listener.")
+                .compares(Way.LISTENER, List.of(Way.SPRING_KAFKA))
+                .atLeast(17_000, 3000)
                 .headline("JSON through a local broker", Way.LISTENER);
+    }
+
+    private static Row slowHandler() {
+        return new Row("kafka-slow", KafkaBenchmark.class, Metric.ELEMENTS)
+                .describedAs(
+                        "The handler sleeps for 5 ms, and each of 1,000 keys stays in order, which the handler checks. "
+                                + "`@KafkaListener` can use one thread for each of the four partitions. Ours has 200 workers. "
+                                + "The producer stays within 4,000 elements of the listener.")
+                .with("capacity", 4000)
+                .compares(Way.KEYED_LISTENER, List.of(Way.KEYED_SPRING_KAFKA))
+                .atLeast(4000, 2000)
+                .headline("Kafka with a handler of 5 ms, in key order", Way.KEYED_LISTENER);
     }
 }

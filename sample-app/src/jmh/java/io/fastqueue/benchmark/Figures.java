@@ -14,11 +14,10 @@ public class Figures {
     public double elements;
     public double cpu;
     public double pushing;
-    public double allocated;
-    public double gc;
     public double p50;
     public double p99;
-    public double p999;
+    public double slow;
+    public double millis;
     public double error;
     public double empty;
     public double full;

@@ -5,7 +5,7 @@ import io.fastqueue.broker.LocalBroker;
 import io.fastqueue.spring.listener.QueueListener;
 import java.io.IOException;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.Consumer;
 import org.openjdk.jmh.annotations.Param;
 import org.springframework.kafka.annotation.KafkaListener;
@@ -20,17 +20,16 @@ public class KafkaBenchmark extends TrafficBenchmark {
 
     private static final String JSON = "org.springframework.kafka.support.serializer.JacksonJson";
 
-    @Param("BATCH_LISTENER")
+    private static final int WORKERS = 200;
+
+    @Param("LISTENER")
     public Way contender;
 
     @Override
     @SuppressWarnings({"unchecked", "FutureReturnValueIgnored"}) // a lost record fails the final count
     Channel open(Tallies tallies) throws IOException {
-        if (contender == Way.DISK) {
-            return onDisk(tallies);
-        }
         LocalBroker broker = new LocalBroker();
-        boolean ours = contender != Way.SPRING_KAFKA;
+        boolean ours = contender == Way.LISTENER || contender == Way.KEYED_LISTENER;
         Application application = new Application(
                 List.of(
                         "logging.level.root=error",
@@ -45,58 +44,39 @@ public class KafkaBenchmark extends TrafficBenchmark {
                         "spring.kafka.consumer.properties.spring.json.value.default.type=" + Order.class.getName(),
                         Application.KEYS + "implementation=" + (ours ? "kafka" : "cqueue"),
                         Application.KEYS + "type=" + Order.class.getName(),
+                        Application.KEYS + "listener.concurrency=" + (contender == Way.KEYED_LISTENER ? WORKERS : 1),
                         Application.KEYS + "overflow=block"),
                 switch (contender) {
-                    case LISTENER, DISK -> new Single(tallies);
-                    case BATCH_LISTENER -> new Batch(tallies);
+                    case LISTENER -> new Single(tallies);
+                    case KEYED_LISTENER -> new Keyed(new SlowHandler(tallies));
+                    case KEYED_SPRING_KAFKA -> new KeyedByHand(new SlowHandler(tallies));
                     case SPRING_KAFKA -> new ByHand(tallies);
                 });
         IQueue<Order> queue = application.bean(IQueue.class);
         KafkaTemplate<String, Order> template = application.bean(KafkaTemplate.class);
-        Consumer<Order> send = ours ? queue::push : order -> template.send(Application.QUEUE, order);
-        return sending(send, tallies).closedBy(() -> {
+        Consumer<Order> send = ours ? queue::push : order -> template.send(Application.QUEUE, keyOf(order), order);
+        return Order.sending(send, tallies, capacity).closedBy(() -> {
             try (broker) {
                 application.close();
             }
         });
     }
 
-    @SuppressWarnings("unchecked")
-    private Channel onDisk(Tallies tallies) throws IOException {
-        Scratch folder = Scratch.create();
-        Application application = new Application(
-                List.of(
-                        "logging.level.root=error",
-                        Application.KEYS + "implementation=disk",
-                        Application.KEYS + "disk.directory=" + folder.path(),
-                        Application.KEYS + "type=" + Order.class.getName(),
-                        Application.KEYS + "overflow=block"),
-                new Single(tallies));
-        IQueue<Order> queue = application.bean(IQueue.class);
-        return sending(queue::push, tallies).closedBy(() -> {
-            application.close();
-            folder.delete();
-        });
+    private String keyOf(Order order) {
+        return contender == Way.KEYED_SPRING_KAFKA ? String.valueOf(order.account()) : null;
     }
 
-    private Channel sending(Consumer<Order> send, Tallies tallies) {
-        return new Channel(tally -> {
-            if (tallies.sum(Tally::produced) - tallies.sum(Tally::delivered) > capacity) {
-                LockSupport.parkNanos(1_000_000);
-                return;
-            }
-            for (int i = 0; i < Load.RUN; i++) {
-                send.accept(new Order(tally.produce().number, "customer@example.com", "2 x paperback, gift-wrapped"));
-            }
-        });
+    @Override
+    void derive(Figures figures) {
+        figures.elements = 1e6 * figures.speed;
     }
 
-    /** The ways through Kafka that are compared, and the same listener on a disk queue. */
+    /** The ways through Kafka that are compared. */
     public enum Way {
         LISTENER("@QueueListener on Kafka"),
-        BATCH_LISTENER("@QueueListener on Kafka, batch"),
-        DISK("@QueueListener on disk"),
-        SPRING_KAFKA("KafkaTemplate, batch @KafkaListener");
+        KEYED_LISTENER("@QueueListener on Kafka, keyed"),
+        SPRING_KAFKA("KafkaTemplate, batch @KafkaListener"),
+        KEYED_SPRING_KAFKA("KafkaTemplate, @KafkaListener on four threads");
 
         private final String label;
 
@@ -110,18 +90,6 @@ public class KafkaBenchmark extends TrafficBenchmark {
         }
     }
 
-    /** About 90 bytes of JSON. */
-    record Order(long number, String customer, String items) {
-        void deliver(Tally tally) {
-            tally.consume(new Message(number, 0));
-        }
-
-        static void deliver(List<Order> orders, Tallies tallies) {
-            Tally tally = tallies.own();
-            orders.forEach(order -> order.deliver(tally));
-        }
-    }
-
     record Single(Tallies tallies) {
         @QueueListener(Application.QUEUE)
         void handle(Order order) {
@@ -129,10 +97,34 @@ public class KafkaBenchmark extends TrafficBenchmark {
         }
     }
 
-    record Batch(Tallies tallies) {
-        @QueueListener(Application.QUEUE)
-        void handle(List<Order> orders) {
-            Order.deliver(orders, tallies);
+    record Keyed(SlowHandler handler) {
+        @QueueListener(value = Application.QUEUE, key = "account()")
+        void handle(Order order) throws InterruptedException {
+            handler.handle(order);
+        }
+    }
+
+    record KeyedByHand(SlowHandler handler) {
+        @KafkaListener(topics = Application.QUEUE, groupId = "benchmark", concurrency = "4")
+        void handle(Order order) throws InterruptedException {
+            handler.handle(order);
+        }
+    }
+
+    /** Delivers only what comes in its key's order, so that disorder fails the final count. */
+    static final class SlowHandler {
+        private final AtomicLongArray calls = new AtomicLongArray(Order.ACCOUNTS);
+        private final Tallies tallies;
+
+        SlowHandler(Tallies tallies) {
+            this.tallies = tallies;
+        }
+
+        void handle(Order order) throws InterruptedException {
+            Thread.sleep(5);
+            if (calls.getAndIncrement(order.account()) == order.number() / Order.ACCOUNTS) {
+                order.deliver(tallies.own());
+            }
         }
     }
 

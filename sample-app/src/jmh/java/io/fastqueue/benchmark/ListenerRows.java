@@ -23,14 +23,12 @@ final class ListenerRows {
                         .atLeast(WARMUP_MILLIS, 0)
                         .headline("A listener with one worker", LISTENER)
                         .inQuickProfile(),
-                listener(4, LISTENER, BATCH_LISTENER, KEYED_LISTENER, CONTEXT_LISTENER)
+                listener(4, LISTENER, KEYED_LISTENER, CONTEXT_LISTENER)
                         .describedAs("A key has no effect on one worker, so it is measured with four. "
                                 + "The peers have neither keys nor context.")
-                        .atLeast(WARMUP_MILLIS, 500),
-                executor("empty", 0, 1),
-                executor("1us", 1000, 1),
+                        .atLeast(2500, 500),
                 executor("empty", 0, 4).headline("Empty tasks on four workers", Pool.QUEUE),
-                executor("1us", 1000, 4).atLeast(5000, 0)); // busy workers slow the JIT down
+                executor("1us", 1000, 4).atLeast(4000, 0)); // busy workers slow the JIT down
     }
 
     private static Row listener(int workers, Dispatcher... ours) {

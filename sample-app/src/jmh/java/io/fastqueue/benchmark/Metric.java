@@ -1,6 +1,7 @@
 package io.fastqueue.benchmark;
 
 import java.util.Locale;
+import org.apache.commons.math3.stat.descriptive.DescriptiveStatistics;
 
 /** The fields of {@link Figures}, with their units. */
 enum Metric {
@@ -10,11 +11,10 @@ enum Metric {
     ELEMENTS("elements/s"),
     CPU("consumer CPU, % of a core"),
     PUSHING("producer in push, % of a core"),
-    ALLOCATED("B allocated per element"),
-    GC("GC ms per million elements"),
     P50("p50, µs"),
     P99("p99, µs"),
-    P999("p99.9, µs"),
+    SLOW("% of waits over 1 ms"),
+    MILLIS("ms"),
     ERROR("% off the rate"),
     EMPTY("KB when new"),
     FULL("KB when filled"),
@@ -29,6 +29,14 @@ enum Metric {
     /** Returns the name in JMH's results and in the results file. */
     String key() {
         return name().toLowerCase(Locale.ROOT);
+    }
+
+    /**
+     * Returns the figure that stands for all JVMs. Most JVMs have next to no long waits and some have many, so their share is
+     * pooled: each JVM measures for the same time.
+     */
+    double typical(DescriptiveStatistics jvms) {
+        return this == SLOW ? jvms.getMean() : jvms.getPercentile(50);
     }
 
     /** Returns whether less is better. */

@@ -7,7 +7,6 @@ import com.github.kagkarlsson.scheduler.task.TaskInstance;
 import com.github.kagkarlsson.scheduler.task.helper.OneTimeTask;
 import com.github.kagkarlsson.scheduler.task.helper.Tasks;
 import io.fastqueue.IQueue;
-import io.fastqueue.benchmark.KafkaBenchmark.Order;
 import io.fastqueue.spring.listener.QueueListener;
 import io.fastqueue.spring.listener.QueueListeners;
 import io.fastqueue.worker.Listener;

@@ -24,7 +24,6 @@ final class PipelineRows {
                         .atLeast(1000, 0)
                         .headline("Three light stages", PIPELINE)
                         .inQuickProfile(),
-                slow("1us").describedAs("Each stage has 1 µs of work.").with("workNanos", 1000),
                 slow("ordered")
                         .describedAs("The middle stage has two workers and 2 µs of work, and keeps the order.")
                         .with("middleNanos", 2000)

@@ -159,8 +159,10 @@ final class Report {
         if (forks.getN() == 0) {
             return "";
         }
-        String median = figure(forks.getPercentile(50));
-        return forks.getN() == 1 ? median : median + " (" + figure(forks.getMin()) + "–" + figure(forks.getMax()) + ")";
+        String typical = figure(metric.typical(forks));
+        return forks.getN() == 1
+                ? typical
+                : typical + " (" + figure(forks.getMin()) + "–" + figure(forks.getMax()) + ")";
     }
 
     /** Returns a number to three significant digits. */

@@ -97,7 +97,7 @@ final class Results {
         return of(row, contender, metric).getN() > 0;
     }
 
-    double median(Row row, Enum<?> contender, Metric metric) {
-        return of(row, contender, metric).getPercentile(50);
+    double typical(Row row, Enum<?> contender, Metric metric) {
+        return metric.typical(of(row, contender, metric));
     }
 }

@@ -12,22 +12,15 @@ import java.util.stream.IntStream;
  */
 record Round(Sweep sweep, int number, int last) {
 
-    /**
-     * Puts the rounds in the order in which a run that is cut short loses least: the first of every sweep, then the
-     * further ones of the sweeps with priority, and then the rest. Within each group the sweeps advance evenly.
-     */
+    /** Spreads the rounds of each sweep evenly over the run. */
     static List<Round> schedule(List<Sweep> sweeps, ToIntFunction<Sweep> rounds) {
         return sweeps.stream()
                 .flatMap(sweep -> {
                     int last = rounds.applyAsInt(sweep);
                     return IntStream.rangeClosed(1, last).mapToObj(number -> new Round(sweep, number, last));
                 })
-                .sorted(Comparator.comparing(Round::canWait).thenComparingDouble(Round::progress))
+                .sorted(Comparator.comparingDouble(Round::progress))
                 .toList();
-    }
-
-    private boolean canWait() {
-        return number > 1 && sweep.rows().stream().noneMatch(Row::hasPriority);
     }
 
     private double progress() {

@@ -13,7 +13,6 @@ import java.util.function.Function;
 /** The ways from a push to a handler on another thread: a bare queue, a listener, or three light {@link Stages}. */
 public enum Route {
     CQUEUE(Contender.CQUEUE.toString()),
-    STDQUEUE(Contender.STDQUEUE.toString()),
     LISTENER("Listener"),
     ARRAY_BLOCKING(Contender.ARRAY_BLOCKING.toString()),
     LINKED_BLOCKING(Contender.LINKED_BLOCKING.toString()),
@@ -26,10 +25,9 @@ public enum Route {
         this.label = label;
     }
 
-    /** Compares our queues and listener with the JDK's queues, and for one consumer the pipeline with their chain. */
-    static Row compareIn(Row row, int consumers) {
-        row.compares(List.of(CQUEUE, STDQUEUE, LISTENER), List.of(ARRAY_BLOCKING, LINKED_BLOCKING));
-        return consumers == 1 ? row.compares(PIPELINE, List.of(ARRAY_CHAIN)) : row;
+    /** Compares our listener with the JDK's queues. */
+    static Row compareIn(Row row) {
+        return row.compares(LISTENER, List.of(ARRAY_BLOCKING, LINKED_BLOCKING));
     }
 
     /** Returns a channel from the loop that {@code producer} makes for its queue to {@code handler}. */
@@ -37,7 +35,7 @@ public enum Route {
         int capacity = load.capacity();
         Stages stages = new Stages(0, 0, 0, 1, handler);
         return switch (this) {
-            case CQUEUE, STDQUEUE, ARRAY_BLOCKING, LINKED_BLOCKING -> {
+            case CQUEUE, ARRAY_BLOCKING, LINKED_BLOCKING -> {
                 Port port = Contender.valueOf(name()).port(capacity);
                 yield new Channel(producer.apply(port), taking(port, handler));
             }

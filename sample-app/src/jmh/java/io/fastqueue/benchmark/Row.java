@@ -31,18 +31,14 @@ final class Row {
 
     final Set<Enum<?>> contenders = new LinkedHashSet<>();
     private final ListMultimap<Enum<?>, Enum<?>> peers = ArrayListMultimap.create();
-    Timing need = new Timing(Integer.MAX_VALUE, 0, 0);
+    int minWarmupMillis;
+    int minMeasureMillis;
     boolean onNewJdk;
-    boolean brief;
     boolean inQuickProfile;
 
     /** What sets the row apart from the others of its {@link Sweep}, or null if it shares no JVM. */
     @Nullable
     Setting setting;
-
-    /** The JVMs per contender in the full profile, or null for the usual number. */
-    @Nullable
-    Integer fullRounds;
 
     /** A headline shows the first of the metrics unless it names another. */
     Row(String name, Class<?> benchmark, Metric... metrics) {
@@ -88,12 +84,6 @@ final class Row {
         return this;
     }
 
-    /** Gives the row the profile's shorter times, as it only varies a row that has the usual ones. */
-    Row brief() {
-        brief = true;
-        return this;
-    }
-
     Row inQuickProfile() {
         inQuickProfile = true;
         return this;
@@ -101,18 +91,8 @@ final class Row {
 
     /** Sets the shortest warm-up and measurement that give this row a sound figure. */
     Row atLeast(int warmupMillis, int measureMillis) {
-        need = new Timing(need.rounds(), warmupMillis, measureMillis);
-        return this;
-    }
-
-    /** Says that one JVM is enough, as the figures do not depend on the JIT or the scheduler. */
-    Row once() {
-        need = new Timing(1, need.warmupMillis(), need.measureMillis());
-        return this;
-    }
-
-    Row inRounds(int rounds) {
-        fullRounds = rounds;
+        minWarmupMillis = warmupMillis;
+        minMeasureMillis = measureMillis;
         return this;
     }
 
@@ -130,11 +110,6 @@ final class Row {
     /** Returns what a contender is compared with, which is nothing for a peer. */
     List<Enum<?>> peersOf(Enum<?> contender) {
         return peers.get(contender);
-    }
-
-    /** Returns whether the row gets its further JVMs before the others do. */
-    boolean hasPriority() {
-        return !headlines.isEmpty() || fullRounds != null;
     }
 
     /** Returns a rate as the names of rows have it: 100, 10k or 3m. */

@@ -49,6 +49,6 @@ final class SchedulerRows {
                 .describedAs("One producer pushes single elements to four workers, without Spring. "
                         + "Where there are keys, there are 4096.")
                 .with("consumers", 4)
-                .atLeast(1500, 1000);
+                .atLeast(3000, 800);
     }
 }

@@ -10,6 +10,7 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.springframework.util.FileSystemUtils;
 
 /** A temporary folder, and the elements that the rows on disk write to it. */
@@ -28,7 +29,11 @@ record Scratch(Path path) {
     }
 
     static void consume(Tally tally, byte[] element) {
-        tally.consume(new Message((long) NUMBER.get(element, 0), 0));
+        tally.consume(new Message(numberOf(element), 0));
+    }
+
+    static long numberOf(byte[] element) {
+        return (long) NUMBER.get(element, 0);
     }
 
     /** Opens a disk queue whose pushes wait for room. */
@@ -37,6 +42,16 @@ record Scratch(Path path) {
                 QueueBuilder.<byte[]>named("benchmark").capacity(capacity).overflow(Overflow.BLOCK),
                 path,
                 Codec.ofBytes());
+    }
+
+    /** Returns the properties that declare such a queue of orders. */
+    List<String> declaredQueue() {
+        return List.of(
+                "logging.level.root=error",
+                Application.KEYS + "implementation=disk",
+                Application.KEYS + "disk.directory=" + path,
+                Application.KEYS + "type=" + Order.class.getName(),
+                Application.KEYS + "overflow=block");
     }
 
     void delete() {

@@ -4,11 +4,8 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Function;
-import java.util.function.LongSupplier;
 import org.openjdk.jmh.runner.RunnerException;
 
 /** Runs rounds one after another, and hands on the results after each. A JVM that fails costs only its own figures. */
@@ -31,28 +28,19 @@ final class Session {
 
     private final Function<Row, List<Enum<?>>> contenders;
     private final Jvm jvm;
-    private final LongSupplier clock;
     private final PrintWriter progress;
-    private final long start;
+    private final long start = System.nanoTime();
 
-    Session(Function<Row, List<Enum<?>>> contenders, Jvm jvm, LongSupplier clock, PrintWriter progress) {
+    Session(Function<Row, List<Enum<?>>> contenders, Jvm jvm, PrintWriter progress) {
         this.contenders = contenders;
         this.jvm = jvm;
-        this.clock = clock;
         this.progress = progress;
-        this.start = clock.getAsLong();
     }
 
-    /** Leaves out a round that would end after the limit, to judge by the one before. A first round always runs. */
-    void run(List<Round> rounds, Duration limit, Checkpoint checkpoint) throws IOException {
-        Map<Sweep, Duration> costs = new HashMap<>();
+    void run(List<Round> rounds, Checkpoint checkpoint) throws IOException {
         for (Round round : rounds) {
-            Duration before = elapsed();
-            if (round.number() == 1 || before.plus(costs.get(round.sweep())).compareTo(limit) <= 0) {
-                contenders.apply(round.sweep().first()).forEach(contender -> run(round, contender));
-                checkpoint.save(results);
-                costs.put(round.sweep(), elapsed().minus(before));
-            }
+            contenders.apply(round.sweep().first()).forEach(contender -> run(round, contender));
+            checkpoint.save(results);
         }
     }
 
@@ -78,6 +66,6 @@ final class Session {
     }
 
     private Duration elapsed() {
-        return Duration.ofNanos(clock.getAsLong() - start);
+        return Duration.ofNanos(System.nanoTime() - start);
     }
 }

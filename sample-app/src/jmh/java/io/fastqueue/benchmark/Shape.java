@@ -19,7 +19,6 @@ record Shape(int producers, int consumers) {
 
     static final Shape ONE_TO_ONE = new Shape(1, 1);
     static final Shape EIGHT_TO_ONE = new Shape(8, 1);
-    static final Shape FOUR_TO_ONE = new Shape(4, 1);
     static final Shape ONE_TO_EIGHT = new Shape(1, 8);
     static final Shape FOUR_TO_FOUR = new Shape(4, 4);
 

@@ -9,11 +9,11 @@ package io.fastqueue.benchmark;
  */
 record Timing(int rounds, int warmupMillis, int measureMillis) {
 
-    /** Returns this timing with no more rounds, and no shorter times, than a row needs. */
-    Timing fittedTo(Timing need) {
+    /** Returns this timing with the longer times that a row needs. A share of long waits gets twice the JVMs. */
+    Timing fittedTo(Row row) {
         return new Timing(
-                Math.min(rounds, need.rounds),
-                Math.max(warmupMillis, need.warmupMillis),
-                Math.max(measureMillis, need.measureMillis));
+                row.metrics.contains(Metric.SLOW) ? 2 * rounds : rounds,
+                Math.max(warmupMillis, row.minWarmupMillis),
+                Math.max(measureMillis, row.minMeasureMillis));
     }
 }

@@ -2,7 +2,6 @@ package io.fastqueue.benchmark;
 
 import com.sun.management.ThreadMXBean;
 import java.io.IOException;
-import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.util.List;
 import java.util.Set;
@@ -141,15 +140,12 @@ public abstract class TrafficBenchmark {
 
         double nanos = (double) (after.nanos - before.nanos);
         double delivered = (double) (after.delivered - before.delivered);
-        double produced = (double) Math.max(1, after.produced - before.produced);
         figures.speed = 1e3 * delivered / nanos;
         figures.cpu = 100.0 * (after.consumerNanos - before.consumerNanos) / nanos;
         figures.pushing = Math.max(0, 100.0 * (after.pushNanos - before.pushNanos) / nanos);
-        figures.allocated = Math.max(0, (after.allocated - before.allocated) / produced - Message.BYTES);
-        figures.gc = 1e6 * (after.gcMillis - before.gcMillis) / produced;
         figures.p50 = times.getValueAtPercentile(50) / 1e3;
         figures.p99 = times.getValueAtPercentile(99) / 1e3;
-        figures.p999 = times.getValueAtPercentile(99.9) / 1e3;
+        figures.slow = 100 - times.getPercentileAtOrBelowValue(TimeUnit.MILLISECONDS.toNanos(1));
         derive(figures);
     }
 
@@ -161,31 +157,12 @@ public abstract class TrafficBenchmark {
 
     private Reading read() {
         ThreadMXBean threads = ManagementFactory.getPlatformMXBean(ThreadMXBean.class);
-        long gcMillis = ManagementFactory.getGarbageCollectorMXBeans().stream()
-                .mapToLong(GarbageCollectorMXBean::getCollectionTime)
-                .sum();
         long consumerNanos = LongStream.of(threads.getAllThreadIds())
                 .filter(id -> !harnessThreads.contains(id) && !traffic.isProducer(id))
                 .map(threads::getThreadCpuTime)
                 .sum();
-        long allocated = LongStream.of(threads.getThreadAllocatedBytes(threads.getAllThreadIds()))
-                .sum();
-        return new Reading(
-                gcMillis,
-                consumerNanos,
-                pushNanos(),
-                allocated,
-                traffic.produced(),
-                traffic.delivered(),
-                System.nanoTime());
+        return new Reading(consumerNanos, pushNanos(), traffic.delivered(), System.nanoTime());
     }
 
-    private record Reading(
-            long gcMillis,
-            long consumerNanos,
-            long pushNanos,
-            long allocated,
-            long produced,
-            long delivered,
-            long nanos) {}
+    private record Reading(long consumerNanos, long pushNanos, long delivered, long nanos) {}
 }

@@ -1,14 +1,11 @@
 package io.fastqueue.benchmark;
 
-import java.util.List;
 import java.util.concurrent.ThreadFactory;
 import org.openjdk.jmh.annotations.Param;
 import org.springframework.core.task.VirtualThreadTaskExecutor;
 
 /** Producers and consumers that run flat out. */
 public class TransferBenchmark extends TrafficBenchmark {
-
-    private static final int MIXING_MILLIS = 150;
 
     @Param("CQUEUE")
     public Contender contender;
@@ -28,18 +25,6 @@ public class TransferBenchmark extends TrafficBenchmark {
     @Param("0")
     public int workNanos;
 
-    /** Further work for the producers, which keeps the queue empty. */
-    @Param("0")
-    public int producerNanos;
-
-    /** Further work for the consumers, which keeps the queue full. */
-    @Param("0")
-    public int consumerNanos;
-
-    /** Whether both of our queues run first, so that the call sites have seen two types. */
-    @Param("false")
-    public boolean mixed;
-
     /** Whether the threads are virtual. */
     @Param("false")
     public boolean virtual;
@@ -51,7 +36,7 @@ public class TransferBenchmark extends TrafficBenchmark {
 
     @Override
     Tallies tallies() {
-        return new Tallies(payloadBytes, workNanos + producerNanos, workNanos + consumerNanos);
+        return new Tallies(payloadBytes, workNanos, workNanos);
     }
 
     @Override
@@ -60,15 +45,7 @@ public class TransferBenchmark extends TrafficBenchmark {
     }
 
     @Override
-    Channel open(Tallies tallies) throws Exception {
-        if (mixed) {
-            for (Contender other : List.of(Contender.CQUEUE, Contender.STDQUEUE)) {
-                Tallies own = tallies();
-                Traffic earlier = new Traffic(other.open(load(), own), producers, consumers, own, threads());
-                Thread.sleep(MIXING_MILLIS);
-                earlier.stop();
-            }
-        }
+    Channel open(Tallies tallies) {
         return contender.open(load(), tallies);
     }
 }

@@ -1,6 +1,5 @@
 package io.fastqueue.benchmark;
 
-import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,13 +8,12 @@ import org.jspecify.annotations.Nullable;
  * @param producer what each producer thread calls over and over; it returns with all that it produced in the queue
  * @param consumer what each consumer thread calls until it is interrupted, or null if the contender has its own threads
  * @param drain what is called once when the producers have stopped, to let the rest be delivered
- * @param evicted how many elements the overflow policy has dropped
  * @param close what is called once everything is delivered
  */
-record Channel(Side producer, @Nullable Side consumer, Side drain, LongSupplier evicted, Runnable close) {
+record Channel(Side producer, @Nullable Side consumer, Side drain, Runnable close) {
 
     Channel(Side producer, @Nullable Side consumer) {
-        this(producer, consumer, tally -> {}, () -> 0, () -> {});
+        this(producer, consumer, tally -> {}, () -> {});
     }
 
     /** A channel that needs no consumer threads. */
@@ -24,19 +22,15 @@ record Channel(Side producer, @Nullable Side consumer, Side drain, LongSupplier 
     }
 
     Channel producedBy(Side side) {
-        return new Channel(side, consumer, drain, evicted, close);
+        return new Channel(side, consumer, drain, close);
     }
 
     Channel drainedBy(Side action) {
-        return new Channel(producer, consumer, action, evicted, close);
-    }
-
-    Channel evicting(LongSupplier count) {
-        return new Channel(producer, consumer, drain, count, close);
+        return new Channel(producer, consumer, action, close);
     }
 
     Channel closedBy(Runnable action) {
-        return new Channel(producer, consumer, drain, evicted, action);
+        return new Channel(producer, consumer, drain, action);
     }
 
     /**

@@ -10,7 +10,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jctools.queues.MessagePassingQueue;
@@ -25,14 +24,7 @@ final class Channels {
         if (load.batch() > 1) {
             return fastqueueBulk(queue, load.batch());
         }
-        Channel waiting = new Port.Fast(queue).channel();
-        return switch (load.calls()) {
-            case WAIT -> waiting;
-            case TRY -> fastqueueTrying(queue, load.idle());
-            case BLOCK, REJECT, DROP_OLDEST ->
-                new Channel(retrying(queue::push, load.idle()), waiting.consumer())
-                        .evicting(() -> queue.stats().evicted());
-        };
+        return load.calls() == Calls.TRY ? fastqueueTrying(queue, load.idle()) : new Port.Fast(queue).channel();
     }
 
     private static Channel fastqueueTrying(IQueue<Message> queue, Idle idle) {
@@ -72,22 +64,14 @@ final class Channels {
         return new Channel(port.channel().producer(), consumer).drainedBy(tally -> limiter.setLimit(0, 0));
     }
 
-    /** These queues have a bulk pop but no bulk push, and their users write an overflow policy round {@code offer}. */
+    /** These queues have a bulk pop but no bulk push. */
     static Channel blocking(BlockingQueue<Message> queue, Load load) {
         int batch = load.batch();
         Channel single = new Port.Blocking(queue).channel();
         if (batch > 1) {
             return new Channel(single.producer(), tally -> consumeAll(takeBatch(queue, batch), tally));
         }
-        return switch (load.calls()) {
-            case WAIT, TRY, BLOCK -> single;
-            case REJECT -> new Channel(retrying(queue::offer, load.idle()), single.consumer());
-            case DROP_OLDEST -> {
-                LongAdder evicted = new LongAdder();
-                Idle evict = () -> evicted.add(queue.poll() == null ? 0 : 1);
-                yield new Channel(retrying(queue::offer, evict), single.consumer()).evicting(evicted::sum);
-            }
-        };
+        return single;
     }
 
     /** Takes what is there, up to {@code batch} elements, or waits for one. */

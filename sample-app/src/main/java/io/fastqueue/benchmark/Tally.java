@@ -65,12 +65,6 @@ final class Tally {
         DELIVERED.setRelease(this, delivered + 1);
     }
 
-    /** Counts calls that succeeded and move no element. */
-    void complete(int calls) {
-        PRODUCED.setOpaque(this, produced + calls);
-        DELIVERED.setRelease(this, delivered + calls);
-    }
-
     /** Returns the elements made so far. Any thread may ask. */
     long produced() {
         return (long) PRODUCED.getOpaque(this);

@@ -63,21 +63,19 @@ final class Traffic {
 
     /**
      * Stops the producers, and the consumers only when the queue is empty, so that nobody is left waiting for the other
-     * side. Fails if a thread failed, or if what was read is not what was produced. Nobody reads an evicted element, so
-     * after an eviction only the count can be checked.
+     * side. Fails if a thread failed, or if what was read is not what was produced.
      */
     void stop() throws InterruptedException, ExecutionException, TimeoutException {
         producing = false;
         consumers.rethrowFailure();
         producers.join();
         channel.drain().run(tallies.add());
-        long evicted = channel.evicted().getAsLong();
-        long due = produced() - evicted;
+        long due = produced();
         awaitDelivery(due);
         consumers.threads.forEach(Thread::interrupt);
         consumers.join();
         channel.close().run();
-        if (delivered() != due || (evicted == 0 && tallies.sum(Tally::balance) != 0)) {
+        if (delivered() != due || tallies.sum(Tally::balance) != 0) {
             throw new IllegalStateException("The " + delivered() + " elements delivered are not the " + due + " due");
         }
     }

@@ -79,6 +79,18 @@ class DocsTest {
     }
 
     @Test
+    void everyPublishedFigureRestsOnFiveJvms() throws IOException {
+        Results results = Results.read(PUBLISHED.resolve("performance/results.csv"));
+        for (Row row : Benchmarks.ROWS) {
+            for (Enum<?> contender : row.contenders) {
+                assertThat(results.of(row, contender, row.metrics.get(0)).getN())
+                        .as("%s in %s", contender, row)
+                        .isGreaterThanOrEqualTo(5);
+            }
+        }
+    }
+
+    @Test
     void partOfARowCannotBeRecorded() {
         StringWriter errors = new StringWriter();
 

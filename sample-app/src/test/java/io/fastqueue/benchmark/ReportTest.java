@@ -58,7 +58,7 @@ class ReportTest {
 
     @Test
     void aCostOfZeroIsShownWithoutARatio() {
-        row = besideTheJdk("r", Metric.ALLOCATED);
+        row = besideTheJdk("r", Metric.CPU);
         add(CQUEUE, 0);
         add(ARRAY_BLOCKING, 8);
         add(LINKED_BLOCKING, 24);
@@ -76,6 +76,16 @@ class ReportTest {
 
         assertThat(new Report(List.of(first, row), results).figures())
                 .startsWith("### r\n\nBoth.\n\n- r-2: The second.\n\n|");
+    }
+
+    @Test
+    void theShareOfLongWaitsIsPooledOverTheJvms() {
+        row = besideTheJdk("r", Metric.SLOW);
+        add(CQUEUE, 0, 0, 3);
+        add(Contender.ARRAY_BLOCKING, 2, 2, 2);
+        add(Contender.LINKED_BLOCKING, 0, 0, 9);
+
+        assertThat(report().headlines()).contains("| 1 (0–3) | ArrayBlockingQueue | 2 (2–2) | 2.0× |");
     }
 
     @Test

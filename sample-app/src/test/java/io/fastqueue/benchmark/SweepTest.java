@@ -13,27 +13,20 @@ class SweepTest {
     @Test
     void onlyRowsThatDifferInNothingButTheirSettingShareAJvm() {
         List<Sweep> sweeps =
-                Sweep.of(runner("--rows", "^cpu-(idle|1k|3m)|^wait-1to").select());
+                Sweep.of(runner("--rows", "^cpu-(idle|10k|3m)|^wait-1to").select());
 
         assertThat(sweeps)
                 .extracting(sweep -> sweep.rows().toString())
-                .containsExactly(
-                        "[wait-1to1]",
-                        "[wait-1to8]",
-                        "[cpu-idle]",
-                        "[cpu-1k-1to1, cpu-3m-1to1]",
-                        "[cpu-1k-1to8, cpu-3m-1to8]");
+                .containsExactly("[wait-1to1]", "[wait-1to8]", "[cpu-idle]", "[cpu-10k, cpu-3m]");
     }
 
     @Test
     void theJvmGetsOnlyTheChosenStepsEachWithItsOwnTime() {
-        Benchmarks runner = runner("--rows", "busywait-(10k-jvm2|100-process8)");
+        Benchmarks runner = runner("--rows", "busywait-process4");
 
         String text = Step.format(Sweep.of(runner.select()).get(0).steps(runner::timing));
 
-        assertThat(Step.parse(text))
-                .containsExactly(
-                        new Step(new Setting(10_000, 2, false), 400), new Step(new Setting(100, 8, true), 1000));
+        assertThat(Step.parse(text)).containsExactly(new Step(new Setting(10_000, 4, true), 500));
     }
 
     @Test

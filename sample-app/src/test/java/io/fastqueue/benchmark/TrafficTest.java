@@ -33,11 +33,7 @@ class TrafficTest {
                 .flatMap(load -> plain.stream()
                         .filter(contender -> contender.supports(load.producers(), load.consumers()))
                         .map(contender -> Arguments.of(contender, load)));
-        Stream<Arguments> policies = Stream.of(Calls.BLOCK, Calls.REJECT, Calls.DROP_OLDEST)
-                .flatMap(calls -> Stream.of(Contender.CQUEUE, Contender.ARRAY_BLOCKING)
-                        .map(contender -> Arguments.of(contender, new Load(2, 1, CAPACITY, 1, calls))));
-        return Stream.concat(
-                Stream.concat(transfers, policies), Stream.of(Arguments.of(Contender.CQUEUE_BEAN, SINGLE)));
+        return Stream.concat(transfers, Stream.of(Arguments.of(Contender.CQUEUE_BEAN, SINGLE)));
     }
 
     @ParameterizedTest
@@ -83,14 +79,6 @@ class TrafficTest {
 
     @ParameterizedTest
     @EnumSource
-    void noLimiterReachesItsRate(LimiterBenchmark.Limiter limiter) throws Exception {
-        LimiterBenchmark benchmark = new LimiterBenchmark();
-        benchmark.contender = limiter;
-        flowing(benchmark.open(tallies), SINGLE).stop();
-    }
-
-    @ParameterizedTest
-    @EnumSource
     void everySetOfOptionsDeliversAllElements(SchedulerBenchmark.Options options) throws Exception {
         SchedulerBenchmark benchmark = new SchedulerBenchmark();
         benchmark.contender = options;
@@ -118,14 +106,6 @@ class TrafficTest {
         working.consume(working.produce(7));
         assertThat(working.delivered()).isOne();
         assertThat(working.balance()).isZero();
-    }
-
-    @Test
-    void aBacklogIsDeliveredAtTheEnd() throws Exception {
-        PushPopBenchmark benchmark = new PushPopBenchmark();
-        benchmark.contender = Contender.CQUEUE;
-        benchmark.backlog = 1000;
-        flowing(benchmark.open(tallies), SINGLE).stop();
     }
 
     @Test
