@@ -104,6 +104,8 @@
           <configuration>
             <argLine>${argLine} ${test.jvm.args}</argLine>
             <excludedGroups>${test.excluded.tags}</excludedGroups>
+            <!-- The tests spend much of their time waiting, so two JVMs take little more than half as long as one. -->
+            <forkCount>2</forkCount>
             <useModulePath>false</useModulePath>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
           </configuration>

@@ -23,7 +23,10 @@ import tools.jackson.databind.JsonNode;
         webEnvironment = WebEnvironment.RANDOM_PORT,
         properties = {
             "sample.generator.rate=5000",
-            // So that the meters of a disk queue are there too.
+            // So that the meters of a disk queue and a jdbc queue are there too.
+            "spring.autoconfigure.exclude=",
+            "fastqueue.queues.shared.implementation=jdbc",
+            "fastqueue.queues.shared.type=java.lang.Long",
             "fastqueue.queues.kept.implementation=disk",
             "fastqueue.queues.kept.type=java.lang.Long",
             "fastqueue.queues.kept.disk.directory=target/queues/${random.uuid}"

@@ -51,7 +51,7 @@ public final class PolledBackend implements Backend {
         try {
             return !(queue instanceof BackedQueue)
                     && DURABLE.contains(queue.stats().implementation());
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | LinkageError e) {
             return false; // a queue without statistics passes on none of ours
         }
     }

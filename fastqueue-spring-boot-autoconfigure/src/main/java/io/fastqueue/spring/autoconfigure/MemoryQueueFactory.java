@@ -16,15 +16,16 @@ import org.springframework.util.ClassUtils;
 record MemoryQueueFactory(Implementation implementation, ConfigurableListableBeanFactory beans)
         implements QueueFactory {
 
+    private ResolvableType typeOf(QueueDeclaration queue) {
+        ResolvableType declared = queue.properties().type();
+        ResolvableType type = declared != null ? declared : ListenerScanner.elementType(queue.name(), null, beans);
+        return Objects.requireNonNullElse(type, ResolvableType.forClass(Object.class));
+    }
+
     @Override
     public IQueue<Object> create(QueueDeclaration queue) {
-        ResolvableType type = queue.properties().type();
-        if (type == null && queue.properties().key() != null) {
-            type = ListenerScanner.elementType(queue.name(), null, beans);
-        }
-        type = Objects.requireNonNullElse(type, ResolvableType.forClass(Object.class));
         QueueBuilder<Object> builder =
-                queue.builder(type, beans.getBeanClassLoader()).implementation(implementation);
+                queue.builder(() -> typeOf(queue), beans.getBeanClassLoader()).implementation(implementation);
         if (!queue.properties().propagateContext()) {
             return builder.build();
         }

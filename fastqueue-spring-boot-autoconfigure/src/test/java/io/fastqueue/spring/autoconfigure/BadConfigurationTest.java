@@ -46,7 +46,7 @@ class BadConfigurationTest {
             max-bytes      | 1.5GB         | B, KB, MB, GB or TB
             max-bytes      | -1MB          | B, KB, MB, GB or TB
             max-bytes      | 99999999999TB | B, KB, MB, GB or TB
-            implementation | disruptor     | one of cqueue, stdqueue, disk, kafka
+            implementation | disruptor     | one of cqueue, stdqueue, disk, jdbc, kafka
             overflow       | drop          | one of reject, block, drop-oldest
             type           | com.acme.Nope | the full name of a class
             sizer          | missing       | ToLongFunction

@@ -11,6 +11,7 @@ record DocumentedMeter(String name, String type, Set<String> tags) {
 
     static List<DocumentedMeter> all() throws IOException {
         return Manual.page("meters.md").rows().stream()
+                .filter(row -> row.get(0).startsWith("fastqueue."))
                 .flatMap(row -> Stream.of(row.get(0).split(", ")).map(meter -> parse(meter, row.get(1))))
                 .toList();
     }

@@ -113,7 +113,7 @@ class EndpointAccessTest {
     @ParameterizedTest
     @MethodSource("grants")
     void theDocumentedCapOverrulesEachGrant(String grant) throws IOException {
-        exposed(grant, documented("Overrules").get(0)).run(context -> assertWritable(context, false));
+        exposed(grant, documented("Forbids").get(0)).run(context -> assertWritable(context, false));
     }
 
     @Test

@@ -24,17 +24,23 @@ class EndpointManualTest {
     @TempDir
     Path queues;
 
+    private static Object example(String section, int index) throws IOException {
+        return JsonPath.parse(Manual.page("endpoint.md")
+                        .section(section)
+                        .examples("json")
+                        .get(index))
+                .json();
+    }
+
     @Test
-    void theExamplesOfAPipelineAndADiskQueueHaveTheEndpointsFields() {
+    void theExamplesOfAPipelineAndTheDurableQueuesHaveTheEndpointsFields() {
         ManualApplication.runner(queues).run(context -> {
             deliver(context, "lines", "line");
             FastqueueEndpoint endpoint = context.getBean(FastqueueEndpoint.class);
-            List<String> examples = Manual.page("endpoint.md").examples("json");
 
-            assertThat(paths(endpoint.one("logs")))
-                    .isEqualTo(paths(JsonPath.parse(examples.get(1)).json()));
-            assertThat(paths(endpoint.one("hooks")))
-                    .containsAll(paths(JsonPath.parse(examples.get(2)).json()));
+            assertThat(paths(endpoint.one("logs"))).isEqualTo(paths(example("A pipeline", 0)));
+            assertThat(paths(endpoint.one("hooks"))).containsAll(paths(example("A queue", 1)));
+            assertThat(paths(endpoint.one("mails"))).containsAll(paths(example("A queue", 2)));
         });
     }
 
@@ -54,12 +60,10 @@ class EndpointManualTest {
                         deliver(context, "orders", "one", "two");
                     }
                     JmxOperations endpoint = context.getBean(JmxOperations.class);
-                    List<String> examples = Manual.page("endpoint.md").examples("json");
 
-                    assertThat(paths(endpoint.one("orders")))
-                            .isEqualTo(paths(JsonPath.parse(examples.get(0)).json()));
+                    assertThat(paths(endpoint.one("orders"))).isEqualTo(paths(example("A queue", 0)));
                     assertThat(paths(endpoint.deadLetters("orders", null, "1").getBody()))
-                            .isEqualTo(paths(JsonPath.parse(examples.get(3)).json()));
+                            .isEqualTo(paths(example("Dead letters", 0)));
                 });
     }
 

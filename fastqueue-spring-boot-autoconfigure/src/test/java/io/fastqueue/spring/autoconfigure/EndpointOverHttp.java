@@ -104,7 +104,6 @@ abstract class EndpointOverHttp {
                         "server.port=0",
                         "server.shutdown=immediate",
                         "spring.main.lazy-initialization=true",
-                        "logging.level.io.fastqueue.worker=off",
                         "management.endpoints.web.exposure.include=fastqueue",
                         "management.endpoint.fastqueue.access=unrestricted",
                         "management.endpoint.fastqueue.show-errors=when-authorized",

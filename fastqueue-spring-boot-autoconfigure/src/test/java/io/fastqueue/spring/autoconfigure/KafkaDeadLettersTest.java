@@ -32,6 +32,7 @@ import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.resource.ResourceType;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -260,6 +261,10 @@ class KafkaDeadLettersTest extends KafkaSaslFixture {
                 });
 
         assertThat(calls).containsExactlyInAnyOrder("left", "right");
+        Headers headers = read(letterTopic).get(0).headers();
+        assertThat(List.of("fastqueue_stage", "fastqueue_other_stage"))
+                .extracting(name -> new String(headers.lastHeader(name).value(), UTF_8))
+                .containsExactlyInAnyOrder("left", "right");
     }
 
     @Test

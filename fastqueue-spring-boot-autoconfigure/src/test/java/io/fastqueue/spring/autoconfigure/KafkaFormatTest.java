@@ -324,6 +324,8 @@ class KafkaFormatTest extends KafkaFixture {
                         "fastqueue_attempts", "3"));
         assertThat(Manual.page("kafka.md").section("Record format").rows())
                 .extracting(row -> row.get(0))
-                .containsExactlyInAnyOrderElementsOf(headers.keySet());
+                .containsExactlyInAnyOrderElementsOf(
+                        Stream.concat(headers.keySet().stream(), Stream.of("fastqueue_other_stage"))
+                                .toList());
     }
 }

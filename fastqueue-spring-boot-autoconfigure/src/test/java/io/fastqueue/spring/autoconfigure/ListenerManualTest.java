@@ -23,6 +23,7 @@ class ListenerManualTest {
             import io.fastqueue.*;
             import io.fastqueue.spring.listener.*;
             import io.fastqueue.worker.*;
+            import java.net.*;
             import java.time.*;
             import java.util.*;
             import org.junit.jupiter.api.Test;
@@ -37,6 +38,7 @@ class ListenerManualTest {
             import org.springframework.transaction.annotation.*;
             import org.springframework.transaction.event.*;
             import org.springframework.web.bind.annotation.*;
+            import org.springframework.web.client.*;
             """;
 
     @ParameterizedTest

@@ -15,7 +15,7 @@ record Manual(String text) {
     }
 
     Manual section(String heading) {
-        return new Manual(text.split("\n## " + heading + "\n", -1)[1].split("\n##", -1)[0]);
+        return new Manual(text.split("\n## " + heading + "\n", -1)[1].split("\n## ", -1)[0]);
     }
 
     List<String> examples(String language) {

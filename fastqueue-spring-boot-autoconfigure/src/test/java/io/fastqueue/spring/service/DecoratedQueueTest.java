@@ -49,12 +49,15 @@ class DecoratedQueueTest {
                 .withBean(Sender.class)
                 .run(context -> assertThat(context)
                         .getFailure()
+                        .rootCause()
                         .hasMessageContainingAll(
                                 "'mail' is durable", "a crash would lose", "Consume the durable queue itself"));
         application().run(context -> {
             IQueue<?> audited = context.getBean("audited", IQueue.class);
             assertThatIllegalArgumentException()
-                    .isThrownBy(() -> Pipeline.from("mails", audited).sink("send", mail -> {}))
+                    .isThrownBy(() -> Pipeline.from("mails", audited)
+                            .sink("send", mail -> {})
+                            .start())
                     .withMessageContaining("'mail' is durable");
         });
     }

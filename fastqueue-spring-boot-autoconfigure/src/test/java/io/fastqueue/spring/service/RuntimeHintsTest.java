@@ -2,6 +2,7 @@ package io.fastqueue.spring.service;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fastqueue.IQueue;
 import io.fastqueue.spring.autoconfigure.FastqueueAutoConfiguration;
 import io.fastqueue.spring.listener.QueueListener;
 import java.io.IOException;
@@ -259,6 +260,7 @@ class RuntimeHintsTest {
     /** Asks the handles themselves for their fields, so that a new one cannot be forgotten. */
     @Test
     void theFieldOfEveryVarHandleIsKept() throws Exception {
+        String core = IQueue.class.getResource("IQueue.class").toString().replace("IQueue.class", "");
         List<Class<?>> classes = new ArrayList<>();
         for (Resource file :
                 new PathMatchingResourcePatternResolver().getResources("classpath*:io/fastqueue/**/*.class")) {
@@ -266,7 +268,7 @@ class RuntimeHintsTest {
                     .toString()
                     .replaceAll(".*/(io/fastqueue/.*)\\.class", "$1")
                     .replace('/', '.');
-            if (!name.startsWith("io.fastqueue.spring.") && !name.startsWith("io.fastqueue.broker.")) {
+            if (file.getURL().toString().startsWith(core)) {
                 classes.add(load(name));
             }
         }

@@ -61,13 +61,6 @@ public final class Dataflow {
 
     /** Also takes the {@code timings} that a pipeline shares with its tracer. */
     public Dataflow(String title, Plan plan, int deadLetterCapacity, Timings timings) {
-        if (PolledBackend.hidesDurableQueue(plan.queue())) {
-            throw new IllegalArgumentException(
-                    "Queue '" + plan.queue().name() + "' is durable, but is consumed through a "
-                            + plan.queue().getClass().getName()
-                            + ". A popped element counts as consumed, so a crash would lose elements."
-                            + " Consume the durable queue itself, and use the decorator only to push.");
-        }
         this.timings = timings;
         this.title = title;
         this.plan = plan;
@@ -161,6 +154,13 @@ public final class Dataflow {
 
     /** Starts all the stages or, if a thread cannot be made, none. */
     public void start() {
+        if (PolledBackend.hidesDurableQueue(plan.queue())) {
+            throw new IllegalArgumentException(
+                    "Queue '" + plan.queue().name() + "' is durable, but is consumed through a "
+                            + plan.queue().getClass().getName()
+                            + ". A popped element counts as consumed, so a crash would lose elements."
+                            + " Consume the durable queue itself, and use the decorator only to push.");
+        }
         lifeCycle.lock();
         try {
             if (backend.isDurable()) {

@@ -34,7 +34,7 @@ public final class DiskQueueFactory implements QueueFactory {
 
     @Override
     public IQueue<Object> create(QueueDeclaration queue) {
-        QueueBuilder<Object> settings = queue.builder(Codecs.typeOf(queue, beans), beans.getBeanClassLoader());
+        QueueBuilder<Object> settings = queue.builder(() -> Codecs.typeOf(queue, beans), beans.getBeanClassLoader());
         Codec<Object> elements = Codecs.elements(queue, beans);
         ContextCodec contexts = Codecs.contexts(queue, beans);
         return open(

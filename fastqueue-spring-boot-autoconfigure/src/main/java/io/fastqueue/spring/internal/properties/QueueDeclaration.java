@@ -6,6 +6,7 @@ import io.fastqueue.spring.internal.QueueConfigurationException;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -43,7 +44,7 @@ public record QueueDeclaration(
     }
 
     /** Like {@link #builder()}, but also with the queue's key and its limit per key, for elements of a type. */
-    public QueueBuilder<Object> builder(ResolvableType type, @Nullable ClassLoader loader) {
+    public QueueBuilder<Object> builder(Supplier<ResolvableType> type, @Nullable ClassLoader loader) {
         QueueBuilder<Object> builder = builder().maxPerKey(properties.maxPerKey());
         Function<Object, @Nullable Object> key = properties.executor() ? null : keyFunction(type, loader);
         return key == null ? builder : builder.key(key);
@@ -51,13 +52,14 @@ public record QueueDeclaration(
 
     /**
      * Returns the function of its own {@code key}, or null if that is not set. A durable queue then gets its consumer's
-     * key later, through {@code DurableSource.keyBy}.
+     * key later, through {@code DurableSource.keyBy}. Only a key needs the type, which a queue with a codec may lack.
      */
-    public @Nullable Function<Object, @Nullable Object> keyFunction(ResolvableType type, @Nullable ClassLoader loader) {
-        return keyFunction("key", properties.key(), type, loader);
+    public @Nullable Function<Object, @Nullable Object> keyFunction(
+            Supplier<ResolvableType> type, @Nullable ClassLoader loader) {
+        return properties.key() == null ? null : keyFunction("key", properties.key(), type.get(), loader);
     }
 
-    /** Like {@link #keyFunction(ResolvableType, ClassLoader)}, for the expression of any property. */
+    /** Like {@link #keyFunction(Supplier, ClassLoader)}, for the expression of any property. */
     public @Nullable Function<Object, @Nullable Object> keyFunction(
             String property, @Nullable String expression, ResolvableType type, @Nullable ClassLoader loader) {
         String action = "Set it to a SpEL expression on a " + type + ", such as accountId.";

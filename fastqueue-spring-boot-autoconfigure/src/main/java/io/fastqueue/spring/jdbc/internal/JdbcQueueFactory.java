@@ -55,9 +55,8 @@ public final class JdbcQueueFactory implements QueueFactory {
     @Override
     public synchronized IQueue<Object> create(QueueDeclaration queue) {
         RowFormat format = new RowFormat(Codecs.elements(queue, beans), Codecs.contexts(queue, beans));
-        Function<Object, @Nullable Object> key = queue.properties().key() == null
-                ? null
-                : queue.keyFunction(Codecs.typeOf(queue, beans), beans.getBeanClassLoader());
+        Function<Object, @Nullable Object> key =
+                queue.keyFunction(() -> Codecs.typeOf(queue, beans), beans.getBeanClassLoader());
         Poller poller = pollers.computeIfAbsent(dataSourceOf(queue), this::newPoller);
         TableQueue<Object> created = new TableQueue<>(
                 queue.builder(), format, key, queue.properties().maxPerKey(), poller);

@@ -114,7 +114,7 @@ public final class KafkaQueueFactory implements QueueFactory {
                 Codecs.keys(queue, beans, mapper));
         Optional.ofNullable(queue.keyFunction("kafka.key", properties.kafka().key(), type, loader))
                 .ifPresent(format::keyBy);
-        Function<Object, @Nullable Object> key = queue.keyFunction(type, loader);
+        Function<Object, @Nullable Object> key = queue.keyFunction(() -> type, loader);
         Optional.ofNullable(key).ifPresent(format::keyBy);
         boolean mayCreateTopic = environment.getProperty("spring.kafka.admin.auto-create", Boolean.class, true);
         return new TopicQueue<>(clients, format, localQueueOf(queue, format), key, mayCreateTopic);
