@@ -42,7 +42,7 @@ public final class OutOfLine {
         }
     }
 
-    /** Does the work on a batch out of line, unless the batch is so short that the call would show ({@code batchsize-10}). */
+    /** Does the work on a batch out of line, unless the batch is so short that the call would show. */
     public static int applyToBatch(IntUnaryOperator work, int length) {
         return length < MIN_BATCH ? work.applyAsInt(length) : apply(work, length);
     }

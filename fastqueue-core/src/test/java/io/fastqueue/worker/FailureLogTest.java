@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -29,6 +30,19 @@ class FailureLogTest extends ConsumerFixture {
                 .startsWith("WARNING")
                 .contains("'orders'", "IllegalStateException: 400", "IOException: vat id missing", "FailureLogTest");
         assertThat(traces).containsExactly("b");
+    }
+
+    @Test
+    void anErrorThatIsRetriedIsLoggedOnce() throws Exception {
+        push(0, 2);
+
+        run(options -> options.retry(new Retry(5, Duration.ZERO, Duration.ZERO)), n -> {
+            if (n == 0 && Retry.currentAttempt() < 3) {
+                throw new IOException("503");
+            }
+        });
+
+        assertThat(logs.lines()).singleElement().asString().contains("attempt 1 of 5", "IOException: 503");
     }
 
     @Test

@@ -7,7 +7,6 @@ import io.fastqueue.pipeline.Pipeline;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Stream;
 import org.openjdk.jmh.annotations.Param;
 
 /** One producer, and three lines that each read every element. An element counts once. */
@@ -39,11 +38,13 @@ public class BranchBenchmark extends TrafficBenchmark {
                         .sink("main", main::consume));
     }
 
-    private Channel multicast(Tally... lines) {
-        Load load = new Load(1, lines.length, capacity, 1, Calls.WAIT);
-        List<EventHandler<Ring.Slot>> handlers = Stream.of(lines)
-                .<EventHandler<Ring.Slot>>map(line -> (slot, sequence, last) -> line.consume(slot.message))
-                .toList();
+    /** Each line has a class of its own, as in the pipeline and in an application. */
+    private Channel multicast(Tally main, Tally left, Tally right) {
+        List<EventHandler<Ring.Slot>> handlers = List.of(
+                (slot, sequence, last) -> left.consume(slot.message),
+                (slot, sequence, last) -> right.consume(slot.message),
+                (slot, sequence, last) -> main.consume(slot.message));
+        Load load = new Load(1, handlers.size(), capacity, 1, Calls.WAIT);
         return contender
                 .ring(load)
                 .thenSideBySide(Chain.maxBatch(load), handlers)

@@ -230,11 +230,10 @@ final class Deliveries {
             if (delivery == null) {
                 continue;
             }
-            long size = delivery.segment.size(delivery.at);
-            store.remove(1, size);
+            store.remove(1, delivery.size);
             if (admit(delivery)) {
                 if (sizes != null) {
-                    sizes[index] = size;
+                    sizes[index] = delivery.size;
                     delivery.measured = true;
                 }
                 return delivery;
@@ -260,7 +259,7 @@ final class Deliveries {
         }
         SegmentFile segment = reader.segment();
         Delivery delivery = new Delivery(this, segment.progress.firstHandle + at, segment, at, null);
-        reader.pass(at);
+        reader.pass(at, delivery.footprint, delivery.size);
         return delivery;
     }
 
@@ -420,7 +419,7 @@ final class Deliveries {
             }
             delivery = new Delivery(this, handle, place.segment(), place.at(), deadLetters.replayOf(handle));
             delivery.measured = unloaded != handle;
-            size = delivery.measured ? place.segment().size(place.at()) : 0;
+            size = delivery.measured ? delivery.size : 0;
             if (!admit(delivery)) {
                 return size;
             }

@@ -14,6 +14,9 @@ final class Delivery extends Envelope implements Acknowledgment {
     final int footprint;
     final int crashes;
 
+    /** Its size against the byte budget. */
+    final long size;
+
     /** The dead letter that it replays, if any. */
     final @Nullable DeadLetterRecord replayed;
 
@@ -52,6 +55,7 @@ final class Delivery extends Envelope implements Acknowledgment {
         this.identity = segment.identity(at);
         this.lane = replayed == null ? deliveries.runningCalls.lane() : null;
         this.footprint = segment.after(at) - at;
+        this.size = segment.size(at);
         this.crashes = segment.state(at) & SegmentFile.CRASHES;
         this.replayed = replayed;
         this.notes = segment.notes(at);

@@ -124,16 +124,21 @@ final class Reader extends Padded {
     /** Moves past the record that {@link #peek} has found, which is open from now on. */
     void pass(int at) {
         SegmentFile current = segment();
+        pass(at, current.after(at) - at, current.size(at));
+    }
+
+    /** The same for a caller that has read the record's header already. */
+    void pass(int at, int footprint, long size) {
+        SegmentFile current = segment();
         int state = current.state(at);
         if ((state & ~SegmentFile.CRASHES) != 0) { // a power cut has kept recovery from clearing it
             current.setState(at, state & SegmentFile.CRASHES);
         }
-        int footprint = current.after(at) - at;
         offset += footprint;
         SegmentFile.Progress progress = current.progress;
         progress.openFootprint += footprint;
         progress.passed++;
-        progress.passedBytes += current.size(at);
+        progress.passedBytes += size;
         progress.open++;
     }
 

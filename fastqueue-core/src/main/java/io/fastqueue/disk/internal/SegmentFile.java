@@ -276,10 +276,11 @@ final class SegmentFile {
         MappedByteBuffer buffer = this.buffer;
         long time = buffer.getLong(at + TIME);
         long size = buffer.getLong(at + SIZE);
-        int length = buffer.getInt(at + LENGTH);
-        return buffer.getInt(at) == check(at, buffer.getLong(at + CRC), size, time)
+        long lengthAndCrc = buffer.getLong(at + CRC);
+        int length = (int) (lengthAndCrc >>> Integer.SIZE);
+        return buffer.getInt(at) == check(at, lengthAndCrc, size, time)
                 && length >= (time & MAX_ATTRIBUTE_BYTES)
-                && length <= limit - body(at);
+                && length <= limit - at - headerBytes(size);
     }
 
     /** Returns the offset of the first such record from an offset on, or {@link #NO_RECORD}. */
@@ -298,7 +299,11 @@ final class SegmentFile {
     }
 
     private int body(int at) {
-        return at + (hasNotes(at) ? RECORD_HEADER_BYTES : NOTES);
+        return at + headerBytes(buffer.getLong(at + SIZE));
+    }
+
+    private static int headerBytes(long sizeField) {
+        return (sizeField & HAS_NOTES) != 0 ? RECORD_HEADER_BYTES : NOTES;
     }
 
     /** Returns a number, never 0, that tells a record from all others of the log. A copy has another. */
@@ -340,7 +345,7 @@ final class SegmentFile {
     /** Returns a record's state, or 0 if that is damaged. */
     int state(int at) {
         int state = buffer.getInt(at + STATE);
-        if (state == (buffer.getInt(at) | Integer.MIN_VALUE)) {
+        if (state < 0 && state == (buffer.getInt(at) | Integer.MIN_VALUE)) {
             return DONE;
         }
         return (state & ~(CRASHES | RUNNING | DEAD | REPLAYED)) == 0 ? state : 0;

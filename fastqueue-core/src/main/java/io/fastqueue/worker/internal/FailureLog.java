@@ -71,6 +71,15 @@ public final class FailureLog {
                 context);
     }
 
+    public void retrying(int attempt, int maxAttempts, Throwable error, @Nullable PushContext context) {
+        log(
+                "retrying",
+                Level.WARNING,
+                () -> " failed in attempt " + attempt + " of " + maxAttempts + ", and will retry.",
+                error,
+                context);
+    }
+
     public void notRecovered(Throwable error, @Nullable PushContext context) {
         log("recoverer", Level.ERROR, () -> " keeps a dead letter because its recoverer threw.", error, context);
     }
@@ -110,7 +119,7 @@ public final class FailureLog {
         log(
                 "lost",
                 Level.ERROR,
-                () -> " has lost " + total + " dead letter(s) in all. It drops the oldest, because it keeps at most "
+                () -> " has lost " + total + " dead letter(s) so far. It drops the oldest, because it keeps at most "
                         + capacity
                         + (maxBytes > 0 ? " or " + maxBytes + " bytes" : "")
                         + ". Replay or drain the dead letters, or raise that limit.",

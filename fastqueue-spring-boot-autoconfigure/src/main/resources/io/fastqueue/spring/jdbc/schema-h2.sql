@@ -14,7 +14,9 @@ CREATE TABLE IF NOT EXISTS fastqueue_element (
     stage         VARCHAR,
     stages        VARCHAR,
     error_class   VARCHAR,
-    error_message VARBINARY
+    error_message VARBINARY,
+    cause_class   VARCHAR,
+    cause_message VARBINARY
 );
 CREATE INDEX IF NOT EXISTS fastqueue_element_due ON fastqueue_element (state, due_at);
 CREATE INDEX IF NOT EXISTS fastqueue_element_key ON fastqueue_element (key_hash);

@@ -15,6 +15,8 @@ CREATE TABLE IF NOT EXISTS fastqueue_element (
     stages        TEXT,
     error_class   TEXT,
     error_message BLOB,
+    cause_class   TEXT,
+    cause_message BLOB,
     INDEX fastqueue_element_due (state, due_at),
     INDEX fastqueue_element_key (key_hash)
 ) ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;

@@ -14,7 +14,9 @@ CREATE TABLE IF NOT EXISTS fastqueue_element (
     stage         TEXT,
     stages        TEXT,
     error_class   TEXT,
-    error_message BYTEA
+    error_message BYTEA,
+    cause_class   TEXT,
+    cause_message BYTEA
 );
 CREATE INDEX IF NOT EXISTS fastqueue_element_due ON fastqueue_element (state, due_at) WHERE state > 0;
 CREATE INDEX IF NOT EXISTS fastqueue_element_key ON fastqueue_element (key_hash) WHERE key_hash IS NOT NULL;

@@ -9,6 +9,7 @@ import io.fastqueue.internal.backend.BackedQueue;
 import io.fastqueue.internal.backend.KeyBacklog;
 import io.fastqueue.spring.jdbc.Shop.Order;
 import io.fastqueue.worker.DeadLetter;
+import io.fastqueue.worker.RecordedException;
 import io.fastqueue.worker.Retry;
 import io.fastqueue.worker.RetryLaterException;
 import java.io.IOException;
@@ -342,7 +343,7 @@ abstract class JdbcQueueCases {
         AtomicBoolean broken = new AtomicBoolean(true);
         Shop.Script script = order -> {
             if (broken.get()) {
-                throw new IllegalStateException("it's \0 broken \uD83D\uDE00");
+                throw new IllegalStateException("it's \0 broken \uD83D\uDE00", new IOException("No stock"));
             }
             seen.add(order);
         };
@@ -353,7 +354,11 @@ abstract class JdbcQueueCases {
 
         List<DeadLetter<Order>> listed = second.listener().deadLetters().list();
         assertThat(listed).extracting(DeadLetter::element).isEqualTo(orders(3, 1));
-        assertThat(listed.get(0).error()).hasMessage("it's \0 broken \uD83D\uDE00");
+        assertThat(listed.get(0).error())
+                .hasMessage("it's \0 broken \uD83D\uDE00")
+                .rootCause()
+                .hasMessage("No stock")
+                .returns(IOException.class.getName(), RecordedException::classNameOf);
         broken.set(false);
         assertThat(second.listener().deadLetters().discard(List.of(listed.get(1).id())))
                 .isOne();

@@ -96,7 +96,7 @@ public final class FailurePolicy {
             retryAfter(NANOSECONDS.convert(later.delay()), batch, count, later, false);
             return true;
         }
-        countError(error);
+        boolean isNewClass = countError(error);
         if (scheduler.isOutage(error)) {
             retryAfter(OUTAGE_WAIT_NANOS, batch, count, error, false);
             return true;
@@ -109,6 +109,9 @@ public final class FailurePolicy {
         if (!permanent && before.failed() + 1 < retry.maxAttempts()) {
             retryAfter(jitteredBackoff(retry, before.failed() + 1).toNanos(), batch, count, error, true);
             retries = true;
+            if (isNewClass || before.failed() > 0) { // the log is too slow to be asked about every first failure
+                log.retrying(before.failed() + 1, retry.maxAttempts(), error, (PushContext) batch.sharedContext(count));
+            }
         } else if (count > 1 && (retry.maxAttempts() > 1 || before.kind() == Attempts.Kind.REPLAYED)) {
             // An instance of its own makes each half a call of its own; see Attempts.
             batch.setAttempts(start, count, before.after(error, true, 0));
@@ -124,12 +127,15 @@ public final class FailurePolicy {
         return retries;
     }
 
-    private void countError(Throwable error) {
+    /** Returns whether the error's class differs from that of the one before. */
+    private boolean countError(Throwable error) {
         errors.increment();
         String errorClass = RecordedException.classNameOf(error);
-        if (!errorClass.equals(lastError)) {
+        boolean differs = !errorClass.equals(lastError);
+        if (differs) {
             lastError = errorClass;
         }
+        return differs;
     }
 
     /** Notes when a batch's next elements are to be retried, also in a durable queue. */

@@ -17,7 +17,7 @@ import java.util.function.LongSupplier;
  * and carries on down the pipeline, as a task does in oneTBB's {@code parallel_pipeline}. This is decided for each batch.
  * The batch still crosses the link and the scheduler, and the borrowed worker keeps its own counters and failures, so a
  * stage behaves the same whichever thread runs it. At ordinary rates, fusion halves the processor time and the wait of a
- * pipeline of three stages ({@code cpu-10k-1to1}).
+ * pipeline of three stages ({@code cpu-10k}).
  *
  * <p><b>Going back.</b> A stage that turns slow stops being light. If it blocks, the {@link Watchdog} recalls the owner of
  * the borrowed lease, and the two threads trade places. So the earlier stage goes on without waiting for the call.

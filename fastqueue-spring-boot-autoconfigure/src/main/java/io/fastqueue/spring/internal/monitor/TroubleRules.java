@@ -129,9 +129,8 @@ final class TroubleRules {
             String error = stage.lastError() == null ? "" : ", most recently with " + stage.lastError();
             return new Finding(
                     "is failing: " + share + " of its " + stage.noun() + " fails" + error + ".",
-                    "Fix the cause, which the log shows, and replay any dead letters."
-                            + " To retry temporary errors, raise "
-                            + stage.keyPrefix() + "retry.max-attempts.");
+                    "Fix the cause, which the log shows. If elements have become dead letters, replay them, and"
+                            + " consider a higher " + stage.keyPrefix() + "retry.max-attempts.");
         });
     }
 

@@ -209,17 +209,21 @@ final class ElementTable {
     }
 
     void recordFailure(Sql sql, long id, Acknowledgment.Failure failure, long failedAt) throws SQLException {
+        Throwable cause = Causes.rootOf(failure.error());
         update(
                 sql,
                 id,
                 "state = " + DEAD
-                        + ", failed_at = ?, stage = ?, stages = ?, attempts = ?, error_class = ?, error_message = ?",
+                        + ", failed_at = ?, stage = ?, stages = ?, attempts = ?, error_class = ?, error_message = ?,"
+                        + " cause_class = ?, cause_message = ?",
                 failedAt,
                 failure.stage(),
                 String.join("\n", failure.stages()),
                 failure.attempts(),
                 RecordedException.classNameOf(failure.error()),
-                bytesOf(Causes.messageOf(failure.error(), MAX_MESSAGE_LENGTH)));
+                bytesOf(Causes.messageOf(failure.error(), MAX_MESSAGE_LENGTH)),
+                cause == null ? null : RecordedException.classNameOf(cause),
+                cause == null ? null : bytesOf(Causes.messageOf(cause, MAX_MESSAGE_LENGTH)));
     }
 
     private void update(Sql sql, long id, String assignments, @Nullable Object... values) throws SQLException {

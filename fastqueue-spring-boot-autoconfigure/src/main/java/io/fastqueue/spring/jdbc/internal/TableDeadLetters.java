@@ -128,13 +128,14 @@ final class TableDeadLetters implements DeadLetterStore<Long> {
         return select(
                 entries.subList(0, count),
                 ", body",
-                row -> summaryOf(row).withElement(format.elementOrBytes(row.getBytes(8))));
+                row -> summaryOf(row).withElement(format.elementOrBytes(row.getBytes(10))));
     }
 
     private <R> List<R> select(List<DeadLetterEntry<Long>> entries, String moreColumns, Sql.Mapper<R> mapper) {
         Map<Long, R> found = new HashMap<>();
         for (List<DeadLetterEntry<Long>> batch : Sql.batchesOf(entries, ElementTable.BATCH)) {
-            String query = "SELECT id, failed_at, stage, attempts, error_class, error_message, context" + moreColumns
+            String query = "SELECT id, failed_at, stage, attempts, error_class, error_message, context,"
+                    + " cause_class, cause_message" + moreColumns
                     + " FROM " + table.name + " WHERE " + conditionOf(batch);
             poller.request(sql -> sql.query(query, row -> Map.entry(row.getLong(1), mapper.map(row))))
                     .forEach(entry -> found.put(entry.getKey(), entry.getValue()));
@@ -146,12 +147,15 @@ final class TableDeadLetters implements DeadLetterStore<Long> {
     }
 
     private DeadLetterSummary summaryOf(ResultSet row) throws SQLException {
+        String causeClass = row.getString(8);
+        RecordedException cause =
+                causeClass == null ? null : new RecordedException(causeClass, ElementTable.textOf(row.getBytes(9)));
         return new DeadLetterSummary(
                 row.getLong(1),
                 Instant.ofEpochMilli(row.getLong(2)),
                 row.getString(3),
                 row.getInt(4),
-                new RecordedException(row.getString(5), ElementTable.textOf(row.getBytes(6))),
+                new RecordedException(row.getString(5), ElementTable.textOf(row.getBytes(6)), cause),
                 format.contextOf(row.getBytes(7)));
     }
 
