@@ -64,7 +64,7 @@ final class BusyRows {
                 .describedAs("Spring MVC on Tomcat, whose endpoint computes for 100 µs and pushes, under eight "
                         + "keep-alive connections from the same JVM. A wait runs from the push to the handler.")
                 .with("producers", 8)
-                .compares(Backend.LISTENER, List.of(Backend.ARRAY_BLOCKING, Backend.LINKED_BLOCKING))
+                .compares(Backend.LISTENER, List.of(Backend.ARRAY_BLOCKING))
                 .atLeast(10_000, 2000)
                 .headline("Busy cores: a saturated web application", Backend.LISTENER);
     }

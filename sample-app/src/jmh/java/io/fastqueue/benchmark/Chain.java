@@ -2,7 +2,6 @@ package io.fastqueue.benchmark;
 
 import static io.fastqueue.pipeline.StageOptions.DEFAULT_LINK_CAPACITY;
 
-import com.lmax.disruptor.BlockingWaitStrategy;
 import com.lmax.disruptor.LiteBlockingWaitStrategy;
 import com.lmax.disruptor.SleepingWaitStrategy;
 import com.lmax.disruptor.WaitStrategy;
@@ -21,14 +20,13 @@ import reactor.util.concurrent.Queues;
 /** The ways to join three {@link Stages}. Where a peer has buffers between stages, they are as large as our links. */
 public enum Chain {
     PIPELINE("Pipeline"),
-    LMAX_BLOCKING("LMAX Disruptor, blocking"),
     LMAX_LITE_BLOCKING("LMAX Disruptor, lite blocking"),
     LMAX_SLEEPING("LMAX Disruptor, sleeping"),
     LMAX_YIELDING("LMAX Disruptor, yielding"),
     REACTOR("Reactor publishOn"),
     ARRAY_BLOCKING("ArrayBlockingQueue chain");
 
-    static final List<Chain> DISRUPTORS = List.of(LMAX_BLOCKING, LMAX_LITE_BLOCKING, LMAX_SLEEPING, LMAX_YIELDING);
+    static final List<Chain> DISRUPTORS = List.of(LMAX_LITE_BLOCKING, LMAX_SLEEPING, LMAX_YIELDING);
 
     private final String label;
 
@@ -48,7 +46,6 @@ public enum Chain {
     /** Returns the ring of a Disruptor, with no stages yet. */
     Ring ring(Load load) {
         WaitStrategy waitStrategy = switch (this) {
-            case LMAX_BLOCKING -> new BlockingWaitStrategy();
             case LMAX_LITE_BLOCKING -> new LiteBlockingWaitStrategy();
             case LMAX_SLEEPING -> new SleepingWaitStrategy();
             case LMAX_YIELDING -> new YieldingWaitStrategy();

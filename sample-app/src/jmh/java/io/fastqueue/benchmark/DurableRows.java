@@ -34,7 +34,7 @@ final class DurableRows {
                         .describedAs("90 bytes of JSON pass through a declared disk queue to a `@QueueListener`. "
                                 + "The second queue has a `key`, `propagate-context` and three workers.")
                         .showing(JsonBenchmark.Options.values())
-                        .atLeast(4000, 1000),
+                        .atLeast(10_000, 1000),
                 database("backlog", Metric.ELEMENTS)
                         .describedAs("A backlog is worked off, until its rows are deleted.")
                         .compares(DatabaseContender.LISTENER, List.of(DatabaseContender.DB_SCHEDULER))

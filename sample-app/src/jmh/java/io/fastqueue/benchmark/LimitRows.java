@@ -20,7 +20,7 @@ final class LimitRows {
                 limited("batch")
                         .describedAs("Calls move up to 100 elements each.")
                         .with("batch", 100)
-                        .compares(CQUEUE_LIMITS, JDK),
+                        .compares(CQUEUE_LIMITS, List.of(Contender.ARRAY_BLOCKING)),
                 rate(""),
                 rate("-burst1").with("burst", 1));
     }

@@ -13,38 +13,38 @@ import java.util.List;
 final class ListenerRows {
 
     /** Spring's start leaves the JIT a backlog. */
-    private static final int WARMUP_MILLIS = 1500;
+    private static final int WARMUP_MILLIS = 2500;
 
     private ListenerRows() {}
 
     static List<Row> all() {
         return List.of(
-                listener(1, LISTENER, BATCH_LISTENER)
+                listener(1)
+                        .compares(List.of(LISTENER, BATCH_LISTENER), List.of(ASYNC, INTEGRATION))
                         .atLeast(WARMUP_MILLIS, 0)
                         .headline("A listener with one worker", LISTENER)
                         .inQuickProfile(),
-                listener(4, LISTENER, KEYED_LISTENER, CONTEXT_LISTENER)
+                listener(4)
+                        .compares(List.of(LISTENER, KEYED_LISTENER, CONTEXT_LISTENER), List.of(INTEGRATION))
                         .describedAs("A key has no effect on one worker, so it is measured with four. "
-                                + "The peers have neither keys nor context.")
-                        .atLeast(2500, 500),
-                executor("empty", 0, 4).headline("Empty tasks on four workers", Pool.QUEUE),
-                executor("1us", 1000, 4).atLeast(4000, 0)); // busy workers slow the JIT down
+                                + "The peer has neither keys nor context.")
+                        .atLeast(5000, 500),
+                executor());
     }
 
-    private static Row listener(int workers, Dispatcher... ours) {
+    private static Row listener(int workers) {
         return new Row("listener-" + workers, ListenerBenchmark.class, Metric.SPEED)
                 .describedAs("One producer hands single elements to a bean's method, which has that many workers.")
-                .with("consumers", workers)
-                .compares(List.of(ours), List.of(ASYNC, INTEGRATION));
+                .with("consumers", workers);
     }
 
-    private static Row executor(String tasks, int workNanos, int workers) {
-        return new Row("executor-" + tasks + "-" + workers, ExecutorBenchmark.class, Metric.SPEED)
-                .describedAs("One producer calls `execute` on the bean of a queue with `executor: true`. "
-                        + "The name gives the work of a task, and the number of workers.")
-                .with("consumers", workers)
-                .with("workNanos", workNanos)
+    private static Row executor() {
+        return new Row("executor", ExecutorBenchmark.class, Metric.SPEED)
+                .describedAs(
+                        "One producer gives empty tasks to the bean of a queue with `executor: true` and four workers.")
+                .with("consumers", 4)
                 .compares(Pool.QUEUE, List.of(Pool.LINKED, Pool.ARRAY))
-                .atLeast(WARMUP_MILLIS, 0);
+                .atLeast(WARMUP_MILLIS, 0)
+                .headline("Empty tasks on four workers", Pool.QUEUE);
     }
 }

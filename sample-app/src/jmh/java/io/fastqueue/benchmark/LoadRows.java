@@ -36,7 +36,7 @@ final class LoadRows {
                                 "Each push is in a Spring transaction of its own, whose manager has no resource, "
                                         + "and a listener keeps up. The peer is put into after the commit, by a synchronization.")
                         .compares(List.of(Target.MEMORY, Target.DISK), List.of(Target.ARRAY_BLOCKING))
-                        .atLeast(2000, 0),
+                        .atLeast(7000, 0),
                 new Row("startup", StartupBenchmark.class, Metric.MILLIS)
                         .describedAs("A new JVM starts a Spring Boot application with meters and without a web server. "
                                 + "Each queue has a listener.")

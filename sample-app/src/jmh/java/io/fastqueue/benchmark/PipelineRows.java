@@ -21,7 +21,7 @@ final class PipelineRows {
                         .describedAs("The stages have next to no work.")
                         .compares(PIPELINE, DISRUPTORS)
                         .compares(PIPELINE, List.of(REACTOR, ARRAY_BLOCKING))
-                        .atLeast(1000, 0)
+                        .atLeast(2000, 0)
                         .headline("Three light stages", PIPELINE)
                         .inQuickProfile(),
                 slow("ordered")
@@ -36,7 +36,7 @@ final class PipelineRows {
                         .describedAs("The stages are sinks that each read every element, which counts once. "
                                 + "The peers are three consumers of one ring.")
                         .compares(PIPELINE, DISRUPTORS)
-                        .atLeast(1000, 400)
+                        .atLeast(2000, 0)
                         .headline("Three branches that each get every element", PIPELINE),
                 row("syslog", SyslogBenchmark.class)
                         .describedAs("The sample's parser, filter and counter, on made-up lines. "

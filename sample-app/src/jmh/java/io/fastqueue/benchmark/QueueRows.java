@@ -25,7 +25,7 @@ final class QueueRows {
 
     static List<Row> all() {
         return List.of(
-                waiting(ONE_TO_ONE).headline("One producer, one consumer", CQUEUE),
+                waiting(ONE_TO_ONE).compares(OURS, List.of(CONVERSANT)).headline("One producer, one consumer", CQUEUE),
                 waiting(EIGHT_TO_ONE).headline("Eight producers, one consumer", CQUEUE),
                 waiting(ONE_TO_EIGHT).headline("One producer, eight consumers", CQUEUE),
                 waiting(FOUR_TO_FOUR).headline("Four producers, four consumers", CQUEUE),
@@ -40,7 +40,7 @@ final class QueueRows {
 
     /** Returns the peers that park when they have nothing to do, as our queues do. */
     static List<Contender> parking(Shape shape) {
-        return shape.supported(ARRAY_BLOCKING, LINKED_BLOCKING, CONVERSANT, MPSC_BLOCKING, LMAX_LITE_BLOCKING);
+        return shape.supported(ARRAY_BLOCKING, LINKED_BLOCKING, MPSC_BLOCKING, LMAX_LITE_BLOCKING);
     }
 
     private static Row waiting(Shape shape) {
@@ -67,7 +67,7 @@ final class QueueRows {
                 .transfer("batch")
                 .describedAs("Calls move up to 100 elements each.")
                 .with("batch", 100)
-                .compares(CQUEUE, List.of(ARRAY_BLOCKING, LMAX_LITE_BLOCKING, LMAX_YIELDING, MPSC))
+                .compares(CQUEUE, List.of(ARRAY_BLOCKING, LMAX_YIELDING, MPSC))
                 .headline("Batches of 100, eight producers, one consumer", CQUEUE)
                 .inQuickProfile();
     }

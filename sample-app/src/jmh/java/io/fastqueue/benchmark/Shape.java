@@ -35,11 +35,11 @@ record Shape(int producers, int consumers) {
         return applyTo(new Row(prefix + "-" + this, TransferBenchmark.class, Metric.SPEED));
     }
 
-    /** Gives a row these threads. The more there are, the less of the processor the JIT gets. */
+    /** Gives a row these threads. The more there are, the less of the processor the JIT gets, and the longer it needs. */
     Row applyTo(Row row) {
         return row.with("producers", producers)
                 .with("consumers", consumers)
-                .atLeast(producers + consumers > 4 ? 1100 : 0, 0);
+                .atLeast(Math.min(4000, 280 * (producers + consumers)), 0);
     }
 
     /** Returns a transfer that compares {@code CQueue} with the JDK's queues. */

@@ -116,6 +116,7 @@ class LivePageActionsTest {
 
         for (Keys refusal : List.of(Keys.ESCAPE, Keys.ENTER)) {
             browser.click(".dead-letters > .row [data-field=discard]");
+            browser.awaitText("dialog :focus", "Cancel");
             browser.find("dialog :focus").sendKeys(refusal);
         }
 

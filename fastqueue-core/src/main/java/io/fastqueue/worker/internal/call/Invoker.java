@@ -6,6 +6,7 @@ import io.fastqueue.internal.backend.Acknowledgment;
 import io.fastqueue.internal.backend.Attempts;
 import io.fastqueue.internal.backend.Backend;
 import io.fastqueue.internal.backend.Batch;
+import io.fastqueue.internal.backend.Envelope;
 import io.fastqueue.worker.Handler;
 import io.fastqueue.worker.Transform;
 import io.fastqueue.worker.internal.RunControl;
@@ -48,6 +49,9 @@ public final class Invoker extends Padded {
     /** Whether a first attempt on an element without an envelope needs nothing but the call and its timeout. */
     private final boolean needsOnlyTheCall;
 
+    /** Whether it calls a sink for single elements, straight from the queue. */
+    private final boolean isOnlyStage;
+
     /** Set from a call's exception until the worker has recorded it, so that a stop sees that the call was made. */
     public boolean hasThrown;
 
@@ -83,6 +87,7 @@ public final class Invoker extends Padded {
         this.hasResults = step.hasResults();
         this.watch = new CallWatch(
                 stage.config().timeout, this::progress, source.throttle().clock(), alertWatchdog);
+        this.isOnlyStage = stageIndex == 0 && step.isSimple() && !hasResults;
         this.needsOnlyTheCall = capture == null && step.isSimple();
     }
 
@@ -182,6 +187,53 @@ public final class Invoker extends Padded {
             }
         } while (--untimedCallsLeft > 0 && mayCall() && scheduler.tryTakeNext(worker, in) && in.envelope(0) == null);
         return null;
+    }
+
+    /** Returns whether a batch's only element has an envelope, and is for a sink's first attempt that nobody times. */
+    public boolean maySinkEnclosed(Batch in) {
+        Envelope envelope = in.envelope(0);
+        return untimedCallsLeft > 0
+                && isOnlyStage
+                && envelope != null
+                && !(envelope instanceof CallObserver)
+                && in.attempts(0).isFresh()
+                && !(acknowledges
+                        && Objects.requireNonNull(envelope.acknowledgment()).isStale());
+    }
+
+    /** Like {@link #sinkEach}, for elements with a context or an acknowledgment ({@code listener-4}, {@code disk-100b}). */
+    public @Nullable Throwable sinkEachEnclosed(Batch in, Scheduler scheduler, WorkerActivity worker) {
+        do {
+            Envelope envelope = Objects.requireNonNull(in.envelope(0));
+            CALLING.setRelease(this, 1L);
+            try {
+                applyEnclosed(in.element(0), envelope);
+                checkNotCutShort();
+                envelope.acknowledge();
+                counters.handled++;
+                in.position = 1;
+            } catch (Throwable error) {
+                return thrown(error);
+            } finally {
+                CALLING.setRelease(this, 0L);
+            }
+        } while (--untimedCallsLeft > 0 && mayCall() && scheduler.tryTakeNext(worker, in) && maySinkEnclosed(in));
+        return null;
+    }
+
+    @SuppressWarnings("try")
+    private void applyEnclosed(Object element, Envelope envelope) throws Exception {
+        Acknowledgment acknowledgment = envelope.acknowledgment();
+        if (acknowledgment != null) {
+            acknowledgment.beginCall();
+        }
+        try (AutoCloseable entered = enter((PushContext) envelope.context())) {
+            applyInTime(element);
+        } finally {
+            if (acknowledgment != null) {
+                acknowledgment.endCall();
+            }
+        }
     }
 
     private @Nullable Object applyInTime(Object element) throws Exception {

@@ -240,12 +240,15 @@ final class Worker {
         Throwable error = null;
         int finished = 0;
         while (invoker.mayCall()) {
-            if (invoker.mayCallFast(one)) {
-                if (outbox == null) {
-                    error = invoker.sinkEach(one, scheduler, activity);
-                    finished = (int) (invoker.counters.handled - handledBefore);
-                    break;
-                }
+            boolean fast = invoker.mayCallFast(one);
+            if (outbox == null && (fast || invoker.maySinkEnclosed(one))) {
+                error = fast
+                        ? invoker.sinkEach(one, scheduler, activity)
+                        : invoker.sinkEachEnclosed(one, scheduler, activity);
+                finished = (int) (invoker.counters.handled - handledBefore);
+                break;
+            }
+            if (fast) {
                 error = invoker.callFast(one, out);
             } else if (one.attempts(0).isFresh()) {
                 error = invoker.callAll(one, out);

@@ -6,7 +6,6 @@ import io.fastqueue.spring.internal.TraceIds;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.MDC;
 
@@ -41,10 +40,15 @@ public record MdcAndTrace(boolean hasMdc, @Nullable ContextCodec trace) implemen
         return Objects.requireNonNullElse(hasMdc ? MDC.getCopyOfContextMap() : null, Map.of());
     }
 
-    private void setMdc(Map<String, String> entries) {
+    /** Replaces the MDC with the entries whose names have a prefix, which it takes off. */
+    private void setMdc(Map<String, String> entries, String prefix) {
         if (hasMdc) {
             MDC.clear();
-            entries.forEach(MDC::put);
+            entries.forEach((name, value) -> {
+                if (name.startsWith(prefix)) {
+                    MDC.put(name.substring(prefix.length()), value);
+                }
+            });
         }
     }
 
@@ -55,9 +59,7 @@ public record MdcAndTrace(boolean hasMdc, @Nullable ContextCodec trace) implemen
         @Override
         public AutoCloseable enter() {
             Map<String, String> previous = codec.copyOfMdc();
-            codec.setMdc(captured.keySet().stream()
-                    .filter(name -> name.startsWith(MDC_PREFIX))
-                    .collect(Collectors.toMap(name -> name.substring(MDC_PREFIX.length()), captured::get)));
+            codec.setMdc(captured, MDC_PREFIX);
             try {
                 AutoCloseable span = codec.trace == null
                         ? () -> {}
@@ -66,11 +68,11 @@ public record MdcAndTrace(boolean hasMdc, @Nullable ContextCodec trace) implemen
                     try {
                         span.close();
                     } finally {
-                        codec.setMdc(previous);
+                        codec.setMdc(previous, "");
                     }
                 };
             } catch (RuntimeException | Error failure) {
-                codec.setMdc(previous);
+                codec.setMdc(previous, "");
                 throw failure;
             }
         }
