@@ -50,7 +50,7 @@ final class WaitStrategy extends Padded {
     /** The length of a nap, to which Linux adds 50 µs. A stream's median wait is half of the sum (the {@code cpu} rows). */
     static final long NAP_NANOS = 20_000;
 
-    /** The nap of a producer whose consumers have work for {@link #LONG_BACKLOG_NANOS} ({@code executor-1us-4}). */
+    /** The nap of a producer whose consumers have work for {@link #LONG_BACKLOG_NANOS}. */
     static final long LONG_NAP_NANOS = 300_000;
 
     private static final long LONG_BACKLOG_NANOS = 20_000_000;

@@ -119,7 +119,10 @@ class HungCallTest extends ConsumerFixture {
     @Test
     void anAppenderThatBlocksOnAStuckCallsReportStopsNoOtherConsumersRetries() throws Exception {
         Semaphore appender = new Semaphore(0);
-        logs.afterEachLine(appender::acquireUninterruptibly);
+        logs.afterEachLine(() -> {
+            logs.afterEachLine(() -> {}); // only the first line blocks, which is that report
+            appender.acquireUninterruptibly();
+        });
         push(0, 1);
         start(DEFAULTS, n -> stall());
         stalled.await();

@@ -77,8 +77,7 @@ public class WebBenchmark extends TrafficBenchmark {
     /** What lies behind the endpoint: our queue and listener, or a JDK queue and a consumer thread. */
     public enum Backend {
         LISTENER(Dispatcher.LISTENER.toString()),
-        ARRAY_BLOCKING(Contender.ARRAY_BLOCKING.toString()),
-        LINKED_BLOCKING(Contender.LINKED_BLOCKING.toString());
+        ARRAY_BLOCKING(Contender.ARRAY_BLOCKING.toString());
 
         private final String label;
 
